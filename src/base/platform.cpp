@@ -84,6 +84,11 @@ int whole_map_flags() {
 #endif
 }
 
+const std::string& own_program() {
+  static const std::string program = files::link_target("/proc/self/exe").value_or("");
+  return program;
+}
+
 std::optional<FileStamp> program_stamp() { return files::stamp("/proc/self/exe"); }
 
 Strings output_places() {

@@ -1,16 +1,21 @@
 #include "case_list.hpp"
 
+#include "envelope.hpp"
 #include "testwake/base/codec.hpp"
-#include "testwake/base/error.hpp"
-#include "testwake/storage/compression.hpp"
 
 namespace testwake::cache {
 namespace {
 
 constexpr std::string_view kCasesFormat = "testwake cases 1";
+constexpr std::string_view kUnitsFormat = "testwake units 1";
 // Room for some 200,000 cases. It also bounds what another machine's entry can unpack to.
 constexpr size_t kLargestCaseList = 32U << 20U;
 constexpr double kMicroseconds = 1e6;
+
+std::string packed_list(Encoder out) {
+  const std::string plain = std::move(out).seal();
+  return plain.size() > kLargestCaseList ? "" : packed(plain);
+}
 
 }  // namespace
 
@@ -21,26 +26,12 @@ std::string pack_cases(const std::vector<TestCase>& cases) {
     out.text(each.group).text(each.name).number(static_cast<std::uint64_t>(each.verdict));
     out.number(static_cast<std::uint64_t>(each.seconds * kMicroseconds)).text(each.failure);
   }
-  const std::string plain = std::move(out).seal();
-  std::string packed;
-  if (plain.size() > kLargestCaseList) return packed;
-  storage::compressed([&](const ChunkSink& sink) { sink(plain); })(
-      [&](std::string_view chunk) { packed += chunk; });
-  return packed;
+  return packed_list(std::move(out));
 }
 
-std::vector<TestCase> unpack_cases(std::string_view packed) {
-  if (packed.empty()) return {};
-  std::string plain;
-  try {
-    storage::decompressed([&](const ChunkSink& sink) { sink(packed); })(
-        [&](std::string_view chunk) {
-          plain += chunk;
-          if (plain.size() > kLargestCaseList) throw Error("too many test cases");
-        });
-  } catch (const Error&) {
-    return {};
-  }
+std::vector<TestCase> unpack_cases(std::string_view bytes) {
+  if (bytes.empty()) return {};
+  const std::string plain = unpacked(bytes, kLargestCaseList).value_or("");
   std::vector<TestCase> cases;
   for (auto in = Decoder::open(kCasesFormat, plain); in && in->more();) {
     TestCase each{std::string(in->text()), std::string(in->text())};
@@ -52,6 +43,33 @@ std::vector<TestCase> unpack_cases(std::string_view packed) {
     cases.push_back(std::move(each));
   }
   return cases;
+}
+
+std::string pack_units(const std::vector<UnitResult>& units) {
+  if (units.empty()) return "";
+  Encoder out(kUnitsFormat);
+  for (const auto& each : units) {
+    out.text(each.name).text(each.file).text(name_of(each.verdict));
+    out.number(static_cast<std::uint64_t>(each.seconds * kMicroseconds));
+    out.number(each.reusing == Reusing::Reused ? 1 : 0);
+  }
+  return packed_list(std::move(out));
+}
+
+std::vector<UnitResult> unpack_units(std::string_view bytes) {
+  if (bytes.empty()) return {};
+  const std::string plain = unpacked(bytes, kLargestCaseList).value_or("");
+  std::vector<UnitResult> units;
+  for (auto in = Decoder::open(kUnitsFormat, plain); in && in->more();) {
+    UnitResult each{std::string(in->text()), std::string(in->text())};
+    const auto verdict = unit_verdict_named(in->text());
+    each.seconds = static_cast<double>(in->number()) / kMicroseconds;
+    if (in->number() != 0) each.reusing = Reusing::Reused;
+    if (!in->ok() || !verdict) return {};
+    each.verdict = *verdict;
+    units.push_back(std::move(each));
+  }
+  return units;
 }
 
 }  // namespace testwake::cache

@@ -12,7 +12,7 @@
 namespace testwake::cache {
 namespace {
 
-constexpr std::string_view kFormat = "testwake result 3";
+constexpr std::string_view kFormat = "testwake result 4";
 constexpr size_t kSizeDigits = 8;
 // Holds most whole entries. Those are kept in memory, so that ten thousand hits
 // do not need ten thousand open files.
@@ -33,6 +33,7 @@ ChunkSource encode(Entry entry) {
         .number(static_cast<std::uint64_t>(entry.result.seconds * 1000));
     out.number(entry.stored_ns).digest(entry.machine).digest(log.finish());
     out.number(entry.result.status == Status::NoTests ? 1 : 0).text(pack_cases(entry.result.cases));
+    out.text(pack_units(entry.result.units));
     const std::string header = std::move(out).seal();
     sink(fmt::format("{}{:0{}}", header, header.size(), kSizeDigits));
   };
@@ -74,6 +75,7 @@ std::optional<Entry> decode(Descriptor file) {
   result.log.id = in->digest();
   if (in->number() != 0) result.status = Status::NoTests;
   result.cases = unpack_cases(in->text());
+  result.units = unpack_units(in->text());
 
   ChunkSource packed;
   if (tail_start == 0) {

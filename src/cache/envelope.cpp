@@ -24,11 +24,11 @@ std::string packed(std::string_view plain) {
   return bytes;
 }
 
-std::optional<std::string> unpacked(std::string_view bytes) {
+std::optional<std::string> unpacked(std::string_view bytes, size_t most) {
   std::string plain;
   try {
     storage::decompressed([&](const ChunkSink& sink) { sink(bytes); })([&](std::string_view chunk) {
-      if (plain.size() + chunk.size() > kLargestRecord) throw Error("too large");
+      if (plain.size() + chunk.size() > most) throw Error("too large");
       plain += chunk;
     });
   } catch (const Error&) {

@@ -4,10 +4,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "envelope.hpp"
 #include "records.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/storage/compression.hpp"
+#include "unit_codec.hpp"
 
 namespace testwake::cache {
 namespace {
@@ -17,6 +19,8 @@ constexpr std::string_view kLastRun = "last";
 constexpr std::string_view kFileList = "files";
 constexpr std::string_view kKnownReads = "reads";
 constexpr std::string_view kSelectingReads = "selecting";
+constexpr std::string_view kUnitRecords = "units";
+constexpr std::string_view kUnitSubject = "subject";
 constexpr std::string_view kSuspension = "suspended";
 constexpr std::string_view kFailureMark = "failed";
 constexpr std::string_view kCounters = "counters";
@@ -119,6 +123,39 @@ void LocalCache::store_selecting_reads(const Project& project, const std::vector
   put(name_of(project), kSelectingReads, whole(encode(reads)));
 }
 
+UnitRecords LocalCache::unit_records(const Digest& subject) const {
+  const std::string bytes = read(subject, kUnitRecords);
+  if (bytes.empty()) return {};
+  auto records = decode_unit_records(unpacked(bytes, kLargestUnitRecords).value_or(""));
+  if (!records) warn_of_damage(store_);
+  return std::move(records).value_or(UnitRecords());
+}
+
+void LocalCache::update_unit_records(const Digest& subject, const Project& project,
+                                     const std::function<void(UnitRecords&)>& change) {
+  bool had_its_turn = false;
+  try {
+    store_.update(kUnitRecords, [&](const std::string& /*nothing*/) {
+      UnitRecords records = unit_records(subject);
+      change(records);
+      records.compact();
+      store_.remove(subject, kUnitRecords);
+      put(subject, kUnitRecords, whole(packed(encode(records, project.name))));
+      had_its_turn = true;
+      return std::string();
+    });
+  } catch (const Error& error) {
+    warn(error.what());
+  }
+  // Where the new records cannot be written, passes that have failed since must not stay.
+  if (!had_its_turn) store_.remove(subject, kUnitRecords);
+  put(name_of(project), kUnitSubject, whole(subject.hex()));
+}
+
+std::optional<Digest> LocalCache::last_unit_subject(const Project& project) const {
+  return Digest::from_hex(read(name_of(project), kUnitSubject));
+}
+
 bool LocalCache::is_suspended(const Project& project) const {
   return files::is_file(store_.path_of(name_of(project), kSuspension));
 }
@@ -182,7 +219,10 @@ Statistics LocalCache::statistics() const {
 size_t LocalCache::clear(const Project* project) const {
   size_t removed = 0;
   for (const auto& item : store_.items()) {
-    if (project != nullptr) {
+    if (project != nullptr && item.kind == kUnitRecords) {
+      const auto plain = unpacked(files::read(item.path).value_or(""), kLargestUnitRecords);
+      if (project_of_unit_records(plain.value_or("")) != project->name) continue;
+    } else if (project != nullptr) {
       const auto entry =
           item.kind == kResult ? decode(files::open_to_read(item.path)) : std::nullopt;
       if (!entry || entry->project != project->name) continue;

@@ -13,6 +13,7 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
+#include "unit_codec.hpp"
 
 namespace testwake::cache {
 namespace {
@@ -117,6 +118,18 @@ std::vector<std::vector<SharedPass>> SharedCache::passes(const std::vector<Diges
   if (selecting.valid()) selecting_ = arrived(selecting);
   std::vector<std::vector<SharedPass>> found(answers.size());
   std::transform(answers.begin(), answers.end(), found.begin(), arrived<std::vector<SharedPass>>);
+  return found;
+}
+
+std::vector<UnitRecords> SharedCache::unit_records(const std::vector<Digest>& subjects) {
+  std::vector<std::future<UnitRecords>> answers;
+  answers.reserve(subjects.size());
+  for (const auto& subject : subjects) {
+    answers.push_back(fetch(*courier_, name_of_units(subject), envelope_, decode_unit_records));
+  }
+  wait(reading_seconds_left_);
+  std::vector<UnitRecords> found(answers.size());
+  std::transform(answers.begin(), answers.end(), found.begin(), arrived<UnitRecords>);
   return found;
 }
 

@@ -8,6 +8,7 @@
 #include "shared_records.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
+#include "unit_codec.hpp"
 
 namespace testwake::cache {
 namespace {
@@ -46,13 +47,16 @@ void add_reads(std::vector<SeenRead>& known, const ReadSet& reads, bool watched)
 
 }  // namespace
 
+bool SharedCache::is_private(const Read& read) const {
+  const auto holds_it = [&](const auto& folder) { return path::within(read.path, folder.first); };
+  if (std::none_of(private_folders_.begin(), private_folders_.end(), holds_it)) return false;
+  log::debug(fmt::format("a pass is not shared, because it names {}", read.path));
+  return true;
+}
+
 void SharedCache::publish(const Digest& subject, SharedPass pass, const Result& result) {
-  if (!writes_) return;
-  for (const auto& read : pass.reads) {
-    const auto holds_it = [&](const auto& folder) { return path::within(read.path, folder.first); };
-    if (std::none_of(private_folders_.begin(), private_folders_.end(), holds_it)) continue;
-    return log::debug(fmt::format("a pass is not shared, because it names {}", read.path));
-  }
+  const auto names_this_machine = [&](const Read& read) { return is_private(read); };
+  if (!writes_ || std::any_of(pass.reads.begin(), pass.reads.end(), names_this_machine)) return;
   pass.no_tests = result.status == Status::NoTests;
   pass.seconds = result.seconds;
   pass.stored_ns = wall_clock_ns();
@@ -74,6 +78,25 @@ void SharedCache::withdraw(const Digest& subject) {
   courier_->send([name = name_of_passes(subject), envelope = envelope_](storage::BlobStore& store) {
     if (stored_passes(store, *envelope, name, Envelope::From::AnyTrusted).empty()) return;
     store_passes(store, *envelope, name, {});
+  });
+}
+
+void SharedCache::publish_units(const Digest& subject, UnitRecords news) {
+  if (!writes_) return;
+  const auto names_this_machine = [&](const SeenRead& seen) { return is_private(seen.read); };
+  if (std::any_of(news.reads.begin(), news.reads.end(), names_this_machine)) news.passes.clear();
+  std::erase_if(news.passes,
+                [&](const UnitPass& pass) { return portable(pass.name) != pass.name; });
+  courier_->send([name = name_of_units(subject), news = std::move(news),
+                  envelope = envelope_](storage::BlobStore& store) mutable {
+    const auto before = envelope->unwrap(name, store.get(name), Envelope::From::ThisWriter);
+    news.add_older(decode_unit_records(before).value_or(UnitRecords()));
+    news.failed.clear();
+    news.compact();
+    auto blob = envelope->wrap(name, encode(news, ""));
+    // The old record may hold a pass that has failed since.
+    if (!blob) blob = envelope->wrap(name, encode(UnitRecords(), ""));
+    if (blob) store.put(name, *blob);
   });
 }
 

@@ -11,14 +11,6 @@ constexpr std::string_view kSelectingFormat = "testwake shared selecting 1";
 constexpr std::string_view kOutputFormat = "testwake shared output 1";
 constexpr double kMilliseconds = 1000;
 
-bool is_well_formed(const Read& read) {
-  if (read.path.find('\0') != std::string::npos || path::join("", read.path) != read.path) {
-    return false;
-  }
-  if (read.kind != Read::Kind::Program) return !read.path.starts_with('/');
-  return read.path.starts_with('/') || read.path.starts_with("~/") || !text::has(read.path, "/");
-}
-
 // The others name no file of the repository, or would hide one from a listing.
 bool can_select(const Read& read) {
   return read.kind != Read::Kind::Program && read.kind != Read::Kind::Output;
@@ -42,6 +34,14 @@ bool take_set(Decoder& in, ReadSet& reads) {
 }
 
 }  // namespace
+
+bool is_well_formed(const Read& read) {
+  if (read.path.find('\0') != std::string::npos || path::join("", read.path) != read.path) {
+    return false;
+  }
+  if (read.kind != Read::Kind::Program) return !read.path.starts_with('/');
+  return read.path.starts_with('/') || read.path.starts_with("~/") || !text::has(read.path, "/");
+}
 
 Digest name_of_passes(const Digest& subject) {
   return Hasher().field(kPassesFormat).field(subject.raw()).finish();

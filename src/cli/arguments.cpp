@@ -149,9 +149,9 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       run_merge)
       ->add_option("REPORT", arguments.reports, "One for each shard")
       ->required();
-  add("why", "Explain one project's selection and cache state", run_why)
-      ->add_option("PROJECT", arguments.project, "A name or a path")
-      ->required();
+  auto* why = add("why", "Explain one project's selection and cache state", run_why);
+  why->add_option("PROJECT", arguments.project, "A name or a path")->required();
+  why->add_option("TEST", arguments.test, "A test or a test file, to show its way to the change");
   add("resume", "Let a project reuse results again after a failed audit", run_resume)
       ->add_option("PROJECT", arguments.project, "A name or a path")
       ->required();

@@ -19,6 +19,8 @@ struct Arguments {
   engine::Request request;
   // The project of `why`, `resume` or --cache-clear.
   std::string project;
+  // The unit that `why` is asked about.
+  std::string test;
   std::string key_file;
   // How many commits `replay` and `doctor` look at.
   unsigned commits = 100;

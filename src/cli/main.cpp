@@ -3,16 +3,18 @@
 
 #include "arguments.hpp"
 #include "testwake/base/log.hpp"
+#include "testwake/runners/units.hpp"
 
 int main(int argc, char** argv) {
   using namespace testwake;
-  // A closed pipe must not end a run before its verdict, and an inherited SIG_IGN would lose
-  // children's exit codes.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-  std::signal(SIGCHLD, SIG_DFL);
   try {
     const auto environment = Environment::of_this_process();
+    if (const auto code = runners::stand_in(Strings(argv, argv + argc), environment)) return *code;
+    // A closed pipe must not end a run before its verdict, and an inherited SIG_IGN would lose
+    // children's exit codes.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    std::signal(SIGCHLD, SIG_DFL);
     const auto parsed = cli::parse_arguments(Strings(argv + 1, argv + argc), environment);
     if (const int* code = std::get_if<int>(&parsed)) return *code;
     const auto& arguments = std::get<cli::Arguments>(parsed);

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "testwake/engine/planning.hpp"
+#include "testwake/engine/unit_queries.hpp"
 #include "testwake/report/json.hpp"
 #include "testwake/report/plan_text.hpp"
 
@@ -13,11 +14,17 @@ int run_why(const Arguments& arguments, const Environment& environment) {
   engine::Fingerprinter fingerprinter(session);
   const Plan plan = engine::make_plan(session, fingerprinter);
   const Strings about_cache = engine::explain_cache(session, fingerprinter, plan, project);
+  std::optional<std::vector<UnitTrail>> trails;
+  if (!arguments.test.empty()) {
+    trails = engine::explain_units(session, fingerprinter, plan, project, arguments.test);
+    if (trails->empty()) trails->push_back({arguments.test, "it has no record"});
+  }
   if (arguments.json) {
-    print_document(report::why_json(plan, project, about_cache));
+    print_document(report::why_json(plan, project, about_cache, trails));
   } else {
     report::Terminal terminal(STDOUT_FILENO, environment);
     report::show_why(terminal, plan, project, about_cache);
+    if (trails) report::show_trails(terminal, *trails);
   }
   return kPassed;
 }

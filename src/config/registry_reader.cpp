@@ -133,8 +133,12 @@ WatchSettings read_watch(const Node& value, WatchSettings watch) {
                   : reuse->text == "off" ? Reuse::Off
                                          : Reuse::Observe;
   }
-  if (const auto unit = string(value["unit"]); unit && unit->text != "project") {
-    expected(value["unit"], R"("project", the only unit that this testwake has)");
+  if (const auto unit = string(value["unit"])) {
+    if (!text::is_one_of(unit->text, {"project", "file", "test"}))
+      expected(value["unit"], R"("project", "file" or "test")");
+    watch.unit = unit->text == "file"   ? Unit::File
+                 : unit->text == "test" ? Unit::Test
+                                        : Unit::Project;
   }
   if (const Node& audit = value["audit"]; !audit.is_null()) {
     watch.audit =

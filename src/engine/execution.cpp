@@ -9,6 +9,7 @@
 #include "recorder.hpp"
 #include "test_task.hpp"
 #include "testwake/schedule/jobs.hpp"
+#include "unit_run.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -169,6 +170,7 @@ class Executor {
       std::vector<size_t> running;
       std::map<size_t, Attempt> attempts;
       std::shared_ptr<Trace> trace;
+      std::unique_ptr<UnitRun> units;
     };
     const auto progress = std::make_shared<Progress>();
     schedule::Job job;
@@ -189,14 +191,22 @@ class Executor {
         if (unwatched.empty()) unwatched = plan_.decisions[project].unwatched;
       }
       progress->trace = new_trace(unwatched);
-      progress->attempts = run_task(session_, launcher_for(progress->trace), progress->running);
+      if (runs_by_unit(session_.request, plan_.decisions[progress->running.front()]))
+        progress->units = std::make_unique<UnitRun>(session_, plan_, progress->running);
+      const Launcher launcher = launcher_for(progress->trace).by_unit(progress->units.get());
+      progress->attempts = run_task(session_, launcher, progress->running);
     };
     job.finish = [this, progress] {
-      for (const auto& [project, attempt] : std::exchange(progress->attempts, {})) {
-        recorder_.add(project, attempt,
-                      {progress->running, progress->trace, build_traces_of(project)});
+      for (auto& [project, attempt] : std::exchange(progress->attempts, {})) {
+        WatchedRun run{progress->running, progress->trace, build_traces_of(project)};
+        if (progress->units) {
+          run.units = std::make_shared<UnitEvidence>(progress->units->conclude(
+              project, attempt.result, *progress->trace, recorder_.mask()));
+        }
+        recorder_.add(project, attempt, run);
         finish(project, attempt.result);
       }
+      progress->units.reset();
       progress->trace.reset();
     };
     add_job(std::move(job));

@@ -9,6 +9,7 @@
 #include "testwake/base/shell.hpp"
 #include "testwake/process/shell_run.hpp"
 #include "testwake/process/spool.hpp"
+#include "unit_run.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -43,10 +44,11 @@ std::string with_arguments(const std::string& line, Strings arguments) {
 }
 
 process::Ending run_watched(process::ShellRun run, const process::Latch& cancel,
-                            const Session& session, Trace& trace, trace::Watcher::Effect& effect) {
+                            const Session& session, bool has_job, Trace& trace,
+                            trace::Watcher::Effect& effect) {
   const git::Checkout& checkout = session.place.checkout;
   const trace::Scope scope{checkout.top, checkout.prefix, session.tree(),
-                           run.environment.get("PATH")};
+                           session.environment.get("PATH"), has_job};
   trace::Watcher watcher(scope, trace);
   run.starter = [&](const std::function<void()>& spawn) { watcher.start(spawn); };
   const process::Ending ending = process::run_shell(run, cancel);
@@ -89,6 +91,12 @@ Attempt Launcher::build(const Command& command, std::optional<double> timeout) c
 Launcher Launcher::watching(Trace& trace) const {
   Launcher copy = *this;
   copy.trace_ = &trace;
+  return copy;
+}
+
+Launcher Launcher::by_unit(UnitRun* units) const {
+  Launcher copy = *this;
+  copy.units_ = units;
   return copy;
 }
 
@@ -142,13 +150,17 @@ Attempt Launcher::run_once(const std::vector<Command>& commands, std::optional<d
     }
     run.environment.set("PWD", run.folder);
     std::optional<ScratchFolder> scratch;
-    if (has_gradle_) make_gradle_rerun_tests(run, scratch.emplace(session_));
+    if (has_gradle_ || units_ != nullptr) scratch.emplace(session_);
+    if (has_gradle_) make_gradle_rerun_tests(run, *scratch);
+    if (units_ != nullptr) units_->prepare(run, scratch->path_of("units"));
     const process::Ending ending =
-        effect == nullptr ? process::run_shell(run, cancel_)
-                          : run_watched(std::move(run), cancel_, session_, *trace_, *effect);
+        effect == nullptr
+            ? process::run_shell(run, cancel_)
+            : run_watched(std::move(run), cancel_, session_, units_ != nullptr, *trace_, *effect);
     result.seconds += ending.seconds;
     attempt.storable &=
         ending.kind == process::Ending::Kind::Exited && ending.code < kFirstAbnormalCode;
+    if (units_ != nullptr) units_->collect(scratch->path_of("units"), ending, attempt);
     if (ending.passed() || is_failure(result.status)) continue;
     result.status = status_of(ending);
     result.exit_code = ending.code;

@@ -14,12 +14,16 @@ struct Attempt {
   bool storable = false;
 };
 
+class UnitRun;
+
 class Launcher {
  public:
   Launcher(const Session& session, const process::Latch& cancel);
 
   // One that adds to `trace` what its commands read. It is for one thread.
   Launcher watching(Trace& trace) const;
+  // One whose commands get the job of `units`, which may be null. It is for one thread too.
+  Launcher by_unit(UnitRun* units) const;
 
   // Each runs whatever the others did, with the extra arguments. Safe to call from many threads.
   Attempt test(std::vector<Command> commands, std::optional<double> timeout,
@@ -37,6 +41,7 @@ class Launcher {
   const process::Latch& cancel_;
   Environment environment_;
   Trace* trace_ = nullptr;
+  UnitRun* units_ = nullptr;
   bool has_gradle_;
 };
 

@@ -3,14 +3,10 @@
 #include <random>
 
 #include "testwake/base/shell.hpp"
+#include "unit_lookup.hpp"
 
 namespace testwake::engine {
 namespace {
-
-bool is_drawn(double share) {
-  static std::mt19937 random(std::random_device{}());
-  return std::bernoulli_distribution(share)(random);
-}
 
 // A run whose reads were not all seen may have made any that the project is known to make.
 bool covers_what_is_known(const std::vector<SeenRead>& known, const ReadSet& reads) {
@@ -20,6 +16,11 @@ bool covers_what_is_known(const std::vector<SeenRead>& known, const ReadSet& rea
 }
 
 }  // namespace
+
+bool is_drawn(double share) {
+  static std::mt19937 random(std::random_device{}());
+  return std::bernoulli_distribution(share)(random);
+}
 
 bool stands_for_this_run(const Result& cached, const Request& request, const Project& project) {
   const auto timeout = request.timeout ? request.timeout : project.timeout;
@@ -59,10 +60,14 @@ std::string unwatched_reason(const Session& session, const Project& project,
   return "";
 }
 
-void Lookup::decide(std::vector<Open> open) {
-  for (const auto& each : open) ask_local_cache(*each.project, *each.decision);
-  std::erase_if(open, [](const Open& each) { return each.decision->result.cached; });
-  ask_shared_cache(open);
+void Lookup::decide(const std::vector<Open>& open) {
+  std::vector<Open> missed;
+  for (const auto& each : open) {
+    ask_local_cache(*each.project, *each.decision);
+    if (!each.decision->result.cached) missed.push_back(each);
+  }
+  ask_shared_cache(missed);
+  decide_units(session_, states_, replays_, open);
 }
 
 void Lookup::ask_local_cache(const Project& project, Decision& decision) {

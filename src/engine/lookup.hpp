@@ -10,6 +10,9 @@ inline constexpr std::string_view kSharedNote = "from the shared cache";
 
 Strings differing_names(const NamedDigests& one, const NamedDigests& other);
 
+// True that share of the time.
+bool is_drawn(double share);
+
 // Why these commands of a project are not watched; empty if they are.
 std::string unwatched_reason(const Session& session, const Project& project,
                              const std::vector<Command>& commands);
@@ -35,7 +38,7 @@ class Lookup {
   };
 
   // Completes their decisions: from the local cache, and then all at once from the shared one.
-  void decide(std::vector<Open> open);
+  void decide(const std::vector<Open>& open);
 
  private:
   struct Question {

@@ -57,7 +57,8 @@ class Sorter {
     add_outputs(*run_.tests, false);
     for (const auto& build : run_.builds) add_reads(*build);
     add_reads(*run_.tests);
-    found_.is_provisional = !found_.unseen.empty() || run_.members.size() > 1;
+    found_.is_provisional =
+        !found_.unseen.empty() || (run_.members.size() > 1 && !run_.is_attributed());
     if (found_.is_provisional) {
       for (const auto& seen : earlier_) {
         if (seen.age <= kOldestRead) add_beyond(seen.read, !found_.unseen.empty());
@@ -66,6 +67,10 @@ class Sorter {
     add_listed_outputs();
     for (auto* reads : {&found_.beyond, &found_.selecting, &whole_}) sort_unique(*reads);
     sort_unique(found_.undeclared);
+    for (const auto& read : whole_) {
+      if (run_.is_attributed() && (read.kind == Kind::Output || read.kind == Kind::Program))
+        found_.by_use.emplace_back(Use{}, read);
+    }
     if (!found_.is_provisional) found_.whole = std::move(whole_);
     return std::move(found_);
   }
@@ -185,16 +190,29 @@ class Sorter {
         (path::within(project_.path, file) || output_folders_.contains(file)))
       return;
     const bool own = is_own(read, traced, use, inside);
-    if (own || inside || (is_by_a_tool(use) && read.kind == Kind::Content)) whole_.push_back(read);
+    if (own || inside || (is_by_a_tool(use) && read.kind == Kind::Content) || is_shared(use)) {
+      whole_.push_back(read);
+      if (run_.is_attributed()) found_.by_use.emplace_back(use, read);
+    }
     if (!own) return;
     found_.first_seen.emplace_back(read, TracedPath{traced.first_seen, traced.names});
     const bool is_listing = read.kind == Kind::Names || read.kind == Kind::ListedNames;
     if (inside && !is_listing) return;
     add_beyond(read, !inside || read.kind == Kind::ListedNames ||
                          !session_.workspace->ignore.empty() || may_gain_a_project(file));
-    const bool is_sure = run_.members.size() == 1 || use.owner;
+    const bool is_sure = run_.members.size() == 1 || use.owner || is_a_units(use);
     if (read.kind == Kind::Content && is_sure && traced.first_seen)
       found_.undeclared.push_back(file);
+  }
+
+  bool is_a_units(const Use& use) const {
+    return run_.is_attributed() && use.context >= kFirstNamedContext;
+  }
+
+  // What the members of a run have in common, even if it lies in another's folder.
+  bool is_shared(const Use& use) const {
+    return run_.is_attributed() && use.context != kSearchContext && !use.owner &&
+           use.by != By::Crawl && use.by != By::Toolchain;
   }
 
   void add_beyond(const Read& read, bool selects) {
@@ -204,6 +222,7 @@ class Sorter {
 
   // Whether the project's tests may depend on this read.
   bool is_own(const Read& read, const TracedPath& traced, const Use& use, bool inside) {
+    if (is_a_units(use)) return true;
     if (use.by == By::Crawl) return false;
     if (use.by == By::Toolchain && (read.kind != Kind::Content || (use.way != Way::Read && inside)))
       return false;

@@ -5,8 +5,26 @@
 
 #include "testwake/engine/session.hpp"
 #include "testwake/model/trace.hpp"
+#include "testwake/model/unit_records.hpp"
 
 namespace testwake::engine {
+
+// What a runner's adapter has said of one project.
+struct UnitEvidence {
+  // The trace's contexts can be trusted.
+  bool attributed = false;
+  bool claims_build = false;
+  bool reuses = false;
+  // It ran only a shard's part, or some files.
+  bool leaves_some_out = false;
+  // Each with its context.
+  std::vector<std::pair<UnitPass, std::string>> passes;
+  // The units whose earlier passes must go.
+  Strings doubted;
+  // Of its units, and of other projects' units in the same run.
+  Strings own_contexts;
+  Strings other_contexts;
+};
 
 struct WatchedRun {
   // The projects that were tested together.
@@ -14,6 +32,10 @@ struct WatchedRun {
   std::shared_ptr<const Trace> tests;
   // Of the builds that came before.
   std::vector<std::shared_ptr<const Trace>> builds;
+  // Null unless it ran by unit.
+  std::shared_ptr<const UnitEvidence> units;
+
+  bool is_attributed() const { return units && units->attributed; }
 };
 
 struct Observation {
@@ -23,6 +45,8 @@ struct Observation {
   ReadSet selecting;
   // Everything, if all was seen and was the project's own.
   std::optional<ReadSet> whole;
+  // The same with who made each, where the run is attributed.
+  std::vector<std::pair<Use, Read>> by_use;
   // Files that it surely read, and should list as inputs.
   Strings undeclared;
   // Each read as it was first made, to tell whether it held still.

@@ -93,7 +93,7 @@ Plan make_plan(const Session& session, Fingerprinter& fingerprinter) {
     Decision& decision = plan.decisions[at];
     if (decision.result.status == Status::Run) open.push_back({&projects[at], &decision});
   }
-  lookup.decide(std::move(open));
+  lookup.decide(open);
   for (const auto& [at, reason] : doubted) {
     if (plan.decisions[at].result.cached && !is_failure(plan.decisions[at].result.status))
       plan.decisions[at] = {};

@@ -135,7 +135,7 @@ std::vector<Doubt> select_by_reads(const Session& session, Fingerprinter& finger
 }
 
 std::vector<SeenRead> updated_selecting_reads(const Session& session, std::vector<SeenRead> made,
-                                              std::vector<SeenRead> earlier, bool passed) {
+                                              std::vector<SeenRead> earlier, RunEnding ending) {
   // The base's tests may still make a read that a long-lived branch's do not, so only room ends it.
   constexpr size_t kMostEarlierReads = 2000;
   const auto by_read = [](const SeenRead& one, const SeenRead& other) {
@@ -145,13 +145,13 @@ std::vector<SeenRead> updated_selecting_reads(const Session& session, std::vecto
     return std::binary_search(made.begin(), made.end(), seen, by_read);
   });
   // A run that ends early has not made all its reads.
-  for (auto& seen : earlier) seen.age += passed ? 1 : 0;
+  for (auto& seen : earlier) seen.age += ending == RunEnding::Passed ? 1 : 0;
   std::stable_sort(earlier.begin(), earlier.end(),
                    [](const SeenRead& one, const SeenRead& other) { return one.age < other.age; });
   while (earlier.size() > kMostEarlierReads && earlier.back().age > kOldestRead) earlier.pop_back();
   // No change will show what git ignores, so only a pass can end the doubt about it.
   for (auto& seen : made) {
-    if (!passed && seen.read.kind != Kind::Output &&
+    if (ending == RunEnding::InDoubt && seen.read.kind != Kind::Output &&
         (seen.read.kind == Kind::Names || is_ignored(session.tree(), seen.read)))
       seen.state = Digest::of("not passed");
   }

@@ -18,9 +18,13 @@ inline constexpr std::string_view kIgnoredFilesDoubt =
 std::vector<Doubt> select_by_reads(const Session& session, Fingerprinter& fingerprinter,
                                    const std::vector<Change>& changes, Plan& plan);
 
+// A pass is at once, on reads that held still. One in part has reused units, and so has not made
+// all the project's reads.
+enum class RunEnding : std::uint8_t { Passed, PassedInPart, InDoubt };
+
 // The reads that can select a project from now on: a run's own, and those of earlier runs, which
-// may have been on other branches. `passed` if it did so at once, on reads that held still.
+// may have been on other branches.
 std::vector<SeenRead> updated_selecting_reads(const Session& session, std::vector<SeenRead> made,
-                                              std::vector<SeenRead> earlier, bool passed);
+                                              std::vector<SeenRead> earlier, RunEnding ending);
 
 }  // namespace testwake::engine

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include "lookup.hpp"
-#include "read_selection.hpp"
 #include "shared_reads.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/engine/secrets.hpp"
+#include "unit_reads.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -56,47 +56,93 @@ std::string moved_read(const Session& session, const ReadStates& states,
   return "";
 }
 
+bool fails_its_audit(const Decision& decision, const Result& result) {
+  const auto is_failed_audit = [](const UnitResult& unit) {
+    return unit.reusing == Reusing::Audited && unit.verdict == UnitResult::Verdict::Failed;
+  };
+  return is_failure(result.status) &&
+         (decision.reusing == Reusing::Audited ||
+          std::any_of(result.units.begin(), result.units.end(), is_failed_audit));
+}
+
+// A reused pass is of its reads as they were when the run was planned.
+bool are_as_planned(const std::vector<SeenRead>& reused, const Project& project,
+                    ReadStates& states) {
+  ReadSet reads;
+  for (const auto& seen : reused) reads.push_back(seen.read);
+  const auto now = states.of(project, reads);
+  return std::equal(
+      now.begin(), now.end(), reused.begin(),
+      [](const SeenRead& one, const SeenRead& other) { return one.state == other.state; });
+}
+
 }  // namespace
 
 Recorder::Recorder(Session& session, Fingerprinter& fingerprinter, const Plan& plan)
     : session_(session),
       fingerprinter_(fingerprinter),
       plan_(plan),
+      units_(session),
       next_check_(units::steady_seconds() + kShortestPauseSeconds) {}
 
 void Recorder::add(size_t project, const Attempt& attempt, const WatchedRun& run) {
-  if (!session_.cache || attempt.result.status == Status::Cancelled) return;
-  const Project& own = plan_.workspace->projects[project];
+  if (!session_.cache) return;
   const Decision& decision = plan_.decisions[project];
-  // An older result must not outlive the news of what the same inputs give now.
+  if (run.units && decision.units && decision.fingerprint)
+    units_.withdraw(plan_.workspace->projects[project], *decision.fingerprint, run.units->doubted);
+  if (attempt.result.status == Status::Cancelled) return;
+  withdraw_passes(project, attempt.result);
+  const WatchedRun own = run.is_attributed() ? own_part_of(run) : run;
+  Observation observation = learn_reads(project, attempt.result, own);
+  if (!observation.undeclared.empty()) undeclared_[project] = observation.undeclared;
+  if (!attempt.storable || !decision.fingerprint) return;
+  const bool has_records = decision.units && run.is_attributed() && observation.unseen.empty();
+  UnitRecords units = has_records ? records_of(own, observation) : UnitRecords();
+  observation.by_use.clear();
+  pending_[project] = {attempt.result, std::move(observation), run.units, std::move(units)};
+}
+
+// An older result must not outlive the news of what the same inputs give now.
+void Recorder::withdraw_passes(size_t project, const Result& result) {
+  const Decision& decision = plan_.decisions[project];
   for (const auto& key : decision.keys) {
     session_.cache->forget(key);
     if (session_.shared) session_.cache->forget(session_.shared->key_of_copy(key));
   }
-  if (decision.fingerprint && !is_clean_pass(attempt.result)) note_failure(*decision.fingerprint);
-  if (decision.reusing == Reusing::Audited && is_failure(attempt.result.status)) {
-    session_.cache->set_suspended(own, true);
-    suspended_.push_back(project);
+  if (decision.fingerprint && !is_clean_pass(result)) note_failure(*decision.fingerprint);
+  if (!fails_its_audit(decision, result)) return;
+  session_.cache->set_suspended(plan_.workspace->projects[project], true);
+  suspended_.push_back(project);
+}
+
+Observation Recorder::learn_reads(size_t project, const Result& result, const WatchedRun& run) {
+  const Project& own = plan_.workspace->projects[project];
+  const Decision& decision = plan_.decisions[project];
+  if (!own.watch.trace) return {.unseen = decision.unwatched};
+  const auto earlier = with_shared_reads(session_, own, session_.cache->selecting_reads(own));
+  Observation observation = observe(session_, project, run, earlier);
+  const bool reuses = run.units && run.units->reuses && decision.units;
+  const bool leaves_some_out = run.units && run.units->leaves_some_out;
+  // A run that ends early has not made all its reads.
+  if (own.watch.reuse == Reuse::Off || result.status != Status::Passed || leaves_some_out)
+    observation.whole.reset();
+  if (observation.whole && reuses) {
+    for (const auto& seen : decision.units->reused_reads) observation.whole->push_back(seen.read);
+    sort_unique(*observation.whole);
   }
-  Observation observation{.unseen = decision.unwatched};
-  if (own.watch.trace) {
-    const auto earlier = with_shared_reads(session_, own, session_.cache->selecting_reads(own));
-    observation = observe(session_, project, run, earlier);
-    // A run that ends early has not made all its reads.
-    if (own.watch.reuse == Reuse::Off || attempt.result.status != Status::Passed)
-      observation.whole.reset();
-    remember_reads(own, observation, run);
-    const bool passed = is_clean_pass(attempt.result) &&
-                        (observation.selecting.empty() ||
-                         moved_read(session_, {session_, fingerprinter_}, observation, {}).empty());
-    remember_selecting(own, observation.selecting, passed);
-    if (session_.shared) {
-      session_.shared->note_selecting_reads(own, observation.selecting, observation.unseen.empty());
-    }
+  remember_reads(own, observation, run);
+  const bool passed = is_clean_pass(result) &&
+                      (observation.selecting.empty() ||
+                       moved_read(session_, {session_, fingerprinter_}, observation, {}).empty());
+  remember_selecting(own, observation.selecting,
+                     !passed || leaves_some_out ? RunEnding::InDoubt
+                     : reuses                   ? RunEnding::PassedInPart
+                                                : RunEnding::Passed);
+  if (session_.shared) {
+    session_.shared->note_selecting_reads(
+        own, observation.selecting, observation.unseen.empty() && !reuses && !leaves_some_out);
   }
-  if (!observation.undeclared.empty()) undeclared_[project] = observation.undeclared;
-  if (attempt.storable && decision.fingerprint)
-    pending_[project] = {attempt.result, std::move(observation)};
+  return observation;
 }
 
 // Whether or not its result can be stored, its reads say what it depends on.
@@ -115,12 +161,12 @@ void Recorder::remember_reads(const Project& project, const Observation& observa
   if (known != before) session_.cache->store_known_reads(command, known);
 }
 
-void Recorder::remember_selecting(const Project& project, const ReadSet& made, bool passed) {
+void Recorder::remember_selecting(const Project& project, const ReadSet& made, RunEnding ending) {
   auto earlier = session_.cache->selecting_reads(project);
   if (earlier.empty() && made.empty()) return;
   auto seen = ReadStates(session_, fingerprinter_).of(project, made);
   session_.cache->store_selecting_reads(
-      project, updated_selecting_reads(session_, std::move(seen), std::move(earlier), passed));
+      project, updated_selecting_reads(session_, std::move(seen), std::move(earlier), ending));
 }
 
 // No pass of the same inputs may answer any more, here or for those who trust this machine.
@@ -141,7 +187,7 @@ void Recorder::keep_borrowed(const Project& project, const Borrowed& borrowed, R
   cache::KnownReads known = cache.known_reads(command);
   put_first(borrowed.for_reuse ? known.whole : known.beyond, borrowed.reads);
   cache.store_known_reads(command, known);
-  remember_selecting(project, borrowed.selecting, true);
+  remember_selecting(project, borrowed.selecting, RunEnding::Passed);
 }
 
 void Recorder::store_if_due() {
@@ -183,6 +229,10 @@ void Recorder::store(size_t project, const Fingerprint& fingerprint, Pending pen
   const Project& own = plan_.workspace->projects[project];
   cache::LocalCache& cache = session_.cache.value();
   Result& result = pending.result;
+  units_.store(own, fingerprint, std::move(pending.units), states);
+  if (pending.evidence && pending.evidence->leaves_some_out) return;
+  const UnitPlan* reused =
+      pending.evidence && pending.evidence->reuses ? plan_.decisions[project].units.get() : nullptr;
   result.log.content = mask().over(result.log.content);
   for (auto& test : result.cases) {
     for (auto* words : {&test.group, &test.name, &test.failure}) *words = mask().hide(*words);
@@ -190,13 +240,19 @@ void Recorder::store(size_t project, const Fingerprint& fingerprint, Pending pen
   auto beyond = states.of(own, pending.observation.beyond);
   const Observation& seen = pending.observation;
   const auto keep = [&](const Digest& subject, const Digest& key, const ReadSet& reads) {
+    // What rests on another machine's word counts only as long as that does.
+    if (reused != nullptr && reused->borrows && is_clean_pass(result))
+      return cache.store(session_.shared->key_of_copy(key), own, result);
     cache.store(seen.is_provisional ? provisional_key(key) : key, own, result);
     if (!session_.shared || !is_clean_pass(result)) return;
     session_.shared->publish(subject, {key, reads, seen.selecting, seen.unseen.empty()}, result);
   };
-  keep(fingerprint.key, own.watch.trace ? widened_key(fingerprint, beyond) : fingerprint.key,
-       seen.beyond);
-  if (seen.whole) {
+  // A pass that has reused units answers only where reuse is allowed.
+  if (reused == nullptr || !is_clean_pass(result)) {
+    keep(fingerprint.key, own.watch.trace ? widened_key(fingerprint, beyond) : fingerprint.key,
+         seen.beyond);
+  }
+  if (seen.whole && (reused == nullptr || are_as_planned(reused->reused_reads, own, states))) {
     keep(reuse_subject(fingerprint), reuse_key(fingerprint, states.of(own, *seen.whole)),
          *seen.whole);
     cache.set_failed(reuse_subject(fingerprint), false);
@@ -221,6 +277,7 @@ void Recorder::close(Outcome& outcome) {
   constexpr size_t kMostWarned = 5;
   if (!session_.cache) return;
   store_pending();
+  units_.publish();
   size_t named = 0;
   for (const auto& [moved, projects] : unstored_) {
     if (++named > kMostWarned) break;

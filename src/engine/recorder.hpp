@@ -5,8 +5,10 @@
 
 #include "launcher.hpp"
 #include "observation.hpp"
+#include "read_selection.hpp"
 #include "read_states.hpp"
 #include "testwake/fingerprint/secrets.hpp"
+#include "unit_recorder.hpp"
 
 namespace testwake::engine {
 
@@ -19,25 +21,30 @@ class Recorder {
   void store_if_due();
   // Adds to the outcome what was learned from watching.
   void close(Outcome& outcome);
+  const fingerprint::SecretMask& mask();
 
  private:
   struct Pending {
     Result result;
     Observation observation;
+    std::shared_ptr<const UnitEvidence> evidence;
+    UnitRecords units;
   };
 
+  void withdraw_passes(size_t project, const Result& result);
+  Observation learn_reads(size_t project, const Result& result, const WatchedRun& run);
   void remember_reads(const Project& project, const Observation& observation,
                       const WatchedRun& run);
-  void remember_selecting(const Project& project, const ReadSet& made, bool passed);
+  void remember_selecting(const Project& project, const ReadSet& made, RunEnding ending);
   void note_failure(const Fingerprint& fingerprint);
   void keep_borrowed(const Project& project, const Borrowed& borrowed, Result result);
   void store_pending();
   void store(size_t project, const Fingerprint& fingerprint, Pending pending, ReadStates& states);
-  const fingerprint::SecretMask& mask();
 
   Session& session_;
   Fingerprinter& fingerprinter_;
   const Plan& plan_;
+  UnitRecorder units_;
   std::map<size_t, Pending> pending_;
   std::map<size_t, Strings> undeclared_;
   std::vector<size_t> suspended_;

@@ -172,14 +172,17 @@ std::vector<std::vector<size_t>> group_into_tasks(const Plan& plan) {
     size_t length;
   };
   std::vector<std::vector<size_t>> tasks;
-  std::map<std::pair<RepoPath, std::string>, Open> open;
+  std::map<std::tuple<RepoPath, std::string, Unit, bool>, Open> open;
   for (size_t at = 0; at < plan.decisions.size(); ++at) {
     if (plan.decisions[at].result.status != Status::Run) continue;
-    const Membership* member = membership_of(plan.workspace->projects[at]);
+    const Project& project = plan.workspace->projects[at];
+    const Membership* member = membership_of(project);
     size_t task = tasks.size();
-    if (member != nullptr) {
-      Open& shared =
-          open.try_emplace({member->run.folder, member->run.line}, Open{task, 0}).first->second;
+    // A job has one kind of unit, and one split.
+    if (member != nullptr && !plan.decisions[at].unit_share) {
+      const std::tuple run(member->run.folder, member->run.line, project.watch.unit,
+                           plan.decisions[at].units != nullptr);
+      Open& shared = open.try_emplace(run, Open{task, 0}).first->second;
       const size_t length = expanded_length(member->words);
       if (shared.length + length > kLongestMemberList) shared = {task, 0};
       shared.length += length;

@@ -54,8 +54,8 @@ void each_field(Is<Resolution> auto& value, auto&& visit) {
 }
 
 void each_field(Is<WatchSettings> auto& value, auto&& visit) {
-  auto& [trace, reuse, audit] = value;
-  visit(trace, reuse, audit);
+  auto& [trace, reuse, audit, unit] = value;
+  visit(trace, reuse, audit, unit);
 }
 
 void each_field(Is<Project> auto& value, auto&& visit) {

@@ -17,13 +17,6 @@
 namespace testwake::process {
 namespace {
 
-std::vector<char*> pointers_to(const Strings& strings) {
-  std::vector<char*> pointers;
-  for (const auto& each : strings) pointers.push_back(const_cast<char*>(each.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 void redirect(posix_spawn_file_actions_t& actions, int from, int to) {
   if (from >= 0) {
     posix_spawn_file_actions_adddup2(&actions, from, to);
@@ -46,6 +39,20 @@ const int first_own_descriptor = []() noexcept {
 
 }  // namespace
 
+std::vector<char*> pointers_to(const Strings& strings) {
+  std::vector<char*> pointers;
+  for (const auto& each : strings) pointers.push_back(const_cast<char*>(each.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+Strings assignments_of(const Environment& environment) {
+  Strings assignments;
+  for (const auto& [name, value] : environment.all())
+    assignments.push_back(fmt::format("{}={}", name, value));
+  return assignments;
+}
+
 Pipe::Pipe() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) {
@@ -64,10 +71,7 @@ bool pump(int descriptor, const ChunkSink& sink) {
 
 Child::Child(const Strings& arguments, const std::string& folder, const Environment& environment,
              Streams streams, const Starter& starter) {
-  Strings variables;
-  for (const auto& [name, value] : environment.all()) {
-    variables.push_back(fmt::format("{}={}", name, value));
-  }
+  const Strings variables = assignments_of(environment);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   redirect(actions, streams.in, STDIN_FILENO);
@@ -86,8 +90,8 @@ Child::Child(const Strings& arguments, const std::string& folder, const Environm
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  constexpr short kApart = POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+  if (!streams.shares_session) posix_spawnattr_setflags(&attributes, kApart);
 
   const auto words = pointers_to(arguments);
   const auto settings = pointers_to(variables);

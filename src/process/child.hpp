@@ -19,6 +19,10 @@ struct Pipe {
   Descriptor write_end;
 };
 
+// As exec takes them. The pointers lead into `strings`.
+std::vector<char*> pointers_to(const Strings& strings);
+Strings assignments_of(const Environment& environment);
+
 // One read from a pipe that poll() found ready. False at its end.
 bool pump(int descriptor, const ChunkSink& sink);
 
@@ -29,10 +33,11 @@ class Child {
     int in = -1;
     int out = -1;
     int err = -1;
+    bool shares_session = false;
   };
 
-  // Starts `arguments[0]`, a path, as the leader of a new session. Throws Error.
-  // The starter is given the bare spawn, which allocates nothing.
+  // Starts `arguments[0]`, a path, as the leader of a new session unless it shares ours. Throws
+  // Error. The starter is given the bare spawn, which allocates nothing.
   using Starter = std::function<void(const std::function<void()>&)>;
   Child(
       const Strings& arguments, const std::string& folder, const Environment& environment,

@@ -67,7 +67,13 @@ void about_reuse(const Plan& plan, const Outcome& outcome, Strings& lines) {
   Strings observed;
   Strings failed;
   for (size_t at = 0; at < plan.decisions.size(); ++at) {
-    if (plan.decisions[at].reusing != Reusing::Observed) continue;
+    for (const auto& unit : outcome.results[at].units) {
+      if (unit.reusing != Reusing::Observed) continue;
+      observed.push_back(unit.name);
+      if (unit.verdict == UnitResult::Verdict::Failed) failed.push_back(unit.name);
+    }
+    const bool is_whole = outcome.results[at].units.empty();
+    if (!is_whole || plan.decisions[at].reusing != Reusing::Observed) continue;
     observed.push_back(plan.workspace->projects[at].name);
     if (is_failure(outcome.results[at].status)) failed.push_back(observed.back());
   }
@@ -78,10 +84,16 @@ void about_reuse(const Plan& plan, const Outcome& outcome, Strings& lines) {
   }
   for (const size_t at : outcome.suspended) {
     const std::string& name = plan.workspace->projects[at].name;
+    Strings units;
+    for (const auto& unit : outcome.results[at].units) {
+      if (unit.reusing == Reusing::Audited && unit.verdict == UnitResult::Verdict::Failed)
+        units.push_back(unit.name);
+    }
     lines.push_back(
-        fmt::format("An audit of {} failed, though the files that it reads had not changed. Its "
+        fmt::format("An audit of {}{} failed, though the files that it reads had not changed. Its "
                     "reuse is suspended until `testwake resume {}`.",
-                    name, shell::quote(name)));
+                    name, units.empty() ? "" : " (" + text::summarize(units, kMostInAdvice) + ")",
+                    shell::quote(name)));
   }
 }
 

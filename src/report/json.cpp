@@ -27,12 +27,35 @@ Node named(const Project& project) {
   return node;
 }
 
+void add_reusing(Node& node, Reusing reusing) {
+  constexpr std::array kReusing{"", "reused", "audited", "would-reuse"};
+  if (reusing != Reusing::Nothing)
+    node.set("reuse", Node::string(kReusing.at(static_cast<size_t>(reusing))));
+}
+
+void add_units(Node& node, const std::vector<UnitResult>& units, bool all_cached) {
+  if (units.empty()) return;
+  Node list = Node::list();
+  for (const auto& unit : units) {
+    Node each = Node::map();
+    each.set("name", Node::string(unit.name)).set("file", string_or_null(unit.file));
+    each.set("status", Node::string(name_of(unit.verdict)));
+    each.set("cached", Node::boolean(all_cached || unit.reusing == Reusing::Reused));
+    each.set("seconds", rounded(unit.seconds));
+    if (!unit.reason.empty()) each.set("reason", Node::string(unit.reason));
+    add_reusing(each, unit.reusing);
+    list.add(std::move(each));
+  }
+  node.set("units", std::move(list));
+}
+
 void add_result(Node& node, const Result& result) {
   node.set("status", Node::string(name_of(result.status)));
   node.set("cached", Node::boolean(result.cached));
   node.set("seconds", rounded(result.seconds));
   if (result.status == Status::Failed) node.set("exit_code", Node::number(result.exit_code));
   if (!result.note.empty()) node.set("note", Node::string(result.note));
+  add_units(node, result.units, result.cached);
 }
 
 Node decided(const Plan& plan, size_t project, const Result& result) {
@@ -40,10 +63,9 @@ Node decided(const Plan& plan, size_t project, const Result& result) {
   node.set("affected", Node::boolean(plan.decisions[project].selected));
   node.set("reason", Node::string(plan.decisions[project].reason.describe()));
   add_result(node, result);
-  constexpr std::array kReusing{"", "reused", "audited", "would-reuse"};
-  if (const Reusing reusing = plan.decisions[project].reusing; reusing != Reusing::Nothing) {
-    node.set("reuse", Node::string(kReusing.at(static_cast<size_t>(reusing))));
-  }
+  const Decision& decision = plan.decisions[project];
+  add_reusing(node, decision.reusing);
+  if (result.status == Status::Run && decision.units) add_units(node, decision.units->known, false);
   return node;
 }
 
@@ -138,7 +160,8 @@ std::string merged_json(const ChangeSet& changes, const Summary& summary, int ex
   return formats::write_json(report.set("exit_code", Node::number(exit_code)));
 }
 
-std::string why_json(const Plan& plan, size_t project, const Strings& about_cache) {
+std::string why_json(const Plan& plan, size_t project, const Strings& about_cache,
+                     const std::optional<std::vector<UnitTrail>>& trails) {
   const Decision& decision = plan.decisions[project];
   Node chain = Node::list();
   for (const Step* step = decision.reason.steps.get(); step != nullptr; step = step->next.get()) {
@@ -146,6 +169,15 @@ std::string why_json(const Plan& plan, size_t project, const Strings& about_cach
   }
   Node node = decided(plan, project, decision.result);
   node.set("chain", std::move(chain)).set("cache", Node::list(about_cache));
+  if (trails) {
+    Node list = Node::list();
+    for (const auto& trail : *trails) {
+      Node each = Node::map();
+      each.set("name", Node::string(trail.name)).set("reason", string_or_null(trail.reason));
+      list.add(std::move(each.set("chain", Node::list(trail.chain))));
+    }
+    node.set("units", std::move(list));
+  }
   return formats::write_json(with_changes(plan.changes).set("projects", Node::list().add(node)));
 }
 

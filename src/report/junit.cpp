@@ -116,10 +116,12 @@ class JUnitWriter {
                each.failure.empty() ? log_end : each.failure);
       is_explained = true;
     }
+    const size_t unit_cases = add_units(result, log_end, is_explained);
+    const bool has_cases = !result.cases.empty() || unit_cases > 0;
     // The project's own case stands for whatever the runner's cases do not show.
     const bool passed = result.status == Status::Passed || result.status == Status::Flaky;
-    if (passed ? !result.cases.empty() : is_explained && result.status == Status::Failed) return;
-    XmlElement& own = add_case("", name, result.cases.empty() ? result.seconds : 0);
+    if (passed ? has_cases : is_explained && result.status == Status::Failed) return;
+    XmlElement& own = add_case("", name, has_cases ? 0 : result.seconds);
     if (passed) return;
     const bool ran_badly = result.status == Status::Failed || result.status == Status::Timeout;
     add_mark(own,
@@ -129,17 +131,39 @@ class JUnitWriter {
              verdict_of(result), log_end);
   }
 
+  // A unit that ran shows as its runner's cases, where there are any.
+  size_t add_units(const Result& result, const std::string& log_end, bool& is_explained) {
+    using Verdict = UnitResult::Verdict;
+    size_t added = 0;
+    for (const auto& unit : result.units) {
+      const bool is_reused = unit.reusing == Reusing::Reused;
+      if (unit.is_left_to_others() || (!is_reused && !result.cases.empty())) continue;
+      ++added;
+      XmlElement& test = add_case(unit.file, unit.name, unit.seconds);
+      if (is_reused)
+        add_property(test.children.emplace_back(XmlElement{"properties"}), "reused", "true");
+      if (unit.verdict == Verdict::Failed && is_failure(result.status)) {
+        add_mark(test, "failure", "failed", log_end);
+        is_explained = true;
+      } else if (unit.verdict != Verdict::Passed) {
+        test.children.push_back({"skipped"});
+      }
+    }
+    return added;
+  }
+
+  void add_property(XmlElement& list, const char* name, std::string_view value) const {
+    XmlElement& property = list.children.emplace_back(XmlElement{"property"});
+    set_attribute(property, "name", name);
+    set_attribute(property, "value", shown(std::string(value)));
+  }
+
   void add_properties(const SummaryRow& row) {
     XmlElement& list = root_.children.back().children.emplace_back(XmlElement{"properties"});
-    const auto add = [&](const char* name, std::string_view value) {
-      XmlElement& property = list.children.emplace_back(XmlElement{"property"});
-      set_attribute(property, "name", name);
-      set_attribute(property, "value", shown(std::string(value)));
-    };
-    add("path", row.path);
-    add("status", name_of(row.result.status));
-    add("cached", row.result.cached ? "true" : "false");
-    add("reason", row.reason);
+    add_property(list, "path", row.path);
+    add_property(list, "status", name_of(row.result.status));
+    add_property(list, "cached", row.result.cached ? "true" : "false");
+    add_property(list, "reason", row.reason);
   }
 
   void add_run(const Summary& summary) {

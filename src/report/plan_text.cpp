@@ -14,6 +14,15 @@ std::string label_of(const Result& result) {
   return result.status == Status::Passed ? "cached" : "failed";
 }
 
+std::string about_units(const Decision& decision) {
+  if (!decision.units || decision.units->known.empty()) return "";
+  const auto& known = decision.units->known;
+  const auto reused = std::count_if(known.begin(), known.end(), [](const UnitResult& unit) {
+    return unit.reusing == Reusing::Reused;
+  });
+  return fmt::format(" ({} of {} reused)", reused, text::count(known.size(), "known unit"));
+}
+
 }  // namespace
 
 std::string headline(const Plan& plan) {
@@ -64,9 +73,10 @@ void show_plan(Terminal& terminal, const Plan& plan, bool with_unaffected) {
     const Decision& decision = plan.decisions[at];
     results.push_back(decision.result);
     if (!is_shown(at)) continue;
-    terminal.line(terminal.styled(fmt::format("{:<10} {:<{}}  ", label_of(decision.result),
-                                              projects[at].name, width)) +
-                  terminal.styled(decision.reason.describe(), Colour::Faint));
+    terminal.line(
+        terminal.styled(
+            fmt::format("{:<10} {:<{}}  ", label_of(decision.result), projects[at].name, width)) +
+        terminal.styled(decision.reason.describe() + about_units(decision), Colour::Faint));
   }
   terminal.line(tally(results));
 }
@@ -112,6 +122,20 @@ void show_why(Terminal& terminal, const Plan& plan, size_t project, const String
   }
   if (decision.reason.steps) say(fmt::format("  - {} changed", decision.reason.subject));
   for (const auto& line : about_cache) say(line);
+}
+
+void show_trails(Terminal& terminal, const std::vector<UnitTrail>& trails) {
+  const auto say = [&](const std::string& text) { terminal.line(terminal.styled(text)); };
+  for (const auto& [name, reason, chain] : trails) {
+    say(reason.empty()
+            ? fmt::format("The unit {} has passed on the files that it reads, as they are now.",
+                          name)
+            : fmt::format("The unit {} has to run: {}.", name, reason));
+    for (size_t at = 0; at < chain.size(); ++at) {
+      say(fmt::format("  - {} {} {}", at == 0 ? "it" : "which",
+                      at + 1 < chain.size() ? "needs" : "reads", chain[at]));
+    }
+  }
 }
 
 std::string table_asking_for_command(const Project& project) {

@@ -83,6 +83,10 @@ std::optional<std::string> CallReader::path_of(int folder, int position) {
   if (position < 0) return folder_of(folder);
   auto written = memory_at(trapped_->data.args[position], PATH_MAX, true);
   if (!written || (written->empty() && folder < 0)) return std::nullopt;
+  if (attribution_ && written->starts_with(marks::kMarkFolder)) {
+    follow_mark(std::string_view(*written).substr(marks::kMarkFolder.size()));
+    return std::nullopt;
+  }
   if (written->starts_with("/dev/fd/")) written->replace(0, std::strlen("/dev"), "/proc/self");
   for (const std::string_view self : {"/proc/self/", "/proc/thread-self/"}) {
     if (written->starts_with(self))
@@ -93,6 +97,37 @@ std::optional<std::string> CallReader::path_of(int folder, int position) {
   auto start = folder_of(folder);
   if (start && !written->empty()) start->append(*start == "/" ? "" : "/").append(*written);
   return start;
+}
+
+void CallReader::follow_mark(std::string_view mark) {
+  if (!attribution_) return;
+  const auto verb = mark.substr(0, mark.find('/'));
+  const auto rest = mark.substr(std::min(verb.size() + 1, mark.size()));
+  const size_t split = rest.find("\n/");
+  if (!text::is_one_of(verb, {"read", "probe", "list"}) || split == std::string_view::npos)
+    return attribution_->follow(thread_, verb, rest);
+  const Context context = attribution_->named(rest.substr(0, split));
+  const Way way = verb == "read" ? Way::Read : verb == "list" ? Way::List : Way::Probe;
+  paths_.use(path::join("", rest.substr(split + 1)), way, true, [&](Way settled) {
+    return std::vector<Use>{{.way = settled, .context = context, .claimed = true}};
+  });
+}
+
+std::vector<Use> CallReader::describe(Way way) {
+  const Use use = callers_.describe(thread_, way);
+  if (!attribution_) return {use};
+  std::vector<Use> uses;
+  for (const Context context : attribution_->contexts_of(thread_)) {
+    // Whatever a unit starts is part of its test.
+    uses.push_back(context < kFirstNamedContext ? use
+                                                : Use{.way = way, .incremental = use.incremental});
+    uses.back().context = context;
+  }
+  return uses;
+}
+
+void CallReader::note_write(const std::string& file, bool keeps_content) {
+  if (attribution_) attribution_->note_write(thread_, file, keeps_content);
 }
 
 int CallReader::read(const seccomp_notif& trapped) {
@@ -122,6 +157,7 @@ int CallReader::read(const seccomp_notif& trapped) {
     effect_.may_fail = "it wanted a seccomp listener of its own";
   } else if (const auto file = path_of(call->folder, call->path)) {
     callers_.observe(thread_, *file);
+    if (attribution_) attribution_->note_call(thread_, call->kind == Kind::List);
     read_path_call(*call, *file, call->flags < 0 ? 0 : trapped.data.args[call->flags]);
   }
   return 0;
@@ -146,8 +182,10 @@ void CallReader::read_path_call(const Call& call, const std::string& file, std::
     case Kind::Execute:
       return execute(file);
     case Kind::Write:
+      note_write(file, false);
+      return paths_.write(file, false);
     case Kind::Remove:
-      return paths_.write(file, call.kind == Kind::Remove);
+      return paths_.write(file, true);
     case Kind::Make:
       return paths_.make(file);
     case Kind::Rename:
@@ -160,6 +198,7 @@ void CallReader::read_path_call(const Call& call, const std::string& file, std::
           paths_.write(*source, true);
         }
       }
+      note_write(file, false);
       return call.kind == Kind::Rename ? paths_.write(file, true) : paths_.make(file);
     case Kind::Ring:
     case Kind::Mount:
@@ -174,10 +213,18 @@ void CallReader::read_path_call(const Call& call, const std::string& file, std::
 void CallReader::open(const std::string& file, std::uint64_t flags) {
   const bool follow = (flags & O_NOFOLLOW) == 0;
   if ((flags & (O_PATH | O_DIRECTORY)) != 0) return use(file, Way::Probe, follow);
-  if ((flags & O_CREAT) != 0 && (flags & O_EXCL) != 0) return paths_.make(file);
-  if ((flags & O_TRUNC) != 0 || ((flags & O_CREAT) != 0 && !files::stamp(file)))
+  if ((flags & O_CREAT) != 0 && (flags & O_EXCL) != 0) {
+    note_write(file, true);
+    return paths_.make(file);
+  }
+  if ((flags & O_TRUNC) != 0 || ((flags & O_CREAT) != 0 && !files::stamp(file))) {
+    note_write(file, false);
     return paths_.write(file, false);
-  if ((flags & O_ACCMODE) == O_WRONLY) return paths_.add_to(file);
+  }
+  if ((flags & O_ACCMODE) == O_WRONLY) {
+    note_write(file, true);
+    return paths_.add_to(file);
+  }
   if (file.ends_with("/index") && program_of(thread_) == "git" && folder_of(-1) == top_)
     lose_sight("it asked git which files there are");
   // A file opened for both may well be only read. If it is rewritten, its stamp will show that.
@@ -185,10 +232,15 @@ void CallReader::open(const std::string& file, std::uint64_t flags) {
 }
 
 void CallReader::execute(const std::string& file) {
-  const auto describe = [&](Way way) { return callers_.describe(thread_, way); };
-  paths_.execute(file, describe);
+  const auto by_caller = [&](Way way) { return describe(way); };
+  if (attribution_) {
+    // A process is its parent's as of now, and the parent may have moved on by its first read.
+    attribution_->contexts_of(thread_);
+    attribution_->note_read(thread_, file);
+  }
+  paths_.execute(file, by_caller);
   if (const std::string interpreter = interpreter_of(file); !interpreter.empty()) {
-    paths_.execute(path::join(folder_of(-1).value_or("/"), interpreter), describe);
+    paths_.execute(path::join(folder_of(-1).value_or("/"), interpreter), by_caller);
   }
   callers_.forget(thread_);
   if (!files::is_file(file)) return;
@@ -222,7 +274,8 @@ void CallReader::handle(int signal, std::uint64_t action) {
 }
 
 void CallReader::use(const std::string& file, Way way, bool follow) {
-  paths_.use(file, way, follow, [&](Way settled) { return callers_.describe(thread_, settled); });
+  if (attribution_ && way == Way::Read) attribution_->note_read(thread_, file);
+  paths_.use(file, way, follow, [&](Way settled) { return describe(settled); });
 }
 
 }  // namespace testwake::trace

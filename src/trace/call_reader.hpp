@@ -3,6 +3,7 @@
 
 #include <linux/seccomp.h>
 
+#include "attribution.hpp"
 #include "callers.hpp"
 #include "calls.hpp"
 #include "path_log.hpp"
@@ -17,7 +18,9 @@ class CallReader {
         trace_(trace),
         paths_(scope, trace),
         callers_(scope.top),
-        dropped_privileges_(dropped_privileges) {}
+        dropped_privileges_(dropped_privileges) {
+    if (scope.follows_marks) attribution_.emplace(trace);
+  }
 
   // The error to fail the call with, or 0 to let it go on.
   int read(const seccomp_notif& trapped);
@@ -28,6 +31,9 @@ class CallReader {
   std::optional<std::string> memory_at(std::uint64_t address, size_t most, bool as_text);
   std::optional<std::string> folder_of(int position);
   std::optional<std::string> path_of(int folder, int position);
+  void follow_mark(std::string_view mark);
+  std::vector<Use> describe(Use::Way way);
+  void note_write(const std::string& file, bool keeps_content);
   void read_path_call(const Call& call, const std::string& file, std::uint64_t flags);
   void open(const std::string& file, std::uint64_t flags);
   void execute(const std::string& file);
@@ -39,6 +45,7 @@ class CallReader {
   Trace& trace_;
   PathLog paths_;
   Callers callers_;
+  std::optional<Attribution> attribution_;
   bool dropped_privileges_;
   Watcher::Effect effect_;
   SignalRisk signals_;

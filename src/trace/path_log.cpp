@@ -1,5 +1,6 @@
 #include "path_log.hpp"
 
+#include "testwake/base/platform.hpp"
 #include "testwake/trace/tool_state.hpp"
 
 namespace testwake::trace {
@@ -117,7 +118,8 @@ void PathLog::note(const std::string& real, Way way, const Describe& describe) {
   // Opening a folder shows nothing until it is listed.
   if (way == Way::Read && path.first_seen && S_ISDIR(path.first_seen->mode)) way = Way::Probe;
   if (way == Way::List && path.names.empty()) path.names = files::names_in(real);
-  const bool is_new_use = path.uses.insert(describe(way)).second;
+  bool is_new_use = false;
+  for (auto& use : describe(way)) is_new_use |= path.uses.insert(std::move(use)).second;
   // Something else has made it since it was sought, and may remove it before the run ends.
   if (is_new_use && !path.first_seen && path.uses.size() > 1)
     path.first_seen = files::link_stamp(real);
@@ -154,7 +156,9 @@ void PathLog::execute(const std::string& written, const Describe& describe) {
       written.starts_with("/proc/") || trace_.programs.contains(written)) {
     return;
   }
-  if (files::is_file(place.real) && !is_own_output(place.real) && !is_cached_program(place.real)) {
+  // Adapters start testwake itself, to stand in for a runner.
+  if (files::is_file(place.real) && !is_own_output(place.real) && !is_cached_program(place.real) &&
+      place.real != platform::own_program()) {
     trace_.programs.insert(written);
   }
 }

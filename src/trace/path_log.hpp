@@ -11,7 +11,7 @@ namespace testwake::trace {
 class PathLog {
  public:
   // Asked only for a path that is recorded, since finding out who is calling takes time.
-  using Describe = std::function<Use(Use::Way)>;
+  using Describe = std::function<std::vector<Use>(Use::Way)>;
 
   PathLog(const Scope& scope, Trace& trace);
 

@@ -66,6 +66,11 @@ class Expectations:
     def cached(self, *paths):
         _same_items([each["path"] for each in self._projects() if each.get("cached")], paths)
 
+    def units(self, word, *names):
+        units = [unit for each in self._projects() for unit in each.get("units", [])]
+        words = {unit["name"]: "reused" if unit["cached"] else unit["status"] for unit in units}
+        _same_items([name for name, found in words.items() if found == word], names)
+
     def edges(self, *edges):
         paths = {each["name"]: each["path"] for each in self._projects()}
         found = {

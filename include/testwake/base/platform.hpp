@@ -17,7 +17,8 @@ unsigned count_cores();
 // For a private mapping of a file that will all be read.
 int whole_map_flags();
 
-// Of the running program's own file.
+// The running program's own file, and its stamp. The path is empty if it is not known.
+const std::string& own_program();
 std::optional<FileStamp> program_stamp();
 
 // The files that standard output and standard error go to, also through a `| tee FILE`.

@@ -2,10 +2,12 @@
 //
 //   entry  = log header size
 //   log    = one zstd frame
-//   header = sealed "testwake result 3": key, project, exit code, attempts, milliseconds,
-//            time stored, machine, SHA-256 of the log, whether no test ran, cases
+//   header = sealed "testwake result 4": key, project, exit code, attempts, milliseconds,
+//            time stored, machine, SHA-256 of the log, whether no test ran, cases, units
 //   cases  = nothing, or one zstd frame of sealed "testwake cases 1": each test case's group,
 //            name, verdict, microseconds and failure
+//   units  = the same, of "testwake units 1": each unit's name, file, verdict, microseconds and
+//            whether it was reused
 //   size   = the header's length, as 8 decimal digits
 #pragma once
 

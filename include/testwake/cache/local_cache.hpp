@@ -10,6 +10,7 @@
 #include "testwake/model/file_tree.hpp"
 #include "testwake/model/plan.hpp"
 #include "testwake/model/registry.hpp"
+#include "testwake/model/unit_records.hpp"
 #include "testwake/storage/folder_store.hpp"
 
 namespace testwake::cache {
@@ -76,6 +77,13 @@ class LocalCache {
   // The reads that can select a project. Most projects have none, and so no file to open.
   std::vector<SeenRead> selecting_reads(const Project& project) const;
   void store_selecting_reads(const Project& project, const std::vector<SeenRead>& reads);
+  // A subject is all of a key but files.
+  UnitRecords unit_records(const Digest& subject) const;
+  // One at a time among all processes, so that none undoes another's news of a failure.
+  void update_unit_records(const Digest& subject, const Project& project,
+                           const std::function<void(UnitRecords&)>& change);
+  // The subject that the project's units were last recorded under, if any.
+  std::optional<Digest> last_unit_subject(const Project& project) const;
   bool is_suspended(const Project& project) const;
   void set_suspended(const Project& project, bool suspended);
   Digest store_file_list(const FileTree& tree);

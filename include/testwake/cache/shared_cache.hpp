@@ -9,6 +9,7 @@
 #include "testwake/base/environment.hpp"
 #include "testwake/model/registry.hpp"
 #include "testwake/model/result.hpp"
+#include "testwake/model/unit_records.hpp"
 
 namespace testwake::cache {
 
@@ -49,12 +50,15 @@ class SharedCache {
   std::vector<std::vector<SharedPass>> passes(const std::vector<Digest>& subjects);
   // Gives each result the log and cases in the blob of that digest, if it is there.
   void fetch_outputs(const std::vector<std::pair<Digest, Result*>>& wanted);
+  std::vector<UnitRecords> unit_records(const std::vector<Digest>& subjects);
   // Sorted.
   ReadSet selecting_reads(const Project& project);
 
   // These do nothing without the right to write, and never wait. The result's secrets are masked.
   void publish(const Digest& subject, SharedPass pass, const Result& result);
   void withdraw(const Digest& subject);
+  // Adds the passes, and removes those of the units that have failed.
+  void publish_units(const Digest& subject, UnitRecords news);
   void note_selecting_reads(const Project& project, const ReadSet& reads, bool watched);
   // Waits for the uploads.
   void close();
@@ -69,6 +73,7 @@ class SharedCache {
   bool wait(double& seconds_left);
   void warn(std::string_view trouble);
   std::string portable(std::string text) const;
+  bool is_private(const Read& read) const;
   std::string output_of(const Result& result) const;
   void publish_selecting_reads();
 

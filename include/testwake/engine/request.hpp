@@ -19,6 +19,8 @@ struct Request {
   Strings projects;
   Strings files;
   Strings ignore;
+  // If not empty, units of other test files than these need not run. From the root.
+  Strings only_tests;
   bool fetch = false;
   std::optional<Shard> shard;
   std::optional<ci::PlanFile> plan;

@@ -23,8 +23,19 @@ struct Fingerprint {
   NamedDigests parts;
 };
 
-// What became of a pass on the files that a project reads, where its other inputs have changed.
-enum class Reusing : std::uint8_t { Nothing, Reused, Audited, Observed };
+// What is decided of a project's units before its runner lists them. Any other unit runs.
+struct UnitPlan {
+  // Those that have records, sorted by name.
+  std::vector<UnitResult> known;
+  // The files of which every unit is reused, so that the runner need not load them.
+  std::vector<RepoPath> reused_files;
+  // All that the reused units read. Sorted.
+  std::vector<SeenRead> reused_reads;
+  // One of them passed on another machine.
+  bool borrows = false;
+
+  const UnitResult* find(std::string_view name) const;
+};
 
 // What this machine keeps of a pass from the shared cache.
 struct Borrowed {
@@ -45,6 +56,10 @@ struct Decision {
   std::vector<Digest> keys;
   Reusing reusing = Reusing::Nothing;
   std::optional<Borrowed> borrowed;
+  // Null unless its units have been looked up.
+  std::shared_ptr<const UnitPlan> units;
+  // Nothing unless shards split it by unit.
+  std::optional<UnitShare> unit_share;
   // Why its reads will not be watched; empty if they will.
   std::string unwatched;
   // From its last run.

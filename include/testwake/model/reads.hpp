@@ -46,11 +46,14 @@ struct SeenRead {
 inline constexpr unsigned kOldestRead = 20;
 
 enum class Reuse : std::uint8_t { Off, Observe, On };
+// The finest part of a project that is run apart, where its runner can.
+enum class Unit : std::uint8_t { Project, File, Test };
 
 struct WatchSettings {
   bool trace = true;
   Reuse reuse = Reuse::Off;
   double audit = 0.02;
+  Unit unit = Unit::Project;
 };
 
 }  // namespace testwake

@@ -8,6 +8,7 @@
 
 #include "testwake/base/digest.hpp"
 #include "testwake/base/files.hpp"
+#include "testwake/model/units.hpp"
 
 namespace testwake {
 
@@ -60,6 +61,8 @@ struct Result {
   std::string note;
   Log log;
   std::vector<TestCase> cases;
+  // Sorted by name. Empty where it was tested as a whole.
+  std::vector<UnitResult> units;
 };
 
 }  // namespace testwake

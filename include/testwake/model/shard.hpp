@@ -1,6 +1,7 @@
 // One machine's part of a run.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,15 @@ struct Shard {
 
   // "2/4".
   std::string describe() const { return std::to_string(index) + '/' + std::to_string(count); }
+};
+
+// One shard's part of a project that is split by unit.
+struct UnitShare {
+  Shard shard;
+  // By a unit's file, else its name. Any other goes by a digest of that.
+  std::map<std::string, unsigned, std::less<>> owners;
+
+  unsigned owner_of(std::string_view file_or_name) const;
 };
 
 // Which files a run is about.

@@ -8,8 +8,16 @@
 #include <string>
 
 #include "testwake/base/files.hpp"
+#include "testwake/model/marks.hpp"
 
 namespace testwake {
+
+// An index into Trace::contexts.
+using Context = std::uint32_t;
+inline constexpr Context kSharedContext = 0;
+inline constexpr Context kSearchContext = 1;
+inline constexpr Context kServingContext = 2;
+inline constexpr Context kFirstNamedContext = 3;
 
 struct Use {
   enum class Way : std::uint8_t { Probe, Read, List };
@@ -31,6 +39,9 @@ struct Use {
   std::optional<std::string> owner;
   // The process goes by a file's time, and does not read one that it has built from before.
   bool incremental = false;
+  Context context = kSharedContext;
+  // The context's adapter has said so, and so claimed the path.
+  bool claimed = false;
 
   auto operator<=>(const Use&) const = default;
 };
@@ -56,6 +67,10 @@ struct Trace {
   std::string incomplete;
   // Why this command should not be watched again.
   std::string unwatchable;
+  // What a runner's adapter has named, and which of them needs which.
+  Strings contexts{std::string(marks::kShared), std::string(marks::kSearch),
+                   std::string(marks::kServing)};
+  std::set<std::pair<Context, Context>> needs;
 };
 
 }  // namespace testwake

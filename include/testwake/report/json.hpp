@@ -11,7 +11,8 @@ namespace testwake::report {
 std::string plan_json(const Plan& plan);
 std::string run_json(const Plan& plan, const Outcome& outcome, int exit_code);
 std::string merged_json(const ChangeSet& changes, const Summary& summary, int exit_code);
-std::string why_json(const Plan& plan, size_t project, const Strings& about_cache);
+std::string why_json(const Plan& plan, size_t project, const Strings& about_cache,
+                     const std::optional<std::vector<UnitTrail>>& trails);
 std::string graph_json(const Workspace& workspace);
 std::string replay_json(const Replay& replay);
 std::string findings_json(const std::vector<Finding>& findings);

@@ -14,6 +14,7 @@ std::string tally(const std::vector<Result>& results);
 void show_plan(Terminal& terminal, const Plan& plan, bool with_unaffected);
 void show_merged(Terminal& terminal, const Summary& summary, bool only_failures);
 void show_why(Terminal& terminal, const Plan& plan, size_t project, const Strings& about_cache);
+void show_trails(Terminal& terminal, const std::vector<UnitTrail>& trails);
 
 // The registry lines that give a project a test command.
 std::string table_asking_for_command(const Project& project);

@@ -18,6 +18,8 @@ struct Scope {
   FileTree tree;
   // The commands' PATH.
   std::string search_path;
+  // A runner's adapter says whose reads are whose.
+  bool follows_marks = false;
 };
 
 // Why nothing can be watched on this system; empty if it can.

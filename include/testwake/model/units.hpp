@@ -1,0 +1,63 @@
+// The parts of a project that can be run apart: test files, tests, packages or test programs.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "testwake/base/path.hpp"
+
+namespace testwake {
+
+// What became of a pass on the files that are read, where other inputs have changed.
+enum class Reusing : std::uint8_t { Nothing, Reused, Audited, Observed };
+
+struct UnitResult {
+  enum class Verdict : std::uint8_t {
+    // In a plan.
+    Run,
+    Passed,
+    Skipped,
+    Failed,
+    // The run ended before it did.
+    Cancelled,
+    OtherShard,
+    // Only other test files were asked for.
+    Unaffected,
+  };
+
+  // Unique in its project. It starts with `file`, where there is one.
+  std::string name;
+  // Its test file, or a package's folder. Shards keep the units of one file together.
+  RepoPath file;
+  Verdict verdict = Verdict::Run;
+  double seconds = 0;
+  Reusing reusing = Reusing::Nothing;
+  // Why it runs.
+  std::string reason;
+
+  bool passed() const { return verdict == Verdict::Passed || verdict == Verdict::Skipped; }
+  bool is_left_to_others() const {
+    return verdict == Verdict::OtherShard || verdict == Verdict::Unaffected;
+  }
+};
+
+// What `why` says of a unit.
+struct UnitTrail {
+  std::string name;
+  // Why its last pass does not hold; empty if it does.
+  std::string reason;
+  // The modules, fixtures and processes on the way to a changed file, and then that file.
+  std::vector<std::string> chain;
+};
+
+// As reports spell it.
+std::string_view name_of(UnitResult::Verdict verdict);
+std::optional<UnitResult::Verdict> unit_verdict_named(std::string_view name);
+
+// "3 of 40 units run, 37 reused".
+std::string tally_of(const std::vector<UnitResult>& units);
+
+}  // namespace testwake

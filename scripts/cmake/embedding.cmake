@@ -1,0 +1,16 @@
+# embed_folder(TARGET NAME FOLDER): `#include "NAME.inc"` then gives a {path, content} row for each
+# text file in the folder.
+function(embed_folder target name folder)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*)
+  list(FILTER files EXCLUDE REGEX "__pycache__")
+  set(rows "")
+  foreach(file IN LISTS files)
+    file(READ ${folder}/${file} content)
+    string(APPEND rows "{\"${file}\", R\"embedded(${content})embedded\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${file})
+  endforeach()
+  set(output ${PROJECT_BINARY_DIR}/embedded/${name}.inc)
+  file(WRITE ${output}.new "${rows}")
+  file(COPY_FILE ${output}.new ${output} ONLY_IF_DIFFERENT)
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+endfunction()

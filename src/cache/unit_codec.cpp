@@ -1,0 +1,100 @@
+#include "unit_codec.hpp"
+
+#include <bit>
+
+#include "shared_records.hpp"
+#include "testwake/base/codec.hpp"
+
+namespace testwake::cache {
+namespace {
+
+constexpr std::string_view kUnitRecordsFormat = "testwake unit records 1";
+constexpr double kMicrosecondsInSecond = 1e6;
+
+using Indexes = std::vector<std::uint32_t>;
+static_assert(std::endian::native == std::endian::little);
+
+std::string_view bytes_of(const Indexes& indexes) {
+  return {reinterpret_cast<const char*>(indexes.data()), indexes.size() * sizeof(std::uint32_t)};
+}
+
+Indexes indexes_in(std::string_view bytes) {
+  Indexes indexes(bytes.size() / sizeof(std::uint32_t));
+  bytes.copy(reinterpret_cast<char*>(indexes.data()), indexes.size() * sizeof(std::uint32_t));
+  return indexes;
+}
+
+bool holds_together(const UnitRecords& records) {
+  const auto all_below = [](const Indexes& indexes, size_t end) {
+    return std::all_of(indexes.begin(), indexes.end(), [&](size_t index) { return index < end; });
+  };
+  for (const auto& group : records.groups) {
+    if (!all_below(group.reads, records.reads.size()) ||
+        !all_below(group.needs, records.groups.size())) {
+      return false;
+    }
+  }
+  return std::all_of(records.passes.begin(), records.passes.end(),
+                     [&](const UnitPass& pass) { return pass.group < records.groups.size(); });
+}
+
+}  // namespace
+
+Digest name_of_units(const Digest& subject) {
+  return Hasher().field(kUnitRecordsFormat).field(subject.raw()).finish();
+}
+
+std::string encode(const UnitRecords& records, std::string_view project) {
+  Encoder out(kUnitRecordsFormat);
+  out.text(project).number(records.reads.size());
+  for (const auto& [read, state, age] : records.reads)
+    out.text(read.path).number(static_cast<std::uint64_t>(read.kind)).digest(state);
+  out.number(records.groups.size());
+  for (const auto& group : records.groups)
+    out.text(group.name).text(bytes_of(group.reads)).text(bytes_of(group.needs));
+  out.number(records.passes.size());
+  for (const auto& pass : records.passes) {
+    out.text(pass.name).text(pass.file).digest(pass.siblings).number(pass.group);
+    out.number(pass.skipped ? 1 : 0);
+    out.number(static_cast<std::uint64_t>(pass.seconds * kMicrosecondsInSecond));
+    out.number(pass.stored_ns);
+  }
+  out.number(records.failed.size());
+  for (const auto& name : records.failed) out.text(name);
+  return std::move(out).seal();
+}
+
+std::optional<UnitRecords> decode_unit_records(std::string_view bytes) {
+  auto in = Decoder::open(kUnitRecordsFormat, bytes);
+  if (!in) return std::nullopt;
+  in->text();
+  UnitRecords records;
+  for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left) {
+    const std::string_view file = in->text();
+    const std::uint64_t kind = in->number();
+    const Read read{std::string(file), static_cast<Read::Kind>(kind)};
+    if (kind > static_cast<std::uint64_t>(Read::Kind::Program) || !is_well_formed(read))
+      return std::nullopt;
+    records.reads.push_back({read, in->digest()});
+  }
+  for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left) {
+    records.groups.push_back(
+        {std::string(in->text()), indexes_in(in->text()), indexes_in(in->text())});
+  }
+  for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left) {
+    records.passes.push_back({std::string(in->text()), std::string(in->text()), in->digest(),
+                              static_cast<std::uint32_t>(in->number()), in->number() != 0,
+                              static_cast<double>(in->number()) / kMicrosecondsInSecond,
+                              static_cast<std::int64_t>(in->number() & INT64_MAX)});
+  }
+  for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left)
+    records.failed.emplace(in->text());
+  return in->ok() && holds_together(records) ? std::optional(std::move(records)) : std::nullopt;
+}
+
+std::string project_of_unit_records(std::string_view bytes) {
+  auto in = Decoder::open(kUnitRecordsFormat, bytes);
+  return in ? std::string(in->text()) : "";
+}
+
+}  // namespace testwake::cache

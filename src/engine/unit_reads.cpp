@@ -1,0 +1,139 @@
+#include "unit_reads.hpp"
+
+#include <unordered_map>
+
+#include "testwake/base/components.hpp"
+#include "unit_judge.hpp"
+
+namespace testwake::engine {
+namespace {
+
+class ContextGraph {
+ public:
+  explicit ContextGraph(const Trace& trace) : needs_(trace.contexts.size()) {
+    for (const auto& name : trace.contexts) by_name_.emplace(name, by_name_.size());
+    for (const auto& [context, needed] : trace.needs) needs_[context].push_back(needed);
+    needs_[kSharedContext].push_back(kServingContext);
+  }
+
+  const Adjacency& needs() const { return needs_; }
+
+  std::optional<size_t> find(const std::string& name) const {
+    const auto found = by_name_.find(name);
+    return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  std::vector<bool> needed_by(const Strings& names) const {
+    std::vector<size_t> starts{kSharedContext};
+    for (const auto& name : names) starts.push_back(find(name).value_or(kSharedContext));
+    return reachable(needs_, std::move(starts));
+  }
+
+ private:
+  Adjacency needs_;
+  std::unordered_map<std::string_view, size_t> by_name_;
+};
+
+// A claim to read a file also answers for a look at it.
+bool is_claimed(const Trace& tests, const std::string& file, const Use& use) {
+  const auto traced = tests.paths.find(file);
+  if (traced == tests.paths.end()) return false;
+  return std::any_of(traced->second.uses.begin(), traced->second.uses.end(), [&](const Use& claim) {
+    return claim.claimed && claim.context >= kFirstNamedContext &&
+           (claim.way == use.way || use.way == Use::Way::Probe);
+  });
+}
+
+template <typename Test>
+std::shared_ptr<const Trace> without_uses(Trace trace, const Test& is_dropped) {
+  for (auto& each : trace.paths)
+    std::erase_if(each.second.uses, [&](const Use& use) { return is_dropped(each.first, use); });
+  return std::make_shared<const Trace>(std::move(trace));
+}
+
+// A toolchain lists folders to find what there is to test, and new units always run.
+bool is_part_of_search(const Use& use) {
+  return use.context == kSearchContext || use.by == Use::By::Crawl ||
+         (use.by == Use::By::Toolchain && use.way == Use::Way::List);
+}
+
+}  // namespace
+
+WatchedRun own_part_of(WatchedRun run) {
+  const UnitEvidence& units = *run.units;
+  const std::shared_ptr<const Trace> whole = run.tests;
+  const ContextGraph graph(*whole);
+  const auto own = graph.needed_by(units.own_contexts);
+  const auto others = graph.needed_by(units.other_contexts);
+  run.tests = without_uses(*whole, [&](const std::string& file, const Use& use) {
+    const bool yields = use.context == kServingContext ||
+                        (units.claims_build && use.context == kSharedContext && !use.claimed);
+    return yields ? is_claimed(*whole, file, use) : others[use.context] && !own[use.context];
+  });
+  if (!units.claims_build) return run;
+  for (auto& build : run.builds) {
+    build = without_uses(*build, [&](const std::string& file, const Use& use) {
+      return is_claimed(*whole, file, use);
+    });
+  }
+  return run;
+}
+
+UnitRecords records_of(const WatchedRun& run, const Observation& observation) {
+  const Trace& trace = *run.tests;
+  const ContextGraph graph(trace);
+  UnitRecords records;
+  records.groups.resize(trace.contexts.size());
+  std::map<Read, std::uint32_t> places;
+  for (const auto& [use, read] : observation.by_use) {
+    if (is_part_of_search(use)) continue;
+    const auto [place, is_new] = places.try_emplace(read, records.reads.size());
+    if (is_new) records.reads.push_back({read});
+    records.groups[use.context].reads.push_back(place->second);
+  }
+  // Most contexts are installed modules, which lead to no read.
+  Adjacency users(trace.contexts.size());
+  std::vector<size_t> readers;
+  for (size_t at = 0; at < users.size(); ++at) {
+    for (const size_t needed : graph.needs()[at]) users[needed].push_back(at);
+    if (!records.groups[at].reads.empty()) readers.push_back(at);
+  }
+  const auto leads_to_reads = reachable(users, std::move(readers));
+  for (size_t at = 0; at < users.size(); ++at) {
+    ReadGroup& group = records.groups[at];
+    group.name = trace.contexts[at];
+    sort_unique(group.reads);
+    for (const size_t needed : graph.needs()[at]) {
+      if (leads_to_reads[needed]) group.needs.push_back(needed);
+    }
+  }
+  for (auto [pass, context] : run.units->passes) {
+    // Without a single mark, what it read is not known.
+    const auto group = graph.find(context);
+    if (!group || *group < kFirstNamedContext) continue;
+    records.groups[*group].name = pass.name;
+    records.groups[*group].needs.push_back(kSharedContext);
+    pass.group = *group;
+    pass.stored_ns = wall_clock_ns();
+    records.passes.push_back(std::move(pass));
+  }
+  records.compact();
+  return records;
+}
+
+void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& subject,
+                const Project& project, ReadStates& states) {
+  ReadSet reads;
+  for (const auto& seen : records.reads) reads.push_back(seen.read);
+  for (const auto& seen : earlier.reads) {
+    if (seen.read.kind == Read::Kind::Output) reads.push_back(seen.read);
+  }
+  sort_unique(reads);
+  const auto now = states.of(project, reads);
+  for (auto& seen : records.reads) {
+    const auto place = std::lower_bound(reads.begin(), reads.end(), seen.read);
+    seen.state = recorded_state(subject, now[place - reads.begin()].state);
+  }
+}
+
+}  // namespace testwake::engine

@@ -1,0 +1,19 @@
+// From a trace whose reads have contexts, to one project's share of it and its units' records.
+#pragma once
+
+#include "observation.hpp"
+#include "read_states.hpp"
+
+namespace testwake::engine {
+
+// Without what only other projects' units read, and without shared work on what a context claims.
+WatchedRun own_part_of(WatchedRun run);
+
+// The passes, with reads that have no state yet. `run` is the project's own part.
+UnitRecords records_of(const WatchedRun& run, const Observation& observation);
+
+// `earlier` are the records that these will join, whose outputs are left out of listings too.
+void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& subject,
+                const Project& project, ReadStates& states);
+
+}  // namespace testwake::engine

@@ -1,0 +1,43 @@
+#include "unit_recorder.hpp"
+
+#include "unit_judge.hpp"
+#include "unit_reads.hpp"
+
+namespace testwake::engine {
+
+void UnitRecorder::withdraw(const Project& project, const Fingerprint& fingerprint,
+                            const Strings& units) {
+  if (units.empty()) return;
+  const Digest subject = unit_subject(project, fingerprint);
+  news_[subject].failed.insert(units.begin(), units.end());
+  session_.cache->update_unit_records(subject, project, [&](UnitRecords& records) {
+    records.failed.insert(units.begin(), units.end());
+    std::erase_if(records.passes,
+                  [&](const UnitPass& pass) { return records.failed.contains(pass.name); });
+  });
+}
+
+void UnitRecorder::store(const Project& project, const Fingerprint& fingerprint, UnitRecords passes,
+                         ReadStates& states) {
+  if (passes.passes.empty()) return;
+  const Digest subject = unit_subject(project, fingerprint);
+  session_.cache->update_unit_records(subject, project, [&](UnitRecords& records) {
+    add_states(passes, records, subject, project, states);
+    UnitRecords joined = passes;
+    joined.failed = std::move(records.failed);
+    for (const auto& pass : passes.passes) joined.failed.erase(pass.name);
+    joined.add_older(records);
+    records = std::move(joined);
+    if (!session_.shared) return;
+    passes.failed = std::move(news_[subject].failed);
+    news_[subject] = std::move(passes);
+  });
+}
+
+void UnitRecorder::publish() {
+  if (!session_.shared) return;
+  for (auto& [subject, news] : std::exchange(news_, {}))
+    session_.shared->publish_units(subject, std::move(news));
+}
+
+}  // namespace testwake::engine

@@ -1,0 +1,25 @@
+// Keeps units' passes and failures, in the local cache and the shared one.
+#pragma once
+
+#include "observation.hpp"
+#include "read_states.hpp"
+
+namespace testwake::engine {
+
+class UnitRecorder {
+ public:
+  explicit UnitRecorder(Session& session) : session_(session) {}
+
+  // At once, whether or not the run's passes can be stored.
+  void withdraw(const Project& project, const Fingerprint& fingerprint, const Strings& units);
+  void store(const Project& project, const Fingerprint& fingerprint, UnitRecords passes,
+             ReadStates& states);
+  // One write for each record, since two would race.
+  void publish();
+
+ private:
+  Session& session_;
+  std::map<Digest, UnitRecords> news_;
+};
+
+}  // namespace testwake::engine

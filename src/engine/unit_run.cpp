@@ -1,0 +1,202 @@
+#include "unit_run.hpp"
+
+#include <fmt/core.h>
+
+#include "testwake/base/error.hpp"
+
+namespace testwake::engine {
+namespace {
+
+bool has_run(const UnitResult& unit) {
+  return unit.reusing != Reusing::Reused &&
+         (unit.passed() || unit.verdict == UnitResult::Verdict::Failed);
+}
+
+// An excused unit takes what the plan knows of it, and one that ran the reason.
+UnitResult with_plan(UnitResult unit, const UnitPlan* plan) {
+  const UnitResult* planned = plan == nullptr ? nullptr : plan->find(unit.name);
+  if (unit.reusing == Reusing::Reused) return planned == nullptr ? unit : *planned;
+  if (plan == nullptr || unit.is_left_to_others()) return unit;
+  unit.reason = planned == nullptr ? "it has no record" : planned->reason;
+  if (planned != nullptr && planned->reusing != Reusing::Reused) unit.reusing = planned->reusing;
+  return unit;
+}
+
+void add_note(Result& result, const std::string& note) {
+  result.note += (result.note.empty() ? "" : ", ") + note;
+}
+
+}  // namespace
+
+bool runs_by_unit(const Request& request, const Decision& decision) {
+  return decision.units || decision.unit_share || !request.only_tests.empty();
+}
+
+UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> members)
+    : session_(session), plan_(plan), members_(std::move(members)) {
+  const auto& projects = plan.workspace->projects;
+  const Project& first = projects[members_.front()];
+  job_ = {.root = session.place.root,
+          .unit = first.watch.unit,
+          .only = session.request.only_tests,
+          .share = plan.decisions[members_.front()].unit_share};
+  for (const size_t member : members_) {
+    const auto& units = plan.decisions[member].units;
+    if (!units) continue;
+    for (const auto& unit : units->known) {
+      if (unit.reusing == Reusing::Reused) job_.reused.push_back(unit.name);
+    }
+    job_.reused_files.insert(job_.reused_files.end(), units->reused_files.begin(),
+                             units->reused_files.end());
+  }
+  for (auto* names : {&job_.reused, &job_.reused_files, &job_.only}) sort_unique(*names);
+  if (first.tests.size() > 1) obstacle_ = "it has more than one suite";
+  const auto& membership = first.tests.front().membership;
+  for (size_t at = 0; membership && at < projects.size(); ++at) {
+    for (const auto& test : projects[at].tests) {
+      if (test.membership && test.membership->run == membership->run)
+        by_path_.emplace(projects[at].path, at);
+    }
+  }
+}
+
+void UnitRun::prepare(process::ShellRun& run, const std::string& folder) {
+  if (!obstacle_.empty()) return;
+  const auto found = runners::recognise(run.line, run.folder, session_.place.root);
+  obstacle_ = found.obstacle;
+  if (!obstacle_.empty()) return;
+  try {
+    if (folder.empty() || folder.find_first_of(": \t\n\"'\\") != std::string::npos)
+      throw Error("there is no temporary folder with a plain name; set TMPDIR");
+    process::ShellRun joined = run;
+    runners::hand_over(job_, found.adapters, folder, joined);
+    run = std::move(joined);
+  } catch (const Error& error) {
+    obstacle_ = error.what();
+  }
+}
+
+// Empty if every unit that the runner found has a verdict or an excuse, or none was left out.
+std::string UnitRun::shortfall_of(const runners::Journal& journal) const {
+  const bool stood_aside = !journal.declined.empty() && journal.entries.empty();
+  if (!job_.excuses_any() || stood_aside) return "";
+  if (!journal.ended) return fmt::format("{} did not say what it ran", journal.runner);
+  bool has_excused = !journal.reused_files.empty() || !job_.only.empty();
+  Strings missing;
+  for (const auto& file : journal.reused_files) {
+    if (!std::binary_search(job_.reused_files.begin(), job_.reused_files.end(), file))
+      missing.push_back(file);
+  }
+  for (const auto& [unit, context] : journal.entries) {
+    if (has_run(unit)) continue;
+    const auto word = unit.reusing == Reusing::Reused ? "reused" : name_of(unit.verdict);
+    has_excused |= unit.verdict != UnitResult::Verdict::Cancelled;
+    if (job_.excuse(unit.name, unit.file) != word) missing.push_back(unit.name);
+  }
+  constexpr size_t kMostNamed = 3;
+  return missing.empty() || !has_excused ? ""
+                                         : fmt::format("{} did not run {}", journal.runner,
+                                                       text::summarize(missing, kMostNamed));
+}
+
+void UnitRun::collect(const std::string& folder, const process::Ending& ending, Attempt& attempt) {
+  if (folder.empty()) return;
+  runners::Journal journal = runners::read_journal(folder);
+  if (obstacle_.empty()) obstacle_ = journal.declined;
+  if (journal.runner.empty()) {
+    if (obstacle_.empty())
+      obstacle_ =
+          "no runner loaded its adapter; the command may set PYTHONPATH, NODE_OPTIONS or PATH";
+    return;
+  }
+  if (const std::string shortfall = ending.passed() ? shortfall_of(journal) : "";
+      !shortfall.empty()) {
+    attempt.storable = false;
+    attempt.result.status = Status::Failed;
+    attempt.result.exit_code = 1;
+    attempt.result.note = shortfall + "; run it whole with --no-cache";
+  }
+  const bool has_failure = std::any_of(
+      journal.entries.begin(), journal.entries.end(),
+      [](const auto& entry) { return entry.unit.verdict == UnitResult::Verdict::Failed; });
+  const bool trusted =
+      journal.ended && attempt.storable && (ending.passed() || (journal.explained && has_failure));
+  claims_build_ &= journal.claims_build;
+  for (auto& entry : journal.entries) add(std::move(entry), trusted);
+  for (const size_t member : members_) {
+    const auto& units = plan_.decisions[member].units;
+    if (!units) continue;
+    for (const auto& unit : units->known) {
+      if (unit.reusing == Reusing::Reused &&
+          std::binary_search(journal.reused_files.begin(), journal.reused_files.end(), unit.file))
+        add({unit}, trusted);
+    }
+  }
+}
+
+void UnitRun::add(runners::Journal::Entry entry, bool trusted) {
+  const auto [place, is_new] = seen_.try_emplace(entry.unit.name);
+  Seen& seen = place->second;
+  seen.doubted |= has_run(entry.unit) && (!trusted || !entry.unit.passed());
+  if (is_new || entry.unit.verdict != UnitResult::Verdict::Cancelled) seen.entry = std::move(entry);
+}
+
+// A filter may take in a file of a project that is not being tested.
+std::optional<size_t> UnitRun::owner_of(const RepoPath& file) const {
+  if (by_path_.empty()) return members_.front();
+  const RepoPath inside = path::join(file, "-");
+  for (const auto folder : path::ancestors(inside)) {
+    if (const auto found = by_path_.find(folder); found != by_path_.end()) return found->second;
+  }
+  return std::nullopt;
+}
+
+UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace,
+                               const fingerprint::SecretMask& mask) const {
+  UnitEvidence evidence{.attributed = obstacle_.empty(), .claims_build = claims_build_};
+  evidence.leaves_some_out = job_.share || !job_.only.empty();
+  std::map<RepoPath, Strings> siblings;
+  for (const auto& [name, seen] : seen_) {
+    const auto owner = owner_of(seen.entry.unit.file);
+    // One that no project holds may be anyone's.
+    (owner.value_or(member) == member ? evidence.own_contexts : evidence.other_contexts)
+        .push_back(seen.entry.context);
+    if (owner != member) continue;
+    UnitResult unit = with_plan(seen.entry.unit, plan_.decisions[member].units.get());
+    unit.name = mask.hide(unit.name);
+    siblings[unit.file].push_back(name);
+    evidence.reuses |= unit.reusing == Reusing::Reused;
+    if (seen.doubted) {
+      evidence.doubted.push_back(unit.name);
+    } else if (has_run(unit) && unit.name == name) {
+      evidence.passes.emplace_back(
+          UnitPass{
+              name, unit.file, {}, 0, unit.verdict == UnitResult::Verdict::Skipped, unit.seconds},
+          seen.entry.context);
+    }
+    result.units.push_back(std::move(unit));
+  }
+  std::map<RepoPath, Digest> digests;
+  for (auto& [file, names] : siblings) digests[file] = digest_of_units(std::move(names));
+  for (auto& [pass, context] : evidence.passes) pass.siblings = digests[pass.file];
+
+  if (result.status == Status::NoTests && !result.units.empty()) {
+    result.status = Status::Passed;
+    result.note.clear();
+  }
+  if (!result.units.empty()) add_note(result, tally_of(result.units));
+  if (!obstacle_.empty() && result.status != Status::Cancelled) {
+    add_note(result,
+             (result.units.empty() ? "run whole, because " : "not recorded, because ") + obstacle_);
+  } else if (plan_.decisions[member].units && !trace.incomplete.empty()) {
+    add_note(result, "not recorded, because " + trace.incomplete);
+  }
+  if (obstacle_.empty() && result.status == Status::Passed && result.units.empty() &&
+      !job_.only.empty()) {
+    result.status = Status::NoTests;
+    add_note(result, "its runner takes none of those files for tests");
+  }
+  return evidence;
+}
+
+}  // namespace testwake::engine

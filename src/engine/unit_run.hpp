@@ -1,0 +1,51 @@
+// A task's tests by unit: the job that its runner gets, and what the journals then say.
+#pragma once
+
+#include "launcher.hpp"
+#include "observation.hpp"
+#include "testwake/fingerprint/secrets.hpp"
+#include "testwake/runners/units.hpp"
+
+namespace testwake::engine {
+
+// Whether a project's runner is given a job.
+bool runs_by_unit(const Request& request, const Decision& decision);
+
+// For one thread at a time. Retries and reruns of the task add to it.
+class UnitRun {
+ public:
+  UnitRun(const Session& session, const Plan& plan, std::vector<size_t> members);
+
+  // Around each test command. `folder` is empty if none is to be had.
+  void prepare(process::ShellRun& run, const std::string& folder);
+  // A pass that has left out more than it was told to becomes a failure.
+  void collect(const std::string& folder, const process::Ending& ending, Attempt& attempt);
+
+  // Gives the member's result its units, or the reason that it has none.
+  UnitEvidence conclude(size_t member, Result& result, const Trace& trace,
+                        const fingerprint::SecretMask& mask) const;
+
+ private:
+  struct Seen {
+    runners::Journal::Entry entry;
+    // It has failed, or has run where something failed that no unit answers for.
+    bool doubted = false;
+  };
+
+  std::string shortfall_of(const runners::Journal& journal) const;
+  void add(runners::Journal::Entry entry, bool trusted);
+  std::optional<size_t> owner_of(const RepoPath& file) const;
+
+  const Session& session_;
+  const Plan& plan_;
+  std::vector<size_t> members_;
+  // All the projects of the members' shared run, by path. Empty for a project with none.
+  std::map<RepoPath, size_t, std::less<>> by_path_;
+  runners::UnitJob job_;
+  std::map<std::string, Seen> seen_;
+  // Why nothing may be recorded.
+  std::string obstacle_;
+  bool claims_build_ = true;
+};
+
+}  // namespace testwake::engine

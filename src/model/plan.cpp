@@ -1,0 +1,17 @@
+#include "testwake/model/plan.hpp"
+
+namespace testwake {
+
+const UnitResult* UnitPlan::find(std::string_view name) const {
+  const auto found = std::partition_point(known.begin(), known.end(),
+                                          [&](const UnitResult& unit) { return unit.name < name; });
+  return found != known.end() && found->name == name ? &*found : nullptr;
+}
+
+// The adapters' plug-ins work this out too: the first six hex digits of the SHA-256.
+unsigned UnitShare::owner_of(std::string_view file_or_name) const {
+  if (const auto found = owners.find(file_or_name); found != owners.end()) return found->second;
+  return std::stoul(Digest::of(file_or_name).hex().substr(0, 6), nullptr, 16) % shard.count + 1;
+}
+
+}  // namespace testwake

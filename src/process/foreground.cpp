@@ -1,0 +1,38 @@
+#include "testwake/process/foreground.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "child.hpp"
+#include "testwake/base/log.hpp"
+
+namespace testwake::process {
+
+int become(const Strings& arguments, const Environment& environment) {
+  constexpr int kCannotStart = 126;
+  const Strings variables = assignments_of(environment);
+  execve(arguments.front().c_str(), pointers_to(arguments).data(), pointers_to(variables).data());
+  log::error(fmt::format("cannot start {}: {}", arguments.front(), std::strerror(errno)));
+  return kCannotStart;
+}
+
+int run_in_foreground(const Strings& arguments, const Environment& environment,
+                      const ChunkSink& output) {
+  constexpr int kPauseMilliseconds = 50;
+  Pipe pipe;
+  Child child(arguments, ".", environment,
+              {STDIN_FILENO, output ? pipe.write_end.get() : STDOUT_FILENO, STDERR_FILENO, true});
+  pipe.write_end = Descriptor();
+  // A process that it leaves behind may hold the pipe open.
+  for (pollfd readable{pipe.read_end.get(), POLLIN, 0}; output;) {
+    const bool has_ended = child.poll_exit().has_value();
+    const int ready = poll(&readable, 1, has_ended ? 0 : kPauseMilliseconds);
+    if (ready > 0 ? !pump(readable.fd, output) : ready == 0 && has_ended) break;
+  }
+  return child.wait();
+}
+
+}  // namespace testwake::process

@@ -1,0 +1,87 @@
+#include <unistd.h>
+
+#include "adapter.hpp"
+#include "duty.hpp"
+#include "job_file.hpp"
+#include "testwake/base/error.hpp"
+#include "testwake/base/pattern.hpp"
+#include "testwake/base/platform.hpp"
+#include "testwake/base/shell.hpp"
+
+namespace testwake::runners {
+namespace {
+
+// Raise it when an adapter in C++ comes to record other reads.
+constexpr std::string_view kAdaptersFormat = "testwake adapters 1";
+
+constexpr std::pair<std::string_view, std::string_view> kPlugins[] = {
+#include "plugins.inc"
+};
+
+void put_in_place_of(std::string_view program, const std::string& folder) {
+  const std::string link = path::join(folder, program);
+  files::make_folders(folder);
+  if (platform::own_program().empty() ||
+      symlink(platform::own_program().c_str(), link.c_str()) != 0)
+    throw Error("testwake cannot stand in for " + std::string(program));
+}
+
+}  // namespace
+
+const std::vector<Adapter>& adapters() {
+  static const std::vector<Adapter> rows{
+      pytest_adapter(),
+  };
+  return rows;
+}
+
+Digest adapters_version() {
+  static const Digest version = [] {
+    Hasher hasher;
+    hasher.field(kAdaptersFormat);
+    for (const auto& [name, content] : kPlugins) hasher.field(content);
+    return hasher.finish();
+  }();
+  return version;
+}
+
+std::string unpack_plugins(std::string_view language, const std::string& folder) {
+  for (const auto& [name, content] : kPlugins) {
+    if (path::within(name, language)) files::write_atomically(path::join(folder, name), content);
+  }
+  return path::join(folder, language);
+}
+
+void lead_search_path(const std::string& variable, const std::string& folder,
+                      process::ShellRun& run) {
+  const std::string& rest = run.environment.get(variable);
+  run.environment.set(variable, rest.empty() ? folder : folder + ':' + rest);
+  // With other characters, it would depend on the quotes around the assignment.
+  if (shell::quote(folder) != folder) return;
+  run.line =
+      Pattern("((?:^|[\\s;&(])" + variable + "=)(\\S)").replace(run.line, "\\1" + folder + ":\\2");
+}
+
+void hand_over(const UnitJob& job, const Strings& chosen, const std::string& folder,
+               process::ShellRun& run) {
+  write_job(job, folder);
+  run.environment.set(std::string(kJobVariable), folder);
+  const std::string programs = path::join(folder, "bin");
+  for (const auto& adapter : adapters()) {
+    if (!contains(chosen, adapter.name)) continue;
+    if (adapter.join != nullptr) adapter.join(folder, run);
+    if (!adapter.program.empty()) put_in_place_of(adapter.program, programs);
+  }
+  if (files::is_folder(programs)) lead_search_path("PATH", programs, run);
+}
+
+std::optional<int> stand_in(const Strings& arguments, const Environment& environment) {
+  for (const auto& adapter : adapters()) {
+    if (adapter.program.empty() || adapter.program != path::name(arguments.front())) continue;
+    Duty duty(environment);
+    return duty.has_job() ? adapter.stand_in(duty, arguments) : duty.step_aside(arguments);
+  }
+  return std::nullopt;
+}
+
+}  // namespace testwake::runners

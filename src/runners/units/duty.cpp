@@ -1,0 +1,121 @@
+#include "duty.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "job_file.hpp"
+#include "testwake/base/error.hpp"
+#include "testwake/base/platform.hpp"
+#include "testwake/formats/documents.hpp"
+#include "testwake/model/marks.hpp"
+#include "testwake/process/capture.hpp"
+#include "testwake/process/foreground.hpp"
+
+namespace testwake::runners {
+namespace {
+
+void send_mark(const std::string& line) {
+  // Only the watcher's sight of the call matters.
+  std::ignore = access((std::string(marks::kMarkFolder) + line).c_str(), F_OK);
+}
+
+}  // namespace
+
+Duty::Duty(Environment environment)
+    : environment_(std::move(environment)), folder_(environment_.get(kJobVariable)) {}
+
+const UnitJob& Duty::job() {
+  if (!job_) job_ = read_job(folder_);
+  return *job_;
+}
+
+Environment Duty::clean_environment() const {
+  Environment clean = environment_;
+  clean.unset(std::string(kJobVariable));
+  for (const auto& [name, separator] :
+       {std::pair("PATH", ":"), std::pair("PYTHONPATH", ":"), std::pair("NODE_OPTIONS", " ")}) {
+    if (!text::has(clean.get(name), folder_)) continue;
+    Strings kept;
+    for (const auto part : text::split(clean.get(name), *separator)) {
+      if (!text::has(part, folder_)) kept.emplace_back(part);
+    }
+    kept.empty() ? clean.unset(name) : clean.set(name, text::join(kept, separator));
+  }
+  return clean;
+}
+
+Strings Duty::with_real_program(Strings arguments) const {
+  const std::string name(path::name(arguments.front()));
+  const std::string here = files::real_path(".").value_or("/");
+  for (const auto folder : text::split(environment_.get("PATH"), ':')) {
+    if (has_job() && path::within(folder, folder_)) continue;
+    const auto found = process::find_program(name, folder, here);
+    if (!found || files::real_path(*found) == platform::own_program()) continue;
+    arguments.front() = *found;
+    return arguments;
+  }
+  throw Error(fmt::format("{}: not found. Install it, or put it on PATH", name));
+}
+
+int Duty::step_aside(const Strings& arguments) const {
+  return process::become(with_real_program(arguments), environment_);
+}
+
+bool Duty::claim(std::string_view runner) const {
+  if (mkdir(path::join(folder_, kClaimFile).c_str(), S_IRWXU) != 0) return false;
+  append(formats::Node::map().set("runner", formats::Node::string(runner)));
+  return true;
+}
+
+int Duty::decline(std::string_view reason, const Strings& arguments) const {
+  append(formats::Node::map().set("declined", formats::Node::string(reason)));
+  return process::become(with_real_program(arguments), clean_environment());
+}
+
+void Duty::report(const std::string& name, const RepoPath& file, std::string_view word,
+                  double seconds) const {
+  using formats::Node;
+  Node line = Node::map();
+  line.set("unit", Node::string(name)).set("file", Node::string(file));
+  append(line.set("is", Node::string(word)).set("seconds", Node::number(seconds)));
+}
+
+void Duty::end(bool explained, bool claims_build) const {
+  using formats::Node;
+  Node line = Node::map();
+  line.set("end", Node::boolean(true)).set("explained", Node::boolean(explained));
+  append(line.set("claims_build", Node::boolean(claims_build)));
+}
+
+void Duty::append(const formats::Node& line) const {
+  const std::string file = path::join(folder_, kJournalFile);
+  const Descriptor journal(open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  if (!journal || !files::write_all(journal.get(), formats::write_json(line) + '\n'))
+    throw Error(fmt::format("cannot write {}. Make room there, or set TMPDIR", file));
+}
+
+namespace mark {
+
+void work_for(std::string_view context) { send_mark(fmt::format("in/{}", context)); }
+
+void done(std::string_view context) { send_mark(fmt::format("done/{}", context)); }
+
+void need(std::string_view context, std::string_view needed) {
+  send_mark(fmt::format("need/{}\n{}", context, needed));
+}
+
+void read(std::string_view context, std::string_view file) {
+  send_mark(fmt::format("read/{}\n{}", context, file));
+}
+
+void probe(std::string_view context, std::string_view file) {
+  send_mark(fmt::format("probe/{}\n{}", context, file));
+}
+
+void list(std::string_view context, std::string_view folder) {
+  send_mark(fmt::format("list/{}\n{}", context, folder));
+}
+
+}  // namespace mark
+}  // namespace testwake::runners

@@ -1,0 +1,72 @@
+"""The job and its journal, as docs/adapters.md describes them."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+
+VARIABLE = "TESTWAKE_UNITS"
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
+
+
+class Job:
+    def __init__(self) -> None:
+        self.folder = os.environ[VARIABLE]
+        with open(os.path.join(self.folder, "job.json"), encoding="utf-8") as file:
+            job = json.load(file)
+        self.root: str = job["root"]
+        self.by_test: bool = job["unit"] == "test"
+        self.reused = set(job["reused"])
+        self.reused_files = set(job["reused_files"])
+        self.only = set(job["only"])
+        self.share = job.get("share")
+        self.lines: list[dict[str, object]] = []
+        self.has_excused = False
+
+    def claim(self, runner: str) -> bool:
+        try:
+            os.mkdir(os.path.join(self.folder, "claimed"))
+        except FileExistsError:
+            return False
+        self.say(runner=runner)
+        self.flush()
+        return True
+
+    def excuse(self, name: str, file: str) -> str:
+        if name in self.reused:
+            return "reused"
+        if self.only and file not in self.only:
+            return "unaffected"
+        if not self.share:
+            return ""
+        drawn = int(digest_of(file)[:6], 16) % self.share["count"] + 1
+        return "" if self.share["owners"].get(file, drawn) == self.share["index"] else "other-shard"
+
+    def any_process_has_excused(self) -> bool:
+        return os.path.isdir(os.path.join(self.folder, "excused"))
+
+    def say(self, **fields: object) -> None:
+        self.lines.append(fields)
+
+    def flush(self) -> None:
+        if self.has_excused:
+            os.makedirs(os.path.join(self.folder, "excused"), exist_ok=True)
+        text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in self.lines)
+        self.lines.clear()
+        # One write, since workers share the file.
+        with open(os.path.join(self.folder, "journal"), "ab", buffering=0) as journal:
+            journal.write(text.encode(errors="replace"))
+
+    def hide_from_tests(self) -> None:
+        os.environ.pop(VARIABLE, None)
+        for name, separator in (("PATH", ":"), ("PYTHONPATH", ":"), ("NODE_OPTIONS", " ")):
+            parts = os.environ.get(name, "").split(separator)
+            kept = [part for part in parts if self.folder not in part]
+            if not kept:
+                del os.environ[name]
+            elif kept != parts:
+                os.environ[name] = separator.join(kept)

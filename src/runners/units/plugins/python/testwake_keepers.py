@@ -1,0 +1,108 @@
+"""Finds the modules that may keep what a call reads, so that later tests get it without a read."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+    from typing import Any
+
+Function = type(lambda: None)
+Module = type(sys)
+_UNCHANGING = (str, bytes, int, float, tuple, frozenset, type(None), Function, type(len))
+_UNCHANGING_FROM = ("pathlib", "re", "logging", "typing", "enum", "_pytest")
+_DESCRIPTORS = (staticmethod, classmethod, property)
+_STANDARD_LIBRARY = sys.modules["os"].__file__.rpartition("/")[0] + "/"  # type: ignore[union-attr]
+_PLUGINS = __file__.rpartition("/")[0]
+_verdicts: dict[tuple[str, CodeType], bool] = {}
+
+
+def is_installed(path: str) -> bool:
+    return "/site-packages" in path or "/dist-packages" in path
+
+
+def is_own(path: str) -> bool:
+    """Whether the path may be the repository's. The watcher has the last word."""
+    return not (is_installed(path) or (path + "/").startswith((_STANDARD_LIBRARY, _PLUGINS, "<")))
+
+
+def _can_change(value: object, names: tuple[str, ...], depth: int = 0) -> bool:
+    kind = type(value)
+    if issubclass(kind, (Module, type)):
+        own: Any = object.__getattribute__(value, "__dict__")
+        home = own if issubclass(kind, Module) else _globals_of(own.get("__module__"))
+        if depth > 2 or not is_own(home.get("__file__") or "<"):
+            return False
+        return any(_can_change(own[name], names, depth + 1) for name in names if name in own)
+    if issubclass(kind, _UNCHANGING + _DESCRIPTORS):
+        return False
+    return kind.__module__.partition(".")[0] not in _UNCHANGING_FROM
+
+
+def _globals_of(name: object) -> dict[str, Any]:
+    module = sys.modules.get(name) if isinstance(name, str) else None
+    return object.__getattribute__(module, "__dict__") if type(module) is Module else {}
+
+
+def _is_memoised(code: CodeType, scope: dict[str, Any]) -> bool:
+    for value in list(scope.values()):
+        inner: Any = value
+        while type(inner).__name__ == "_lru_cache_wrapper":
+            inner = inner.__wrapped__
+        if type(inner) is not Function or inner.__code__ is not code:
+            continue
+        if inner is not value or any(_can_change(each, ()) for each in inner.__defaults__ or ()):
+            return True
+    return False
+
+
+def _may_keep(code: CodeType, scope: dict[str, Any]) -> bool:
+    from opcode import opmap
+
+    is_method = code.co_argcount > 0 and code.co_varnames[0] in ("self", "cls")
+    if code.co_freevars or (is_method and not code.co_name.startswith("test")):
+        return True
+    operations = code.co_code[::2]
+    stores = ("STORE_GLOBAL", "STORE_NAME", "STORE_ATTR", "STORE_SUBSCR")
+    if any(opmap[store] in operations for store in stores):
+        return True
+    names = code.co_names
+    return _is_memoised(code, scope) or any(
+        _can_change(scope[name], names) for name in names if name in scope
+    )
+
+
+def _keeps(frame: FrameType) -> bool:
+    code = frame.f_code
+    # Code objects of two files may be equal.
+    key = (code.co_filename, code)
+    if key not in _verdicts:
+        _verdicts[key] = True
+        _verdicts[key] = code.co_name == "<module>" or _may_keep(code, frame.f_globals)
+    return _verdicts[key]
+
+
+def keepers_of(frame: FrameType | None) -> list[str]:
+    """The names of the modules, from this frame up to the test or to the import that it is in."""
+    found: list[str] = []
+    # A library counts if the repository's code called it, and not if it called the test.
+    libraries: list[str] = []
+    while frame is not None:
+        name = str(frame.f_globals.get("__name__"))
+        file = frame.f_code.co_filename
+        is_import = frame.f_code.co_name == "<module>" and not file.startswith("<")
+        if name.startswith("pluggy."):
+            break
+        if name == "linecache":
+            return []
+        if is_import or is_own(file):
+            found += libraries
+            libraries.clear()
+            if _keeps(frame):
+                found.append(name)
+        elif is_installed(file) and not name.startswith("_pytest.") and _keeps(frame):
+            libraries.append(name)
+        frame = None if is_import else frame.f_back
+    return found

@@ -1,0 +1,67 @@
+"""Tells testwake's watcher whose reads are whose. include/testwake/model/marks.hpp has the marks."""
+
+from __future__ import annotations
+
+# Not through `os`, which tests replace with fakes.
+from _thread import get_ident
+from posix import access, getpid, register_at_fork
+
+SHARED = ""
+SEARCH = "search"
+
+
+def send(line: str) -> None:
+    access("/testwake-mark/" + line, 0)
+
+
+class Contexts:
+    """What each thread is working for."""
+
+    def __init__(self) -> None:
+        self.stacks: dict[int, list[str]] = {}
+        self.main = get_ident()
+        self.needs: set[tuple[str, str]] = set()
+        self.parts: list[str] = []
+        self.count = 0
+        # A forked process stays with whatever started it, however long it lives.
+        self.is_fork = False
+        register_at_fork(after_in_child=lambda: setattr(self, "is_fork", True))
+
+    def current(self) -> str:
+        stack = self.stacks.get(get_ident()) or self.stacks.get(self.main)
+        return stack[-1] if stack else SHARED
+
+    def enter(self, context: str) -> None:
+        stack = self.stacks.setdefault(get_ident(), [])
+        if not self.is_fork and stack[-1:] != [context]:
+            send("in/" + context)
+        stack.append(context)
+
+    def leave(self) -> None:
+        stack = self.stacks[get_ident()]
+        left = stack.pop()
+        if not self.is_fork and stack[-1:] != [left]:
+            send("in/" + stack[-1] if stack else "out")
+
+    def need(self, context: str, needed: str) -> None:
+        if context != needed and (context, needed) not in self.needs:
+            self.needs.add((context, needed))
+            send(f"need/{context}\n{needed}")
+
+    def split_off(self, keepers: list[str]) -> None:
+        """The rest of what this thread does in its context counts for the keepers too."""
+        stack = self.stacks.get(get_ident())
+        if not stack or self.is_fork:
+            return
+        self.count += 1
+        part = f"a result that is kept #{getpid()}.{self.count}"
+        for context in (stack[-1], *keepers):
+            self.need(context, part)
+        self.parts.append(part)
+        stack[-1] = part
+        send("in/" + part)
+
+    def end(self, unit: str) -> None:
+        for context in (unit, *self.parts):
+            send("done/" + context)
+        self.parts.clear()

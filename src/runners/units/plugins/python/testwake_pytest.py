@@ -1,0 +1,273 @@
+"""pytest's adapter. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import os
+import sys
+from posix import access
+from typing import TYPE_CHECKING, Any
+
+import pytest
+from testwake_importlib_bootstrap import IMPORTS, PLUGIN
+from testwake_job import VARIABLE, Job, digest_of
+from testwake_marks import SEARCH, SHARED
+
+if TYPE_CHECKING:
+    from collections.abc import Generator
+    from pathlib import Path
+
+    Wrapper = Generator[None, Any, None]
+
+CONTEXTS = IMPORTS.contexts
+KNOWN_VERSIONS = ("7", "8", "9")
+# With these, what runs depends on more than the files, or a part of the suite gives another verdict.
+OBSTACLES = {
+    "--lf is on": ("lf",),
+    "--stepwise is on": ("stepwise", "stepwise_skip"),
+    "testmon is on": ("testmon",),
+    "pytest-split is on": ("splits",),
+    "--forked is on": ("forked",),
+    "pytest runs no tests": ("collectonly", "setuponly", "setupplan", "showfixtures", "looponfail"),
+    "tests run in threads": ("tests_per_worker",),
+    "snapshots are being updated": ("update_snapshots", "snapshot_update"),
+}
+# pytest calls these in a conftest.py only for the tests below it.
+LOCAL_HOOKS = ("pytest_runtest_", "pytest_pycollect_", "pytest_generate_tests", "pytest_pyfunc_")
+LONGEST_CONTEXT = 500
+
+
+def obstacle_in(config: pytest.Config) -> str:
+    if pytest.__version__.partition(".")[0] not in KNOWN_VERSIONS:
+        return f"pytest {pytest.__version__} is a version that testwake does not know"
+    coverage = sys.modules.get("coverage")
+    is_asked = config.getoption("cov_source", None) and not config.getoption("no_cov", None)
+    if is_asked or (coverage and hasattr(coverage, "Coverage") and coverage.Coverage.current()):
+        return "coverage is on"
+    for obstacle, options in OBSTACLES.items():
+        if any(config.getoption(option, None) for option in options):
+            return obstacle
+    return ""
+
+
+class Units:
+    def __init__(self, job: Job, is_worker: bool) -> None:
+        self.job = job
+        self.is_worker = is_worker
+        self.files: dict[Path, str] = {}
+        self.cases: dict[pytest.Item, dict[str, object]] = {}
+        self.reports: list[pytest.TestReport] | None = None
+        self.conftests: dict[str, str] = {}
+        self.fixtures: dict[object, str] = {}
+        self.ending: set[object] = set()
+
+    def file_of(self, path: Path) -> str:
+        if path not in self.files:
+            self.files[path] = os.path.relpath(path, self.job.root)
+        return self.files[path]
+
+    def pytest_plugin_registered(self, plugin: object) -> None:
+        if type(plugin) is not type(sys):
+            return
+        folder, name = os.path.split(vars(plugin).get("__file__") or "")
+        context = IMPORTS.context_of(vars(plugin)["__name__"])
+        hooks = [each for each in vars(plugin) if each.startswith("pytest_")]
+        if name == "conftest.py" and all(hook.startswith(LOCAL_HOOKS) for hook in hooks):
+            self.conftests[folder] = context
+        else:
+            CONTEXTS.need(SHARED, context)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        file = self.file_of(collection_path)
+        # For pytest 7, that file stands for its whole package.
+        if collection_path.name == "__init__.py":
+            return None
+        if file in self.job.reused_files:
+            self.job.say(reused_file=file)
+        elif not self.job.only or file in self.job.only or collection_path.is_dir():
+            return None
+        self.job.has_excused = True
+        return True
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
+        is_folder = isinstance(collector, (pytest.Session, pytest.Package)) or isinstance(
+            collector, getattr(pytest, "Directory", ())
+        )
+        file = self.file_of(collector.path)
+        CONTEXTS.enter(SEARCH if is_folder else "file " + file)
+        if not is_folder and isinstance(collector, pytest.File):
+            self.note_surroundings(collector.path)
+        outcome = yield
+        CONTEXTS.leave()
+        module = vars(collector).get("_obj")
+        if not is_folder and type(module) is type(sys):
+            CONTEXTS.need("file " + file, IMPORTS.context_of(vars(module)["__name__"]))
+        if outcome.excinfo is None and outcome.get_result().failed:
+            self.job.say(unit=file, file=file, context="file " + file, **{"is": "failed"})
+
+    def note_surroundings(self, path: Path) -> None:
+        """A conftest.py or an __init__.py above a test file changes it by being there."""
+        access(path, 0)
+        for folder in map(str, path.parents):
+            if folder in self.conftests:
+                CONTEXTS.need(CONTEXTS.current(), self.conftests[folder])
+            if len(folder) >= len(self.job.root):
+                access(folder + "/conftest.py", 0)
+                access(folder + "/__init__.py", 0)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_warning_recorded(self) -> None:
+        """pytest reads the source only to show the line. This hook takes no wrapper."""
+        CONTEXTS.enter(SEARCH)
+
+    @pytest.hookimpl(trylast=True, specname="pytest_warning_recorded")
+    def pytest_warning_shown(self) -> None:
+        CONTEXTS.leave()
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> Wrapper:
+        yield
+        excused = []
+        for position, item in enumerate(items):
+            file = self.file_of(item.path)
+            test = item.nodeid.partition("::")[2]
+            name = f"{file}::{test}" if self.job.by_test and test else file
+            excuse = self.job.excuse(name, file)
+            if excuse:
+                excused.append(item)
+                self.job.say(unit=name, file=file, context="file " + file, **{"is": excuse})
+                continue
+            is_plain = len(name) < LONGEST_CONTEXT and name.isprintable()
+            context = "unit " + (name if is_plain else digest_of(name))
+            self.cases[item] = {"unit": name, "file": file, "case": position, "context": context}
+            self.job.say(**self.cases[item], **{"is": "found"})
+        if excused:
+            self.job.has_excused = True
+            items[:] = [item for item in items if item in self.cases]
+            config.hook.pytest_deselected(items=excused)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
+        case = self.cases.get(item)
+        if case is None:
+            IMPORTS.trouble = "a plug-in added a test after collection"
+            yield
+            return
+        context = str(case["context"])
+        CONTEXTS.need(context, f"file {case['file']}")
+        reports = self.reports = []
+        CONTEXTS.enter(context)
+        outcome = yield
+        CONTEXTS.leave()
+        CONTEXTS.end(context)
+        IMPORTS.noted.clear()
+        self.reports = None
+        if any(report.failed for report in reports):
+            verdict = "failed"
+        elif outcome.excinfo is not None:
+            return
+        elif any(report.when == "call" and report.passed for report in reports):
+            verdict = "passed"
+        else:
+            verdict = "skipped" if any(report.skipped for report in reports) else "cancelled"
+        seconds = sum(report.duration for report in reports)
+        self.job.say(**case, seconds=seconds, **{"is": verdict})
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self.reports is not None:
+            self.reports.append(report)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: Any, request: pytest.FixtureRequest) -> Wrapper:
+        """A fixture that outlasts its test has a context, which all that request it need."""
+        if fixturedef.scope == "function":
+            yield
+            return
+        context = f"fixture {fixturedef.argname} #{digest_of(request.node.nodeid)[:12]}"
+        self.fixtures[fixturedef] = context
+        CONTEXTS.need(CONTEXTS.current(), context)
+        CONTEXTS.enter(context)
+        yield
+        # It may have asked for others by name, which a test that finds it set up does not see.
+        if "getfixturevalue" in getattr(getattr(fixturedef.func, "__code__", 0), "co_names", ()):
+            self.need_fixtures(context, request)
+        CONTEXTS.leave()
+
+        def begin_teardown() -> None:
+            self.ending.add(fixturedef)
+            CONTEXTS.enter(context)
+
+        fixturedef.addfinalizer(begin_teardown)
+
+    def pytest_fixture_post_finalizer(self, fixturedef: object) -> None:
+        if fixturedef in self.ending:
+            self.ending.remove(fixturedef)
+            CONTEXTS.leave()
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Wrapper:
+        if item in self.cases:
+            self.need_fixtures(str(self.cases[item]["context"]), getattr(item, "_request", None))
+        yield
+
+    def need_fixtures(self, context: str, request: Any) -> None:
+        for definition in request._fixture_defs.values() if request else ():
+            if definition in self.fixtures:
+                CONTEXTS.need(context, self.fixtures[definition])
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Wrapper:
+        IMPORTS.guarded(IMPORTS.note_submodules_in_use)
+        if IMPORTS.trouble:
+            self.job.say(declined="pytest's reads could not be told apart: " + IMPORTS.trouble)
+        self.job.flush()
+        if self.is_worker:
+            yield
+            return
+        status = session.exitstatus
+        if status == pytest.ExitCode.NO_TESTS_COLLECTED and self.job.any_process_has_excused():
+            status = pytest.ExitCode.OK
+        # A plug-in may fail the run now, as for an unused snapshot. Beside a failed test, only
+        # this shows it.
+        tests_failed = status == pytest.ExitCode.TESTS_FAILED
+        before = session.exitstatus = pytest.ExitCode.OK if tests_failed else status
+        outcome = yield
+        explained = tests_failed and outcome.excinfo is None and session.exitstatus == before
+        session.exitstatus = session.exitstatus or status
+        self.job.say(end=True, explained=explained)
+        self.job.flush()
+
+
+def stop_naming_this_plugin() -> None:
+    others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name != PLUGIN]
+    if any(others):
+        os.environ["PYTEST_PLUGINS"] = ",".join(others)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> Wrapper:
+    stop_naming_this_plugin()
+    if VARIABLE in os.environ:
+        take_job(session.config)
+    yield
+
+
+def take_job(config: pytest.Config) -> None:
+    job = Job()
+    is_worker = hasattr(config, "workerinput")
+    if is_worker or job.claim("pytest"):
+        obstacle = obstacle_in(config)
+    else:
+        obstacle = "its command starts more than one test run"
+    # xdist's workers find the job as this process did.
+    if obstacle or is_worker or not config.pluginmanager.has_plugin("dsession"):
+        job.hide_from_tests()
+    if obstacle:
+        job.say(declined=obstacle)
+        job.flush()
+        return
+    IMPORTS.begin()
+    config.pluginmanager.register(Units(job, is_worker), "testwake-units")

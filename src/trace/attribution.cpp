@@ -1,0 +1,173 @@
+#include "attribution.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "testwake/base/path.hpp"
+
+namespace testwake::trace {
+namespace {
+
+// Each process that is known holds a descriptor, so those that have ended are dropped this often.
+constexpr size_t kProcessesBetweenSweeps = 32;
+
+struct Lineage {
+  pid_t process = 0;
+  pid_t parent = 0;
+};
+
+Lineage lineage_of(pid_t thread) {
+  const std::string status = files::read(fmt::format("/proc/{}/status", thread)).value_or("");
+  const auto field = [&](std::string_view name) {
+    const size_t start = status.find(name);
+    if (start == std::string::npos) return 0;
+    return static_cast<pid_t>(std::strtol(status.c_str() + start + name.size(), nullptr, 10));
+  };
+  return {field("\nTgid:"), field("\nPPid:")};
+}
+
+// Whoever finds a file there has also read the source that it was made from.
+bool is_compile_cache(std::string_view file) {
+  for (const auto* part : {"/__pycache__/", "/jest-transform-cache-", "/node-compile-cache/"}) {
+    if (text::has(file, part)) return true;
+  }
+  return file.starts_with("/dev/") && !file.starts_with("/dev/shm/");
+}
+
+}  // namespace
+
+Attribution::Attribution(Trace& trace) : trace_(trace) {
+  for (const auto& name : trace.contexts) by_name_.emplace(name, by_name_.size());
+}
+
+Context Attribution::named(std::string_view name) {
+  const auto [known, is_new] = by_name_.try_emplace(std::string(name), trace_.contexts.size());
+  if (is_new) trace_.contexts.emplace_back(name);
+  return known->second;
+}
+
+void Attribution::add_need(Context context, Context needed) {
+  if (context != needed && needed >= kFirstNamedContext) trace_.needs.emplace(context, needed);
+}
+
+void Attribution::follow(pid_t thread, std::string_view verb, std::string_view rest) {
+  searching_.erase(thread);
+  if (verb == "in") {
+    processes_[process_of(thread)].marks[thread] = named(rest);
+  } else if (verb == "out") {
+    processes_[process_of(thread)].marks.erase(thread);
+  } else if (verb == "done") {
+    end(named(rest));
+  } else if (verb == "need") {
+    const size_t split = std::min(rest.find('\n'), rest.size());
+    add_need(named(rest.substr(0, split)), named(rest.substr(std::min(split + 1, rest.size()))));
+  } else if (verb == "use") {
+    for (const Context context : contexts_of(thread)) add_need(context, named(rest));
+  } else if (verb == "search") {
+    searching_[thread] = false;
+  }
+}
+
+void Attribution::note_call(pid_t thread, bool is_listing) {
+  const auto found = searching_.find(thread);
+  if (found == searching_.end()) return;
+  if (is_listing) {
+    found->second = true;
+  } else if (found->second) {
+    searching_.erase(found);
+  }
+}
+
+Attribution::Contexts Attribution::contexts_of(pid_t thread) {
+  if (searching_.contains(thread)) return {kSearchContext};
+  const Process& process = processes_[process_of(thread)];
+  if (const auto own = process.marks.find(thread); own != process.marks.end()) return {own->second};
+  if (process.marks.empty())
+    return process.inherited.empty() ? Contexts{kSharedContext} : process.inherited;
+  Contexts all;
+  for (const auto& [marked, context] : process.marks) all.push_back(context);
+  sort_unique(all);
+  return all;
+}
+
+pid_t Attribution::process_of(pid_t thread) {
+  if (const auto known = by_thread_.find(thread); known != by_thread_.end()) return known->second;
+  if (processes_.size() >= next_sweep_) forget_ended();
+  const Lineage lineage = lineage_of(thread);
+  if (!processes_.contains(lineage.process)) meet(lineage.process, lineage.parent);
+  return by_thread_[thread] = lineage.process;
+}
+
+// A unit's process gets a context of its own, in case it outlives the unit. An orphan is shared.
+void Attribution::meet(pid_t process, pid_t parent) {
+  Process made{Descriptor(static_cast<int>(syscall(SYS_pidfd_open, process, 0)))};
+  if (parent > 1 && parent != getpid()) {
+    const Process& above = processes_[process_of(parent)];
+    if (above.marks.empty()) {
+      made.inherited = above.inherited;
+      made.started_for = above.started_for;
+    }
+    for (const auto& [thread, context] : above.marks)
+      (context < kFirstNamedContext ? made.inherited : made.started_for).push_back(context);
+    if (!above.marks.empty() && !made.started_for.empty()) {
+      made.inherited.push_back(named(fmt::format("a child process #{}", trace_.contexts.size())));
+      for (const Context context : made.started_for) add_need(context, made.inherited.back());
+    }
+  }
+  processes_[process] = std::move(made);
+}
+
+void Attribution::forget_ended() {
+  std::vector<pollfd> handles;
+  handles.reserve(processes_.size());
+  for (const auto& [id, process] : processes_) handles.push_back({process.handle.get(), POLLIN, 0});
+  poll(handles.data(), handles.size(), 0);
+  auto handle = handles.begin();
+  for (auto each = processes_.begin(); each != processes_.end(); ++handle) {
+    const bool has_ended = handle->fd < 0 ? kill(each->first, 0) != 0 : handle->revents != 0;
+    each = has_ended ? processes_.erase(each) : std::next(each);
+  }
+  by_thread_.clear();
+  for (const auto& [id, process] : processes_) by_thread_[id] = id;
+  next_sweep_ = processes_.size() + kProcessesBetweenSweeps;
+}
+
+// Later units may use a process that is left, as they do a server that the first one starts.
+void Attribution::end(Context unit) {
+  forget_ended();
+  for (auto& [id, process] : processes_) {
+    std::erase_if(process.marks, [&](const auto& mark) { return mark.second == unit; });
+    if (contains(process.started_for, unit)) add_need(kSharedContext, process.inherited.back());
+  }
+}
+
+void Attribution::note_write(pid_t thread, const std::string& file, bool keeps_content) {
+  if (is_compile_cache(file)) return;
+  Contexts writers = contexts_of(thread);
+  std::erase_if(writers, [](Context context) { return context < kFirstNamedContext; });
+  if (writers.empty()) return;
+  Contexts& known = writers_[file];
+  if (!keeps_content) known.clear();
+  for (const Context writer : writers) {
+    if (known.empty() || known.back() != writer) known.push_back(writer);
+  }
+}
+
+void Attribution::note_read(pid_t thread, const std::string& file) {
+  if (writers_.empty()) return;
+  auto places = path::ancestors(file);
+  places.emplace_back(file);
+  for (const auto place : places) {
+    const auto found = writers_.find(std::string(place));
+    if (found == writers_.end()) continue;
+    for (const Context reader : contexts_of(thread)) {
+      for (const Context writer : found->second) add_need(reader, writer);
+    }
+  }
+}
+
+}  // namespace testwake::trace

@@ -1,0 +1,56 @@
+// Follows adapters' marks, to tell which contexts a thread works for. See model/marks.hpp.
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <unordered_map>
+
+#include "testwake/model/trace.hpp"
+
+namespace testwake::trace {
+
+class Attribution {
+ public:
+  using Contexts = std::vector<Context>;
+
+  explicit Attribution(Trace& trace);
+
+  Context named(std::string_view name);
+  // The marks that name no path.
+  void follow(pid_t thread, std::string_view verb, std::string_view rest);
+  // The thread is about to make a call on a path.
+  void note_call(pid_t thread, bool is_listing);
+  Contexts contexts_of(pid_t thread);
+
+  // What one context has written may be another's input, whether or not the repository holds it.
+  void note_write(pid_t thread, const std::string& file, bool keeps_content);
+  void note_read(pid_t thread, const std::string& file);
+
+ private:
+  struct Process {
+    // Tells when it has ended, and so when its id may be another's.
+    Descriptor handle;
+    Contexts inherited;
+    // The units and modules that it was started for.
+    Contexts started_for;
+    std::map<pid_t, Context> marks;
+  };
+
+  pid_t process_of(pid_t thread);
+  void meet(pid_t process, pid_t parent);
+  void forget_ended();
+  void end(Context unit);
+  void add_need(Context context, Context needed);
+
+  Trace& trace_;
+  std::unordered_map<std::string, Context> by_name_;
+  std::unordered_map<pid_t, Process> processes_;
+  std::unordered_map<pid_t, pid_t> by_thread_;
+  size_t next_sweep_ = 0;
+  // The threads whose listing is for the search, and whether it has begun.
+  std::unordered_map<pid_t, bool> searching_;
+  std::unordered_map<std::string, Contexts> writers_;
+};
+
+}  // namespace testwake::trace

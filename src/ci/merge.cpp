@@ -29,6 +29,51 @@ bool lists_the_same_projects(const Summary& one, const Summary& other) {
       [](const SummaryRow& left, const SummaryRow& right) { return left.name == right.name; });
 }
 
+bool is_elsewhere(const UnitResult& unit) {
+  return unit.verdict == UnitResult::Verdict::OtherShard;
+}
+
+bool is_divided(const Result& result) {
+  return std::any_of(result.units.begin(), result.units.end(), is_elsewhere);
+}
+
+// A failure stands, else a unit that ran, else one that was reused.
+std::vector<UnitResult> joined_units(const Result& one, const Result& other) {
+  const auto weight = [](const UnitResult& unit) {
+    if (!unit.passed()) return is_elsewhere(unit) ? 0 : 3;
+    return unit.reusing == Reusing::Reused ? 1 : 2;
+  };
+  // A shard that has tested it whole answers for every unit.
+  const auto is_whole = [](const Result& each) {
+    return is_verdict(each.status) && !is_divided(each);
+  };
+  const bool is_answered = is_whole(one) || is_whole(other);
+  std::map<std::string, UnitResult> by_name;
+  for (const auto* result : {&one, &other}) {
+    for (const auto& unit : result->units) {
+      if (is_answered && is_elsewhere(unit)) continue;
+      const auto [known, is_new] = by_name.try_emplace(unit.name, unit);
+      if (weight(unit) > weight(known->second)) known->second = unit;
+    }
+  }
+  std::vector<UnitResult> units;
+  units.reserve(by_name.size());
+  for (auto& [name, unit] : by_name) units.push_back(std::move(unit));
+  return units;
+}
+
+void join_rows(SummaryRow& row, SummaryRow other) {
+  const bool has_parts = is_divided(row.result) || is_divided(other.result);
+  auto units = joined_units(row.result, other.result);
+  const double seconds = row.result.seconds + other.result.seconds;
+  if (gravity(other) > gravity(row)) row = std::move(other);
+  if (!has_parts) return;
+  row.result.units = std::move(units);
+  row.result.seconds = seconds;
+  row.result.cached = false;
+  if (!is_failure(row.result.status)) row.result.note = tally_of(row.result.units);
+}
+
 class Merger {
  public:
   explicit Merger(const Expected& expected) : expected_(expected) {}
@@ -106,11 +151,8 @@ class Merger {
 
   void add_results(Summary more) {
     Summary& all = merged_.summary;
-    for (size_t at = 0; at < all.projects.size(); ++at) {
-      if (gravity(more.projects[at]) > gravity(all.projects[at])) {
-        all.projects[at] = std::move(more.projects[at]);
-      }
-    }
+    for (size_t at = 0; at < all.projects.size(); ++at)
+      join_rows(all.projects[at], std::move(more.projects[at]));
     all.builds.insert(all.builds.end(), more.builds.begin(), more.builds.end());
     all.seconds = std::max(all.seconds, more.seconds);
   }
@@ -129,6 +171,12 @@ class Merger {
   void find_missing_results() {
     Strings names;
     for (auto& row : merged_.summary.projects) {
+      for (auto& unit : row.result.units) {
+        if (!is_elsewhere(unit) || is_failure(row.result.status)) continue;
+        unit.verdict = UnitResult::Verdict::Cancelled;
+        row.result.status = Status::Cancelled;
+        names.push_back(unit.name);
+      }
       if (!row.selected || is_verdict(row.result.status)) continue;
       row.result = {.status = Status::Cancelled, .note = "no shard has a result for it"};
       names.push_back(row.name);

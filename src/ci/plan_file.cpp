@@ -65,7 +65,13 @@ Node content_of(const PlanFile& plan) {
     Node node = Node::map();
     node.set("name", Node::string(project.name)).set("affected", Node::boolean(project.selected));
     node.set("reason", Node::string(project.reason)).set("shard", whole(project.shard));
-    projects.add(std::move(node.set("milliseconds", whole(project.milliseconds))));
+    node.set("milliseconds", whole(project.milliseconds));
+    if (project.units) {
+      Node owners = Node::map();
+      for (const auto& [file, shard] : *project.units) owners.set(file, whole(shard));
+      node.set("units", std::move(owners));
+    }
+    projects.add(std::move(node));
   }
   return std::move(document.set("projects", std::move(projects)));
 }
@@ -84,6 +90,12 @@ PlanFile checked_plan(const Node& document, const std::string& file) {
     is_sound = is_sound && shard >= 1 && shard <= plan.shards;
     plan.projects.push_back({node["name"].text(), node["affected"].is_true(), node["reason"].text(),
                              shard, count_of(node["milliseconds"])});
+    if (!node["units"].is_map()) continue;
+    UnitOwners& owners = plan.projects.back().units.emplace();
+    for (const Node& owner : node["units"].items()) {
+      owners[owner.key()] = static_cast<unsigned>(count_of(owner));
+      is_sound = is_sound && count_of(owner) >= 1 && count_of(owner) <= plan.shards;
+    }
   }
   if (!is_sound || plan.id() != document["id"].text()) {
     throw Error(file + ": it is damaged, or was edited");
@@ -102,6 +114,8 @@ std::vector<unsigned> PlanFile::busy_shards() const {
   std::vector<unsigned> busy{1};
   for (const auto& project : projects) {
     if (project.selected) busy.push_back(project.shard);
+    for (unsigned index = 1; project.selected && project.units && index <= shards; ++index)
+      busy.push_back(index);
   }
   sort_unique(busy);
   return busy;

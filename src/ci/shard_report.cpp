@@ -16,6 +16,19 @@ double seconds_in(const formats::Node& node) {
   return std::isfinite(seconds) && seconds > 0 ? seconds : 0;
 }
 
+// A status that is not known is no pass.
+std::vector<UnitResult> read_units(const formats::Node& list) {
+  std::vector<UnitResult> units;
+  for (const auto& node : list.items()) {
+    units.push_back(
+        {node["name"].text(), node["file"].text(),
+         unit_verdict_named(node["status"].text()).value_or(UnitResult::Verdict::OtherShard),
+         seconds_in(node), node["cached"].is_true() ? Reusing::Reused : Reusing::Nothing,
+         node["reason"].text()});
+  }
+  return units;
+}
+
 std::vector<SummaryRow> read_rows(const formats::Node& list, const std::string& file) {
   std::vector<SummaryRow> rows;
   for (const auto& node : list.items()) {
@@ -32,7 +45,8 @@ std::vector<SummaryRow> read_rows(const formats::Node& list, const std::string& 
                      .cached = node["cached"].is_true(),
                      .seconds = seconds_in(node),
                      .exit_code = static_cast<int>(count_of(node["exit_code"])),
-                     .note = node["note"].text()}});
+                     .note = node["note"].text(),
+                     .units = read_units(node["units"])}});
   }
   return rows;
 }

@@ -35,9 +35,10 @@ void show_split(report::Terminal& terminal, const ci::PlanFile& file) {
     Strings names;
     double seconds = 0;
     for (const auto& project : file.projects) {
-      if (!project.selected || project.shard != index) continue;
-      names.push_back(project.name);
-      seconds += static_cast<double>(project.milliseconds) / 1000;
+      if (!project.selected || (project.shard != index && !project.units)) continue;
+      names.push_back(project.units ? "a part of " + project.name : project.name);
+      seconds +=
+          static_cast<double>(project.milliseconds) / 1000 / (project.units ? file.shards : 1);
     }
     terminal.line(terminal.styled(
         fmt::format("shard {}, about {}: {}", Shard{index, file.shards}.describe(),

@@ -177,6 +177,8 @@ class Sorter {
       return file != project_.path && path::within(project_.path, file) ? Kind::ListedNames
                                                                         : Kind::Names;
     }
+    // A runner's search for tests looks at every file, and builds nothing from its time.
+    if (use.way == Way::Probe && use.context == kSearchContext) return Kind::Presence;
     if (use.way == Way::Read || (inside && tree_.has_file(file)) ||
         stands_for_a_read(traced, use) || was_made_before({file, Kind::Content})) {
       return Kind::Content;

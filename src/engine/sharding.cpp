@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "testwake/base/error.hpp"
 #include "testwake/ci/split.hpp"
 #include "testwake/engine/plan_splitting.hpp"
 #include "testwake/git/comparison.hpp"
+#include "unit_split.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -51,20 +54,60 @@ std::string digest_of_projects(const Workspace& workspace) {
   return hasher.finish().hex();
 }
 
+// Those that are more than an even share.
+std::vector<bool> to_divide(const Session& session, const std::vector<std::uint64_t>& sizes,
+                            unsigned shards) {
+  const std::uint64_t total = std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0});
+  std::vector<bool> divided(sizes.size());
+  for (size_t at = 0; at < sizes.size(); ++at) {
+    divided[at] =
+        sizes[at] * shards > total && can_be_divided(session, session.workspace->projects[at]);
+  }
+  return divided;
+}
+
+// Whole projects are placed first, and the units of the divided ones fill up around them.
+std::vector<ci::PlannedProject> place(const Session& session, std::vector<std::uint64_t> weights,
+                                      const std::vector<bool>& divided,
+                                      const std::vector<UnitWeights>& parts, unsigned shards) {
+  std::vector<ci::PlannedProject> placed(weights.size());
+  for (size_t at = 0; at < weights.size(); ++at) {
+    placed[at].milliseconds = weights[at];
+    if (divided[at]) weights[at] = 0;
+  }
+  const auto owners = ci::split(*session.workspace, weights, shards);
+  std::vector<std::uint64_t> loads(shards);
+  for (size_t at = 0; at < weights.size(); ++at) loads[owners[at] - 1] += weights[at];
+  for (size_t at = 0; at < weights.size(); ++at) {
+    placed[at].shard = owners[at];
+    if (divided[at]) placed[at].units = divide(parts[at], loads);
+  }
+  return placed;
+}
+
 // Every project counts, selected or not, so that shards which select differently still agree on
 // whose it is.
-std::vector<unsigned> owners_without_a_plan(const Workspace& workspace, unsigned shards) {
+std::vector<ci::PlannedProject> place_without_a_plan(const Session& session, unsigned shards) {
   std::vector<std::uint64_t> weights;
-  weights.reserve(workspace.projects.size());
-  for (const auto& project : workspace.projects) weights.push_back(project.tests.empty() ? 0 : 1);
-  return ci::split(workspace, weights, shards);
+  std::vector<std::uint64_t> test_files;
+  std::vector<UnitWeights> parts;
+  for (const auto& project : session.workspace->projects) {
+    weights.push_back(project.tests.empty() ? 0 : 1);
+    parts.push_back(guessed_weights(project, 0));
+    test_files.push_back(weights.back() * std::max<size_t>(parts.back().size(), 1));
+  }
+  return place(session, weights, to_divide(session, test_files, shards), parts, shards);
 }
 
 Share describe_share(const Session& session, const Shard& shard,
-                     const std::vector<unsigned>& owners) {
+                     const std::vector<ci::PlannedProject>& placed) {
   Hasher split;
   split.field(digest_of_projects(*session.workspace));
-  for (const unsigned owner : owners) split.field(std::to_string(owner));
+  for (const auto& project : placed) {
+    split.field(project.units ? "all" : std::to_string(project.shard));
+    for (const auto& [file, owner] : project.units.value_or(ci::UnitOwners()))
+      split.field(file).field(std::to_string(owner));
+  }
   for (const auto& argument : session.request.test_arguments) split.field(argument);
   const auto& file = session.request.plan;
   Share share{shard, file ? file->snapshot : uncommitted_state(session).snapshot,
@@ -108,20 +151,46 @@ std::vector<std::uint64_t> expected_milliseconds(const Session& session, const P
   return weights;
 }
 
+// Where units have been timed, those that have to run say best what their project costs.
+std::vector<UnitWeights> weigh_units(const Session& session, const Plan& plan,
+                                     const std::vector<SummaryRow>& earlier,
+                                     std::vector<std::uint64_t>& weights) {
+  std::map<std::string_view, std::vector<UnitResult>> reported;
+  for (const auto& row : earlier) {
+    for (const auto& unit : row.result.units) {
+      if (!unit.is_left_to_others()) reported[row.name].push_back(unit);
+    }
+  }
+  std::vector<UnitWeights> parts(weights.size());
+  for (size_t at = 0; at < weights.size(); ++at) {
+    const Project& project = session.workspace->projects[at];
+    if (weights[at] == 0 || project.watch.unit == Unit::Project) continue;
+    parts[at] = timed_weights(plan.decisions[at].units.get(), reported[project.name]);
+    if (parts[at].empty()) {
+      parts[at] = guessed_weights(project, weights[at]);
+      continue;
+    }
+    weights[at] = 1;
+    for (const auto& [file, weight] : parts[at]) weights[at] += weight;
+  }
+  return parts;
+}
+
 }  // namespace
 
 ci::PlanFile split_plan(const Session& session, const Plan& plan, unsigned shards,
                         const std::vector<SummaryRow>& earlier) {
   const Workspace& workspace = *session.workspace;
-  const auto weights = expected_milliseconds(session, plan, earlier);
-  const auto owners = ci::split(workspace, weights, shards);
+  auto weights = expected_milliseconds(session, plan, earlier);
+  const auto parts = weigh_units(session, plan, earlier, weights);
   ci::PlanFile file{uncommitted_state(session).snapshot, digest_of_projects(workspace), shards,
-                    plan.changes};
+                    plan.changes,
+                    place(session, weights, to_divide(session, weights, shards), parts, shards)};
   file.changes.backstop |= session.request.no_cache || session.request.update_cache;
-  for (size_t at = 0; at < owners.size(); ++at) {
-    const Decision& decision = plan.decisions[at];
-    file.projects.push_back({workspace.projects[at].name, decision.selected,
-                             decision.reason.describe(), owners[at], weights[at]});
+  for (size_t at = 0; at < file.projects.size(); ++at) {
+    file.projects[at].name = workspace.projects[at].name;
+    file.projects[at].selected = plan.decisions[at].selected;
+    file.projects[at].reason = plan.decisions[at].reason.describe();
   }
   return file;
 }
@@ -160,21 +229,21 @@ void take_share(const Session& session, Fingerprinter& fingerprinter,
   const Request& request = session.request;
   if (!request.shard) return;
   const Shard& shard = *request.shard;
-  std::vector<unsigned> owners;
-  if (request.plan) {
-    for (const auto& project : request.plan->projects) owners.push_back(project.shard);
-  } else {
-    owners = owners_without_a_plan(*session.workspace, shard.count);
-  }
-  plan.share = describe_share(session, shard, owners);
+  const auto placed =
+      request.plan ? request.plan->projects : place_without_a_plan(session, shard.count);
+  plan.share = describe_share(session, shard, placed);
   // Every shard doubts a project with inputs that git ignores, whatever it has cached.
   const auto unlisted = fingerprinter.unlisted_parts();
-  for (size_t at = 0; at < owners.size(); ++at) {
+  for (size_t at = 0; at < placed.size(); ++at) {
+    Decision& decision = plan.decisions[at];
     const bool owner_selects_it =
         agreed[at].selected || (!unlisted.empty() && unlisted[at].contains(kIgnoredInputsPart));
-    if (plan.decisions[at].selected && owner_selects_it && owners[at] != shard.index) {
-      plan.decisions[at].result = {.status = Status::OtherShard,
-                                   .note = fmt::format("in shard {}", owners[at])};
+    if (!decision.selected || !owner_selects_it) continue;
+    if (const auto& units = placed[at].units) {
+      decision.unit_share = UnitShare{shard, *units};
+    } else if (placed[at].shard != shard.index) {
+      decision.result = {.status = Status::OtherShard,
+                         .note = fmt::format("in shard {}", placed[at].shard)};
     }
   }
 }

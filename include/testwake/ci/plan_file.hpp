@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,8 @@
 
 namespace testwake::ci {
 
+using UnitOwners = decltype(UnitShare::owners);
+
 struct PlannedProject {
   std::string name;
   bool selected = false;
@@ -18,6 +21,8 @@ struct PlannedProject {
   unsigned shard = 1;
   // As expected; 0 for one that has nothing to run.
   std::uint64_t milliseconds = 0;
+  // Set if every shard runs a part of it.
+  std::optional<UnitOwners> units;
 };
 
 struct PlanFile {

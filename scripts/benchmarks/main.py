@@ -8,6 +8,7 @@ from pathlib import Path
 import commands
 import growth
 import peers
+import units
 
 GENERATED = {"peers": peers.measure, "start": commands.measure_start, "growth": growth.measure}
 IN_THIS_REPOSITORY = {"plan": commands.measure_plan, "watching": commands.measure_watching}
@@ -19,14 +20,18 @@ def main() -> None:
     parser.add_argument(
         "name",
         nargs="?",
-        choices=[*GENERATED, *IN_THIS_REPOSITORY],
-        help="plan and watching time the repository that you are in; the default is the rest",
+        choices=[*GENERATED, *IN_THIS_REPOSITORY, "units"],
+        help="plan and watching time the repository that you are in, and units has its own --help;"
+        " the default is the rest",
     )
-    parser.add_argument("options", nargs=argparse.REMAINDER, help="for testwake, in those two")
+    parser.add_argument("options", nargs=argparse.REMAINDER, help="for testwake, or for units")
     given = parser.parse_args()
     os.environ.pop("CI", None)
     with tempfile.TemporaryDirectory(prefix="testwake-benchmark-") as scratch:
         os.environ["TESTWAKE_CACHE_DIR"] = f"{scratch}/cache"
+        if given.name == "units":
+            units.measure(Path(scratch), given.options)
+            return
         if given.name in IN_THIS_REPOSITORY:
             IN_THIS_REPOSITORY[given.name](Path.cwd(), given.options, given.runs)
             return

@@ -3,7 +3,7 @@
 import os
 import sys
 
-if sys.version_info >= (3, 8) and "TESTWAKE_UNITS" in os.environ:  # noqa: UP036
+if sys.version_info >= (3, 8) and "TESTWAKE_UNITS" in os.environ:
     import testwake_importlib_bootstrap
 
     testwake_importlib_bootstrap.install()

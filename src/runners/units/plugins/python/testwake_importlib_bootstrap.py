@@ -10,7 +10,7 @@ import os
 import sys
 from posix import access, getcwd
 
-from testwake_keepers import Module, is_own, keepers_of
+from testwake_keepers import Module, is_own, is_standard, keepers_of
 from testwake_marks import SHARED, Contexts, send
 
 TYPE_CHECKING = False
@@ -40,6 +40,12 @@ def _is_search(frame: FrameType | None) -> bool:
     return _package_of(frame) in _SEARCHERS
 
 
+def _origin_of(module: object) -> str:
+    """A namespace package has no file, and may have parts in the repository."""
+    scope = vars(module)
+    return str(scope.get("__file__") or ("" if "__path__" in scope else "<built in>"))
+
+
 def _caller(depth: int) -> FrameType | None:
     try:
         return sys._getframe(depth + 1)
@@ -67,13 +73,17 @@ class Imports:
         self.active = False
         self.trouble = ""
         self.noted: set[object] = set()
+        # Outside modules that every unit needs anyway. Most imports are of these.
+        self.settled: set[str] = set()
         self.module_contexts: dict[str, str] = {}
         self.module_code: dict[str, CodeType] = {}
 
     def begin(self) -> None:
         self.contexts.enter(SHARED)
-        for name in list(sys.modules):
+        for name, module in list(sys.modules.items()):
             self.contexts.need(SHARED, self.context_of(name))
+            if type(module) is Module and not is_own(_origin_of(module)):
+                self.settled.add(name)
         self.active = True
 
     def context_of(self, name: str) -> str:
@@ -110,6 +120,10 @@ class Imports:
             name = f"{base}.{name}" if name else base
         if wanted and "*" in wanted:
             wanted = getattr(sys.modules.get(name), "__all__", ())
+        module = sys.modules.get(name)
+        if type(module) is Module and is_standard(_origin_of(module)):
+            self.contexts.need(SHARED, self.context_of(name))
+            self.settled.add(name)
         below = [f"{name}.{each}" for each in wanted or ()]
         self.note_use([name, *(each for each in below if each in sys.modules)], frame)
 
@@ -148,7 +162,9 @@ class Imports:
 
     def note_submodules_in_use(self) -> None:
         """`package.part` works without an import once another test has imported it."""
-        modules = {name: vars(each) for name, each in sys.modules.copy().items() if type(each) is Module}
+        modules = {
+            name: vars(each) for name, each in sys.modules.copy().items() if type(each) is Module
+        }
         for name, scope in modules.items():
             code = self.module_code.get(scope.get("__file__") or "")
             used = set(_attributes_used(code)) if code else set()
@@ -172,14 +188,14 @@ def install() -> None:
     bootstrap: Any = sys.modules["_frozen_importlib"]
     finder: Any = sys.modules["_frozen_importlib_external"].FileFinder
     real_import, real_load = builtins.__import__, bootstrap._find_and_load
-    real_find = finder.find_spec
+    real_find, settled = finder.find_spec, IMPORTS.settled
 
     def __import__(
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
         __tracebackhide__ = True
         module = real_import(name, globals, locals, fromlist, level)
-        if IMPORTS.active:
+        if IMPORTS.active and (globals.get("__package__") if level else name) not in settled:
             IMPORTS.guarded(IMPORTS.note_import, name, globals, fromlist, level)
         return module
 

@@ -23,6 +23,10 @@ def is_installed(path: str) -> bool:
     return "/site-packages" in path or "/dist-packages" in path
 
 
+def is_standard(path: str) -> bool:
+    return path.startswith((_STANDARD_LIBRARY, "<")) and not is_installed(path)
+
+
 def is_own(path: str) -> bool:
     """Whether the path may be the repository's. The watcher has the last word."""
     return not (is_installed(path) or (path + "/").startswith((_STANDARD_LIBRARY, _PLUGINS, "<")))

@@ -1,4 +1,4 @@
-"""Tells testwake's watcher whose reads are whose. include/testwake/model/marks.hpp has the marks."""
+"""Tells the watcher whose reads are whose. include/testwake/model/marks.hpp has the marks."""
 
 from __future__ import annotations
 

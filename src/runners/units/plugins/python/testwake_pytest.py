@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 CONTEXTS = IMPORTS.contexts
 KNOWN_VERSIONS = ("7", "8", "9")
-# With these, what runs depends on more than the files, or a part of the suite gives another verdict.
+# With these, what runs depends on more than files, or a part of the suite gives another verdict.
 OBSTACLES = {
     "--lf is on": ("lf",),
     "--stepwise is on": ("stepwise", "stepwise_skip"),
@@ -34,6 +34,7 @@ OBSTACLES = {
 # pytest calls these in a conftest.py only for the tests below it.
 LOCAL_HOOKS = ("pytest_runtest_", "pytest_pycollect_", "pytest_generate_tests", "pytest_pyfunc_")
 LONGEST_CONTEXT = 500
+FOLDERS = (pytest.Session, pytest.Package, getattr(pytest, "Directory", pytest.Session))
 
 
 def obstacle_in(config: pytest.Config) -> str:
@@ -91,9 +92,7 @@ class Units:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
-        is_folder = isinstance(collector, (pytest.Session, pytest.Package)) or isinstance(
-            collector, getattr(pytest, "Directory", ())
-        )
+        is_folder = isinstance(collector, FOLDERS)
         file = self.file_of(collector.path)
         CONTEXTS.enter(SEARCH if is_folder else "file " + file)
         if not is_folder and isinstance(collector, pytest.File):

@@ -152,6 +152,10 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   auto* why = add("why", "Explain one project's selection and cache state", run_why);
   why->add_option("PROJECT", arguments.project, "A name or a path")->required();
   why->add_option("TEST", arguments.test, "A test or a test file, to show its way to the change");
+  auto* related = add("related", "List the test files that reach these files", run_related);
+  related->add_option("FILE", arguments.related, "A file or a folder, which may be deleted")
+      ->required();
+  related->add_flag("--run", arguments.run, "Run them, as `test` would");
   add("resume", "Let a project reuse results again after a failed audit", run_resume)
       ->add_option("PROJECT", arguments.project, "A name or a path")
       ->required();
@@ -210,6 +214,12 @@ void check(const CLI::App& app, const Unchecked& unchecked, Arguments& arguments
 void check_commands_of_options(const CLI::App& app) {
   const auto chosen = app.get_subcommands();
   const std::string command = chosen.empty() ? "test" : chosen.front()->get_name();
+  if (command == "related") {
+    for (const char* option : {"--all", "--project", "--files"}) {
+      if (app.count(option) == 0) continue;
+      throw Error(fmt::format("{} is not an option of `related`, whose files select", option));
+    }
+  }
   const std::map<std::string, Strings> commands_of{{"--junit", {"test", "merge"}},
                                                    {"--shard", {"test", "plan"}},
                                                    {"--plan", {"test", "plan", "merge"}},
@@ -217,6 +227,7 @@ void check_commands_of_options(const CLI::App& app) {
                                                    {"--matrix", {"plan"}}};
   for (const auto& [option, commands] : commands_of) {
     if (app.count(option) == 0 || contains(commands, command)) continue;
+    if (command == "related" && option == "--junit" && chosen.front()->count("--run") > 0) continue;
     throw Error(fmt::format("{} is not an option of `{}`, but of `{}`", option, command,
                             text::join(commands, "` and `")));
   }

@@ -22,6 +22,9 @@ struct Arguments {
   // The unit that `why` is asked about.
   std::string test;
   std::string key_file;
+  // The files of `related`, as written, and its --run.
+  Strings related;
+  bool run = false;
   // How many commits `replay` and `doctor` look at.
   unsigned commits = 100;
   // Files by absolute path. `reports` are those of `merge` or --timings.

@@ -9,6 +9,7 @@ int run_test(const Arguments& arguments, const Environment& environment);
 int run_plan(const Arguments& arguments, const Environment& environment);
 int run_merge(const Arguments& arguments, const Environment& environment);
 int run_why(const Arguments& arguments, const Environment& environment);
+int run_related(const Arguments& arguments, const Environment& environment);
 int run_graph(const Arguments& arguments, const Environment& environment);
 int run_resume(const Arguments& arguments, const Environment& environment);
 int run_init(const Arguments& arguments, const Environment& environment);

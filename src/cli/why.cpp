@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "testwake/engine/planning.hpp"
+#include "testwake/engine/related.hpp"
 #include "testwake/engine/unit_queries.hpp"
 #include "testwake/report/json.hpp"
 #include "testwake/report/plan_text.hpp"
@@ -17,7 +18,8 @@ int run_why(const Arguments& arguments, const Environment& environment) {
   std::optional<std::vector<UnitTrail>> trails;
   if (!arguments.test.empty()) {
     trails = engine::explain_units(session, fingerprinter, plan, project, arguments.test);
-    if (trails->empty()) trails->push_back({arguments.test, "it has no record"});
+    if (trails->empty())
+      trails->push_back(engine::scanned_trail(session, plan, project, arguments.test));
   }
   if (arguments.json) {
     print_document(report::why_json(plan, project, about_cache, trails));

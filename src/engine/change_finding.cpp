@@ -121,7 +121,7 @@ git::FoundBase base_of(const Session& session) {
 }
 
 bool compares_with_base(const Request& request) {
-  return !request.all && request.projects.empty() && !request.plan;
+  return !request.all && !request.names_projects() && !request.plan;
 }
 
 }  // namespace
@@ -149,7 +149,7 @@ void fetch_missing_history(const git::Location& location, const Request& request
 
 FoundChanges find_changes(const Session& session) {
   const Request& request = session.request;
-  if (!request.projects.empty()) return {};
+  if (request.names_projects()) return {};
   if (request.all) return {{.everything = "--all was given"}};
   if (!request.files.empty()) return {{.changes = given_changes(session)}, base_tree(session)};
   try {

@@ -146,6 +146,18 @@ std::vector<Decision> select_by_name(const Session& session) {
   return decisions;
 }
 
+std::vector<Decision> select_related(const Session& session) {
+  const auto& reasons = *session.request.related_projects;
+  std::vector<Decision> decisions;
+  for (const auto& project : session.workspace->projects) {
+    const auto reason = reasons.find(project.name);
+    Decision& decision = decisions.emplace_back();
+    decision.selected = reason != reasons.end();
+    decision.reason = Reason::stated(decision.selected ? reason->second : "it has no related test");
+  }
+  return decisions;
+}
+
 size_t drop_unseen(const InputGraph& graph, std::vector<Change>& changes) {
   return std::erase_if(changes, [&](const Change& change) {
     if (!path::leaves_root(change.path) && !graph.is_ignored(change.path)) return false;
@@ -217,6 +229,7 @@ std::vector<Reason> affected(const Graphed& today, const Graphed* earlier,
 }
 
 std::vector<Decision> select(const Session& session, FoundChanges& found) {
+  if (session.request.related_projects) return select_related(session);
   if (!session.request.projects.empty()) return select_by_name(session);
   const auto& projects = session.workspace->projects;
   std::vector<Reason> reasons;

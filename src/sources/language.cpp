@@ -54,9 +54,15 @@ Language by_name(std::string_view name) {
   return is_tsconfig && name.ends_with(".json") ? Language::TsConfig : Language::None;
 }
 
+// jest.config.js.test.ts, and not jest.config.test.js, which may configure a kind of test.
+bool is_test_of_config(std::string_view name) {
+  return text::has(name, "s.test.") || text::has(name, "s.spec.");
+}
+
 bool is_js_config(std::string_view name) {
   return (name.starts_with("vite") || name.starts_with("jest") || name.starts_with("webpack")) &&
-         (text::has(name, ".config.") || text::has(name, ".workspace."));
+         (text::has(name, ".config.") || text::has(name, ".workspace.")) &&
+         !is_test_of_config(name);
 }
 
 bool lists_js_plugins(std::string_view name) {

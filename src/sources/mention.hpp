@@ -40,6 +40,21 @@ enum class Kind : std::uint8_t {
   // A name among a manifest's dependencies.
   Requires,
   Unreadable,
+
+  // The rest are details, which only the graph of files asks for.
+  // An import of which nothing is known.
+  Computed,
+  // The start and the end of a specifier, around a `*` that may stand for folders too.
+  PartlyComputed,
+  ModuleGlob,
+  // What reads like an import, and need not lead anywhere.
+  MaybeImport,
+  // The word with which it declares a test.
+  DeclaresTests,
+  TestGlob,
+  TestRegex,
+  // "a/b" for `mod b;` inside `mod a {}`.
+  RustModule,
 };
 
 enum class Use : std::uint8_t {

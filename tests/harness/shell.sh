@@ -19,6 +19,13 @@ edit() {
   done
 }
 
+# lists FILE TEST...: `testwake related FILE` prints exactly these.
+lists() {
+  local listed
+  listed=$(testwake related "$1" | paste -sd ' ')
+  [ "$listed" = "${*:2}" ] || { testwake related -v "$1"; return 1; }
+}
+
 commit() {
   git add --all
   git commit --quiet --allow-empty --message "Step"

@@ -1,6 +1,7 @@
 // What the command line asks for.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -21,6 +22,8 @@ struct Request {
   Strings ignore;
   // If not empty, units of other test files than these need not run. From the root.
   Strings only_tests;
+  // For `related --run`: just these projects, each with its reason.
+  std::optional<std::map<std::string, std::string>> related_projects;
   bool fetch = false;
   std::optional<Shard> shard;
   std::optional<ci::PlanFile> plan;
@@ -37,6 +40,8 @@ struct Request {
   std::optional<double> timeout;
   std::optional<unsigned> retries;
   Strings test_arguments;
+
+  bool names_projects() const { return !projects.empty() || related_projects; }
 };
 
 }  // namespace testwake::engine

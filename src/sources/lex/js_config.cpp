@@ -1,5 +1,6 @@
 // In a runner's configuration, the key that a path stands under says whether it is loaded.
 #include "lexers.hpp"
+#include "testwake/base/path.hpp"
 #include "testwake/base/text.hpp"
 
 namespace testwake::sources {
@@ -67,10 +68,17 @@ std::string alias_pattern(std::string_view key) {
 void add_alias(std::string_view key, const SpelledPath& target, int line, MentionWriter& out) {
   const std::string pattern = alias_pattern(key);
   if (pattern.empty()) return add_path(target, Use::Setup, line, out);
-  out.add({Kind::Alias, Use::Settings, line, pattern + '\n' + target.text});
+  // Such as "\\.css$", which matches more than its pattern says.
+  if (key.ends_with('$') && !key.starts_with('^') && !text::has(target.text, "*")) {
+    add_path(target, Use::Setup, line, out);
+  }
+  // In `new URL("./src", import.meta.url)` a `*` stands for the file's own name.
+  const std::string place =
+      target.kind == Kind::FilePath ? "./" + path::join("", target.text) : target.text;
+  out.add({Kind::Alias, Use::Settings, line, pattern + '\n' + place});
   if (text::has(pattern, "*")) return;
   const auto* rest = pattern.ends_with('/') ? "*\n" : "/*\n";
-  out.add({Kind::Alias, Use::Settings, line, pattern + rest + target.text + "/*"});
+  out.add({Kind::Alias, Use::Settings, line, pattern + rest + place + "/*"});
 }
 
 }  // namespace

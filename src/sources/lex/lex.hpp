@@ -8,7 +8,7 @@
 namespace testwake::sources {
 
 // Names the remembered scans. Raise it whenever lex() or language_of() would answer differently.
-inline constexpr std::string_view kScanFormat = "testwake sources 2";
+inline constexpr std::string_view kScanFormat = "testwake sources 3";
 
 // A file's packed mentions. They depend on nothing else, so they can be remembered by blob id.
 std::string lex(Language language, std::string_view bytes);

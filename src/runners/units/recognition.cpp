@@ -46,8 +46,10 @@ class ScriptTrail {
 
  private:
   void follow(const Strings& words) {
+    const auto change = std::find(words.begin(), words.end(), "-C");
+    const std::string folder = words.end() - change > 1 ? *(change + 1) : "";
     for (const auto& word : words) {
-      for (const auto& name : task_files_of(path::name(word))) add_file(name);
+      for (const auto& name : task_files_of(path::name(word))) add_file(path::join(folder, name));
       if (text::is_one_of(path::name(word), {"npm", "pnpm", "yarn", "bun", "run-s", "npm-run-all"}))
         add_package_scripts(words);
       const bool names_script =

@@ -39,7 +39,8 @@ bool is_claimed(const Trace& tests, const std::string& file, const Use& use) {
   const auto traced = tests.paths.find(file);
   if (traced == tests.paths.end()) return false;
   return std::any_of(traced->second.uses.begin(), traced->second.uses.end(), [&](const Use& claim) {
-    return claim.claimed && claim.context >= kFirstNamedContext &&
+    return claim.claimed &&
+           (claim.context >= kFirstNamedContext || claim.context == kSearchContext) &&
            (claim.way == use.way || use.way == Use::Way::Probe);
   });
 }
@@ -66,6 +67,7 @@ WatchedRun own_part_of(WatchedRun run) {
   const auto own = graph.needed_by(units.own_contexts);
   const auto others = graph.needed_by(units.other_contexts);
   run.tests = without_uses(*whole, [&](const std::string& file, const Use& use) {
+    if (use.claimed && use.context == kSearchContext) return true;
     const bool yields = use.context == kServingContext ||
                         (units.claims_build && use.context == kSharedContext && !use.claimed);
     return yields ? is_claimed(*whole, file, use) : others[use.context] && !own[use.context];

@@ -2,14 +2,26 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstring>
 
 #include "child.hpp"
+#include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 
 namespace testwake::process {
+namespace {
+
+volatile sig_atomic_t forked_copy = 0;
+
+void pass_to_copy(int signal) {
+  if (forked_copy > 0) kill(forked_copy, signal);
+}
+
+}  // namespace
 
 int become(const Strings& arguments, const Environment& environment) {
   constexpr int kCannotStart = 126;
@@ -33,6 +45,22 @@ int run_in_foreground(const Strings& arguments, const Environment& environment,
     if (ready > 0 ? !pump(readable.fd, output) : ready == 0 && has_ended) break;
   }
   return child.wait();
+}
+
+int run_forked(const std::function<int()>& start) {
+  const pid_t copy = fork();
+  if (copy < 0) throw Error(fmt::format("cannot start a process: {}", std::strerror(errno)));
+  if (copy == 0) _exit(start());
+  forked_copy = copy;
+  struct sigaction action {};
+  action.sa_handler = pass_to_copy;
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaction(signal, &action, nullptr);
+  int status = 0;
+  const bool has_ended = waitpid(copy, &status, 0) == copy;
+  forked_copy = 0;
+  if (!has_ended) throw Error(fmt::format("cannot wait for a process: {}", std::strerror(errno)));
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 }  // namespace testwake::process

@@ -32,7 +32,8 @@ Lineage lineage_of(pid_t thread) {
 
 // Whoever finds a file there has also read the source that it was made from.
 bool is_compile_cache(std::string_view file) {
-  for (const auto* part : {"/__pycache__/", "/jest-transform-cache-", "/node-compile-cache/"}) {
+  for (const auto* part :
+       {"/__pycache__/", "/jest-transform-cache-", "/node-compile-cache/", "/go-build/"}) {
     if (text::has(file, part)) return true;
   }
   return file.starts_with("/dev/") && !file.starts_with("/dev/shm/");

@@ -73,6 +73,15 @@ int Duty::decline(std::string_view reason, const Strings& arguments) const {
   return process::become(with_real_program(arguments), clean_environment());
 }
 
+int Duty::run_for(std::string_view context, const Strings& arguments) const {
+  const int code = process::run_forked([&] {
+    mark::work_for(context);
+    return process::become(arguments, clean_environment());
+  });
+  mark::done(context);
+  return code;
+}
+
 void Duty::report(const std::string& name, const RepoPath& file, std::string_view word,
                   double seconds) const {
   using formats::Node;

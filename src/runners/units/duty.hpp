@@ -28,6 +28,8 @@ class Duty {
   bool claim(std::string_view runner) const;
   // Says why, and becomes the real program.
   int decline(std::string_view reason, const Strings& arguments) const;
+  // Runs a program of the unit's, with a clean environment, and then marks the unit as done.
+  int run_for(std::string_view context, const Strings& arguments) const;
   // `word` is "found", an excuse or a verdict. A unit that is found has to get a verdict.
   void report(const std::string& name, const RepoPath& file, std::string_view word,
               double seconds = 0) const;

@@ -30,5 +30,6 @@ void lead_search_path(const std::string& variable, const std::string& folder,
                       process::ShellRun& run);
 
 Adapter pytest_adapter();
+Adapter go_adapter();
 
 }  // namespace testwake::runners

@@ -31,6 +31,7 @@ void put_in_place_of(std::string_view program, const std::string& folder) {
 const std::vector<Adapter>& adapters() {
   static const std::vector<Adapter> rows{
       pytest_adapter(),
+      go_adapter(),
   };
   return rows;
 }

@@ -30,6 +30,12 @@ Lineage lineage_of(pid_t thread) {
   return {field("\nTgid:"), field("\nPPid:")};
 }
 
+// False where the kernel does not tell.
+bool has_started(pid_t process, pid_t thread, pid_t child) {
+  const auto children = files::read(fmt::format("/proc/{}/task/{}/children", process, thread));
+  return text::has(' ' + children.value_or(""), fmt::format(" {} ", child));
+}
+
 // Whoever finds a file there has also read the source that it was made from.
 bool is_compile_cache(std::string_view file) {
   for (const auto* part :
@@ -112,7 +118,12 @@ void Attribution::meet(pid_t process, pid_t parent) {
       made.inherited = above.inherited;
       made.started_for = above.started_for;
     }
-    for (const auto& [thread, context] : above.marks)
+    auto marks = above.marks;
+    const auto starter = std::find_if(marks.begin(), marks.end(), [&](const auto& mark) {
+      return marks.size() > 1 && has_started(parent, mark.first, process);
+    });
+    if (starter != marks.end()) marks = {*starter};
+    for (const auto& [thread, context] : marks)
       (context < kFirstNamedContext ? made.inherited : made.started_for).push_back(context);
     if (!above.marks.empty() && !made.started_for.empty()) {
       made.inherited.push_back(named(fmt::format("a child process #{}", trace_.contexts.size())));

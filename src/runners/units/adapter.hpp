@@ -31,5 +31,6 @@ void lead_search_path(const std::string& variable, const std::string& folder,
 
 Adapter pytest_adapter();
 Adapter go_adapter();
+Adapter javascript_adapter();
 
 }  // namespace testwake::runners

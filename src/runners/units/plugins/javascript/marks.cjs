@@ -1,0 +1,72 @@
+// Tells testwake's watcher whose reads are whose. include/testwake/model/marks.hpp has the marks.
+"use strict";
+
+// Taken now, since tests replace it with a fake.
+const { existsSync } = require("node:fs");
+
+const SHARED = "";
+const SEARCH = "search";
+const SERVING = "serving";
+const LONGEST_CONTEXT = 500;
+
+/** @typedef {"read" | "probe" | "list"} Way */
+
+/** @type {Set<string>} */
+const sent = new Set();
+
+/** @param {string} text */
+const digestOf = (text) => require("node:crypto").createHash("sha256").update(text).digest("hex");
+
+/**
+ * A mark is a path, which has a limit and cannot hold every character.
+ * @param {string} context
+ */
+function plain(context) {
+  if (context.length <= LONGEST_CONTEXT && !/[\0\n]/.test(context)) return context;
+  return `${context.slice(0, 100).replace(/[\0\n]/g, "")} #${digestOf(context)}`;
+}
+
+/** @param {string} line */
+const send = (line) => void existsSync(`/testwake-mark/${line}`);
+
+/** @param {string} line */
+function sendOnce(line) {
+  if (!sent.has(line)) send(line);
+  sent.add(line);
+}
+
+/** @param {string} context */
+const workFor = (context) => send(`in/${plain(context)}`);
+
+/** @param {string} context */
+const done = (context) => send(`done/${plain(context)}`);
+
+/**
+ * @param {string} context
+ * @param {string} needed
+ */
+const need = (context, needed) => sendOnce(`need/${plain(context)}\n${plain(needed)}`);
+
+/**
+ * @param {Way} way
+ * @param {string} context
+ * @param {string} file Absolute.
+ */
+const claim = (way, context, file) => sendOnce(`${way}/${plain(context)}\n${file}`);
+
+let workCount = 0;
+
+/**
+ * Starts a context for one run of these units in this thread. A unit's own would not do: it may
+ * run in two workers at once, and the first to end would end it for both.
+ * @param {string[]} units
+ */
+function beginWork(units) {
+  const { threadId } = require("node:worker_threads");
+  const context = `its worker #${process.pid}.${threadId}.${++workCount}`;
+  for (const unit of units) need(`unit ${unit}`, context);
+  workFor(context);
+  return context;
+}
+
+module.exports = { SEARCH, SERVING, SHARED, beginWork, claim, digestOf, done, need, workFor };

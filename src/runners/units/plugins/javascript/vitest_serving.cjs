@@ -1,0 +1,218 @@
+// Says for whom Vitest's main process reads, as it resolves and transforms for the workers.
+//
+// A module's context has its own file, the look-ups of its imports and the folders of its globs.
+// Any other file that a plug-in reads is shared, since the plug-in may keep it for the next module.
+"use strict";
+
+const { AsyncLocalStorage } = require("node:async_hooks");
+const fs = require("node:fs");
+const { syncBuiltinESMExports } = require("node:module");
+const { basename, isAbsolute, join } = require("node:path");
+const { fileURLToPath } = require("node:url");
+const job = require("./job.cjs");
+const marks = require("./marks.cjs");
+const requests = require("./vitest_requests.cjs");
+const { around, beforeFileCalls } = require("./wrapping.cjs");
+
+/**
+ * @typedef {object} Work
+ * @property {string} context
+ * @property {Set<string>} files Those that it is about.
+ * @property {boolean} [isFetch]
+ * @property {boolean} [isLookup]
+ * @property {boolean} [hasGlobs]
+ */
+
+/** @type {Work} */
+const REPORTING = { context: marks.SERVING, files: new Set() };
+const EXTENSIONS = ["", ".mjs", ".js", ".mts", ".ts", ".jsx", ".tsx", ".json"];
+// Vite looks for each of these once.
+const SETTINGS = /^(package|[jt]sconfig.*)\.json$/;
+
+/** @type {AsyncLocalStorage<Work>} */
+const current = new AsyncLocalStorage();
+/** @type {Set<string>} */
+const testFiles = new Set();
+/** @type {Set<string>} Every file that an import has led to. */
+const modules = new Set();
+/** @type {"starting" | "setting up" | "serving"} */
+let phase = "starting";
+
+/** @param {string} id */
+function fileOf(id) {
+  const bare = id.replace(/^\/@id\//, "").replace("__x00__", "\0").replace(/^\/@fs\//, "/");
+  return bare.startsWith("file:///") ? fileURLToPath(bare) : bare.replace(/\?.*/s, "");
+}
+
+/** @param {string} file */
+const contextOfModule = (file) => (isAbsolute(file) ? job.nameOf(file) : `module ${file}`);
+
+/**
+ * @param {Work} work
+ * @param {string} file
+ */
+function takeModule(work, file) {
+  work.files.add(file);
+  marks.need(work.context, contextOfModule(file));
+  if (!isAbsolute(file)) return;
+  modules.add(file);
+  marks.claim("read", contextOfModule(file), file);
+}
+
+/**
+ * What is left unclaimed here is shared, unless it is a module.
+ * @param {import("./marks.cjs").Way} way
+ * @param {string} file
+ */
+function noteFileCall(way, file) {
+  const work = current.getStore();
+  if (phase === "starting" || work === REPORTING) return;
+  if (way === "probe" && file.includes("/node_modules/")) return;
+  if (!work) {
+    // Vitest looks in each test file for the name of its environment.
+    if (!testFiles.has(file) || phase !== "serving") marks.claim(way, marks.SHARED, file);
+  } else if (way === "probe") {
+    if (SETTINGS.test(basename(file))) marks.claim(way, marks.SHARED, file);
+    else if (work.isLookup || modules.has(file)) marks.claim(way, work.context, file);
+  } else if (!work.files.has(file)) {
+    marks.claim(way, way === "list" && work.hasGlobs ? work.context : marks.SHARED, file);
+  }
+}
+
+/** Has to come before anything takes its own copy of Node's functions. */
+function followNode() {
+  // Node's pool of threads also works for the units that run in threads of this process.
+  for (const name of /** @type {const} */ (["readFile", "realpath", "stat"])) {
+    /** @type {(...given: any[]) => unknown} */
+    const inThisThread = fs[`${name}Sync`];
+    around(fs.promises, name, (proceed, given) =>
+      phase === "serving" && (modules.has(given[0]) || testFiles.has(given[0]))
+        ? new Promise((resolve) => resolve(inThisThread(...given)))
+        : proceed(),
+    );
+  }
+  // A compiler that a plug-in starts may inline any file.
+  for (const name of ["spawn", "spawnSync", "exec", "execSync", "execFile", "execFileSync"]) {
+    around(require("node:child_process"), name, (proceed) => {
+      if (phase !== "serving") return proceed();
+      marks.workFor(marks.SHARED);
+      try {
+        return proceed();
+      } finally {
+        marks.workFor(marks.SERVING);
+      }
+    });
+  }
+  beforeFileCalls(noteFileCall);
+  syncBuiltinESMExports();
+}
+
+/**
+ * What Vite looks for by default, up to the file that it found. Any other look is shared.
+ * @param {string} id
+ * @param {string | undefined} importer
+ * @param {string} found
+ */
+function filesTried(id, importer, found) {
+  if (found.includes("/node_modules/")) return [];
+  const written = id.startsWith(".") && importer ? join(importer, "..", fileOf(id)) : fileOf(id);
+  const stems = [written, found.replace(/(\/index)?\.\w+$/, ""), found.replace(/\.\w+$/, "")];
+  const tried = stems.flatMap((stem) => EXTENSIONS.map((extension) => stem + extension));
+  const end = tried.includes(found) ? tried.indexOf(found) : tried.length;
+  return [...tried.slice(0, end), found].filter((file) => isAbsolute(file));
+}
+
+/**
+ * @param {any} container Vite's, of plug-ins.
+ * @param {boolean} takesRequests Whether workers' look-ups come straight to it.
+ */
+function followPlugins(container, takesRequests) {
+  around(container, "resolveId", async (proceed, [id, importer]) => {
+    const outer = current.getStore();
+    if (outer === REPORTING || !(outer || takesRequests)) return proceed();
+    const context = outer?.context ?? requests.resolving(id, importer);
+    const resolved = await current.run({ context, files: new Set(), isLookup: true }, proceed);
+    const file = fileOf(resolved?.id ?? "");
+    if (outer?.isFetch && file) takeModule(outer, file);
+    if (isAbsolute(file)) modules.add(file);
+    // The resolver may be native code, or have known the answer.
+    for (const tried of filesTried(id, importer, file)) marks.claim("probe", context, tried);
+    return resolved;
+  });
+  for (const [hook, position] of /** @type {const} */ ([["load", 0], ["transform", 1]])) {
+    around(container, hook, (proceed, given) => {
+      const file = fileOf(given[position]);
+      const outer = current.getStore();
+      const hasGlobs = hook === "transform" && /import\.meta\.glob|import\(\s*`/.test(given[0]);
+      const work = { context: contextOfModule(file), files: new Set([file]), hasGlobs };
+      takeModule(outer ?? { context: marks.SHARED, files: new Set() }, file);
+      return current.run(work, proceed);
+    });
+  }
+}
+
+/**
+ * @param {any} owner
+ * @param {string} method It takes a module's address.
+ * @param {string} root The Vite server's.
+ */
+function followFetches(owner, method, root) {
+  around(owner, method, (proceed, [id]) => {
+    const outer = current.getStore();
+    const work = { context: requests.fetching(id), files: new Set(), isFetch: true };
+    if (outer) marks.need(outer.context, work.context);
+    // A module that is known by now is served without a look at the disk.
+    const file = fileOf(id);
+    takeModule(work, file);
+    if (isAbsolute(file) && !file.startsWith(`${root}/`)) takeModule(work, join(root, file));
+    return current.run(work, async () => {
+      const fetched = await proceed();
+      if (typeof fetched?.file === "string") takeModule(work, fetched.file);
+      return fetched;
+    });
+  });
+}
+
+/** @param {any[]} projects */
+function followProjects(projects) {
+  const followed = new Set();
+  /** @param {unknown} part */
+  const isNew = (part) => part && !followed.has(part) && followed.add(part);
+  for (const project of projects) {
+    const { vitenode } = project;
+    const server = project.vite ?? project.server;
+    const { root } = server.config;
+    for (const environment of Object.values(server.environments ?? { server })) {
+      if (isNew(environment)) followPlugins(environment.pluginContainer, !vitenode);
+    }
+    followFetches(project, "_fetcher", root);
+    if (!isNew(vitenode)) continue;
+    followFetches(vitenode, "fetchResult", root);
+    followFetches(vitenode, "transformModule", root);
+    around(vitenode, "resolveId", (proceed, [id, importer]) =>
+      current.run({ context: requests.resolving(id, importer), files: new Set() }, proceed),
+    );
+  }
+}
+
+/** @param {string[]} files */
+function beginSetUp(files) {
+  for (const file of files) testFiles.add(file);
+  phase = "setting up";
+  marks.workFor(marks.SHARED);
+}
+
+/** @param {any[]} projects */
+function beginServing(projects) {
+  followProjects(projects);
+  phase = "serving";
+  marks.workFor(marks.SERVING);
+}
+
+/**
+ * A reporter reads a module only to show the lines around a failure.
+ * @param {() => unknown} report
+ */
+const whileReporting = (report) => current.run(REPORTING, report);
+
+module.exports = { beginServing, beginSetUp, followNode, whileReporting };

@@ -1,0 +1,100 @@
+// Loaded first in each of Vitest's workers. It follows the messages to and from the main process,
+// which are all that its pools and versions have in common.
+"use strict";
+
+const { syncBuiltinESMExports } = require("node:module");
+const threads = require("node:worker_threads");
+const job = require("./job.cjs");
+const marks = require("./marks.cjs");
+const requests = require("./vitest_requests.cjs");
+const { around, before, beforeFileCalls, hidePreload } = require("./wrapping.cjs");
+
+const OWN_ENVIRONMENTS = ["node", "jsdom", "happy-dom", "edge-runtime"];
+
+let context = marks.SHARED;
+let hasFetched = false;
+/** @type {Map<string, string>} The context that loaded each custom environment. */
+const environments = new Map();
+
+/** @param {any} message */
+function noteIncoming(message) {
+  const isRun = message?.__vitest_worker_request__ && message.type === "run";
+  const task = isRun ? message.context : message?.taskId !== undefined && message.task;
+  if (!Array.isArray(task?.files) || !task.environment || context !== marks.SHARED) return;
+  context = marks.beginWork(task.files.map((/** @type {any} */ file) => job.nameOf(file.filepath ?? file)));
+  hasFetched = false;
+  const { name } = task.environment;
+  if (OWN_ENVIRONMENTS.includes(name)) return;
+  marks.need(context, environments.get(name) ?? context);
+  if (!environments.has(name)) environments.set(name, context);
+}
+
+/** @param {any} message */
+function noteOutgoing(message) {
+  if (message?.t === "q" && Array.isArray(message.a)) {
+    const [id, importer] = message.a;
+    if (message.m === "fetch" || message.m === "transform") {
+      hasFetched = true;
+      marks.need(context, requests.fetching(id));
+    } else if (message.m === "resolve" || message.m === "resolveId") {
+      marks.need(context, requests.resolving(id, importer));
+    }
+    return;
+  }
+  const hasEnded = message?.__vitest_worker_response__
+    ? message.type === "testfileFinished"
+    : message?.taskId !== undefined && message.usedMemory !== undefined;
+  if (!hasEnded || context === marks.SHARED) return;
+  if (!hasFetched && !message.error) job.say({ declined: "Vitest loaded a test in an unknown way" });
+  marks.done(context);
+  context = marks.SHARED;
+}
+
+function followProcessMessages() {
+  // A listener would take the messages that wait for Vitest's.
+  before(process, "emit", (event, message) => event === "message" && noteIncoming(message));
+  before(process, "send", noteOutgoing);
+  before(require("node:v8"), "serialize", noteOutgoing);
+}
+
+function followThreadMessages() {
+  const followed = new WeakSet();
+  around(threads.MessagePort.prototype, "on", (proceed, [event], port) => {
+    if (event === "message" && context === marks.SHARED && !followed.has(port)) {
+      followed.add(port);
+      proceed(event, noteIncoming);
+    }
+    return proceed();
+  });
+  around(threads, "receiveMessageOnPort", (proceed) => {
+    const received = proceed();
+    noteIncoming(received?.message);
+    return received;
+  });
+  before(threads.MessagePort.prototype, "postMessage", noteOutgoing);
+}
+
+function claimFileCalls() {
+  beforeFileCalls((way, file, isSync) => {
+    if (file.includes("/node_modules/")) return;
+    // The threads that make these calls also work for the main thread.
+    if (!isSync && !threads.isMainThread) marks.claim(way, context, file);
+    // A vm pool's worker reads an external module once, for all the files that it runs.
+    if (way === "read" && process.env.VITEST_VM_POOL && isLoadingExternalModule())
+      marks.claim(way, marks.SHARED, file);
+  });
+}
+
+function isLoadingExternalModule() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Object.assign(Error, { prepareStackTrace: undefined, stackTraceLimit: 8 });
+  const { stack = "" } = new Error();
+  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  return /\bFileMap\.|\.findNearestPackageData\b/.test(stack);
+}
+
+hidePreload(__filename);
+if (threads.isMainThread) followProcessMessages();
+else followThreadMessages();
+claimFileCalls();
+syncBuiltinESMExports();

@@ -1,0 +1,92 @@
+// Steps into calls of Node and of runners.
+"use strict";
+
+const fs = require("node:fs");
+const { syncBuiltinESMExports } = require("node:module");
+const { resolve } = require("node:path");
+const { fileURLToPath } = require("node:url");
+
+/** @typedef {import("./marks.cjs").Way} Way */
+
+/**
+ * Replaces a method, if there is one, and keeps its name and properties.
+ * @param {any} owner
+ * @param {string} name
+ * @param {(proceed: (...others: any[]) => any, given: any[], self: any) => any} wrapper
+ *   `proceed` calls the original, with the given arguments unless it gets others.
+ */
+function around(owner, name, wrapper) {
+  if (typeof owner?.[name] !== "function") return;
+  owner[name] = new Proxy(owner[name], {
+    apply: (original, self, given) =>
+      wrapper((...others) => Reflect.apply(original, self, others.length ? others : given), given, self),
+  });
+}
+
+/**
+ * @param {any} owner
+ * @param {string} name
+ * @param {(...given: any[]) => void} listener
+ */
+function before(owner, name, listener) {
+  around(owner, name, (proceed, given) => {
+    listener(...given);
+    return proceed();
+  });
+}
+
+/** @type {Record<Way, string[]>} */
+const FILE_CALLS = {
+  read: ["readFile", "open", "copyFile"],
+  probe: ["access", "exists", "lstat", "stat", "realpath"],
+  list: ["readdir", "opendir"],
+};
+
+/** @param {(way: Way, file: string, isSync: boolean) => void} listener Gets absolute paths. */
+function beforeFileCalls(listener) {
+  for (const way of /** @type {Way[]} */ (Object.keys(FILE_CALLS))) {
+    for (const name of FILE_CALLS[way]) {
+      /** @type {(isSync: boolean) => (file: unknown, flags: unknown) => void} */
+      const tell = (isSync) => (file, flags) => {
+        if (name === "open" && typeof flags === "string" && !flags.startsWith("r")) return;
+        if (file instanceof URL && file.protocol === "file:" && !file.host) file = fileURLToPath(file);
+        if (typeof file === "string") listener(way, resolve(file), isSync);
+      };
+      before(fs, `${name}Sync`, tell(true));
+      before(fs, name, tell(false));
+      before(fs.promises, name, tell(false));
+    }
+  }
+  syncBuiltinESMExports();
+}
+
+/**
+ * Makes the workers that this process starts from a matching script load a module first.
+ * @param {(script: string) => boolean} isWorker
+ * @param {string} preload It should call `hidePreload`.
+ */
+function preloadInWorkers(isWorker, preload) {
+  /** @param {{ execArgv?: string[] }} [options] */
+  const withPreload = (options) => ({
+    ...options,
+    execArgv: [`--require=${preload}`, ...(options?.execArgv ?? process.execArgv)],
+  });
+  around(require("node:child_process"), "fork", (proceed, [script, words, options]) =>
+    isWorker(String(script)) && options
+      ? proceed(script, words, withPreload(options))
+      : proceed(),
+  );
+  const threads = require("node:worker_threads");
+  threads.Worker = new Proxy(threads.Worker, {
+    construct: (Worker, [script, options], target) =>
+      Reflect.construct(Worker, [script, isWorker(String(script)) ? withPreload(options) : options], target),
+  });
+  syncBuiltinESMExports();
+}
+
+/** @param {string} preload */
+function hidePreload(preload) {
+  process.execArgv = process.execArgv.filter((word) => word !== `--require=${preload}`);
+}
+
+module.exports = { around, before, beforeFileCalls, hidePreload, preloadInWorkers };

@@ -137,14 +137,26 @@ void add_sharding(CLI::App& app, Arguments& arguments, Unchecked& unchecked) {
       ->group(group);
 }
 
+CLI::App* add_command(CLI::App& parent, const char* name, const char* summary,
+                      CommandFunction command, Arguments& arguments) {
+  return parent.add_subcommand(name, summary)->callback([&arguments, command] {
+    arguments.command = command;
+  });
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
   const auto add = [&](const char* name, const char* summary, CommandFunction command) {
-    return app.add_subcommand(name, summary)->callback([&arguments, command] {
-      arguments.command = command;
-    });
+    return add_command(app, name, summary, command, arguments);
   };
   add("test", "Replay what is cached of the affected tests, and run the rest (default)", run_test);
   add("plan", "Decide as `test` does, and run nothing", run_plan);
+  add("watch", "Test, and then test again what each save affects", run_watch);
+  auto* hook =
+      app.add_subcommand("hook", "Test each commit before git pushes it")->require_subcommand(1);
+  add_command(*hook, "install", "Add testwake to git's pre-push hook", run_hook_install, arguments);
+  add_command(*hook, "uninstall", "Take it out again", run_hook_uninstall, arguments);
+  add_command(*hook, "run", "Judge the refs on standard input, as that hook does, or else HEAD",
+              run_hook, arguments);
   add("merge", "Join the shards' --json reports, and fail unless all is there and passed",
       run_merge)
       ->add_option("REPORT", arguments.reports, "One for each shard")
@@ -214,13 +226,14 @@ void check(const CLI::App& app, const Unchecked& unchecked, Arguments& arguments
 void check_commands_of_options(const CLI::App& app) {
   const auto chosen = app.get_subcommands();
   const std::string command = chosen.empty() ? "test" : chosen.front()->get_name();
-  if (command == "related") {
+  if (command == "related" || command == "hook") {
     for (const char* option : {"--all", "--project", "--files"}) {
       if (app.count(option) == 0) continue;
-      throw Error(fmt::format("{} is not an option of `related`, whose files select", option));
+      throw Error(fmt::format("{} is not an option of `{}`, which makes its own selection", option,
+                              command));
     }
   }
-  const std::map<std::string, Strings> commands_of{{"--junit", {"test", "merge"}},
+  const std::map<std::string, Strings> commands_of{{"--junit", {"test", "watch", "merge"}},
                                                    {"--shard", {"test", "plan"}},
                                                    {"--plan", {"test", "plan", "merge"}},
                                                    {"--shards", {"plan"}},

@@ -6,6 +6,10 @@
 namespace testwake::cli {
 
 int run_test(const Arguments& arguments, const Environment& environment);
+int run_watch(const Arguments& arguments, const Environment& environment);
+int run_hook(const Arguments& arguments, const Environment& environment);
+int run_hook_install(const Arguments& arguments, const Environment& environment);
+int run_hook_uninstall(const Arguments& arguments, const Environment& environment);
 int run_plan(const Arguments& arguments, const Environment& environment);
 int run_merge(const Arguments& arguments, const Environment& environment);
 int run_why(const Arguments& arguments, const Environment& environment);

@@ -99,6 +99,16 @@ FoundChanges changes_since_base(const Session& session) {
   return found;
 }
 
+// A commit that the remote's base has already brings nothing new.
+FoundChanges changes_up_to_commit(const Session& session) {
+  const git::FoundBase& base = session.base.get();
+  FoundChanges found{{Base{base.ref, base.commit.hex()}, committed_changes(session)},
+                     git::compare(session.work, base.commit).earlier_tree};
+  if (base.is_head && !base.ref.starts_with("origin/"))
+    found.set.everything = fmt::format("{} has no remote branch to compare with", base.ref);
+  return found;
+}
+
 git::FoundBase base_of(const Session& session) {
   const auto& repository = session.place.checkout.repository;
   if (!repository) throw Error(session.place.no_git);
@@ -106,6 +116,7 @@ git::FoundBase base_of(const Session& session) {
   if (event.proposed_commit) require_the_pull_request(*repository, *event.proposed_commit);
   const std::string wanted =
       wanted_base(session.request, session.environment, session.place.registry, event);
+  if (session.request.commit) return git::find_base(*repository, wanted, session.request.commit);
   const auto head = repository->commit_of("HEAD");
   if (head && builds_the_base(event, wanted)) return {wanted, *head, true};
   if (head && wanted.empty() && text::is_one_of(event.branch, {"main", "master", "trunk"})) {
@@ -147,13 +158,22 @@ void fetch_missing_history(const git::Location& location, const Request& request
   }
 }
 
+std::vector<Change> committed_changes(const Session& session) {
+  // Through the work tree, which knows its submodules' files.
+  const auto tree_at = [&](const Digest& commit) {
+    return git::compare(session.work, commit).earlier_tree();
+  };
+  return git::changes_between(tree_at(session.base.get().commit),
+                              tree_at(session.request.commit.value()));
+}
+
 FoundChanges find_changes(const Session& session) {
   const Request& request = session.request;
   if (request.names_projects()) return {};
   if (request.all) return {{.everything = "--all was given"}};
   if (!request.files.empty()) return {{.changes = given_changes(session)}, base_tree(session)};
   try {
-    return changes_since_base(session);
+    return request.commit ? changes_up_to_commit(session) : changes_since_base(session);
   } catch (const Error& error) {
     log::warn(fmt::format("selecting every project, because {}.", error.what()));
     return {{.everything = "there is no usable base"}};

@@ -20,6 +20,9 @@ std::shared_future<git::FoundBase> seek_base(const Session& session);
 void fetch_missing_history(const git::Location& location, const Request& request,
                            const Environment& environment, const Registry& registry);
 
+// From the base to Request::commit. Throws Error.
+std::vector<Change> committed_changes(const Session& session);
+
 FoundChanges find_changes(const Session& session);
 
 }  // namespace testwake::engine

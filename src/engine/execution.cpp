@@ -20,12 +20,14 @@ constexpr double kUntimedWeight = 1e9;
 
 class Executor {
  public:
-  Executor(Session& session, Fingerprinter& fingerprinter, const Plan& plan, Observer& observer)
+  Executor(Session& session, Fingerprinter& fingerprinter, const Plan& plan, Observer& observer,
+           process::Latch* cancel)
       : session_(session),
         plan_(plan),
         projects_(plan.workspace->projects),
         observer_(observer),
         recorder_(session, fingerprinter, plan),
+        cancel_(cancel != nullptr ? *cancel : own_cancel_.emplace()),
         built_by_(projects_.size()) {}
 
   Outcome run() && {
@@ -36,13 +38,15 @@ class Executor {
     }
     if (const auto tasks = group_into_tasks(plan_); !tasks.empty()) run_tasks(tasks);
     recorder_.close(outcome_);
+    sort_unique(outcome_.written);
     outcome_.signal = process::SignalTrap::caught();
     return std::move(outcome_);
   }
 
  private:
   void run_tasks(const std::vector<std::vector<size_t>>& tasks) {
-    const process::SignalTrap trap(cancel_);
+    std::optional<process::SignalTrap> trap;
+    if (own_cancel_) trap.emplace(cancel_);
     launcher_.emplace(session_, cancel_);
     add_builds(tasks);
     for (const auto& task : tasks) add_task(task);
@@ -147,7 +151,8 @@ class Executor {
                     [this, build, trace, &own] {
                       build->result = launcher_for(trace).build(*own.build, own.timeout).result;
                     },
-                    [this, build, job, &own] {
+                    [this, build, trace, job, &own] {
+                      note_writes(*trace);
                       outcome_.builds.push_back(*build);
                       observer_.build_finished(*build);
                       if (!is_failure(build->result.status)) return;
@@ -206,6 +211,7 @@ class Executor {
         recorder_.add(project, attempt, run);
         finish(project, attempt.result);
       }
+      note_writes(*progress->trace);
       progress->units.reset();
       progress->trace.reset();
     };
@@ -216,6 +222,14 @@ class Executor {
   static std::shared_ptr<Trace> new_trace(const std::string& unwatched) {
     return std::make_shared<Trace>(
         Trace{.incomplete = unwatched.empty() ? trace::unavailable() : unwatched});
+  }
+
+  void note_writes(const Trace& trace) {
+    outcome_.was_all_watched &= trace.incomplete.empty();
+    for (const auto& [file, traced] : trace.paths) {
+      if (traced.written)
+        outcome_.written.push_back(path::relative(file, session_.place.checkout.prefix));
+    }
   }
 
   Launcher launcher_for(const std::shared_ptr<Trace>& trace) const {
@@ -274,7 +288,8 @@ class Executor {
   const std::vector<Project>& projects_;
   Observer& observer_;
   Recorder recorder_;
-  process::Latch cancel_;
+  std::optional<process::Latch> own_cancel_;
+  process::Latch& cancel_;
   std::optional<Launcher> launcher_;
   std::vector<schedule::Job> jobs_;
   // By job.
@@ -289,8 +304,8 @@ class Executor {
 }  // namespace
 
 Outcome execute(Session& session, Fingerprinter& fingerprinter, const Plan& plan,
-                Observer& observer) {
-  return Executor(session, fingerprinter, plan, observer).run();
+                Observer& observer, process::Latch* cancel) {
+  return Executor(session, fingerprinter, plan, observer, cancel).run();
 }
 
 }  // namespace testwake::engine

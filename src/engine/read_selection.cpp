@@ -13,10 +13,8 @@ using Kind = Read::Kind;
 // The changed file that shows in each kind of read of each path.
 class ChangedReads {
  public:
-  ChangedReads(const Session& session, const std::vector<Change>& changes) {
-    const FileTree& tree = session.tree();
-    // Of a file named by --files, it is not known whether it is new.
-    const bool unknown = !session.request.files.empty();
+  // Of a file named by --files, it is `unknown` whether it is new.
+  ChangedReads(const FileTree& tree, const std::vector<Change>& changes, bool unknown) {
     std::map<std::string_view, size_t> added_below;
     for (const auto& change : changes) {
       const FileEntry* entry = tree.find(change.path);
@@ -115,7 +113,7 @@ std::vector<Doubt> select_by_reads(const Session& session, Fingerprinter& finger
     const auto own = cache.selecting_reads(project);
     const auto reads = changes.empty() ? own : with_shared_reads(session, project, own);
     if (reads.empty()) continue;
-    if (!changed) changed.emplace(session, changes);
+    if (!changed) changed.emplace(session.tree(), changes, !session.request.files.empty());
     std::string_view reason;
     for (const auto& seen : reads) {
       const RepoPath* file = changed->cause_of(seen.read);
@@ -132,6 +130,20 @@ std::vector<Doubt> select_by_reads(const Session& session, Fingerprinter& finger
     if (!reason.empty()) doubted.push_back({at, reason});
   }
   return doubted;
+}
+
+std::vector<std::optional<RepoPath>> readers_of(const std::vector<Change>& changes,
+                                                const FileTree& tree, const Workspace& workspace,
+                                                const cache::LocalCache& cache) {
+  std::optional<ChangedReads> changed;
+  std::vector<std::optional<RepoPath>> files(workspace.projects.size());
+  for (size_t at = 0; at < files.size(); ++at) {
+    for (const auto& seen : cache.selecting_reads(workspace.projects[at])) {
+      if (!changed) changed.emplace(tree, changes, false);
+      if (const RepoPath* file = changed->cause_of(seen.read)) files[at] = *file;
+    }
+  }
+  return files;
 }
 
 std::vector<SeenRead> updated_selecting_reads(const Session& session, std::vector<SeenRead> made,

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "input_folders.hpp"
 #include "lookup.hpp"
 #include "shared_reads.hpp"
 #include "testwake/base/error.hpp"
@@ -205,7 +206,14 @@ void Recorder::store_pending() {
   projects.reserve(waiting.size());
   for (const auto& [project, pending] : waiting) projects.push_back(project);
   try {
-    const auto moved = session_.work.moved_files();
+    // A tree that is being followed is not scanned, but no result is stored on its events' word.
+    git::FolderTest wanted;
+    if (session_.is_followed) {
+      std::vector<const Observation*> seen;
+      for (const auto& [project, pending] : waiting) seen.push_back(&pending.observation);
+      wanted = folders_of_inputs(session_, projects, seen);
+    }
+    const auto moved = session_.work.moved_files(wanted);
     const auto checks = fingerprinter_.recheck(projects, moved);
     ReadStates states(session_, fingerprinter_);
     for (size_t at = 0; at < checks.size(); ++at) {

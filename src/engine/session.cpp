@@ -101,7 +101,8 @@ Place find_place(const Request& request, const Environment& variables) {
   return place;
 }
 
-Session::Session(Request wanted, const Environment& variables, Purpose aim)
+Session::Session(Request wanted, const Environment& variables, Purpose aim,
+                 const git::WorkTree* known)
     : request(std::move(wanted)),
       purpose(aim),
       environment(cache::without_remote_variables(variables)),
@@ -110,10 +111,12 @@ Session::Session(Request wanted, const Environment& variables, Purpose aim)
       shared(cache::SharedCache::open(place.registry.cache, variables, place.checkout.top)),
       base(seek_base(*this)),
       scans(state()),
-      work(place.checkout,
-           [this](const FileEntry& file, std::string_view bytes) {
-             sources::scan_ahead(file, bytes, scans);
-           }),
+      is_followed(known != nullptr && known->checkout().prefix == place.checkout.prefix),
+      work(is_followed ? *known
+                       : git::WorkTree(place.checkout,
+                                       [this](const FileEntry& file, std::string_view bytes) {
+                                         sources::scan_ahead(file, bytes, scans);
+                                       })),
       workspace(todays_workspace(place, state(), work.tree(), scans)),
       graph(*workspace, work.tree()) {
   if (request.no_cache) return;

@@ -93,10 +93,10 @@ std::string UnitRun::shortfall_of(const runners::Journal& journal) const {
     has_excused |= unit.verdict != UnitResult::Verdict::Cancelled;
     if (job_.excuse(unit.name, unit.file) != word) missing.push_back(unit.name);
   }
-  constexpr size_t kMostNamed = 3;
+  constexpr size_t kMostMissingNamed = 3;
   return missing.empty() || !has_excused ? ""
                                          : fmt::format("{} did not run {}", journal.runner,
-                                                       text::summarize(missing, kMostNamed));
+                                                       text::summarize(missing, kMostMissingNamed));
 }
 
 void UnitRun::collect(const std::string& folder, const process::Ending& ending, Attempt& attempt) {

@@ -55,8 +55,9 @@ Tip named_tip(const Repository& repository, const std::string& wanted) {
 
 }  // namespace
 
-FoundBase find_base(const Repository& repository, const std::string& wanted) {
-  const auto head = repository.commit_of("HEAD");
+FoundBase find_base(const Repository& repository, const std::string& wanted,
+                    const std::optional<Digest>& commit) {
+  const auto head = commit ? commit : repository.commit_of("HEAD");
   if (!head) throw Error("the repository has no commits yet. Commit once to have a base");
   const Tip tip = wanted.empty() ? default_tip(repository) : named_tip(repository, wanted);
   if (const auto base = repository.merge_base(tip.commit, *head)) {

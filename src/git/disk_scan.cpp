@@ -32,6 +32,8 @@ struct Folder {
   std::string path;
   Scope scope;
   DiskFolder* found = nullptr;
+  // As an earlier listing has it, in a rescan.
+  const DiskFolder* before = nullptr;
 };
 
 // A folder's name ends with a slash, which sorts whole paths by their bytes. Nothing on an error.
@@ -83,10 +85,18 @@ class Scanner {
     for (const auto bytes : earlier) earlier_.emplace(FolderRecord(bytes).path(), bytes);
   }
 
+  DiskListing run_again(const DiskListing& before, const FolderTest& may_differ) && {
+    before_ = &before;
+    may_differ_ = &may_differ;
+    listing_.storage = before.storage;
+    return std::move(*this).run();
+  }
+
   DiskListing run() && {
     Folder& top = waiting_.emplace_back(Folder{.found = &listing_.folders.emplace_back()});
     if (checkout_.repository) enter_repository(top, checkout_.repository);
-    parallel_for(usable_cores(), [&](size_t) { work(); });
+    if (before_ != nullptr) top.before = &before_->folders.front();
+    parallel_for(before_ != nullptr ? 1 : usable_cores(), [&](size_t) { work(); });
     if (failure_) std::rethrow_exception(failure_);
     return std::move(listing_);
   }
@@ -109,13 +119,14 @@ class Scanner {
       std::exception_ptr failure;
       Yield yield;
       try {
-        yield = read_folder(folder);
+        yield = stands(folder) ? take_over(folder) : read_folder(folder);
       } catch (...) {
         failure = std::current_exception();
       }
       lock.lock();
       if (failure) failure_ = failure;
-      listing_.file_count += yield.file_count;
+      listing_.file_count += folder.found->file_count = yield.file_count;
+      folder.found->ignored = folder.scope.ignored;
       for (auto& inner : yield.folders) {
         inner.found = folder.found->folders.emplace_back(&listing_.folders.emplace_back());
         waiting_.push_back(std::move(inner));
@@ -124,11 +135,51 @@ class Scanner {
     }
   }
 
+  // A folder that could not be read has no record, not even of its path.
+  bool stands(const Folder& folder) const {
+    const auto is_known = [](const DiskFolder* each) { return !each->record.bytes().empty(); };
+    return folder.before != nullptr && is_known(folder.before) && !(*may_differ_)(folder.path) &&
+           std::all_of(folder.before->folders.begin(), folder.before->folders.end(), is_known);
+  }
+
+  Yield take_over(Folder& folder) {
+    folder.found->record = folder.before->record;
+    const FolderRecord::Head head = folder.found->record.head();
+    if (const auto nested =
+            head.has_git ? before_->repositories.find(folder.path) : before_->repositories.end();
+        nested != before_->repositories.end()) {
+      enter_repository(folder, nested->second);
+    }
+    if (const auto rules = head.has_ignore_file ? before_->ignore_rules.find(folder.path)
+                                                : before_->ignore_rules.end();
+        rules != before_->ignore_rules.end()) {
+      listing_.ignore_rules[folder.path] = folder.scope.rules = rules->second;
+    }
+    Yield yield{.file_count = folder.before->file_count};
+    yield.folders.reserve(folder.before->folders.size());
+    for (const DiskFolder* inner : folder.before->folders) {
+      yield.folders.push_back({std::string(inner->record.path()), folder.scope, nullptr, inner});
+      yield.folders.back().scope.ignored = inner->ignored;
+    }
+    return yield;
+  }
+
+  static void pair_with_earlier(const DiskFolder& before, std::vector<Folder>& folders) {
+    std::unordered_map<std::string_view, const DiskFolder*> known;
+    for (const DiskFolder* each : before.folders) {
+      if (!each->record.bytes().empty()) known.emplace(each->record.path(), each);
+    }
+    for (auto& folder : folders) {
+      if (const auto found = known.find(folder.path); found != known.end())
+        folder.before = found->second;
+    }
+  }
+
   Yield read_folder(Folder& folder) {
     const Descriptor opened(openat(top_.get(), folder.path.empty() ? "." : folder.path.c_str(),
                                    O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW));
     FolderRecord& record = folder.found->record;
-    if (!opened || !find_names(opened.get(), folder.path, record)) {
+    if (!opened || !find_names(opened.get(), folder, record)) {
       report_unreadable(folder);
       return {};
     }
@@ -155,18 +206,26 @@ class Scanner {
       ++yield.file_count;
       if (item.id.empty()) folder.found->unidentified.push_back(at);
     }
+    if (folder.before != nullptr) pair_with_earlier(*folder.before, yield.folders);
     return yield;
   }
 
+  FolderRecord earlier_record(const Folder& folder) const {
+    if (folder.before != nullptr && !folder.before->record.bytes().empty())
+      return folder.before->record.copy();
+    const auto known = earlier_.find(folder.path);
+    return FolderRecord(known == earlier_.end() ? std::string_view() : known->second);
+  }
+
   // A folder whose stamp is as it was has the names that it had.
-  bool find_names(int opened, const std::string& folder, FolderRecord& record) const {
+  bool find_names(int opened, const Folder& folder, FolderRecord& record) const {
     struct stat status {};
     if (fstat(opened, &status) != 0) return false;
     const FileStamp stamp = FileStamp::of(status);
     const bool is_telling = status.st_dev == stamping_device_;
-    const auto known = earlier_.find(folder);
-    FolderRecord earlier(known == earlier_.end() ? std::string_view() : known->second);
-    if (known != earlier_.end() && is_telling && earlier.head().stamp == stamp) {
+    FolderRecord earlier = earlier_record(folder);
+    const bool is_known = !earlier.bytes().empty();
+    if (is_known && is_telling && earlier.head().stamp == stamp) {
       record = std::move(earlier);
       return true;
     }
@@ -175,7 +234,7 @@ class Scanner {
                                                      closedir);
     const auto names = handle ? read_names(handle.get()) : std::nullopt;
     if (!names) return false;
-    record = FolderRecord(folder, *names, known == earlier_.end() ? nullptr : &earlier);
+    record = FolderRecord(folder.path, *names, is_known ? &earlier : nullptr);
     FolderRecord::Head head = record.head();
     if (settled) head.stamp = stamp;
     record.set(head);
@@ -261,6 +320,8 @@ class Scanner {
   Descriptor top_;
   std::optional<std::uint64_t> stamping_device_;
   std::unordered_map<std::string_view, std::string_view> earlier_;
+  const DiskListing* before_ = nullptr;
+  const FolderTest* may_differ_ = nullptr;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<Folder> waiting_;
@@ -284,6 +345,11 @@ bool DiskListing::ignores(std::string_view path) const {
 DiskListing scan_disk(const Checkout& checkout, const std::vector<std::string_view>& earlier,
                       const ScanClock& clock) {
   return Scanner(checkout, earlier, clock).run();
+}
+
+DiskListing rescan_disk(const Checkout& checkout, const DiskListing& earlier,
+                        const FolderTest& may_differ, const ScanClock& clock) {
+  return Scanner(checkout, {}, clock).run_again(earlier, may_differ);
 }
 
 }  // namespace testwake::git

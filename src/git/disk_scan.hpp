@@ -17,6 +17,9 @@ struct DiskFolder {
   std::vector<DiskFolder*> folders;
   // The places of its listed files that have no id yet.
   std::vector<std::uint32_t> unidentified;
+  size_t file_count = 0;
+  // It is entered only for the tracked files in it.
+  bool ignored = false;
 };
 
 // Paths are from the top.
@@ -63,5 +66,9 @@ using ScanClock = std::function<std::int64_t()>;
 // and cannot be read.
 DiskListing scan_disk(const Checkout& checkout, const std::vector<std::string_view>& earlier,
                       const ScanClock& clock);
+// Reads only the folders that `may_differ` names, and new ones below them. The ignore rules must
+// be as they were.
+DiskListing rescan_disk(const Checkout& checkout, const DiskListing& earlier,
+                        const FolderTest& may_differ, const ScanClock& clock);
 
 }  // namespace testwake::git

@@ -4,7 +4,7 @@ namespace testwake::git {
 
 FolderRecord::FolderRecord(std::string_view folder, const Strings& names,
                            const FolderRecord* earlier)
-    : own_(std::make_unique<std::string>()) {
+    : own_(std::make_shared<std::string>()) {
   size_t size = start_of(names.size()) + folder.size();
   for (const auto& name : names) size += folder.size() + name.size() + 2;
   own_->reserve(size);

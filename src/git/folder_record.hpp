@@ -47,6 +47,13 @@ class FolderRecord {
   // `names` are sorted, and a folder's ends with a slash. Files keep what `earlier` knew of them.
   FolderRecord(std::string_view folder, const Strings& names, const FolderRecord* earlier);
 
+  // One that can be changed without harm to this, and may outlive it.
+  FolderRecord copy() const {
+    FolderRecord made(bytes_);
+    made.set(head());
+    return made;
+  }
+
   std::string_view bytes() const { return bytes_; }
   bool is_changed() const { return own_ != nullptr; }
   Head head() const { return load<Head>(0); }
@@ -58,7 +65,8 @@ class FolderRecord {
     return {bytes_.data() + item.path_start, item.path_size};
   }
 
-  // Once a record is changed, threads may set different items at once.
+  // Copies of a record share its bytes. Once a record is changed, threads may set different items
+  // at once.
   void set(const Head& head) { store(0, head); }
   void set(size_t at, const Item& item) { store(start_of(at), item); }
 
@@ -74,12 +82,12 @@ class FolderRecord {
 
   template <typename Part>
   void store(size_t start, const Part& part) {
-    if (!own_) bytes_ = *(own_ = std::make_unique<std::string>(bytes_));
+    if (!own_) bytes_ = *(own_ = std::make_shared<std::string>(bytes_));
     std::memcpy(own_->data() + start, &part, sizeof part);
   }
 
   std::string_view bytes_;
-  std::unique_ptr<std::string> own_;
+  std::shared_ptr<std::string> own_;
 };
 
 }  // namespace testwake::git

@@ -137,19 +137,31 @@ DiskListing take_snapshot(const Checkout& checkout, const WorkTree::Reader& read
   return disk;
 }
 
-Strings moved_since(const Checkout& checkout, const DiskListing& snapshot) {
+DiskListing update_snapshot(const Checkout& checkout, const DiskListing& earlier,
+                            const FolderTest& may_differ) {
+  const StateFolder state = checkout.repository ? checkout.repository->state() : StateFolder();
+  const ScanClock clock = [now = state.clock_ns()] { return now; };
+  DiskListing disk = rescan_disk(checkout, earlier, may_differ, clock);
+  identify(disk, FileReader(checkout, nullptr), clock);
+  return disk;
+}
+
+Strings moved_since(const Checkout& checkout, const DiskListing& snapshot,
+                    const FolderTest& wanted) {
   const FileReader reader(checkout, nullptr);
   Strings moved;
   std::vector<std::pair<std::string_view, FileStamp>> before;
   before.reserve(snapshot.file_count);
   snapshot.for_each_file([&](std::string_view file, const Item& item) {
     before.emplace_back(file, item.stamp);
-    if (!item.settled && !item.id.empty() &&
+    if (!item.settled && !item.id.empty() && (!wanted || wanted(path::parent(file))) &&
         reader.id_of(reader.open_folder(path::parent(file)), file, item.stamp) != item.id)
       moved.emplace_back(file);
   });
   auto old = before.begin();
-  const DiskListing now = scan_disk(checkout, records_of(snapshot), [] { return 0; });
+  const ScanClock never = [] { return 0; };
+  const DiskListing now = wanted ? rescan_disk(checkout, snapshot, wanted, never)
+                                 : scan_disk(checkout, records_of(snapshot), never);
   now.for_each_file([&](std::string_view file, const Item& item) {
     for (; old != before.end() && old->first < file; ++old) moved.emplace_back(old->first);
     const bool known = old != before.end() && old->first == file;

@@ -54,6 +54,16 @@ std::string read_entry(const Checkout& checkout, const FileEntry& entry) {
 WorkTree::WorkTree(Checkout checkout, const Reader& reader)
     : checkout_(std::move(checkout)),
       disk_(std::make_shared<DiskListing>(take_snapshot(checkout_, reader))) {
+  list_files();
+}
+
+WorkTree::WorkTree(const WorkTree& earlier, const FolderTest& may_differ)
+    : checkout_(earlier.checkout_),
+      disk_(std::make_shared<DiskListing>(update_snapshot(checkout_, *earlier.disk_, may_differ))) {
+  list_files();
+}
+
+void WorkTree::list_files() {
   std::vector<FileEntry> entries;
   entries.reserve(disk_->file_count);
   disk_->for_each_file([&](std::string_view file, const FolderRecord::Item& item) {
@@ -90,8 +100,16 @@ std::shared_ptr<const Repository> WorkTree::nested_repository(std::string_view f
   return found == disk_->repositories.end() ? nullptr : found->second;
 }
 
-std::vector<RepoPath> WorkTree::moved_files() const {
-  std::vector<RepoPath> moved = moved_since(checkout_, *disk_);
+std::vector<std::string_view> WorkTree::folders() const {
+  std::vector<std::string_view> found;
+  for (const auto& folder : disk_->folders) {
+    if (!folder.record.bytes().empty()) found.push_back(folder.record.path());
+  }
+  return found;
+}
+
+std::vector<RepoPath> WorkTree::moved_files(const FolderTest& wanted) const {
+  std::vector<RepoPath> moved = moved_since(checkout_, *disk_, wanted);
   for (auto& file : moved) file = path::relative(file, checkout_.prefix);
   sort_unique(moved);
   return moved;

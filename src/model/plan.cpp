@@ -8,6 +8,14 @@ const UnitResult* UnitPlan::find(std::string_view name) const {
   return found != known.end() && found->name == name ? &*found : nullptr;
 }
 
+bool Outcome::has_written(std::string_view file) const {
+  auto places = path::ancestors(file);
+  places.push_back(file);
+  return std::any_of(places.begin(), places.end(), [&](std::string_view place) {
+    return !place.empty() && std::binary_search(written.begin(), written.end(), place);
+  });
+}
+
 // The adapters' plug-ins work this out too: the first six hex digits of the SHA-256.
 unsigned UnitShare::owner_of(std::string_view file_or_name) const {
   if (const auto found = owners.find(file_or_name); found != owners.end()) return found->second;

@@ -107,6 +107,7 @@ class Sandbox:
             "HOME": str(home),
             "LANG": "C.UTF-8",
             "OUTSIDE": str(self.outside),
+            "SOURCE": str(TOP),
             "TESTWAKE_CACHE_DIR": str(top / "cache"),
             "GIT_CONFIG_NOSYSTEM": "1",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT_CODE}",

@@ -3,10 +3,12 @@
 
 #include "testwake/engine/fingerprinter.hpp"
 #include "testwake/model/plan.hpp"
+#include "testwake/process/latch.hpp"
 
 namespace testwake::engine {
 
+// Raising `cancel` stops it. Without one, signals do.
 Outcome execute(Session& session, Fingerprinter& fingerprinter, const Plan& plan,
-                Observer& observer);
+                Observer& observer, process::Latch* cancel = nullptr);
 
 }  // namespace testwake::engine

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "testwake/base/digest.hpp"
 #include "testwake/base/text.hpp"
 #include "testwake/ci/plan_file.hpp"
 
@@ -16,6 +17,8 @@ struct Request {
   // Absolute.
   std::string working_folder;
   std::optional<std::string> base;
+  // The change is up to this commit, and not to the work tree.
+  std::optional<Digest> commit;
   bool all = false;
   Strings projects;
   Strings files;

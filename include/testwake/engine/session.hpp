@@ -33,7 +33,9 @@ Place find_place(const Request& request, const Environment& variables);
 
 class Session {
  public:
-  Session(Request wanted, const Environment& variables, Purpose aim = Purpose::Inspect);
+  // `known` is a work tree that is being followed, and takes the place of a scan.
+  Session(Request wanted, const Environment& variables, Purpose aim = Purpose::Inspect,
+          const git::WorkTree* known = nullptr);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
@@ -55,6 +57,7 @@ class Session {
   const std::shared_future<git::FoundBase> base;
   // Shared by today's workspace and any commit's.
   mutable sources::ScanCache scans;
+  const bool is_followed;
   const git::WorkTree work;
   const std::shared_ptr<const Workspace> workspace;
   const graph::InputGraph graph;

@@ -16,6 +16,8 @@ struct FoundBase {
 
 // The merge base of HEAD and `wanted`, or of HEAD and the default branch if `wanted` is empty.
 // Throws Error with the cause and the cure.
-FoundBase find_base(const Repository& repository, const std::string& wanted);
+// `commit` takes the place of HEAD.
+FoundBase find_base(const Repository& repository, const std::string& wanted,
+                    const std::optional<Digest>& commit = std::nullopt);
 
 }  // namespace testwake::git

@@ -22,12 +22,17 @@ struct Checkout {
 
 struct DiskListing;
 
+// Of a folder from the top.
+using FolderTest = std::function<bool(std::string_view)>;
+
 class WorkTree {
  public:
   // Given, on any thread, small files that had to be read for their ids. Paths are from the top.
   using Reader = std::function<void(const FileEntry&, std::string_view bytes)>;
 
   explicit WorkTree(Checkout checkout, const Reader& reader = nullptr);
+  // Reads only the folders that may differ, and new ones below them.
+  WorkTree(const WorkTree& earlier, const FolderTest& may_differ);
 
   const Checkout& checkout() const { return checkout_; }
   const FileTree& tree() const { return *tree_; }
@@ -36,10 +41,16 @@ class WorkTree {
   // The submodule or other repository checked out at this path from the top, if any.
   std::shared_ptr<const Repository> nested_repository(std::string_view folder) const;
 
-  // Scans again, for the files added, removed or written since, even if written back.
-  std::vector<RepoPath> moved_files() const;
+  // Those that were scanned, from the top.
+  std::vector<std::string_view> folders() const;
+
+  // Scans again, for the files added, removed or written since, even if written back. If `wanted`
+  // is given, only in those folders.
+  std::vector<RepoPath> moved_files(const FolderTest& wanted = nullptr) const;
 
  private:
+  void list_files();
+
   Checkout checkout_;
   std::shared_ptr<const DiskListing> disk_;
   std::optional<FileTree> tree_;

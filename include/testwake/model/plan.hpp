@@ -93,6 +93,11 @@ struct Outcome {
   // The signal that stopped the run, or 0.
   int signal = 0;
   double seconds = 0;
+  // The files and folders that its commands were seen to write. Sorted.
+  std::vector<RepoPath> written;
+  bool was_all_watched = true;
+
+  bool has_written(std::string_view file) const;
 };
 
 // What a run tells whoever shows it, from one thread.

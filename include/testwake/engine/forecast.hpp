@@ -1,0 +1,24 @@
+// What a save affects, by the graph of the last plan, before there is time to make the next.
+#pragma once
+
+#include "testwake/engine/session.hpp"
+#include "testwake/model/changes.hpp"
+
+namespace testwake::engine {
+
+// It shares nothing with the session that a run could be using at the same time.
+class Forecast {
+ public:
+  explicit Forecast(const Session& session);
+
+  // The names of the projects with tests that the changes reach, also by recorded reads.
+  Strings affected_by(const std::vector<Change>& changes, const FileTree& now) const;
+
+ private:
+  FileTree tree_;
+  std::shared_ptr<const Workspace> workspace_;
+  graph::InputGraph graph_;
+  cache::LocalCache cache_;
+};
+
+}  // namespace testwake::engine

@@ -1,0 +1,43 @@
+// A work tree that is kept up to date from the system's events, by reading only the folders that
+// they name.
+#pragma once
+
+#include "testwake/base/folder_events.hpp"
+#include "testwake/git/work_tree.hpp"
+#include "testwake/model/changes.hpp"
+
+namespace testwake::git {
+
+// Its functions throw Error.
+class FollowedTree {
+ public:
+  // `open` is asked again for every full scan, since a repository remembers its index.
+  explicit FollowedTree(std::function<Checkout()> open);
+
+  const WorkTree& work() const { return work_; }
+  // Readable while there are events. It may be another after refresh().
+  int descriptor() const { return events_.descriptor(); }
+  // Whether any of the new events may matter.
+  bool take_events();
+  // What has changed in bytes, type or presence since the last time, the `.env*` files that git
+  // ignores included. Sorted.
+  std::vector<Change> refresh();
+
+ private:
+  bool note(const FolderEvents::Event& event);
+  void read_dirty_folders();
+  void follow_new_folders();
+
+  std::function<Checkout()> open_;
+  WorkTree work_;
+  FolderEvents events_;
+  // From the top.
+  std::string git_folder_;
+  std::set<std::string, std::less<>> dirty_;
+  std::set<RepoPath> env_files_;
+  bool needs_scan_ = false;
+  bool has_lost_events_ = false;
+  bool may_have_new_folders_ = false;
+};
+
+}  // namespace testwake::git

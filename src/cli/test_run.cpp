@@ -1,0 +1,88 @@
+#include "test_run.hpp"
+
+#include <unistd.h>
+
+#include "commands.hpp"
+#include "reports.hpp"
+#include "testwake/base/log.hpp"
+#include "testwake/base/units.hpp"
+#include "testwake/engine/execution.hpp"
+#include "testwake/engine/planning.hpp"
+#include "testwake/engine/secrets.hpp"
+#include "testwake/report/json.hpp"
+#include "testwake/report/plan_text.hpp"
+
+namespace testwake::cli {
+namespace {
+
+int exit_code_of(const Outcome& outcome, bool lacks_commands) {
+  if (outcome.signal != 0) return kSignalBase + outcome.signal;
+  const auto fell_short = [](const Result& each) {
+    return is_failure(each.status) || each.status == Status::Cancelled;
+  };
+  if (std::any_of(outcome.results.begin(), outcome.results.end(), fell_short)) return kFailed;
+  return lacks_commands ? kBadUsage : kPassed;
+}
+
+// An earlier report must not outlast a run that cannot even plan. Gives the time.
+double begin_run(const Arguments& arguments) {
+  clear_report_files(arguments);
+  return units::steady_seconds();
+}
+
+}  // namespace
+
+TestRun::TestRun(const Arguments& arguments, engine::Request request,
+                 const Environment& environment, report::Terminal& terminal,
+                 const git::WorkTree* known)
+    : arguments_(arguments),
+      environment_(environment),
+      terminal_(terminal),
+      started_(begin_run(arguments)),
+      session_(std::move(request), environment, engine::Purpose::Run, known),
+      fingerprinter_(session_),
+      plan_(engine::make_plan(session_, fingerprinter_)) {}
+
+report::Console& TestRun::open_console() {
+  const engine::Request& request = session_.request;
+  return console_.emplace(
+      terminal_, plan_,
+      report::Console::Options{arguments_.quiet, request.jobs, request.test_arguments});
+}
+
+void TestRun::execute(Observer& observer, process::Latch* cancel) {
+  outcome_ = engine::execute(session_, fingerprinter_, plan_, observer, cancel);
+  outcome_.seconds = units::steady_seconds() - started_;
+}
+
+int TestRun::conclude() {
+  console_.value().finish(outcome_);
+  const std::string missing =
+      report::missing_commands(plan_, !session_.place.registry.entries.empty());
+  const int code = exit_code_of(outcome_, !missing.empty());
+  if (!missing.empty()) log::error(missing);
+  if (wants_reports(arguments_, environment_)) {
+    Summary summary = summary_of(plan_, outcome_);
+    summary.headline = report::headline(plan_);
+    if (!missing.empty()) summary.problems.push_back(missing.substr(0, missing.find(":\n")));
+    publish(summary, engine::find_secrets(session_), arguments_, environment_, terminal_);
+  }
+  if (arguments_.json) print_document(report::run_json(plan_, outcome_, code));
+  return code;
+}
+
+int TestRun::run() {
+  execute(open_console());
+  return conclude();
+}
+
+int people_descriptor(const Arguments& arguments) {
+  return arguments.json ? STDERR_FILENO : STDOUT_FILENO;
+}
+
+int run_test(const Arguments& arguments, const Environment& environment) {
+  report::Terminal terminal(people_descriptor(arguments), environment);
+  return TestRun(arguments, arguments.request, environment, terminal).run();
+}
+
+}  // namespace testwake::cli

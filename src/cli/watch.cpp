@@ -1,0 +1,205 @@
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <array>
+
+#include "background_run.hpp"
+#include "commands.hpp"
+#include "testwake/base/error.hpp"
+#include "testwake/base/log.hpp"
+#include "testwake/base/units.hpp"
+#include "testwake/engine/forecast.hpp"
+#include "testwake/git/followed_tree.hpp"
+
+namespace testwake::cli {
+namespace {
+
+// An editor's save is several calls, and a formatter's comes right after.
+constexpr double kQuietSeconds = 0.03;
+constexpr double kLongestWaitSeconds = 0.5;
+// Unwatched, a file that changes in this many runs in a row is taken for the tests' own.
+constexpr unsigned kMostInterruptions = 3;
+constexpr size_t kMostNamedInWatch = 5;
+
+class WatchLoop {
+ public:
+  WatchLoop(const Arguments& arguments, const Environment& environment)
+      : arguments_(arguments),
+        environment_(environment),
+        terminal_(people_descriptor(arguments), environment),
+        tree_([&] { return engine::find_place(arguments.request, environment).checkout; }) {}
+
+  int run() {
+    const process::SignalTrap trap(stop_);
+    start(std::make_unique<TestRun>(arguments_, arguments_.request, environment_, terminal_,
+                                    &tree_.work()));
+    while (!stop_.raised()) {
+      const double now = units::steady_seconds();
+      const int wait = due_ ? static_cast<int>(std::max(*due_ - now, 0.0) * 1000 + 1) : -1;
+      std::array<pollfd, 3> ready{{{tree_.descriptor(), POLLIN, 0},
+                                   {running_ ? running_->descriptor() : -1, POLLIN, 0},
+                                   {stop_.descriptor(), POLLIN, 0}}};
+      poll(ready.data(), ready.size(), wait);
+      try {
+        step(ready[1].revents != 0);
+      } catch (const Error& error) {
+        // As for a registry that is half edited. What is owed stays so, until the next save.
+        log::error(error.what());
+        has_news_ = false;
+      }
+    }
+    running_.reset();
+    return kSignalBase + process::SignalTrap::caught();
+  }
+
+ private:
+  void step(bool has_ended) {
+    const double now = units::steady_seconds();
+    if (tree_.take_events()) {
+      if (!due_) first_event_ = now;
+      due_ = std::min(now + kQuietSeconds, first_event_ + kLongestWaitSeconds);
+    }
+    if (due_ && (has_ended || now >= *due_)) take_saves();
+    if (has_ended) end_run();
+    if (running_ || due_ || !has_news_) return;
+    start(std::make_unique<TestRun>(arguments_, next_request(), environment_, terminal_,
+                                    &tree_.work()));
+  }
+
+  void say(const std::string& words, report::Colour colour = report::Colour::Faint) {
+    const std::lock_guard lock(showing_);
+    terminal_.line(terminal_.styled(words, colour));
+    terminal_.flush();
+  }
+
+  void take_saves() {
+    const double started = units::steady_seconds();
+    due_.reset();
+    std::vector<Change> changes = tree_.refresh();
+    for (const auto& change : changes) (running_ ? meanwhile_ : owed_).insert(change.path);
+    has_news_ |= !running_ && !changes.empty();
+    // A file that comes or goes may be a test's own, which only the run's end will tell.
+    std::erase_if(changes, [&](const Change& change) {
+      return running_ && (!planned_on_->has_file(change.path) || tests_own_.contains(change.path));
+    });
+    if (changes.empty()) return;
+    Strings files;
+    for (const auto& change : changes) files.push_back(change.path);
+    const Strings projects = forecast_->affected_by(changes, tree_.work().tree());
+    const bool is_stale = running_ && running_->is_waiting_for_any(projects);
+    if (is_stale) running_->cancel();
+    is_cancelled_ |= is_stale;
+    say(fmt::format(
+        "{} changed, which affects {}{}", text::summarize(files, kMostNamedInWatch),
+        projects.empty() ? "no known tests" : text::summarize(projects, kMostNamedInWatch),
+        is_stale ? ". Stopping the run that it has made stale" : ""));
+    log::debug(fmt::format("decided in {:.1f} ms", (units::steady_seconds() - started) * 1000));
+  }
+
+  // Until the first run has come to its end, its selection is owed too.
+  engine::Request next_request() const {
+    engine::Request request = arguments_.request;
+    if (!has_had_a_run_ || !request.projects.empty()) return request;
+    request.all = request.fetch = false;
+    request.files.clear();
+    const git::Checkout& checkout = tree_.work().checkout();
+    for (const auto& file : owed_)
+      request.files.push_back(path::join(path::join(checkout.top, checkout.prefix), file));
+    return request;
+  }
+
+  void start(std::unique_ptr<TestRun> run) {
+    has_news_ = is_cancelled_ = false;
+    planned_on_ = run->session().tree();
+    forecast_.emplace(run->session());
+    running_ = std::make_unique<BackgroundRun>(std::move(run), showing_);
+  }
+
+  void end_run() {
+    const auto ended = std::move(running_);
+    TestRun& run = ended->join();
+    note_standing(run);
+    if (!is_cancelled_) {
+      owed_.clear();
+      has_had_a_run_ = true;
+      run.conclude();
+    }
+    take_over_saves(run.outcome());
+    has_news_ = is_cancelled_ || !owed_.empty();
+    if (has_news_) return;
+    if (!failing_.empty()) {
+      say("Failing: " + text::summarize({failing_.begin(), failing_.end()}, kMostNamedInWatch),
+          report::Colour::Red);
+    }
+    say("Watching for changes. Ctrl-C ends it.");
+  }
+
+  void note_standing(const TestRun& run) {
+    const auto& projects = run.plan().workspace->projects;
+    std::erase_if(failing_,
+                  [&](const std::string& name) { return !run.plan().workspace->find(name); });
+    for (size_t at = 0; at < projects.size(); ++at) {
+      const Status status = run.outcome().results[at].status;
+      if (is_failure(status)) {
+        failing_.insert(projects[at].name);
+      } else if (status != Status::Unaffected && status != Status::Cancelled) {
+        failing_.erase(projects[at].name);
+      }
+    }
+  }
+
+  // What the tests wrote themselves must not start them again.
+  void take_over_saves(const Outcome& outcome) {
+    std::map<RepoPath, unsigned> interruptions;
+    for (const auto& file : std::exchange(meanwhile_, {})) {
+      const bool came_and_went = !planned_on_->has_file(file) &&
+                                 !tree_.work().tree().has_file(file) &&
+                                 !path::name(file).starts_with(".env");
+      if (came_and_went) continue;
+      const unsigned in_a_row = outcome.was_all_watched ? 0 : interruptions_[file] + 1;
+      interruptions[file] = in_a_row;
+      if (!outcome.has_written(file) && in_a_row < kMostInterruptions) {
+        tests_own_.erase(file);
+        owed_.insert(file);
+        continue;
+      }
+      tests_own_.insert(file);
+      if (outcome.has_written(file)) continue;
+      say(file +
+              " changes in every run, so that starts no other. If tests write it, add it to "
+              ".gitignore.",
+          report::Colour::Yellow);
+    }
+    interruptions_ = std::move(interruptions);
+  }
+
+  const Arguments& arguments_;
+  const Environment& environment_;
+  std::mutex showing_;
+  report::Terminal terminal_;
+  process::Latch stop_;
+  git::FollowedTree tree_;
+  // When the events so far count as one save.
+  std::optional<double> due_;
+  double first_event_ = 0;
+  // The saves that no finished run has tested, and those made during the present one.
+  std::set<RepoPath> owed_;
+  std::set<RepoPath> meanwhile_;
+  std::set<RepoPath> tests_own_;
+  std::map<RepoPath, unsigned> interruptions_;
+  bool has_news_ = false;
+  bool has_had_a_run_ = false;
+  bool is_cancelled_ = false;
+  std::set<std::string> failing_;
+  std::optional<FileTree> planned_on_;
+  std::optional<engine::Forecast> forecast_;
+  std::unique_ptr<BackgroundRun> running_;
+};
+
+}  // namespace
+
+int run_watch(const Arguments& arguments, const Environment& environment) {
+  return WatchLoop(arguments, environment).run();
+}
+
+}  // namespace testwake::cli

@@ -1,0 +1,91 @@
+#include "testwake/engine/pushed.hpp"
+
+#include "read_selection.hpp"
+#include "selection.hpp"
+#include "testwake/git/comparison.hpp"
+#include "workspace_loading.hpp"
+#include "workspace_memory.hpp"
+
+namespace testwake::engine {
+namespace {
+
+bool is_reached(const Reason& reason) { return reason.kind != Reason::Kind::Unaffected; }
+
+// By project: a changed file among its inputs, or nothing.
+std::vector<RepoPath> changed_input_of_each(const Session& session, const Graphed* earlier,
+                                            const std::vector<Change>& changes) {
+  const auto reasons =
+      affected({session.tree(), *session.workspace, session.graph}, earlier, changes);
+  const cache::LocalCache cache(
+      cache::store_folder(session.environment, session.request.working_folder), {});
+  const auto readers = readers_of(changes, session.tree(), *session.workspace, cache);
+  std::vector<RepoPath> found(reasons.size());
+  for (size_t at = 0; at < found.size(); ++at) {
+    if (reasons[at].kind == Reason::Kind::Changed) {
+      found[at] = reasons[at].subject;
+    } else if (readers[at] || is_reached(reasons[at])) {
+      found[at] = readers[at].value_or(changes.front().path);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<Discrepancy> discrepancies_before(const Session& session, const Plan& plan) {
+  const git::Comparison uncommitted = git::compare(session.work, session.request.commit.value());
+  if (uncommitted.changes.empty()) return {};
+  // An uncommitted edit may hide an edge, or a whole project, that the commit has.
+  const FileTree tree = uncommitted.earlier_tree();
+  const Workspace workspace = remembered_workspace(
+      session.state(), "pushed-workspace", tree,
+      load_registry(tree.text(kRegistryFile).value_or(""), session.request.ignore), session.scans);
+  const graph::InputGraph graph(workspace, tree);
+  const Graphed pushed{tree, workspace, graph};
+  const bool takes_all = !plan.changes.everything.empty();
+  const auto selected =
+      affected(pushed, nullptr, takes_all ? std::vector<Change>() : committed_changes(session));
+  const auto differs = changed_input_of_each(session, &pushed, uncommitted.changes);
+
+  std::vector<bool> matters(differs.size());
+  std::vector<Discrepancy> found;
+  const ProjectIndex index(session.workspace->projects);
+  for (size_t at = 0; at < selected.size(); ++at) {
+    const Project& project = workspace.projects[at];
+    if (project.tests.empty() || (!is_reached(selected[at]) && !project.always && !takes_all)) {
+      continue;
+    }
+    if (index.at(project.path).empty())
+      found.push_back({project.name, path::display(project.path)});
+    for (const size_t here : index.at(project.path)) matters[here] = true;
+  }
+  for (size_t at = 0; at < differs.size(); ++at) {
+    const Project& project = session.workspace->projects[at];
+    const bool is_tested = plan.decisions[at].selected && !project.tests.empty();
+    if ((matters[at] || is_tested) && !differs[at].empty())
+      found.push_back({project.name, differs[at]});
+  }
+  return found;
+}
+
+std::vector<Discrepancy> discrepancies_after(const Session& session, const Plan& plan,
+                                             const Outcome& outcome) {
+  const auto has_run = [](const Decision& each) { return each.result.status == Status::Run; };
+  if (std::none_of(plan.decisions.begin(), plan.decisions.end(), has_run)) return {};
+  std::vector<Change> edits;
+  for (auto& file : session.work.moved_files()) {
+    // Editors' own files come and go.
+    if (session.tree().has_file(file) && !outcome.has_written(file))
+      edits.push_back({std::move(file)});
+  }
+  if (edits.empty()) return {};
+  const auto differs = changed_input_of_each(session, nullptr, edits);
+  std::vector<Discrepancy> found;
+  for (size_t at = 0; at < differs.size(); ++at) {
+    if (has_run(plan.decisions[at]) && !differs[at].empty())
+      found.push_back({session.workspace->projects[at].name, differs[at]});
+  }
+  return found;
+}
+
+}  // namespace testwake::engine

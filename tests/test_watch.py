@@ -1,0 +1,137 @@
+"""`testwake watch`, with real saves."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness.scenario import use
+from harness.waiting import wait_until
+
+IDLE = "Watching for changes"
+
+
+class Watch:
+    def __init__(self, sandbox, *options):
+        self.sandbox = sandbox
+        self.log = sandbox.outside / "log"
+        self.seen = 0
+        with self.log.open("w") as log:
+            self.job = sandbox.start("testwake", "watch", "-v", *options, stdout=log, stderr=log)
+
+    def until(self, words):
+        """What it has printed since the last time, and what has run."""
+        wait_until(lambda: words in self.log.read_text()[self.seen :])
+        text = self.log.read_text()
+        end = text.index(words, self.seen) + len(words)
+        news, self.seen = text[self.seen : end], end
+        record = self.sandbox.outside / "ran"
+        ran = sorted(record.read_text().split()) if record.exists() else []
+        record.unlink(missing_ok=True)
+        return news, ran
+
+    def after(self, line):
+        subprocess.run(
+            ["bash", "-ec", line], cwd=self.sandbox.cwd, env=self.sandbox.env, check=True
+        )
+        return self.until(IDLE)
+
+    def stop(self):
+        self.job.process.send_signal(signal.SIGINT)
+        assert self.job.finish().code == 130
+
+
+def test_each_save_runs_what_it_affects_without_a_scan(sandbox):
+    use(sandbox, "shop")
+    watch = Watch(sandbox)
+    assert watch.until(IDLE)[1] == ["blog", "cart", "money", "store"]
+    news, ran = watch.after("echo bug > draft && mv draft cart/code.txt")
+    assert ran == ["cart", "store"]
+    assert "which affects cart, store" in news
+    # An earlier failure stays in sight, and a save that changes nothing starts nothing.
+    news, ran = watch.after("touch money/code.txt; mkdir -p blog/a/b; echo new > blog/a/b/c")
+    assert ran == ["blog"]
+    assert "Failing: cart" in news
+    assert watch.after("echo newer > blog/a/b/c")[1] == ["blog"]
+    assert watch.after("rm -r blog/a; mkdir -p blog/a/b; echo again > blog/a/b/c")[1] == ["blog"]
+    assert watch.after("echo and again > blog/a/b/c")[1] == ["blog"]
+    news, ran = watch.after("echo mended > cart/code.txt")
+    assert ran == ["cart", "store"]
+    assert "Failing" not in news
+    assert "scanning the whole tree" not in watch.log.read_text()
+    assert watch.after("mv blog/a store/a")[1] == ["store"]
+    assert watch.after("echo moved > store/a/b/c")[1] == ["store"]
+    watch.stop()
+    # What it stored is what a scan would have led to.
+    assert sandbox.run("testwake", "--all").ran == []
+
+
+def test_a_save_cancels_only_a_run_that_it_makes_stale(sandbox):
+    sandbox.write("money/test.sh", 'touch "$OUTSIDE/$(cat code.txt)"; await go; check')
+    use(sandbox, "shop")
+    sandbox.shell("""sed -i '0,/"check"/s//"sh test.sh"/' registry.toml; put money/code.txt one""")
+    watch = Watch(sandbox, "-j4")
+    wait_until((sandbox.outside / "one").exists)
+    watch.until("--- passed blog")
+    sandbox.write("blog/code.txt", "bug")
+    assert "Stopping" not in watch.until("decided in")[0]
+    sandbox.write("money/code.txt", "two")
+    watch.until("Stopping the run")
+    wait_until((sandbox.outside / "two").exists)
+    (sandbox.outside / "go").touch()
+    news, ran = watch.until(IDLE)
+    assert ran.count("money") == 1
+    assert "Failing: blog" in news
+    watch.stop()
+
+
+@pytest.mark.parametrize("options", [[], ["--no-cache"]], ids=["watched", "unwatched"])
+def test_what_tests_write_does_not_keep_it_running(sandbox, options):
+    sandbox.write("app/test.sh", "echo $$ > out.txt; echo $$ > $$.tmp; sleep .2; rm $$.tmp; check")
+    sandbox.write("app/out.txt", "")
+    use(sandbox, "app")
+    watch = Watch(sandbox, *options)
+    watch.until(IDLE)
+    assert "Failing: app" in watch.after("echo bug > app/code.txt")[0]
+    watch.stop()
+
+
+def test_lost_events_lead_to_a_scan(sandbox):
+    sandbox.write(".gitignore", "*.log\n.env\n")
+    use(sandbox, "shop")
+    watch = Watch(sandbox)
+    watch.until(IDLE)
+    watch.job.process.send_signal(signal.SIGSTOP)
+    for name in ("0.log", "1.log"):
+        sandbox.write(name, "")
+    for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 1):
+        os.utime(sandbox.cwd / f"{number % 2}.log")
+    sandbox.write("blog/code.txt", "bug")
+    watch.job.process.send_signal(signal.SIGCONT)
+    news, ran = watch.until(IDLE)
+    assert ran == ["blog"]
+    assert "scanning the whole tree" in news
+    assert watch.after("echo A=1 > store/.env")[1] == ["store"]
+    watch.stop()
+
+
+def test_it_outlasts_a_broken_registry_and_reports_each_run(sandbox):
+    use(sandbox, "shop")
+    report = sandbox.outside / "reports"
+    with report.open("w") as out, (sandbox.outside / "err").open("w") as err:
+        job = sandbox.start(
+            "testwake", "watch", "--json", "--project", "blog", stdout=out, stderr=err
+        )
+    wait_until(lambda: report.read_text().endswith("\n"))
+    good = (sandbox.cwd / "registry.toml").read_text()
+    sandbox.write("registry.toml", "[")
+    wait_until(lambda: "registry.toml:1" in (sandbox.outside / "err").read_text())
+    sandbox.write("blog/code.txt", "bug")
+    sandbox.write("registry.toml", good)
+    wait_until(lambda: report.read_text().count("\n") > 1)
+    assert [json.loads(line)["exit_code"] for line in report.read_text().splitlines()][:2] == [0, 1]
+    job.process.terminate()
+    assert job.finish().code == 143

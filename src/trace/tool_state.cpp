@@ -25,8 +25,10 @@ bool is_build_folder(std::string_view name, const std::string& on_disk) {
     return true;
   }
   if (text::is_one_of(name, {"bin", "obj"}) && has("../obj/project.assets.json")) return true;
+  // A command may remove CMake's cache to configure afresh, and keep the rest.
   return files::is_folder(on_disk) &&
-         (has("CACHEDIR.TAG") || has("pyvenv.cfg") || has("CMakeCache.txt"));
+         (has("CACHEDIR.TAG") || has("pyvenv.cfg") || has("CMakeCache.txt") ||
+          has("CMakeFiles/cmake.check_cache"));
 }
 
 }  // namespace

@@ -45,6 +45,11 @@ bool is_claimed(const Trace& tests, const std::string& file, const Use& use) {
   });
 }
 
+// What a generator or a configuration step has read may have gone into anything.
+bool is_by_the_build_itself(const Use& use) {
+  return !use.claimed && (use.way == Use::Way::Probe || use.by != Use::By::Tests);
+}
+
 template <typename Test>
 std::shared_ptr<const Trace> without_uses(Trace trace, const Test& is_dropped) {
   for (auto& each : trace.paths)
@@ -68,14 +73,15 @@ WatchedRun own_part_of(WatchedRun run) {
   const auto others = graph.needed_by(units.other_contexts);
   run.tests = without_uses(*whole, [&](const std::string& file, const Use& use) {
     if (use.claimed && use.context == kSearchContext) return true;
-    const bool yields = use.context == kServingContext ||
-                        (units.claims_build && use.context == kSharedContext && !use.claimed);
+    const bool yields =
+        use.context == kServingContext ||
+        (units.claims_build && use.context == kSharedContext && is_by_the_build_itself(use));
     return yields ? is_claimed(*whole, file, use) : others[use.context] && !own[use.context];
   });
   if (!units.claims_build) return run;
   for (auto& build : run.builds) {
     build = without_uses(*build, [&](const std::string& file, const Use& use) {
-      return is_claimed(*whole, file, use);
+      return is_by_the_build_itself(use) && is_claimed(*whole, file, use);
     });
   }
   return run;

@@ -47,7 +47,7 @@ bool is_compile_cache(std::string_view file) {
 
 }  // namespace
 
-Attribution::Attribution(Trace& trace) : trace_(trace) {
+Attribution::Attribution(const Scope& scope, Trace& trace) : trace_(trace), built_(scope) {
   for (const auto& name : trace.contexts) by_name_.emplace(name, by_name_.size());
 }
 
@@ -63,6 +63,9 @@ void Attribution::add_need(Context context, Context needed) {
 
 void Attribution::follow(pid_t thread, std::string_view verb, std::string_view rest) {
   searching_.erase(thread);
+  const size_t split = std::min(rest.find('\n'), rest.size());
+  const auto context = rest.substr(0, split);
+  const auto other = rest.substr(std::min(split + 1, rest.size()));
   if (verb == "in") {
     processes_[process_of(thread)].marks[thread] = named(rest);
   } else if (verb == "out") {
@@ -70,10 +73,14 @@ void Attribution::follow(pid_t thread, std::string_view verb, std::string_view r
   } else if (verb == "done") {
     end(named(rest));
   } else if (verb == "need") {
-    const size_t split = std::min(rest.find('\n'), rest.size());
-    add_need(named(rest.substr(0, split)), named(rest.substr(std::min(split + 1, rest.size()))));
+    add_need(named(context), named(other));
+  } else if (verb == "start") {
+    commands_[std::string(other)] = named(context);
+  } else if (verb == "made") {
+    adapter_ = process_of(thread);
+    built_.add(named(context), std::string(other));
   } else if (verb == "use") {
-    for (const Context context : contexts_of(thread)) add_need(context, named(rest));
+    for (const Context user : contexts_of(thread)) add_need(user, named(rest));
   } else if (verb == "search") {
     searching_[thread] = false;
   }
@@ -112,6 +119,7 @@ pid_t Attribution::process_of(pid_t thread) {
 // A unit's process gets a context of its own, in case it outlives the unit. An orphan is shared.
 void Attribution::meet(pid_t process, pid_t parent) {
   Process made{Descriptor(static_cast<int>(syscall(SYS_pidfd_open, process, 0)))};
+  made.parent = parent;
   if (parent > 1 && parent != getpid()) {
     const Process& above = processes_[process_of(parent)];
     if (above.marks.empty()) {
@@ -157,6 +165,31 @@ void Attribution::end(Context unit) {
   }
 }
 
+bool Attribution::awaits_command_from(pid_t thread) {
+  return !commands_.empty() && contexts_of(thread) == Contexts{kSharedContext};
+}
+
+// Only a later unit could use what an earlier one has left running, so ends are noted here.
+void Attribution::note_command(pid_t thread, const Digest& command) {
+  const auto announced = commands_.find(command.hex());
+  if (announced == commands_.end()) return;
+  forget_ended();
+  for (auto each = started_.begin(); each != started_.end();) {
+    const auto [unit, process] = *each;
+    each = processes_.contains(process) ? std::next(each) : started_.erase(each);
+    if (!started_.contains(unit)) end(unit);
+  }
+  const pid_t process = process_of(thread);
+  processes_[process].marks[thread] = announced->second;
+  started_.emplace(announced->second, process);
+}
+
+// The adapter, or the runner that it has started. They read the build's lists of tests.
+bool Attribution::is_runner(pid_t thread) {
+  const pid_t process = process_of(thread);
+  return process == adapter_ || processes_[process].parent == adapter_;
+}
+
 void Attribution::note_write(pid_t thread, const std::string& file, bool keeps_content) {
   if (is_compile_cache(file)) return;
   Contexts writers = contexts_of(thread);
@@ -170,15 +203,21 @@ void Attribution::note_write(pid_t thread, const std::string& file, bool keeps_c
 }
 
 void Attribution::note_read(pid_t thread, const std::string& file) {
-  if (writers_.empty()) return;
+  if (writers_.empty() && adapter_ == 0) return;
+  bool is_from_tests = false;
   auto places = path::ancestors(file);
   places.emplace_back(file);
   for (const auto place : places) {
     const auto found = writers_.find(std::string(place));
     if (found == writers_.end()) continue;
+    is_from_tests = true;
     for (const Context reader : contexts_of(thread)) {
       for (const Context writer : found->second) add_need(reader, writer);
     }
+  }
+  if (adapter_ == 0 || is_from_tests || is_compile_cache(file) || is_runner(thread)) return;
+  for (const Context maker : built_.makers_of(file)) {
+    for (const Context reader : contexts_of(thread)) add_need(reader, maker);
   }
 }
 

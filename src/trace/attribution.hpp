@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "built_files.hpp"
 #include "testwake/model/trace.hpp"
 
 namespace testwake::trace {
@@ -14,7 +15,7 @@ class Attribution {
  public:
   using Contexts = std::vector<Context>;
 
-  explicit Attribution(Trace& trace);
+  Attribution(const Scope& scope, Trace& trace);
 
   Context named(std::string_view name);
   // The marks that name no path.
@@ -22,6 +23,10 @@ class Attribution {
   // The thread is about to make a call on a path.
   void note_call(pid_t thread, bool is_listing);
   Contexts contexts_of(pid_t thread);
+
+  // Whether the command that this thread is about to become may be one that a mark has announced.
+  bool awaits_command_from(pid_t thread);
+  void note_command(pid_t thread, const Digest& command);
 
   // What one context has written may be another's input, whether or not the repository holds it.
   void note_write(pid_t thread, const std::string& file, bool keeps_content);
@@ -35,12 +40,14 @@ class Attribution {
     // The units and modules that it was started for.
     Contexts started_for;
     std::map<pid_t, Context> marks;
+    pid_t parent = 0;
   };
 
   pid_t process_of(pid_t thread);
   void meet(pid_t process, pid_t parent);
   void forget_ended();
   void end(Context unit);
+  bool is_runner(pid_t thread);
   void add_need(Context context, Context needed);
 
   Trace& trace_;
@@ -51,6 +58,13 @@ class Attribution {
   // The threads whose listing is for the search, and whether it has begun.
   std::unordered_map<pid_t, bool> searching_;
   std::unordered_map<std::string, Contexts> writers_;
+  BuiltFiles built_;
+  // The process that has said what the build made.
+  pid_t adapter_ = 0;
+  // By digest, in hex.
+  std::unordered_map<std::string, Context> commands_;
+  // The processes that have become those, until they are seen to have ended.
+  std::multimap<Context, pid_t> started_;
 };
 
 }  // namespace testwake::trace

@@ -180,6 +180,7 @@ void CallReader::read_path_call(const Call& call, const std::string& file, std::
     case Kind::List:
       return use(file, Way::List, false);
     case Kind::Execute:
+      note_command(trapped_->data.args[call.path + 1]);
       return execute(file);
     case Kind::Write:
       note_write(file, false);
@@ -231,6 +232,21 @@ void CallReader::open(const std::string& file, std::uint64_t flags) {
   use(file, Way::Read, follow);
 }
 
+void CallReader::note_command(std::uint64_t arguments) {
+  constexpr size_t kLongestArgument = 128U << 10U;
+  if (!attribution_ || !attribution_->awaits_command_from(thread_)) return;
+  Hasher command;
+  command.field(folder_of(-1).value_or(""));
+  for (std::uintptr_t word = 0;; arguments += sizeof word) {
+    const auto bytes = memory_at(arguments, sizeof word, false);
+    if (!bytes) return;
+    std::memcpy(&word, bytes->data(), sizeof word);
+    if (word == 0) break;
+    command.field(memory_at(word, kLongestArgument, true).value_or(""));
+  }
+  attribution_->note_command(thread_, command.finish());
+}
+
 void CallReader::execute(const std::string& file) {
   const auto by_caller = [&](Way way) { return describe(way); };
   if (attribution_) {
@@ -240,7 +256,9 @@ void CallReader::execute(const std::string& file) {
   }
   paths_.execute(file, by_caller);
   if (const std::string interpreter = interpreter_of(file); !interpreter.empty()) {
-    paths_.execute(path::join(folder_of(-1).value_or("/"), interpreter), by_caller);
+    const std::string program = path::join(folder_of(-1).value_or("/"), interpreter);
+    if (attribution_) attribution_->note_read(thread_, program);
+    paths_.execute(program, by_caller);
   }
   callers_.forget(thread_);
   if (!files::is_file(file)) return;

@@ -19,7 +19,7 @@ class CallReader {
         paths_(scope, trace),
         callers_(scope.top),
         dropped_privileges_(dropped_privileges) {
-    if (scope.follows_marks) attribution_.emplace(trace);
+    if (scope.follows_marks) attribution_.emplace(scope, trace);
   }
 
   // The error to fail the call with, or 0 to let it go on.
@@ -36,6 +36,7 @@ class CallReader {
   void note_write(const std::string& file, bool keeps_content);
   void read_path_call(const Call& call, const std::string& file, std::uint64_t flags);
   void open(const std::string& file, std::uint64_t flags);
+  void note_command(std::uint64_t arguments);
   void execute(const std::string& file);
   void use(const std::string& file, Use::Way way, bool follow);
   void handle(int signal, std::uint64_t action);

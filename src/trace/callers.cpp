@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "testwake/base/path.hpp"
 
 namespace testwake::trace {
@@ -31,6 +33,12 @@ bool is_package_manager(std::string_view program, std::string_view command_line)
       script.starts_with("yarn-") && text::has(words[1], ".yarn/releases/");
   return is_yarn_release || text::is_one_of(script, {"npm", "npm-cli", "npx", "npx-cli", "pnpm",
                                                      "yarn", "corepack", "poetry", "pdm", "hatch"});
+}
+
+// Not clang-tidy and the like.
+bool is_clang(std::string_view program) {
+  return program.starts_with("clang") &&
+         program.find_first_not_of("+-.0123456789", std::strlen("clang")) == std::string_view::npos;
 }
 
 bool is_main_thread(pid_t thread) {
@@ -72,6 +80,8 @@ Use Callers::use_by(pid_t thread, const std::string& program) const {
   }
   Use use{.incremental = text::is_one_of(
               program, {"make", "gmake", "bmake", "ninja", "samu", "cmake", "ccache"})};
+  if (program.starts_with("cc1") || program == "ccache" || is_clang(program))
+    use.by = Use::By::Compiler;
   // Cargo and Surefire say which package each process is for.
   auto owner = program == "java" && text::has(command_line, "surefire")
                    ? files::link_target(fmt::format("/proc/{}/cwd", thread))

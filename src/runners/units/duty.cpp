@@ -126,5 +126,16 @@ void list(std::string_view context, std::string_view folder) {
   send_mark(fmt::format("list/{}\n{}", context, folder));
 }
 
+void start(std::string_view context, const std::string& folder, const Strings& command) {
+  Hasher hasher;
+  hasher.field(folder);
+  for (const auto& word : command) hasher.field(word);
+  send_mark(fmt::format("start/{}\n{}", context, hasher.finish().hex()));
+}
+
+void made(std::string_view context, std::string_view file) {
+  send_mark(fmt::format("made/{}\n{}", context, file));
+}
+
 }  // namespace mark
 }  // namespace testwake::runners

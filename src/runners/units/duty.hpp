@@ -52,6 +52,12 @@ void need(std::string_view context, std::string_view needed);
 void read(std::string_view context, std::string_view file);
 void probe(std::string_view context, std::string_view file);
 void list(std::string_view context, std::string_view folder);
+// For a runner that takes no wrapper: the shared process that becomes this command, in this
+// folder, works for the context. The folder has no symlinks.
+void start(std::string_view context, const std::string& folder, const Strings& command);
+// Whoever reads or runs this file needs the context, but for this process and its children.
+// The context of a folder stands for every other file that the build may have made.
+void made(std::string_view context, std::string_view file);
 }  // namespace mark
 
 }  // namespace testwake::runners

@@ -31,6 +31,7 @@ void lead_search_path(const std::string& variable, const std::string& folder,
 
 Adapter pytest_adapter();
 Adapter go_adapter();
+Adapter ctest_adapter();
 Adapter javascript_adapter();
 
 }  // namespace testwake::runners

@@ -32,6 +32,7 @@ const std::vector<Adapter>& adapters() {
   static const std::vector<Adapter> rows{
       pytest_adapter(),
       go_adapter(),
+      ctest_adapter(),
       javascript_adapter(),
   };
   return rows;

@@ -64,7 +64,7 @@ Recognition recognise(const std::string& line, const std::string& folder, const 
 // Changes with whatever gives records their meaning.
 Digest adapters_version();
 // Fills the empty `folder`, and makes `run` lead to it. Throws Error.
-void hand_over(const UnitJob& job, const Strings& adapters, const std::string& folder,
+void hand_over(const UnitJob& job, const Strings& chosen, const std::string& folder,
                process::ShellRun& run);
 Journal read_journal(const std::string& folder);
 

@@ -19,7 +19,7 @@ std::string content_of(const std::string& folder, std::string_view name) {
 
 // A compiler writes an included file's path as it was put together, and symlinks may be on it.
 std::string resolved(const std::string& folder, std::string_view name) {
-  const std::string lexical = path::join(folder, name);
+  std::string lexical = path::join(folder, name);
   if (!text::has(name, "/../")) return lexical;
   const std::string written = (name.starts_with('/') ? "" : folder + '/') + std::string(name);
   const auto real = files::real_path(written);

@@ -118,10 +118,11 @@ std::string context_of(const std::string& import_path) { return "package " + imp
 }  // namespace
 
 Strings Packages::listing_flags() {
-  return {"-e", "-deps", "-test", "-buildvcs=false",
-          "-json=ImportPath,Dir,ForTest,Match,DepOnly,Standard,Module,Error,Imports,TestGoFiles,"
-          "XTestGoFiles,EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns,CgoFiles,SFiles,"
-          "SwigFiles,SwigCXXFiles,CgoCFLAGS,CgoCPPFLAGS,CgoCXXFLAGS"};
+  const std::string fields =
+      "-json=ImportPath,Dir,ForTest,Match,DepOnly,Standard,Module,Error,Imports,TestGoFiles,"
+      "XTestGoFiles,EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns,CgoFiles,SFiles,"
+      "SwigFiles,SwigCXXFiles,CgoCFLAGS,CgoCPPFLAGS,CgoCXXFLAGS";
+  return {"-e", "-deps", "-test", "-buildvcs=false", fields};
 }
 
 Packages::Packages(std::string_view listing, const std::string& root) {

@@ -8,9 +8,15 @@ from pathlib import Path
 import commands
 import growth
 import peers
+import saves
 import units
 
-GENERATED = {"peers": peers.measure, "start": commands.measure_start, "growth": growth.measure}
+GENERATED = {
+    "peers": peers.measure,
+    "start": commands.measure_start,
+    "growth": growth.measure,
+    "saves": saves.measure,
+}
 IN_THIS_REPOSITORY = {"plan": commands.measure_plan, "watching": commands.measure_watching}
 
 

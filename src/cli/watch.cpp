@@ -75,9 +75,16 @@ class WatchLoop {
   void take_saves() {
     const double started = units::steady_seconds();
     due_.reset();
-    std::vector<Change> changes = tree_.refresh();
+    const auto glanced = tree_.glance();
+    if (glanced) decide(*glanced, started);
+    const std::vector<Change> changes = tree_.refresh();
+    if (!glanced) decide(changes, started);
     for (const auto& change : changes) (running_ ? meanwhile_ : owed_).insert(change.path);
     has_news_ |= !running_ && !changes.empty();
+  }
+
+  // This only tells, and stops a stale run. What runs next is planned from the tree.
+  void decide(std::vector<Change> changes, double started) {
     // A file that comes or goes may be a test's own, which only the run's end will tell.
     std::erase_if(changes, [&](const Change& change) {
       return running_ && (!planned_on_->has_file(change.path) || tests_own_.contains(change.path));
@@ -85,7 +92,7 @@ class WatchLoop {
     if (changes.empty()) return;
     Strings files;
     for (const auto& change : changes) files.push_back(change.path);
-    const Strings projects = forecast_->affected_by(changes, tree_.work().tree());
+    const Strings projects = forecast_->affected_by(changes);
     const bool is_stale = running_ && running_->is_waiting_for_any(projects);
     if (is_stale) running_->cancel();
     is_cancelled_ |= is_stale;
@@ -111,14 +118,16 @@ class WatchLoop {
   void start(std::unique_ptr<TestRun> run) {
     has_news_ = is_cancelled_ = false;
     planned_on_ = run->session().tree();
-    forecast_.emplace(run->session());
+    const engine::Session& session = run->session();
     running_ = std::make_unique<BackgroundRun>(std::move(run), showing_);
+    forecast_.emplace(session);
   }
 
   void end_run() {
     const auto ended = std::move(running_);
     TestRun& run = ended->join();
     note_standing(run);
+    forecast_->load_reads();
     if (!is_cancelled_) {
       owed_.clear();
       has_had_a_run_ = true;

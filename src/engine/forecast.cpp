@@ -9,11 +9,15 @@ Forecast::Forecast(const Session& session)
     : tree_(session.tree()),
       workspace_(session.workspace),
       graph_(*workspace_, tree_),
-      cache_(cache::store_folder(session.environment, session.request.working_folder), {}) {}
+      cache_folder_(cache::store_folder(session.environment, session.request.working_folder)) {
+  load_reads();
+}
 
-Strings Forecast::affected_by(const std::vector<Change>& changes, const FileTree& now) const {
+void Forecast::load_reads() { reads_ = local_selecting_reads(cache_folder_, *workspace_); }
+
+Strings Forecast::affected_by(const std::vector<Change>& changes) const {
   const auto reasons = affected({tree_, *workspace_, graph_}, nullptr, changes);
-  const auto readers = readers_of(changes, now, *workspace_, cache_);
+  const auto readers = readers_of(changes, tree_, reads_);
   Strings names;
   for (size_t at = 0; at < reasons.size(); ++at) {
     const Project& project = workspace_->projects[at];

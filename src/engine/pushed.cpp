@@ -16,9 +16,10 @@ std::vector<RepoPath> changed_input_of_each(const Session& session, const Graphe
                                             const std::vector<Change>& changes) {
   const auto reasons =
       affected({session.tree(), *session.workspace, session.graph}, earlier, changes);
-  const cache::LocalCache cache(
-      cache::store_folder(session.environment, session.request.working_folder), {});
-  const auto readers = readers_of(changes, session.tree(), *session.workspace, cache);
+  const std::string cache_folder =
+      cache::store_folder(session.environment, session.request.working_folder);
+  const auto readers =
+      readers_of(changes, session.tree(), local_selecting_reads(cache_folder, *session.workspace));
   std::vector<RepoPath> found(reasons.size());
   for (size_t at = 0; at < found.size(); ++at) {
     if (reasons[at].kind == Reason::Kind::Changed) {

@@ -132,13 +132,22 @@ std::vector<Doubt> select_by_reads(const Session& session, Fingerprinter& finger
   return doubted;
 }
 
+std::vector<std::vector<SeenRead>> local_selecting_reads(const std::string& cache_folder,
+                                                         const Workspace& workspace) {
+  const cache::LocalCache cache(cache_folder, {});
+  std::vector<std::vector<SeenRead>> reads;
+  reads.reserve(workspace.projects.size());
+  for (const auto& project : workspace.projects) reads.push_back(cache.selecting_reads(project));
+  return reads;
+}
+
 std::vector<std::optional<RepoPath>> readers_of(const std::vector<Change>& changes,
-                                                const FileTree& tree, const Workspace& workspace,
-                                                const cache::LocalCache& cache) {
+                                                const FileTree& tree,
+                                                const std::vector<std::vector<SeenRead>>& reads) {
   std::optional<ChangedReads> changed;
-  std::vector<std::optional<RepoPath>> files(workspace.projects.size());
+  std::vector<std::optional<RepoPath>> files(reads.size());
   for (size_t at = 0; at < files.size(); ++at) {
-    for (const auto& seen : cache.selecting_reads(workspace.projects[at])) {
+    for (const auto& seen : reads[at]) {
       if (!changed) changed.emplace(tree, changes, false);
       if (const RepoPath* file = changed->cause_of(seen.read)) files[at] = *file;
     }

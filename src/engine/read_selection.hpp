@@ -18,10 +18,13 @@ inline constexpr std::string_view kIgnoredFilesDoubt =
 std::vector<Doubt> select_by_reads(const Session& session, Fingerprinter& fingerprinter,
                                    const std::vector<Change>& changes, Plan& plan);
 
-// By project: a changed file that this machine has seen its tests read beyond their other inputs.
+// By project: what this machine has seen its tests read beyond their other inputs.
+std::vector<std::vector<SeenRead>> local_selecting_reads(const std::string& cache_folder,
+                                                         const Workspace& workspace);
+// By project: a changed file that shows in those reads.
 std::vector<std::optional<RepoPath>> readers_of(const std::vector<Change>& changes,
-                                                const FileTree& tree, const Workspace& workspace,
-                                                const cache::LocalCache& cache);
+                                                const FileTree& tree,
+                                                const std::vector<std::vector<SeenRead>>& reads);
 
 // A pass is at once, on reads that held still. One in part has reused units, and so has not made
 // all the project's reads.

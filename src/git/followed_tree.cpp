@@ -45,6 +45,7 @@ bool FollowedTree::note(const FolderEvents::Event& event) {
   }
   may_have_new_folders_ |= event.is_folder;
   dirty_.insert(event.folder);
+  named_files_.insert(file);
   return true;
 }
 
@@ -66,6 +67,29 @@ void FollowedTree::follow_new_folders() {
   }
 }
 
+std::optional<std::vector<Change>> FollowedTree::glance() const {
+  constexpr size_t kMostFiles = 32;
+  constexpr std::uint64_t kLargestFile = 1U << 20U;
+  if (has_lost_events_ || needs_scan_ || may_have_new_folders_ || named_files_.size() > kMostFiles)
+    return std::nullopt;
+  const std::string root = path::join(work_.checkout().top, work_.checkout().prefix);
+  std::vector<Change> changes;
+  for (const auto& file : named_files_) {
+    const FileEntry* entry = work_.tree().find(file);
+    const auto stamp = files::link_stamp(path::join(root, file));
+    if (stamp && (!S_ISREG(stamp->mode) || stamp->size > kLargestFile)) return std::nullopt;
+    if (entry == nullptr || !stamp) {
+      if (entry != nullptr || stamp || env_files_.contains(file))
+        changes.push_back({file, stamp ? Change::Kind::Added : Change::Kind::Deleted});
+      continue;
+    }
+    const bool changes_kind = entry->kind != kind_of_git_mode(stamp->mode);
+    if (changes_kind || !has_bytes(*entry, files::read(path::join(root, file)).value_or("")))
+      changes.push_back({file, Change::Kind::Modified, changes_kind});
+  }
+  return changes;
+}
+
 std::vector<Change> FollowedTree::refresh() {
   const FileTree before = work_.tree();
   if (has_lost_events_ || needs_scan_) {
@@ -77,6 +101,7 @@ std::vector<Change> FollowedTree::refresh() {
   }
   read_dirty_folders();
   if (may_have_new_folders_) follow_new_folders();
+  named_files_.clear();
   has_lost_events_ = needs_scan_ = may_have_new_folders_ = false;
   std::vector<Change> changes = changes_between(before, work_.tree());
   for (const auto& file : std::exchange(env_files_, {})) changes.push_back({file});

@@ -11,14 +11,18 @@ class Forecast {
  public:
   explicit Forecast(const Session& session);
 
+  // After a run, which may have learned of more.
+  void load_reads();
   // The names of the projects with tests that the changes reach, also by recorded reads.
-  Strings affected_by(const std::vector<Change>& changes, const FileTree& now) const;
+  Strings affected_by(const std::vector<Change>& changes) const;
 
  private:
   FileTree tree_;
   std::shared_ptr<const Workspace> workspace_;
   graph::InputGraph graph_;
-  cache::LocalCache cache_;
+  std::string cache_folder_;
+  // By project.
+  std::vector<std::vector<SeenRead>> reads_;
 };
 
 }  // namespace testwake::engine

@@ -22,6 +22,8 @@ class FollowedTree {
   // What has changed in bytes, type or presence since the last time, the `.env*` files that git
   // ignores included. Sorted.
   std::vector<Change> refresh();
+  // The same at once, from the few files that the events name. Nothing if they name more.
+  std::optional<std::vector<Change>> glance() const;
 
  private:
   bool note(const FolderEvents::Event& event);
@@ -35,6 +37,7 @@ class FollowedTree {
   std::string git_folder_;
   std::set<std::string, std::less<>> dirty_;
   std::set<RepoPath> env_files_;
+  std::set<RepoPath> named_files_;
   bool needs_scan_ = false;
   bool has_lost_events_ = false;
   bool may_have_new_folders_ = false;

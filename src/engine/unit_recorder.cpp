@@ -25,7 +25,11 @@ void UnitRecorder::store(const Project& project, const Fingerprint& fingerprint,
     add_states(passes, records, subject, project, states);
     UnitRecords joined = passes;
     joined.failed = std::move(records.failed);
-    for (const auto& pass : passes.passes) joined.failed.erase(pass.name);
+    for (const auto& pass : passes.passes) {
+      joined.failed.erase(pass.name);
+      // A file that could not be loaded has failed under its own name.
+      if (pass.name.starts_with(pass.file + "::")) joined.failed.erase(pass.file);
+    }
     joined.add_older(records);
     records = std::move(joined);
     if (!session_.shared) return;

@@ -48,8 +48,12 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
     }
     job_.reused_files.insert(job_.reused_files.end(), units->reused_files.begin(),
                              units->reused_files.end());
+    for (const auto& seen : units->reused_reads) {
+      if (seen.read.kind == Read::Kind::Content) job_.held.push_back(seen.read.path);
+    }
   }
-  for (auto* names : {&job_.reused, &job_.reused_files, &job_.only}) sort_unique(*names);
+  for (auto* names : {&job_.reused, &job_.reused_files, &job_.only, &job_.held})
+    sort_unique(*names);
   if (first.tests.size() > 1) obstacle_ = "it has more than one suite";
   const auto& membership = first.tests.front().membership;
   for (size_t at = 0; membership && at < projects.size(); ++at) {

@@ -24,6 +24,8 @@ struct UnitJob {
   // If there are any, units of other files need not run.
   std::vector<RepoPath> only;
   std::optional<UnitShare> share;
+  // The files that reused units have read, and that are as they were then.
+  std::vector<RepoPath> held;
 
   // The journal's word for a unit that need not run; empty if it has to.
   std::string_view excuse(const std::string& name, const RepoPath& file) const;

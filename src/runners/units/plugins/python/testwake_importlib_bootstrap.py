@@ -8,10 +8,10 @@ from __future__ import annotations
 import builtins
 import os
 import sys
-from posix import access, getcwd
+from opcode import opmap
 
 from testwake_keepers import Module, is_own, is_standard, keepers_of
-from testwake_marks import SHARED, Contexts, send
+from testwake_marks import SHARED, Contexts, claim, probe, send
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,21 +23,36 @@ PLUGIN = "testwake_pytest"
 _LISTINGS = ("os.listdir", "os.scandir")
 _HIDDEN_READS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "sqlite3.connect")
 _EVENTS = frozenset(("open", "exec", *_LISTINGS, *_HIDDEN_READS))
-_FILE_HELPERS = ("os", "glob", "pathlib", "py")
-_SEARCHERS = ("importlib", "_frozen_importlib_external", "importlib_metadata", "_pytest")
+_WRITING = os.O_WRONLY | os.O_TRUNC | os.O_EXCL
+_FILE_HELPERS = ("os.", "glob.", "pathlib.", "py.", "_pytest._py.")
+# Not all of pytest: it also runs the generators that are given to `parametrize`, such as a glob.
+_SEARCHERS = (
+    "_frozen_importlib_external.",
+    "importlib._bootstrap_external.",
+    "importlib.metadata.",
+    "importlib_metadata.",
+    "_pytest.config.",
+    "_pytest.main.",
+    "_pytest.pathlib.",
+)
 
 
-def _package_of(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__")).partition(".")[0]
+def _is_in(frame: FrameType, packages: tuple[str, ...]) -> bool:
+    return f"{frame.f_globals.get('__name__')}.".startswith(packages)
 
 
 def _is_search(frame: FrameType | None) -> bool:
     """Any new file would change these listings. What an import looks for is probed instead."""
-    while frame is not None and _package_of(frame) in _FILE_HELPERS:
+    while frame is not None and _is_in(frame, _FILE_HELPERS):
         frame = frame.f_back
-    if frame is None or str(frame.f_globals.get("__name__")).startswith("importlib.resources"):
-        return False
-    return _package_of(frame) in _SEARCHERS
+    return frame is not None and _is_in(frame, _SEARCHERS)
+
+
+def _path_in(arguments: tuple[Any, ...]) -> str:
+    """Without `os`, which the test may have replaced."""
+    path = arguments[0] or "."
+    path = path.__fspath__() if hasattr(path, "__fspath__") else path
+    return path if isinstance(path, str) else bytes(path).decode(errors="surrogateescape")
 
 
 def _origin_of(module: object) -> str:
@@ -54,8 +69,6 @@ def _caller(depth: int) -> FrameType | None:
 
 
 def _attributes_used(code: CodeType) -> Iterator[str]:
-    from opcode import opmap
-
     names, steps, wanted = code.co_names, code.co_code, opmap["IMPORT_FROM"]
     imported = set()
     if len(names) < 256 and wanted in steps[::2]:
@@ -130,7 +143,9 @@ class Imports:
     def note_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         frame = _caller(3)
         if event in _LISTINGS and _is_search(frame):
-            send("search")
+            # The mark lasts until a listing, so it would hide the reads after one that fails.
+            if isinstance(arguments[0], int) or probe(_path_in(arguments) + "/."):
+                send("search")
         elif not self.active:
             return
         elif event == "exec":
@@ -142,14 +157,13 @@ class Imports:
             if keepers:
                 self.contexts.split_off(keepers)
         elif not isinstance(arguments[0], int):
-            path = os.fsdecode(arguments[0] or ".")
+            path = _path_in(arguments)
             if "\0" in path or "/__pycache__/" in path or not is_own(path):
                 return
-            if event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
+            if event == "open" and arguments[2] & _WRITING:
                 return
             for keeper in set(keepers_of(frame)):
-                whole = path if path.startswith("/") else f"{getcwd()}/{path}"
-                send(f"{'read' if event == 'open' else 'list'}/{self.context_of(keeper)}\n{whole}")
+                claim("read" if event == "open" else "list", self.context_of(keeper), path)
 
     def guarded(self, note: Any, *arguments: Any) -> None:
         """Nothing here may fail a test."""
@@ -159,6 +173,13 @@ class Imports:
             return
         except Exception as error:
             self.trouble = repr(error)
+
+    def note_sources(self) -> None:
+        """A module may be loaded without an import, as under --import-mode=importlib."""
+        for name, module in sys.modules.copy().items():
+            file = vars(module).get("__file__") if type(module) is Module else None
+            if isinstance(file, str) and file in self.module_code:
+                claim("read", self.context_of(name), file)
 
     def note_submodules_in_use(self) -> None:
         """`package.part` works without an import once another test has imported it."""
@@ -216,11 +237,11 @@ def install() -> None:
             IMPORTS.contexts.leave()
 
     def find_spec(self: Any, name: str, target: Any = None) -> Any:
-        if is_own(self.path) and "\0" not in name:
+        if is_own(self.path):
             stem = f"{self.path}/{name.rpartition('.')[2]}"
-            access(stem + ".py", 0)
-            if access(stem, 0):
-                access(stem + "/__init__.py", 0)
+            probe(stem + ".py")
+            if probe(stem):
+                probe(stem + "/__init__.py")
         return real_find(self, name, target)
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:

@@ -22,6 +22,7 @@ class Job:
         self.by_test: bool = job["unit"] == "test"
         self.reused = set(job["reused"])
         self.reused_files = set(job["reused_files"])
+        self.held = set(job["held"])
         self.only = set(job["only"])
         self.share = job.get("share")
         self.lines: list[dict[str, object]] = []
@@ -46,8 +47,18 @@ class Job:
         drawn = int(digest_of(file)[:6], 16) % self.share["count"] + 1
         return "" if self.share["owners"].get(file, drawn) == self.share["index"] else "other-shard"
 
+    def excuses_file(self, file: str) -> bool:
+        return file in self.reused_files or bool(self.only and file not in self.only)
+
     def any_process_has_excused(self) -> bool:
         return os.path.isdir(os.path.join(self.folder, "excused"))
+
+    def note_joint_failure(self) -> None:
+        """No one unit answers for it. Another process may end the run."""
+        os.makedirs(os.path.join(self.folder, "joint-failure"), exist_ok=True)
+
+    def has_joint_failure(self) -> bool:
+        return os.path.isdir(os.path.join(self.folder, "joint-failure"))
 
     def say(self, **fields: object) -> None:
         self.lines.append(fields)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import sys
+from opcode import opmap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from types import CodeType, FrameType
     from typing import Any
 
@@ -14,6 +16,16 @@ Module = type(sys)
 _UNCHANGING = (str, bytes, int, float, tuple, frozenset, type(None), Function, type(len))
 _UNCHANGING_FROM = ("pathlib", "re", "logging", "typing", "enum", "_pytest")
 _DESCRIPTORS = (staticmethod, classmethod, property)
+_STORING_CALLS = frozenset(("setattr", "globals", "vars"))
+# These call a test, a fixture or a hook.
+_RUNNERS = (
+    "_pytest.python",
+    "_pytest.fixtures",
+    "_pytest.runner",
+    "_pytest.main",
+    "_pytest.config",
+)
+_SOURCE_READERS = ("linecache", "hypothesis.internal.constants_ast")
 _STANDARD_LIBRARY = sys.modules["os"].__file__.rpartition("/")[0] + "/"  # type: ignore[union-attr]
 _PLUGINS = __file__.rpartition("/")[0]
 _verdicts: dict[tuple[str, CodeType], bool] = {}
@@ -50,8 +62,16 @@ def _globals_of(name: object) -> dict[str, Any]:
     return object.__getattribute__(module, "__dict__") if type(module) is Module else {}
 
 
-def _is_memoised(code: CodeType, scope: dict[str, Any]) -> bool:
+def _definitions(scope: dict[str, Any]) -> Iterator[object]:
     for value in list(scope.values()):
+        yield value
+        if issubclass(type(value), type):
+            for member in list(object.__getattribute__(value, "__dict__").values()):
+                yield member.__func__ if type(member) is staticmethod else member
+
+
+def _is_memoised(code: CodeType, scope: dict[str, Any]) -> bool:
+    for value in _definitions(scope):
         inner: Any = value
         while type(inner).__name__ == "_lru_cache_wrapper":
             inner = inner.__wrapped__
@@ -63,16 +83,14 @@ def _is_memoised(code: CodeType, scope: dict[str, Any]) -> bool:
 
 
 def _may_keep(code: CodeType, scope: dict[str, Any]) -> bool:
-    from opcode import opmap
-
     is_method = code.co_argcount > 0 and code.co_varnames[0] in ("self", "cls")
     if code.co_freevars or (is_method and not code.co_name.startswith("test")):
         return True
     operations = code.co_code[::2]
     stores = ("STORE_GLOBAL", "STORE_NAME", "STORE_ATTR", "STORE_SUBSCR")
-    if any(opmap[store] in operations for store in stores):
-        return True
     names = code.co_names
+    if any(opmap[store] in operations for store in stores) or _STORING_CALLS.intersection(names):
+        return True
     return _is_memoised(code, scope) or any(
         _can_change(scope[name], names) for name in names if name in scope
     )
@@ -88,6 +106,12 @@ def _keeps(frame: FrameType) -> bool:
     return _verdicts[key]
 
 
+def _is_library(name: str, file: str) -> bool:
+    return name == "gettext" or (
+        is_installed(file) and not name.startswith(("_pytest.", "pluggy."))
+    )
+
+
 def keepers_of(frame: FrameType | None) -> list[str]:
     """The names of the modules, from this frame up to the test or to the import that it is in."""
     found: list[str] = []
@@ -97,16 +121,17 @@ def keepers_of(frame: FrameType | None) -> list[str]:
         name = str(frame.f_globals.get("__name__"))
         file = frame.f_code.co_filename
         is_import = frame.f_code.co_name == "<module>" and not file.startswith("<")
-        if name.startswith("pluggy."):
-            break
-        if name == "linecache":
+        if name in _RUNNERS:
+            return found
+        if name in _SOURCE_READERS:
             return []
         if is_import or is_own(file):
             found += libraries
             libraries.clear()
             if _keeps(frame):
                 found.append(name)
-        elif is_installed(file) and not name.startswith("_pytest.") and _keeps(frame):
+        elif _is_library(name, file) and _keeps(frame):
             libraries.append(name)
         frame = None if is_import else frame.f_back
-    return found
+    # A library's own thread works for whoever called the library.
+    return found + libraries

@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
-# Not through `os`, which tests replace with fakes.
+import posix
 from _thread import get_ident
-from posix import access, getpid, register_at_fork
+from posix import getpid, register_at_fork
 
 SHARED = ""
 SEARCH = "search"
+# Tests replace what `os` has, and pyfakefs also finds the plain functions in every module.
+_access = posix.access.__call__  # type: ignore[operator]
+working_folder = posix.getcwd.__call__  # type: ignore[operator]
+
+
+def probe(path: str) -> bool:
+    try:
+        return bool(_access(path, 0))
+    except ValueError:
+        return False
 
 
 def send(line: str) -> None:
-    access("/testwake-mark/" + line, 0)
+    probe("/testwake-mark/" + line)
+
+
+def claim(verb: str, context: str, path: str) -> None:
+    send(f"{verb}/{context}\n{path if path.startswith('/') else f'{working_folder()}/{path}'}")
 
 
 class Contexts:

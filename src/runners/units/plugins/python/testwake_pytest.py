@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
-from posix import access
 from typing import TYPE_CHECKING, Any
 
 import pytest
 from testwake_importlib_bootstrap import IMPORTS, PLUGIN
 from testwake_job import VARIABLE, Job, digest_of
-from testwake_marks import SEARCH, SHARED
+from testwake_keepers import is_own
+from testwake_marks import SEARCH, SHARED, probe
+from testwake_searches import overlook, overlook_search_for_conftests
+from testwake_unloaded import Unloaded
 
 if TYPE_CHECKING:
     from collections.abc import Generator
@@ -34,6 +36,7 @@ OBSTACLES = {
 # pytest calls these in a conftest.py only for the tests below it.
 LOCAL_HOOKS = ("pytest_runtest_", "pytest_pycollect_", "pytest_generate_tests", "pytest_pyfunc_")
 LONGEST_CONTEXT = 500
+NO_TESTS = pytest.ExitCode.NO_TESTS_COLLECTED
 FOLDERS = (pytest.Session, pytest.Package, getattr(pytest, "Directory", pytest.Session))
 
 
@@ -44,6 +47,9 @@ def obstacle_in(config: pytest.Config) -> str:
     is_asked = config.getoption("cov_source", None) and not config.getoption("no_cov", None)
     if is_asked or (coverage and hasattr(coverage, "Coverage") and coverage.Coverage.current()):
         return "coverage is on"
+    for plugin in ("pytest_dependency", "pytest_depends"):
+        if plugin in sys.modules:
+            return f"{plugin} skips a test if another has not run"
     for obstacle, options in OBSTACLES.items():
         if any(config.getoption(option, None) for option in options):
             return obstacle
@@ -51,15 +57,17 @@ def obstacle_in(config: pytest.Config) -> str:
 
 
 class Units:
-    def __init__(self, job: Job, is_worker: bool) -> None:
+    def __init__(self, job: Job, config: pytest.Config) -> None:
         self.job = job
-        self.is_worker = is_worker
+        self.is_worker = hasattr(config, "workerinput")
+        self.unloaded = Unloaded(config.getoption("importmode"))
         self.files: dict[Path, str] = {}
         self.cases: dict[pytest.Item, dict[str, object]] = {}
         self.reports: list[pytest.TestReport] | None = None
         self.conftests: dict[str, str] = {}
         self.fixtures: dict[object, str] = {}
         self.ending: set[object] = set()
+        self.ends_a_fixture = False
 
     def file_of(self, path: Path) -> str:
         if path not in self.files:
@@ -74,30 +82,55 @@ class Units:
         hooks = [each for each in vars(plugin) if each.startswith("pytest_")]
         if name == "conftest.py" and all(hook.startswith(LOCAL_HOOKS) for hook in hooks):
             self.conftests[folder] = context
-        else:
-            CONTEXTS.need(SHARED, context)
+            return
+        CONTEXTS.need(SHARED, context)
+        if name == "conftest.py" and is_own(folder):
+            file = os.path.relpath(os.path.realpath(f"{folder}/{name}"), self.job.root)
+            # It is new, or had no such hook when the tests of other folders passed.
+            if file not in self.job.held and not file.startswith("../"):
+                self.job.reused.clear()
+                self.job.reused_files.clear()
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        file = self.file_of(collection_path)
-        # For pytest 7, that file stands for its whole package.
-        if collection_path.name == "__init__.py":
+    def may_stay_unloaded(self, collector: pytest.File) -> bool:
+        if collector.session.isinitpath(collector.path):
+            return False
+        # syrupy would take its snapshots for unused, and fail the run.
+        if "syrupy" in sys.modules and (collector.path.parent / "__snapshots__").is_dir():
+            return False
+        return self.job.excuses_file(self.file_of(collector.path))
+
+    @pytest.hookimpl(tryfirst=True, specname="pytest_make_collect_report")
+    def pytest_leave_unloaded(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        if isinstance(collector, FOLDERS) or not isinstance(collector, pytest.File):
             return None
-        if file in self.job.reused_files:
-            self.job.say(reused_file=file)
-        elif not self.job.only or file in self.job.only or collection_path.is_dir():
+        if not self.job.reused_files and not self.job.only:
             return None
-        self.job.has_excused = True
-        return True
+        CONTEXTS.enter(SEARCH)
+        stays = not self.unloaded.clashes(collector) and self.may_stay_unloaded(collector)
+        if stays:
+            self.unloaded.add(collector)
+        CONTEXTS.leave()
+        return pytest.CollectReport(collector.nodeid, "passed", None, []) if stays else None
+
+    def settle_unloaded(self, items: list[pytest.Item]) -> None:
+        for collector in list(self.unloaded.files):
+            file = self.file_of(collector.path)
+            if not self.job.excuses_file(file):
+                items.extend(self.unloaded.load(collector))
+                continue
+            self.job.has_excused = True
+            if file in self.job.reused_files:
+                self.job.say(reused_file=file)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
         is_folder = isinstance(collector, FOLDERS)
         file = self.file_of(collector.path)
         CONTEXTS.enter(SEARCH if is_folder else "file " + file)
-        if not is_folder and isinstance(collector, pytest.File):
-            self.note_surroundings(collector.path)
         outcome = yield
+        is_file = not is_folder and isinstance(collector, pytest.File)
+        if is_file and collector not in self.unloaded.files:
+            self.note_surroundings(collector.path)
         CONTEXTS.leave()
         module = vars(collector).get("_obj")
         if not is_folder and type(module) is type(sys):
@@ -107,13 +140,13 @@ class Units:
 
     def note_surroundings(self, path: Path) -> None:
         """A conftest.py or an __init__.py above a test file changes it by being there."""
-        access(path, 0)
+        probe(str(path))
         for folder in map(str, path.parents):
             if folder in self.conftests:
                 CONTEXTS.need(CONTEXTS.current(), self.conftests[folder])
             if len(folder) >= len(self.job.root):
-                access(folder + "/conftest.py", 0)
-                access(folder + "/__init__.py", 0)
+                probe(folder + "/conftest.py")
+                probe(folder + "/__init__.py")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_warning_recorded(self) -> None:
@@ -128,6 +161,9 @@ class Units:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Wrapper:
+        self.settle_unloaded(items)
+        # It only varies the random examples.
+        overlook("hypothesis.internal.conjecture.providers", "_get_local_constants")
         yield
         excused = []
         for position, item in enumerate(items):
@@ -158,6 +194,7 @@ class Units:
         context = str(case["context"])
         CONTEXTS.need(context, f"file {case['file']}")
         reports = self.reports = []
+        self.ends_a_fixture = False
         CONTEXTS.enter(context)
         outcome = yield
         CONTEXTS.leave()
@@ -176,8 +213,12 @@ class Units:
         self.job.say(**case, seconds=seconds, **{"is": verdict})
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if self.reports is not None:
-            self.reports.append(report)
+        if self.reports is None:
+            return
+        self.reports.append(report)
+        # The last test to use a fixture gets the blame for what any of them did to it.
+        if report.failed and report.when == "teardown" and self.ends_a_fixture:
+            self.job.note_joint_failure()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: pytest.FixtureRequest) -> Wrapper:
@@ -197,6 +238,7 @@ class Units:
 
         def begin_teardown() -> None:
             self.ending.add(fixturedef)
+            self.ends_a_fixture = True
             CONTEXTS.enter(context)
 
         fixturedef.addfinalizer(begin_teardown)
@@ -209,7 +251,9 @@ class Units:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Wrapper:
         if item in self.cases:
-            self.need_fixtures(str(self.cases[item]["context"]), getattr(item, "_request", None))
+            # The second is a doctest's, in pytest 7.
+            request = getattr(item, "_request", None) or getattr(item, "fixture_request", None)
+            self.need_fixtures(str(self.cases[item]["context"]), request)
         yield
 
     def need_fixtures(self, context: str, request: Any) -> None:
@@ -219,6 +263,7 @@ class Units:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Wrapper:
+        IMPORTS.guarded(IMPORTS.note_sources)
         IMPORTS.guarded(IMPORTS.note_submodules_in_use)
         if IMPORTS.trouble:
             self.job.say(declined="pytest's reads could not be told apart: " + IMPORTS.trouble)
@@ -227,7 +272,8 @@ class Units:
             yield
             return
         status = session.exitstatus
-        if status == pytest.ExitCode.NO_TESTS_COLLECTED and self.job.any_process_has_excused():
+        is_all_excused = status == NO_TESTS and self.job.any_process_has_excused()
+        if is_all_excused:
             status = pytest.ExitCode.OK
         # A plug-in may fail the run now, as for an unused snapshot. Beside a failed test, only
         # this shows it.
@@ -235,8 +281,12 @@ class Units:
         before = session.exitstatus = pytest.ExitCode.OK if tests_failed else status
         outcome = yield
         explained = tests_failed and outcome.excinfo is None and session.exitstatus == before
-        session.exitstatus = session.exitstatus or status
-        self.job.say(end=True, explained=explained)
+        # syrupy puts back the status that the hook was called with.
+        if session.exitstatus == pytest.ExitCode.OK or (
+            is_all_excused and session.exitstatus == NO_TESTS
+        ):
+            session.exitstatus = status
+        self.job.say(end=True, explained=explained and not self.job.has_joint_failure())
         self.job.flush()
 
 
@@ -244,6 +294,11 @@ def stop_naming_this_plugin() -> None:
     others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name != PLUGIN]
     if any(others):
         os.environ["PYTEST_PLUGINS"] = ",".join(others)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    overlook_search_for_conftests(early_config.pluginmanager)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -269,4 +324,6 @@ def take_job(config: pytest.Config) -> None:
         job.flush()
         return
     IMPORTS.begin()
-    config.pluginmanager.register(Units(job, is_worker), "testwake-units")
+    overlook("inspect", "getmodule")
+    overlook("linecache", "checkcache")
+    config.pluginmanager.register(Units(job, config), "testwake-units")

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "catch.hpp"
+#include "scratch_folder.hpp"
 #include "testwake/base/codec.hpp"
 #include "testwake/base/environment.hpp"
 #include "testwake/base/error.hpp"
@@ -17,16 +18,6 @@
 
 namespace testwake {
 namespace {
-
-struct ScratchFolder {
-  std::string path = std::filesystem::temp_directory_path() / "testwake-XXXXXX";
-
-  ScratchFolder() { REQUIRE(mkdtemp(path.data()) != nullptr); }
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
-};
 
 TEST_CASE("paths are joined and normalised") {
   CHECK(path::join("a/b", "../c//./d/") == "a/c/d");

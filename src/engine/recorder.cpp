@@ -210,6 +210,7 @@ void Recorder::store_pending() {
     git::FolderTest wanted;
     if (session_.is_followed) {
       std::vector<const Observation*> seen;
+      seen.reserve(waiting.size());
       for (const auto& [project, pending] : waiting) seen.push_back(&pending.observation);
       wanted = folders_of_inputs(session_, projects, seen);
     }

@@ -71,7 +71,8 @@ class Sorter {
       if (run_.is_attributed() && (read.kind == Kind::Output || read.kind == Kind::Program))
         found_.by_use.emplace_back(Use{}, read);
     }
-    if (!found_.is_provisional) found_.whole = std::move(whole_);
+    if (!found_.is_provisional || (found_.unseen.empty() && is_in_a_reactor()))
+      found_.whole = std::move(whole_);
     return std::move(found_);
   }
 
@@ -211,8 +212,16 @@ class Sorter {
     return run_.is_attributed() && use.context >= kFirstNamedContext;
   }
 
+  // Surefire's processes show whose they are, so only the others' reads have to count for all.
+  bool is_in_a_reactor() const {
+    return run_.members.size() > 1 && !project_.tests.empty() &&
+           project_.tests.front().membership &&
+           project_.tests.front().membership->run.runner == "maven";
+  }
+
   // What the members of a run have in common, even if it lies in another's folder.
   bool is_shared(const Use& use) const {
+    if (is_in_a_reactor() && !use.owner && use.by != By::Toolchain) return true;
     return run_.is_attributed() && use.context != kSearchContext && !use.owner &&
            use.by != By::Crawl && use.by != By::Toolchain;
   }

@@ -43,7 +43,7 @@ struct Observation {
   ReadSet beyond;
   // Those of them that a change could reach without reaching its other inputs.
   ReadSet selecting;
-  // Everything, if all was seen and was the project's own.
+  // Everything, if all was seen and none of it can have been taken for another member's.
   std::optional<ReadSet> whole;
   // The same with who made each, where the run is attributed.
   std::vector<std::pair<Use, Read>> by_use;

@@ -252,7 +252,8 @@ void Recorder::store(size_t project, const Fingerprint& fingerprint, Pending pen
     // What rests on another machine's word counts only as long as that does.
     if (reused != nullptr && reused->borrows && is_clean_pass(result))
       return cache.store(session_.shared->key_of_copy(key), own, result);
-    cache.store(seen.is_provisional ? provisional_key(key) : key, own, result);
+    const bool is_provisional = seen.is_provisional && subject == fingerprint.key;
+    cache.store(is_provisional ? provisional_key(key) : key, own, result);
     if (!session_.shared || !is_clean_pass(result)) return;
     session_.shared->publish(subject, {key, reads, seen.selecting, seen.unseen.empty()}, result);
   };

@@ -41,6 +41,17 @@ bool is_clang(std::string_view program) {
          program.find_first_not_of("+-.0123456789", std::strlen("clang")) == std::string_view::npos;
 }
 
+// A module may set another working folder, but its fork is always told of its own files.
+std::optional<std::string> surefire_module(pid_t thread, std::string_view command_line) {
+  constexpr std::string_view kFolder = "/target/surefire";
+  for (auto word : text::split(command_line, '\0')) {
+    if (!word.starts_with('/') || !word.ends_with(kFolder)) continue;
+    word.remove_suffix(kFolder.size());
+    return files::real_path(std::string(word));
+  }
+  return files::link_target(fmt::format("/proc/{}/cwd", thread));
+}
+
 bool is_main_thread(pid_t thread) {
   return text::has(proc_file(thread, "status"), fmt::format("\nTgid:\t{}\n", thread));
 }
@@ -84,7 +95,7 @@ Use Callers::use_by(pid_t thread, const std::string& program) const {
     use.by = Use::By::Compiler;
   // Cargo and Surefire say which package each process is for.
   auto owner = program == "java" && text::has(command_line, "surefire")
-                   ? files::link_target(fmt::format("/proc/{}/cwd", thread))
+                   ? surefire_module(thread, command_line)
                    : variable_of(thread, "CARGO_MANIFEST_DIR=");
   if (!owner || !path::within(*owner, top_)) return use;
   const bool compiles = program == "rustc" || program.starts_with("build-script-") ||

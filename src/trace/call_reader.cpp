@@ -12,6 +12,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "testwake/base/platform.hpp"
+
 namespace testwake::trace {
 namespace {
 
@@ -104,11 +106,24 @@ void CallReader::follow_mark(std::string_view mark) {
   const auto verb = mark.substr(0, mark.find('/'));
   const auto rest = mark.substr(std::min(verb.size() + 1, mark.size()));
   const size_t split = rest.find("\n/");
-  if (!text::is_one_of(verb, {"read", "probe", "list"}) || split == std::string_view::npos)
+  if (!text::is_one_of(verb, {"read", "probe", "list", "take"}) || split == std::string_view::npos)
     return attribution_->follow(thread_, verb, rest);
   const Context context = attribution_->named(rest.substr(0, split));
-  const Way way = verb == "read" ? Way::Read : verb == "list" ? Way::List : Way::Probe;
-  paths_.use(path::join("", rest.substr(split + 1)), way, true, [&](Way settled) {
+  const std::string file = path::join("", rest.substr(split + 1));
+  Way way = verb == "read" ? Way::Read : verb == "list" ? Way::List : Way::Probe;
+  if (verb == "take") {
+    const auto is_served = [&](Way asked) {
+      const auto traced = trace_.paths.find(path::relative(file, top_));
+      return traced != trace_.paths.end() &&
+             std::any_of(traced->second.uses.begin(), traced->second.uses.end(),
+                         [&](const Use& use) {
+                           return use.context == kServingContext && use.way == asked;
+                         });
+    };
+    way = files::is_folder(file) ? Way::List : Way::Read;
+    if (way == Way::List ? !is_served(way) : !is_served(Way::Probe) || is_served(way)) return;
+  }
+  paths_.use(file, way, true, [&](Way settled) {
     return std::vector<Use>{{.way = settled, .context = context, .claimed = true}};
   });
 }
@@ -122,6 +137,9 @@ std::vector<Use> CallReader::describe(Way way) {
     uses.push_back(context < kFirstNamedContext ? use
                                                 : Use{.way = way, .incremental = use.incremental});
     uses.back().context = context;
+    // What an adapter looks at for itself, such as a lockfile, is no input of the tests.
+    if (context == kSearchContext && program_of(thread_) == path::name(platform::own_program()))
+      uses.back().by = Use::By::Crawl;
   }
   return uses;
 }

@@ -55,7 +55,9 @@ Strings skipping_options(const Session& session, const ScratchFolder& scratch,
     log::debug(error.what());
     return {};
   }
-  Strings options{"--config", fmt::format("target.'cfg(not(testwake))'.runner=['{}']", runner)};
+  // Cargo ignores the first setting. It tells the adapter for units to do the skipping itself.
+  Strings options{"--config", fmt::format("testwake.companions=['{}']", text::join(labels, "','")),
+                  "--config", fmt::format("target.'cfg(not(testwake))'.runner=['{}']", runner)};
   if (process::find_program("rustdoc", session.environment.get("PATH"), "/")) {
     options.insert(options.end(), {"--config", fmt::format("build.rustdoc='{}'", rustdoc)});
   }

@@ -273,6 +273,8 @@ class Executor {
 
   void finish(size_t project, const Result& result) {
     outcome_.results[project] = result;
+    list_as_one_unit(session_, projects_[project], plan_.decisions[project],
+                     outcome_.results[project]);
     observer_.tests_finished(project, result);
     // Only failures are shown again, and a long log holds a file open.
     if (!is_failure(result.status)) outcome_.results[project].log.content = nullptr;

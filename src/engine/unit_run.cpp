@@ -32,6 +32,23 @@ bool runs_by_unit(const Request& request, const Decision& decision) {
   return decision.units || decision.unit_share || !request.only_tests.empty();
 }
 
+void list_as_one_unit(const Session& session, const Project& project, const Decision& decision,
+                      Result& result) {
+  const bool passed = result.status == Status::Passed || result.status == Status::Flaky;
+  const bool failed = result.status == Status::Failed || result.status == Status::Timeout;
+  if (project.watch.unit == Unit::Project || !result.units.empty() || !(passed || failed)) return;
+  const auto is_one_unit = [&](const Command& test) {
+    const std::string& root = session.place.root;
+    return runners::recognise(test.line, path::join(root, test.folder), root).is_one_unit;
+  };
+  if (project.tests.empty() || !std::all_of(project.tests.begin(), project.tests.end(), is_one_unit))
+    return;
+  const std::string name = path::display(project.path);
+  result.units.push_back({name, name,
+                          passed ? UnitResult::Verdict::Passed : UnitResult::Verdict::Failed,
+                          result.seconds, decision.reusing});
+}
+
 UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> members)
     : session_(session), plan_(plan), members_(std::move(members)) {
   const auto& projects = plan.workspace->projects;

@@ -10,6 +10,9 @@ namespace testwake::engine {
 
 // Whether a project's runner is given a job.
 bool runs_by_unit(const Request& request, const Decision& decision);
+// Gives a Maven or Gradle module, run or replayed, itself as its unit.
+void list_as_one_unit(const Session& session, const Project& project, const Decision& decision,
+                      Result& result);
 
 // For one thread at a time. Retries and reruns of the task add to it.
 class UnitRun {

@@ -59,6 +59,8 @@ struct Recognition {
   Strings adapters;
   // Why there are none.
   std::string obstacle;
+  // Its runner has no unit below the project.
+  bool is_one_unit = false;
 };
 
 // Follows the line through package scripts, Makefiles and script files. Folders are absolute.

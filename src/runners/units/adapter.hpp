@@ -29,6 +29,7 @@ std::string unpack_plugins(std::string_view language, const std::string& folder)
 void lead_search_path(const std::string& variable, const std::string& folder,
                       process::ShellRun& run);
 
+Adapter cargo_adapter();
 Adapter pytest_adapter();
 Adapter go_adapter();
 Adapter ctest_adapter();

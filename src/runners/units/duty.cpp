@@ -68,8 +68,12 @@ bool Duty::claim(std::string_view runner) const {
   return true;
 }
 
-int Duty::decline(std::string_view reason, const Strings& arguments) const {
+void Duty::stop_recording(std::string_view reason) const {
   append(formats::Node::map().set("declined", formats::Node::string(reason)));
+}
+
+int Duty::decline(std::string_view reason, const Strings& arguments) const {
+  stop_recording(reason);
   return process::become(with_real_program(arguments), clean_environment());
 }
 
@@ -112,6 +116,10 @@ void done(std::string_view context) { send_mark(fmt::format("done/{}", context))
 
 void need(std::string_view context, std::string_view needed) {
   send_mark(fmt::format("need/{}\n{}", context, needed));
+}
+
+void take(std::string_view context, std::string_view place) {
+  send_mark(fmt::format("take/{}\n{}", context, place));
 }
 
 void read(std::string_view context, std::string_view file) {

@@ -26,6 +26,8 @@ class Duty {
 
   // Only the first test run of a command may take the job. Any other declines with kSecondRun.
   bool claim(std::string_view runner) const;
+  // Nothing of this run may be recorded.
+  void stop_recording(std::string_view reason) const;
   // Says why, and becomes the real program.
   int decline(std::string_view reason, const Strings& arguments) const;
   // Runs a program of the unit's, with a clean environment, and then marks the unit as done.
@@ -49,6 +51,8 @@ inline std::string of_unit(std::string_view name) { return "unit " + std::string
 void work_for(std::string_view context);
 void done(std::string_view context);
 void need(std::string_view context, std::string_view needed);
+// Claims a file that `serving` has only probed, as a read, or a folder that it has listed.
+void take(std::string_view context, std::string_view place);
 void read(std::string_view context, std::string_view file);
 void probe(std::string_view context, std::string_view file);
 void list(std::string_view context, std::string_view folder);

@@ -103,10 +103,10 @@ Recognition recognise(const std::string& line, const std::string& folder, const 
       found.adapters.emplace_back(adapter.name);
     } else {
       found.obstacle = adapter.obstacle;
+      found.is_one_unit = true;
     }
   }
-  if (!found.adapters.empty()) found.obstacle.clear();
-  return found;
+  return found.adapters.empty() ? found : Recognition{found.adapters};
 }
 
 }  // namespace testwake::runners

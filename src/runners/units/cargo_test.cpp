@@ -1,0 +1,244 @@
+// Cargo builds all that the command asks for, and then starts each test program and rustdoc
+// through testwake, which skips those that are excused.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "adapter.hpp"
+#include "cargo_call.hpp"
+#include "cargo_claims.hpp"
+#include "duty.hpp"
+#include "job_file.hpp"
+#include "testwake/base/error.hpp"
+#include "testwake/base/pattern.hpp"
+#include "testwake/base/platform.hpp"
+#include "testwake/base/units.hpp"
+#include "testwake/model/marks.hpp"
+#include "testwake/process/capture.hpp"
+#include "testwake/process/foreground.hpp"
+
+namespace testwake::runners {
+namespace {
+
+// Cargo's standard output goes to a file, for its messages. This names the descriptor of the real
+// one, which tests get back.
+constexpr std::string_view kCargoOutputVariable = "TESTWAKE_CARGO_OUTPUT";
+
+// What the stand-in leaves for its helpers. Their links are named `cargo`, to lead to this adapter.
+struct CargoDesk {
+  explicit CargoDesk(const Duty& duty) : folder(path::join(duty.folder(), "cargo")) {}
+
+  std::string folder;
+  std::string runner = folder + "/runner/cargo";
+  std::string rustdoc = folder + "/rustdoc/cargo";
+  std::string metadata = folder + "/metadata";
+  std::string messages = folder + "/messages";
+  std::string companions = folder + "/companions";
+  std::string started = folder + "/started";
+};
+
+Environment without_output_variable(Environment environment) {
+  environment.unset(std::string(kCargoOutputVariable));
+  return environment;
+}
+
+class CargoHelper {
+ public:
+  explicit CargoHelper(const Duty& duty)
+      : duty_(without_output_variable(duty.environment())),
+        desk_(duty),
+        build_(files::read(desk_.metadata).value_or(""), files::read(desk_.messages).value_or(""),
+               duty_.job().root) {
+    const int output = static_cast<int>(
+        std::strtol(duty.environment().get(kCargoOutputVariable).c_str(), nullptr, 10));
+    if (output > STDERR_FILENO && dup2(output, STDOUT_FILENO) >= 0) close(output);
+    const std::string listed = files::read(desk_.companions).value_or("");
+    for (const auto name : text::words(listed)) companions_.emplace_back(name);
+  }
+
+  int run_program(const Strings& arguments) {
+    const auto stamp = files::stamp(arguments.front());
+    return run(arguments, [&](const CargoCrate& crate) {
+      return crate.is_test && path::name(crate.executable) == path::name(arguments.front()) &&
+             files::stamp(crate.executable) == stamp;
+    });
+  }
+
+  int run_rustdoc(const Strings& given) {
+    Strings arguments{"rustdoc"};
+    for (size_t at = 0; at < given.size(); ++at) {
+      const std::string_view value = at + 1 < given.size() ? given[at + 1] : std::string_view();
+      // Both come only from the options that the stand-in has added.
+      if (value == desk_.runner || (given[at] == "--error-format" && value == "json")) {
+        ++at;
+      } else {
+        arguments.push_back(given[at]);
+      }
+    }
+    arguments = duty_.with_real_program(std::move(arguments));
+    // A build script may start it too.
+    if (!build_.succeeded()) return process::become(arguments, duty_.clean_environment());
+    return run(arguments, [&](const CargoCrate& crate) {
+      return !crate.is_test && crate.kind == CargoCrate::Kind::Library &&
+             crate.folder == duty_.environment().get("CARGO_MANIFEST_DIR");
+    });
+  }
+
+ private:
+  // The build has ended by the time that the first helper starts.
+  void announce_once() const {
+    if (mkdir(desk_.started.c_str(), S_IRWXU) != 0) return;
+    for (const auto& crate : build_.crates()) {
+      if (!crate.is_test || contains(companions_, crate.package)) continue;
+      if (const auto unit = build_.unit_of(crate)) duty_.report(unit->name, unit->file, "found");
+    }
+  }
+
+  // A file that is asked for may be any module of the unit.
+  std::string_view excuse(const CargoUnit& unit) {
+    const UnitJob& job = duty_.job();
+    const auto word = job.excuse(unit.name, unit.file);
+    if (word != "unaffected") return word;
+    const Strings sources = build_.sources_of(*unit.crate);
+    const auto is_source = [&](const RepoPath& file) {
+      return contains(sources, path::join(job.root, file));
+    };
+    return sources.empty() || std::any_of(job.only.begin(), job.only.end(), is_source) ? "" : word;
+  }
+
+  template <typename Test>
+  int run(const Strings& arguments, const Test& is_its_crate) {
+    announce_once();
+    const std::string& package = duty_.environment().get("CARGO_PKG_NAME");
+    if (contains(companions_, package)) {
+      fmt::print(stderr, "testwake: skipped, since {} is here only for its features\n", package);
+      return 0;
+    }
+    const auto crate = std::find_if(build_.crates().begin(), build_.crates().end(), is_its_crate);
+    const auto unit = crate == build_.crates().end() ? std::nullopt : build_.unit_of(*crate);
+    if (!unit) {
+      duty_.stop_recording(fmt::format("it tests {}, which is outside the workspace", package));
+      return process::become(arguments, duty_.clean_environment());
+    }
+    if (const auto word = excuse(*unit); !word.empty()) {
+      duty_.report(unit->name, unit->file, word);
+      fmt::print(stderr, "testwake: skipped ({})\n", word);
+      return 0;
+    }
+    duty_.report(unit->name, unit->file, "found");
+    mark_cargo_outputs(build_);
+    const double started = units::steady_seconds();
+    const int code = duty_.run_for(mark::of_unit(unit->name), arguments);
+    duty_.report(unit->name, unit->file, code == 0 ? "passed" : "failed",
+                 units::steady_seconds() - started);
+    return code;
+  }
+
+  Duty duty_;
+  CargoDesk desk_;
+  CargoBuild build_;
+  Strings companions_;
+};
+
+// Empty if all is in place.
+std::string prepare_cargo_desk(const Duty& duty, const CargoCall& call, const CargoDesk& desk) {
+  // `--config` came with 1.63.
+  static const Pattern known(R"(^cargo 1\.(?:6[3-9]|[7-9]\d|\d{3})\.)");
+  const Environment environment = duty.clean_environment();
+  if (!known.found_in(process::capture(call.asking({"-V"}), ".", environment).out))
+    return "its Cargo is not 1.63 or a later 1.x";
+  Strings question{"metadata", "--no-deps", "--offline", "--format-version=1"};
+  for (const auto& manifest : call.values_of("--manifest-path"))
+    question.push_back("--manifest-path=" + manifest);
+  const auto metadata = process::capture(call.asking(question), ".", environment);
+  if (metadata.code != 0) return "`cargo metadata` failed";
+  if (!process::find_program("rustdoc", environment.get("PATH"), "/"))
+    return "rustdoc is not on PATH";
+  files::write_atomically(desk.metadata, metadata.out);
+  files::write_atomically(desk.companions, text::join(call.companions, " "));
+  for (const auto& link : {desk.runner, desk.rustdoc}) {
+    files::make_folders(std::string(path::parent(link)));
+    if (symlink(platform::own_program().c_str(), link.c_str()) != 0)
+      return "testwake cannot stand in for Cargo's runner";
+  }
+  return "";
+}
+
+int run_cargo(const Duty& duty, const CargoCall& call, const CargoDesk& desk) {
+  const Descriptor messages(
+      open(desk.messages.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  const Descriptor output(dup(STDOUT_FILENO));
+  if (!messages || !output || dup2(messages.get(), STDOUT_FILENO) < 0)
+    throw Error(fmt::format("cannot write {}. Make room there, or set TMPDIR", desk.messages));
+  // With the job's folder on PATH, a build script that watches PATH would run every time.
+  Environment environment = duty.clean_environment();
+  environment.set(std::string(kJobVariable), duty.folder());
+  environment.set(std::string(kCargoOutputVariable), std::to_string(output.get()));
+  const Strings arguments = call.with_settings(
+      {"--config", fmt::format("target.'cfg(not(testwake))'.runner=['{}']", desk.runner),
+       "--config", fmt::format("build.rustdoc='{}'", desk.rustdoc)});
+  const int code = process::run_forked([&] { return process::become(arguments, environment); });
+  dup2(output.get(), STDOUT_FILENO);
+  return code;
+}
+
+void conclude_cargo(Duty& duty, const CargoCall& call, const CargoDesk& desk, int code) {
+  constexpr int kFirstSignalCode = 128;
+  const std::string messages = files::read(desk.messages).value_or("");
+  for (const auto line : text::lines(messages)) {
+    if (!is_cargo_message(line)) files::write_all(STDOUT_FILENO, std::string(line) + '\n');
+  }
+  const CargoBuild build(files::read(desk.metadata).value_or(""), messages, duty.job().root);
+  std::set<std::string> reported;
+  for (const auto& entry : read_journal(duty.folder()).entries) reported.insert(entry.unit.name);
+  std::vector<CargoUnit> found;
+  for (const auto& crate : build.crates()) {
+    const auto unit =
+        contains(call.companions, crate.package) ? std::nullopt : build.unit_of(crate);
+    if (unit && reported.erase(unit->name) > 0) found.push_back(*unit);
+  }
+  const auto is_test = [](const CargoCrate& crate) { return crate.is_test; };
+  if (build.succeeded() && !files::is_folder(desk.started) &&
+      std::any_of(build.crates().begin(), build.crates().end(), is_test))
+    duty.stop_recording("Cargo did not start its tests through testwake");
+  if (build.succeeded() && !claim_cargo_sources(build, found))
+    duty.stop_recording(
+        "Cargo's dep-info files or Cargo.lock do not show what was built from what");
+  duty.end(build.succeeded() && code < kFirstSignalCode);
+}
+
+int stand_in_for_cargo(Duty& duty, const Strings& arguments) {
+  const CargoDesk desk(duty);
+  const Strings rest(arguments.begin() + 1, arguments.end());
+  if (arguments.front() == desk.rustdoc) return CargoHelper(duty).run_rustdoc(rest);
+  if (arguments.front() == desk.runner && !rest.empty()) return CargoHelper(duty).run_program(rest);
+
+  const CargoCall call(duty.with_real_program(arguments));
+  if (text::is_one_of(call.subcommand, {"build", "b", "check", "c", "clippy", "doc", "d"}))
+    return process::become(duty.with_real_program(arguments), duty.clean_environment());
+  if (!text::is_one_of(call.subcommand, {"test", "t", "nextest", "llvm-cov", "tarpaulin"}))
+    return duty.step_aside(arguments);
+  if (!duty.claim("cargo")) return duty.decline(kSecondRun, arguments);
+  mark::work_for(marks::kSearch);
+  std::string obstacle = call.obstacle(duty.environment());
+  mark::work_for(marks::kServing);
+  if (obstacle.empty()) obstacle = prepare_cargo_desk(duty, call, desk);
+  if (!obstacle.empty()) return duty.decline(obstacle, arguments);
+  const int code = run_cargo(duty, call, desk);
+  mark::work_for(marks::kSearch);
+  conclude_cargo(duty, call, desk, code);
+  return code;
+}
+
+}  // namespace
+
+Adapter cargo_adapter() {
+  return {.name = "cargo",
+          .signs = R"((?i)\bcargo\b[^.])",
+          .program = "cargo",
+          .stand_in = stand_in_for_cargo};
+}
+
+}  // namespace testwake::runners

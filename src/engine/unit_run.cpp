@@ -41,7 +41,8 @@ void list_as_one_unit(const Session& session, const Project& project, const Deci
     const std::string& root = session.place.root;
     return runners::recognise(test.line, path::join(root, test.folder), root).is_one_unit;
   };
-  if (project.tests.empty() || !std::all_of(project.tests.begin(), project.tests.end(), is_one_unit))
+  if (project.tests.empty() ||
+      !std::all_of(project.tests.begin(), project.tests.end(), is_one_unit))
     return;
   const std::string name = path::display(project.path);
   result.units.push_back({name, name,

@@ -31,9 +31,7 @@ void put_in_place_of(std::string_view program, const std::string& folder) {
 const std::vector<Adapter>& adapters() {
   static const std::vector<Adapter> rows{
       cargo_adapter(),
-      {.name = "maven",
-       .signs = R"(\bmvn[wd]?\b)",
-       .obstacle = "a module is Maven's finest unit"},
+      {.name = "maven", .signs = R"(\bmvn[wd]?\b)", .obstacle = "a module is Maven's finest unit"},
       {.name = "gradle",
        .signs = R"(\bgradlew?(?:\s|$))",
        .obstacle = "a module is Gradle's finest unit"},

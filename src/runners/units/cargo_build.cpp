@@ -32,7 +32,8 @@ Strings files_in_dep_info(const std::string& file, const std::string& start) {
   Strings found;
   for (const auto line : text::lines(content)) {
     if (line.ends_with(':') && !line.starts_with("# "))
-      found.push_back(path::join(start, text::replace_all(line.substr(0, line.size() - 1), "\\ ", " ")));
+      found.push_back(
+          path::join(start, text::replace_all(line.substr(0, line.size() - 1), "\\ ", " ")));
   }
   return found;
 }
@@ -74,16 +75,17 @@ void CargoBuild::add_crate(const formats::Node& message) {
   const size_t hash = id.rfind('#');
   const size_t at_sign = id.find('@', hash);
   const formats::Node& target = message["target"];
-  crates_.push_back({.package = id.ends_with(')')              ? id.substr(0, id.find(' '))
-                                : at_sign == std::string::npos ? std::string(path::name(folder))
-                                                               : id.substr(hash + 1, at_sign - hash - 1),
-                     .target = target["name"].text(),
-                     .kind = crate_kind(target["kind"].strings()),
-                     .is_test = message["profile"]["test"].is_true() && message["executable"].is_string(),
-                     .folder = folder,
-                     .source = path::join("", target["src_path"].text()),
-                     .executable = message["executable"].is_string() ? message["executable"].text() : "",
-                     .outputs = message["filenames"].strings()});
+  crates_.push_back(
+      {.package = id.ends_with(')')              ? id.substr(0, id.find(' '))
+                  : at_sign == std::string::npos ? std::string(path::name(folder))
+                                                 : id.substr(hash + 1, at_sign - hash - 1),
+       .target = target["name"].text(),
+       .kind = crate_kind(target["kind"].strings()),
+       .is_test = message["profile"]["test"].is_true() && message["executable"].is_string(),
+       .folder = folder,
+       .source = path::join("", target["src_path"].text()),
+       .executable = message["executable"].is_string() ? message["executable"].text() : "",
+       .outputs = message["filenames"].strings()});
 }
 
 const formats::Node& CargoBuild::member(std::string_view package) const {

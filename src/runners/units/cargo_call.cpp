@@ -51,7 +51,8 @@ std::string obstacle_in_settings(const CargoCall& call, const Environment& envir
     if (asks_for_coverage(content)) return std::string(kCargoCoverage);
     if (settings["build"].has("rustdoc")) return std::string(kOwnRustdoc);
     if (settings.has("include")) return "Cargo's configuration includes other files";
-    if (settings["alias"].has(call.subcommand)) return "`cargo " + call.subcommand + "` is an alias";
+    if (settings["alias"].has(call.subcommand))
+      return "`cargo " + call.subcommand + "` is an alias";
     names_target |= settings["build"].has("target");
     for (const auto& target : settings["target"].items()) {
       if (target.has("runner")) with_runner.push_back(target.key());
@@ -75,7 +76,8 @@ CargoCall::CargoCall(const Strings& arguments) {
   for_tests.assign(end, arguments.end());
   bool is_in_company = false;
   for (auto word = arguments.begin(); word != end; ++word) {
-    const std::string_view value = *word == "--config" && word + 1 != end ? word[1] : std::string_view();
+    const std::string_view value =
+        *word == "--config" && word + 1 != end ? word[1] : std::string_view();
     if (value.starts_with(kCompanions)) {
       companions = formats::read_toml(value, "--config")["testwake"]["companions"].strings();
       is_in_company = true;

@@ -101,6 +101,8 @@ void add_running(CLI::App& app, engine::Request& request, Unchecked& unchecked) 
 void add_output(CLI::App& app, Arguments& arguments, Unchecked& unchecked) {
   app.add_flag("--json", arguments.json, "One JSON document on standard output");
   app.add_option("--junit", arguments.junit, "Write a JUnit XML report")->type_name("FILE");
+  app.add_option("--html", arguments.html, "Write the run or the graph as one web page")
+      ->type_name("FILE");
   app.add_flag("-q,--quiet", arguments.quiet, "Show only failures and the summary");
   app.add_flag("-v,--verbose", arguments.verbose, "Show more of how it decides");
   app.add_option("-C", unchecked.folder, "Start in this folder")->type_name("DIR");
@@ -234,13 +236,15 @@ void check_commands_of_options(const CLI::App& app) {
     }
   }
   const std::map<std::string, Strings> commands_of{{"--junit", {"test", "watch", "merge"}},
-                                                   {"--shard", {"test", "plan"}},
+                                                   {"--html", {"test", "watch", "graph"}},
+{"--shard", {"test", "plan"}},
                                                    {"--plan", {"test", "plan", "merge"}},
                                                    {"--shards", {"plan"}},
                                                    {"--matrix", {"plan"}}};
   for (const auto& [option, commands] : commands_of) {
     if (app.count(option) == 0 || contains(commands, command)) continue;
-    if (command == "related" && option == "--junit" && chosen.front()->count("--run") > 0) continue;
+    const bool is_report = option == "--junit" || option == "--html";
+    if (command == "related" && is_report && chosen.front()->count("--run") > 0) continue;
     throw Error(fmt::format("{} is not an option of `{}`, but of `{}`", option, command,
                             text::join(commands, "` and `")));
   }
@@ -256,6 +260,7 @@ void check_files_and_shard(const CLI::App& app, Unchecked& unchecked, Arguments&
     throw Error(fmt::format("{}: {} is a folder. Name a file", option, file));
   };
   if (app.count("--junit") > 0) take_file("--junit", arguments.junit);
+  if (app.count("--html") > 0) take_file("--html", arguments.html);
   if (app.count("--out") > 0) take_file("--out", arguments.out);
   for (auto& file : arguments.reports) take_file("a report", file);
   if (app.count("--plan") > 0) {

@@ -29,6 +29,7 @@ struct Arguments {
   unsigned commits = 100;
   // Files by absolute path. `reports` are those of `merge` or --timings.
   std::string junit;
+  std::string html;
   std::string out;
   Strings reports;
   unsigned shards = 0;

@@ -21,7 +21,7 @@ bool put_in_file(const std::string& file, int mode, std::string_view content) {
 }  // namespace
 
 void clear_report_files(const Arguments& arguments) {
-  for (const auto& file : {arguments.junit, arguments.out}) {
+  for (const auto& file : {arguments.junit, arguments.html, arguments.out}) {
     if (!file.empty()) write_report_file(file, "");
   }
 }
@@ -42,13 +42,17 @@ void tell_github(const Environment& environment, std::string_view variable,
 }
 
 bool wants_reports(const Arguments& arguments, const Environment& environment) {
-  return !arguments.junit.empty() || environment.is_on("GITHUB_ACTIONS");
+  return !arguments.junit.empty() || !arguments.html.empty() || environment.is_on("GITHUB_ACTIONS");
+}
+
+report::Masker masker_of(const fingerprint::SecretMask& secrets) {
+  return [&secrets](std::string words) { return secrets.hide(std::move(words)); };
 }
 
 void publish(const Summary& summary, const fingerprint::SecretMask& secrets,
              const Arguments& arguments, const Environment& environment,
              report::Terminal& terminal) {
-  const report::Masker mask = [&](std::string words) { return secrets.hide(std::move(words)); };
+  const report::Masker mask = masker_of(secrets);
   if (!arguments.junit.empty())
     write_report_file(arguments.junit, report::junit_xml(summary, mask));
   if (!environment.is_on("GITHUB_ACTIONS")) return;

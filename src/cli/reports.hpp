@@ -4,6 +4,7 @@
 #include "arguments.hpp"
 #include "testwake/fingerprint/secrets.hpp"
 #include "testwake/model/summary.hpp"
+#include "testwake/report/junit.hpp"
 #include "testwake/report/terminal.hpp"
 
 namespace testwake::cli {
@@ -18,6 +19,8 @@ void tell_github(const Environment& environment, std::string_view variable,
                  std::string_view content);
 
 bool wants_reports(const Arguments& arguments, const Environment& environment);
+// Good while `secrets` lives.
+report::Masker masker_of(const fingerprint::SecretMask& secrets);
 // --junit, and GitHub's annotations, summary and outputs.
 void publish(const Summary& summary, const fingerprint::SecretMask& secrets,
              const Arguments& arguments, const Environment& environment,

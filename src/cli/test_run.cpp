@@ -9,6 +9,7 @@
 #include "testwake/engine/execution.hpp"
 #include "testwake/engine/planning.hpp"
 #include "testwake/engine/secrets.hpp"
+#include "testwake/report/html.hpp"
 #include "testwake/report/json.hpp"
 #include "testwake/report/plan_text.hpp"
 
@@ -51,7 +52,15 @@ report::Console& TestRun::open_console() {
 }
 
 void TestRun::execute(Observer& observer, process::Latch* cancel) {
-  outcome_ = engine::execute(session_, fingerprinter_, plan_, observer, cancel);
+  std::optional<report::Recorder> recorder;
+  if (!arguments_.html.empty()) {
+    const auto mask = [secrets = engine::find_secrets(session_)](ChunkSource log) {
+      return secrets.over(std::move(log));
+    };
+    recorder.emplace(observer, plan_, mask, started_);
+  }
+  outcome_ = engine::execute(session_, fingerprinter_, plan_, recorder ? *recorder : observer, cancel);
+  if (recorder) recording_ = std::move(*recorder).take();
   outcome_.seconds = units::steady_seconds() - started_;
 }
 
@@ -65,7 +74,11 @@ int TestRun::conclude() {
     Summary summary = summary_of(plan_, outcome_);
     summary.headline = report::headline(plan_);
     if (!missing.empty()) summary.problems.push_back(missing.substr(0, missing.find(":\n")));
-    publish(summary, engine::find_secrets(session_), arguments_, environment_, terminal_);
+    const auto secrets = engine::find_secrets(session_);
+    publish(summary, secrets, arguments_, environment_, terminal_);
+    if (!arguments_.html.empty()) {
+      write_report_file(arguments_.html, report::run_html(plan_, outcome_, summary, recording_, masker_of(secrets)));
+    }
   }
   if (arguments_.json) print_document(report::run_json(plan_, outcome_, code));
   return code;

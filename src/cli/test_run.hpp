@@ -5,6 +5,7 @@
 #include "testwake/engine/fingerprinter.hpp"
 #include "testwake/process/latch.hpp"
 #include "testwake/report/console.hpp"
+#include "testwake/report/recorder.hpp"
 
 namespace testwake::cli {
 
@@ -37,6 +38,8 @@ class TestRun {
   Plan plan_;
   std::optional<report::Console> console_;
   Outcome outcome_;
+  // Only under --html.
+  report::Recording recording_;
 };
 
 // Where people read: standard error under --json.

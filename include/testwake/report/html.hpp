@@ -1,0 +1,13 @@
+// A run or a graph as one page that needs nothing else.
+#pragma once
+
+#include "testwake/report/junit.hpp"
+#include "testwake/report/recorder.hpp"
+
+namespace testwake::report {
+
+std::string run_html(const Plan& plan, const Outcome& outcome, const Summary& summary,
+                     const Recording& recording, const Masker& mask);
+std::string graph_html(const Workspace& workspace, const Masker& mask);
+
+}  // namespace testwake::report

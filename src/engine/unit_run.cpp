@@ -22,6 +22,24 @@ UnitResult with_plan(UnitResult unit, const UnitPlan* plan) {
   return unit;
 }
 
+std::vector<RepoPath> listed_by_reused_units(const Plan& plan, const std::vector<size_t>& members) {
+  std::map<RepoPath, size_t> listers;
+  size_t reusers = 0;
+  for (const size_t member : members) {
+    const auto& units = plan.decisions[member].units;
+    if (!units || units->reused_reads.empty()) continue;
+    ++reusers;
+    for (const auto& seen : units->reused_reads) {
+      if (seen.read.kind == Read::Kind::Names) ++listers[seen.read.path];
+    }
+  }
+  std::vector<RepoPath> folders;
+  for (const auto& [folder, count] : listers) {
+    if (count == reusers) folders.push_back(folder);
+  }
+  return folders;
+}
+
 void add_note(Result& result, const std::string& note) {
   result.note += (result.note.empty() ? "" : ", ") + note;
 }
@@ -57,7 +75,8 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
   job_ = {.root = session.place.root,
           .unit = first.watch.unit,
           .only = session.request.only_tests,
-          .share = plan.decisions[members_.front()].unit_share};
+          .share = plan.decisions[members_.front()].unit_share,
+          .listed = listed_by_reused_units(plan, members_)};
   for (const size_t member : members_) {
     const auto& units = plan.decisions[member].units;
     if (!units) continue;

@@ -26,6 +26,8 @@ struct UnitJob {
   std::optional<UnitShare> share;
   // The files that reused units have read, and that are as they were then.
   std::vector<RepoPath> held;
+  // The folders whose names the reused units of every project are known to depend on.
+  std::vector<RepoPath> listed;
 
   // The journal's word for a unit that need not run; empty if it has to.
   std::string_view excuse(const std::string& name, const RepoPath& file) const;

@@ -30,6 +30,7 @@ void write_job(const UnitJob& job, const std::string& folder) {
   node.set("unit", Node::string(job.unit == Unit::Test ? "test" : "file"));
   node.set("reused", Node::list(job.reused)).set("reused_files", Node::list(job.reused_files));
   node.set("only", Node::list(job.only)).set("held", Node::list(job.held));
+  node.set("listed", Node::list(job.listed));
   if (job.share) {
     Node owners = Node::map();
     for (const auto& [file, shard] : job.share->owners) owners.set(file, Node::number(shard));

@@ -29,7 +29,7 @@ int stand_in_for_node(Duty& duty, const Strings& arguments) {
 // The preload tells Node's runners apart.
 Adapter javascript_adapter() {
   return {.name = "javascript",
-          .signs = R"(\bvitest\b)",
+          .signs = R"(\b(vitest|jest)\b|\b(node|tsx)\b.*\s--test\b)",
           .join = join_node,
           .program = "node",
           .stand_in = stand_in_for_node};

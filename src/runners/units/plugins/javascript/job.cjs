@@ -11,7 +11,7 @@ const FOLDER = dirname(__dirname);
 
 /**
  * @type {{
- *   root: string, reused: string[], only: string[],
+ *   root: string, reused: string[], only: string[], listed: string[],
  *   share?: { index: number, count: number, owners: Record<string, number> },
  * }}
  */
@@ -41,11 +41,20 @@ function excuseOf(name) {
 }
 
 /**
+ * For a folder that changes every test by being there.
+ * @param {string} folder
+ */
+function reuseOnlyIfListed(folder) {
+  if (folder.startsWith(`${job.root}/`) && !job.listed.includes(nameOf(folder))) reused.clear();
+}
+
+/**
  * Whether this run is to be narrowed and recorded.
  * @param {string} runner
  * @param {string} obstacle Why it cannot be, if there is a reason.
  */
 function take(runner, obstacle) {
+  if (process.env.NODE_V8_COVERAGE || process.env.NYC_CONFIG) obstacle ||= "coverage is on";
   try {
     mkdirSync(`${FOLDER}/claimed`);
     say({ runner });
@@ -96,7 +105,11 @@ const firstThatHolds = (obstacles) => Object.keys(obstacles).find((each) => obst
 
 function hideFromTests() {
   delete process.env.TESTWAKE_UNITS;
-  for (const [name, separator] of [["PATH", ":"], ["PYTHONPATH", ":"], ["NODE_OPTIONS", " "]]) {
+  for (const [name, separator] of [
+    ["PATH", ":"],
+    ["PYTHONPATH", ":"],
+    ["NODE_OPTIONS", " "],
+  ]) {
     const parts = process.env[name]?.split(separator) ?? [];
     const kept = parts.filter((part) => !part.includes(FOLDER));
     if (kept.length === 0) delete process.env[name];
@@ -112,6 +125,7 @@ module.exports = {
   nameOf,
   narrow,
   report,
+  reuseOnlyIfListed,
   say,
   take,
   unknownVersion,

@@ -38,6 +38,8 @@ function sendOnce(line) {
 /** @param {string} context */
 const workFor = (context) => send(`in/${plain(context)}`);
 
+const searchNext = () => send("search");
+
 /** @param {string} context */
 const done = (context) => send(`done/${plain(context)}`);
 
@@ -69,4 +71,15 @@ function beginWork(units) {
   return context;
 }
 
-module.exports = { SEARCH, SERVING, SHARED, beginWork, claim, digestOf, done, need, workFor };
+module.exports = {
+  SEARCH,
+  SERVING,
+  SHARED,
+  beginWork,
+  claim,
+  digestOf,
+  done,
+  need,
+  searchNext,
+  workFor,
+};

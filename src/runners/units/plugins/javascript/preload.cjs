@@ -2,9 +2,10 @@
 "use strict";
 
 function adapterOfThisProgram() {
+  if (process.execArgv.includes("--test")) return "./node_test.cjs";
   const script = process.argv[1] ?? "";
   if (/\/vitest(\.mjs)?$/.test(script)) return "./vitest.cjs";
-  return "";
+  return /\/jest(\.js)?$/.test(script) ? "./jest.cjs" : "";
 }
 
 const adapter = process.env.TESTWAKE_UNITS && adapterOfThisProgram();

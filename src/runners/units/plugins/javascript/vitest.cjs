@@ -41,7 +41,10 @@ function obstacleIn({ config, mode, projects }) {
     "--shard is on": config.shard,
     "snapshots are being updated": config.snapshotOptions?.updateSnapshot === "all",
   });
-  return ofRun || (projects.map((/** @type {any} */ each) => obstacleInProject(each.config)).find(Boolean) ?? "");
+  return (
+    ofRun ||
+    (projects.map((/** @type {any} */ each) => obstacleInProject(each.config)).find(Boolean) ?? "")
+  );
 }
 
 /**

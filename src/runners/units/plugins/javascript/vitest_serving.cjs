@@ -40,7 +40,10 @@ let phase = "starting";
 
 /** @param {string} id */
 function fileOf(id) {
-  const bare = id.replace(/^\/@id\//, "").replace("__x00__", "\0").replace(/^\/@fs\//, "/");
+  const bare = id
+    .replace(/^\/@id\//, "")
+    .replace("__x00__", "\0")
+    .replace(/^\/@fs\//, "/");
   return bare.startsWith("file:///") ? fileURLToPath(bare) : bare.replace(/\?.*/s, "");
 }
 
@@ -139,7 +142,10 @@ function followPlugins(container, takesRequests) {
     for (const tried of filesTried(id, importer, file)) marks.claim("probe", context, tried);
     return resolved;
   });
-  for (const [hook, position] of /** @type {const} */ ([["load", 0], ["transform", 1]])) {
+  for (const [hook, position] of /** @type {const} */ ([
+    ["load", 0],
+    ["transform", 1],
+  ])) {
     around(container, hook, (proceed, given) => {
       const file = fileOf(given[position]);
       const outer = current.getStore();

@@ -7,9 +7,10 @@ const threads = require("node:worker_threads");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
 const requests = require("./vitest_requests.cjs");
-const { around, before, beforeFileCalls, hidePreload } = require("./wrapping.cjs");
+const { around, before, beforeFileCalls, callers, hidePreload } = require("./wrapping.cjs");
 
 const OWN_ENVIRONMENTS = ["node", "jsdom", "happy-dom", "edge-runtime"];
+const EXTERNAL_LOADER = /\bFileMap\.|\.findNearestPackageData\b/;
 
 let context = marks.SHARED;
 let hasFetched = false;
@@ -21,7 +22,9 @@ function noteIncoming(message) {
   const isRun = message?.__vitest_worker_request__ && message.type === "run";
   const task = isRun ? message.context : message?.taskId !== undefined && message.task;
   if (!Array.isArray(task?.files) || !task.environment || context !== marks.SHARED) return;
-  context = marks.beginWork(task.files.map((/** @type {any} */ file) => job.nameOf(file.filepath ?? file)));
+  context = marks.beginWork(
+    task.files.map((/** @type {any} */ file) => job.nameOf(file.filepath ?? file)),
+  );
   hasFetched = false;
   const { name } = task.environment;
   if (OWN_ENVIRONMENTS.includes(name)) return;
@@ -45,7 +48,8 @@ function noteOutgoing(message) {
     ? message.type === "testfileFinished"
     : message?.taskId !== undefined && message.usedMemory !== undefined;
   if (!hasEnded || context === marks.SHARED) return;
-  if (!hasFetched && !message.error) job.say({ declined: "Vitest loaded a test in an unknown way" });
+  if (!hasFetched && !message.error)
+    job.say({ declined: "Vitest loaded a test in an unknown way" });
   marks.done(context);
   context = marks.SHARED;
 }
@@ -80,17 +84,9 @@ function claimFileCalls() {
     // The threads that make these calls also work for the main thread.
     if (!isSync && !threads.isMainThread) marks.claim(way, context, file);
     // A vm pool's worker reads an external module once, for all the files that it runs.
-    if (way === "read" && process.env.VITEST_VM_POOL && isLoadingExternalModule())
+    if (way === "read" && process.env.VITEST_VM_POOL && EXTERNAL_LOADER.test(callers()))
       marks.claim(way, marks.SHARED, file);
   });
-}
-
-function isLoadingExternalModule() {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  Object.assign(Error, { prepareStackTrace: undefined, stackTraceLimit: 8 });
-  const { stack = "" } = new Error();
-  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return /\bFileMap\.|\.findNearestPackageData\b/.test(stack);
 }
 
 hidePreload(__filename);

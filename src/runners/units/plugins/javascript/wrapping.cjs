@@ -2,7 +2,8 @@
 "use strict";
 
 const fs = require("node:fs");
-const { syncBuiltinESMExports } = require("node:module");
+const Module = require("node:module");
+const { syncBuiltinESMExports } = Module;
 const { resolve } = require("node:path");
 const { fileURLToPath } = require("node:url");
 
@@ -19,7 +20,11 @@ function around(owner, name, wrapper) {
   if (typeof owner?.[name] !== "function") return;
   owner[name] = new Proxy(owner[name], {
     apply: (original, self, given) =>
-      wrapper((...others) => Reflect.apply(original, self, others.length ? others : given), given, self),
+      wrapper(
+        (...others) => Reflect.apply(original, self, others.length ? others : given),
+        given,
+        self,
+      ),
   });
 }
 
@@ -33,6 +38,38 @@ function before(owner, name, listener) {
     listener(...given);
     return proceed();
   });
+}
+
+/**
+ * Shows each matching module to a listener, once.
+ * @param {RegExp} request
+ * @param {(exported: any) => object | void} listener It may give exports to use in place of the
+ *   module's, which are often read-only.
+ */
+function afterRequire(request, listener) {
+  const seen = new Map();
+  around(Module, "_load", (proceed, [asked]) => {
+    const exported = proceed();
+    if (!request.test(asked)) return exported;
+    if (!seen.has(exported)) {
+      const others = listener(exported);
+      const ownOf = Object.getOwnPropertyDescriptors;
+      seen.set(
+        exported,
+        others ? Object.defineProperties({}, { ...ownOf(exported), ...ownOf(others) }) : exported,
+      );
+    }
+    return seen.get(exported);
+  });
+}
+
+/** The nearest frames of the stack, whatever the runner has done to `Error`. */
+function callers() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Object.assign(Error, { prepareStackTrace: undefined, stackTraceLimit: 10 });
+  const { stack = "" } = new Error();
+  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  return stack;
 }
 
 /** @type {Record<Way, string[]>} */
@@ -49,7 +86,8 @@ function beforeFileCalls(listener) {
       /** @type {(isSync: boolean) => (file: unknown, flags: unknown) => void} */
       const tell = (isSync) => (file, flags) => {
         if (name === "open" && typeof flags === "string" && !flags.startsWith("r")) return;
-        if (file instanceof URL && file.protocol === "file:" && !file.host) file = fileURLToPath(file);
+        if (file instanceof URL && file.protocol === "file:" && !file.host)
+          file = fileURLToPath(file);
         if (typeof file === "string") listener(way, resolve(file), isSync);
       };
       before(fs, `${name}Sync`, tell(true));
@@ -72,14 +110,16 @@ function preloadInWorkers(isWorker, preload) {
     execArgv: [`--require=${preload}`, ...(options?.execArgv ?? process.execArgv)],
   });
   around(require("node:child_process"), "fork", (proceed, [script, words, options]) =>
-    isWorker(String(script)) && options
-      ? proceed(script, words, withPreload(options))
-      : proceed(),
+    isWorker(String(script)) && options ? proceed(script, words, withPreload(options)) : proceed(),
   );
   const threads = require("node:worker_threads");
   threads.Worker = new Proxy(threads.Worker, {
     construct: (Worker, [script, options], target) =>
-      Reflect.construct(Worker, [script, isWorker(String(script)) ? withPreload(options) : options], target),
+      Reflect.construct(
+        Worker,
+        [script, isWorker(String(script)) ? withPreload(options) : options],
+        target,
+      ),
   });
   syncBuiltinESMExports();
 }
@@ -89,4 +129,12 @@ function hidePreload(preload) {
   process.execArgv = process.execArgv.filter((word) => word !== `--require=${preload}`);
 }
 
-module.exports = { around, before, beforeFileCalls, hidePreload, preloadInWorkers };
+module.exports = {
+  afterRequire,
+  around,
+  before,
+  beforeFileCalls,
+  callers,
+  hidePreload,
+  preloadInWorkers,
+};

@@ -1,0 +1,174 @@
+// Jest's adapter, in its main process.
+"use strict";
+
+const { createRequire } = require("node:module");
+const { basename, dirname } = require("node:path");
+const files = require("./jest_files.cjs");
+const job = require("./job.cjs");
+const marks = require("./marks.cjs");
+const { afterRequire, around, before, preloadInWorkers } = require("./wrapping.cjs");
+
+const KNOWN_VERSIONS = [29, 30];
+
+let startsWorkers = false;
+// Whether nothing has failed so far but test files.
+let isExplained = false;
+let hasFinished = false;
+
+/**
+ * @param {any} config The global one.
+ * @param {any[]} projects
+ */
+function obstacleIn(config, projects) {
+  return job.firstThatHolds({
+    "watch mode is on": config.watch || config.watchAll,
+    "coverage is on": config.collectCoverage,
+    "--onlyChanged is on": config.onlyChanged,
+    "--onlyFailures is on": config.onlyFailures,
+    "Jest runs related tests": config.findRelatedTests,
+    "Jest runs no tests": config.collectTests,
+    "--shard is on": config.shard,
+    "snapshots are being updated": config.updateSnapshot === "all",
+    "it has a runner of its own": projects.some(
+      (each) => !each.config.runner.endsWith("/jest-runner/build/index.js"),
+    ),
+  });
+}
+
+/**
+ * Such a file fails the run, but Jest looks for them only in projects with a test to run.
+ * @param {any} project
+ */
+async function hasObsoleteSnapshotFile({ config, hasteFS }) {
+  const fromRuntime = createRequire(createRequire(config.runner).resolve("jest-runtime"));
+  const { buildSnapshotResolver, cleanup } = fromRuntime("jest-snapshot");
+  const resolver = await buildSnapshotResolver(config);
+  return cleanup(hasteFS, "none", resolver, config.testPathIgnorePatterns).filesRemoved > 0;
+}
+
+/**
+ * A file in any `__mocks__` may stand in for a package, and Jest knows them without looking.
+ * @param {any[]} projects
+ */
+function claimMockFolders(projects) {
+  /** @type {Set<string>} */
+  const folders = new Set();
+  for (const file of projects.flatMap((each) => each.hasteFS.getAllFiles())) {
+    for (let folder = dirname(file); `${folder}/`.includes("/__mocks__/"); folder = dirname(folder))
+      folders.add(folder);
+  }
+  for (const folder of folders) {
+    marks.claim("list", marks.SHARED, folder);
+    if (basename(folder) === "__mocks__") job.reuseOnlyIfListed(folder);
+  }
+}
+
+/**
+ * @param {any} test
+ * @returns {[file: string, project: string]}
+ */
+const identify = ({ path, context: { config } }) => [path, config.id];
+
+/**
+ * @param {any} test
+ * @param {any} result
+ */
+function reportResult(test, result) {
+  const hasFailed = result.numFailingTests > 0 || result.testExecError;
+  const verdict = hasFailed ? "failed" : result.skipped ? "skipped" : "passed";
+  job.report(...identify(test), verdict, result.perfStats?.runtime);
+}
+
+/** @param {any} Runner */
+function followRunner(Runner) {
+  around(Runner.prototype, "runTests", (proceed, [, , { serial }], runner) => {
+    startsWorkers = !serial;
+    if (serial) {
+      runner.on("test-file-start", (/** @type {any[]} */ [test]) => files.beginFile(test.path));
+      runner.on("test-file-success", files.endFile);
+      runner.on("test-file-failure", files.endFile);
+    }
+    return proceed();
+  });
+}
+
+/** @param {any} config The global one. */
+function reportEndOnExit(config) {
+  process.on("uncaughtExceptionMonitor", () => {
+    if (hasFinished) isExplained = false;
+  });
+  // Jest sets its exit code in a later listener, unless it forces the exit.
+  process.prependListener("exit", (code) =>
+    job.say({ end: true, explained: isExplained && hasFinished && (!code || config.forceExit) }),
+  );
+}
+
+/**
+ * @param {any} scheduler
+ * @param {any[]} tests
+ * @param {(tests: any[]) => Promise<any>} run
+ */
+async function schedule(scheduler, tests, run) {
+  const config = scheduler._globalConfig;
+  const projects = [...new Set(tests.map((test) => test.context))];
+  let obstacle = obstacleIn(config, projects);
+  if (!obstacle) claimMockFolders(projects);
+  for (const project of obstacle ? [] : projects) {
+    const runsNothing = tests.every(
+      (test) => test.context !== project || job.excuseOf(job.nameOf(test.path)),
+    );
+    if (runsNothing && (await hasObsoleteSnapshotFile(project)))
+      obstacle = "a snapshot file is obsolete";
+  }
+  if (!job.take("Jest", obstacle)) return run(tests);
+
+  for (const runner of new Set(projects.map((each) => each.config.runner)))
+    followRunner(require(runner).default);
+  before(scheduler._dispatcher, "onTestFileResult", reportResult);
+  reportEndOnExit(config);
+  const results = await run(job.narrow(tests, identify));
+  const { unchecked, filesRemoved } = results.snapshot;
+  const isTroubled = results.wasInterrupted || scheduler._dispatcher.hasErrors();
+  isExplained = !(unchecked || filesRemoved || isTroubled || config.testResultsProcessor);
+  return results;
+}
+
+/** @param {any} core */
+function followCore(core) {
+  job.hideFromTests();
+  const unknown = job.unknownVersion("Jest", core.getVersion(), KNOWN_VERSIONS);
+  if (unknown) return void job.take("Jest", unknown);
+  around(core.SearchSource.prototype, "getTestPaths", (proceed) =>
+    proceed().finally(() => marks.workFor(marks.SHARED)),
+  );
+  return {
+    /** @param {...unknown} given */
+    async runCLI(...given) {
+      // The class is not exported.
+      const sample = await core.createTestScheduler({ reporters: [] }, {});
+      around(
+        Object.getPrototypeOf(sample),
+        "scheduleTests",
+        (proceed, [tests, watcher], scheduler) =>
+          schedule(scheduler, tests, (kept) => proceed(kept, watcher)),
+      );
+      const outcome = await core.runCLI(...given);
+      hasFinished = !process.exitCode;
+      return outcome;
+    },
+  };
+}
+
+function join() {
+  files.followJest();
+  afterRequire(/^@jest\/core$/, followCore);
+  afterRequire(/^jest-runtime$/, (exported) =>
+    before(exported.default, "createHasteMap", () => marks.workFor(marks.SEARCH)),
+  );
+  preloadInWorkers(
+    (script) => startsWorkers && script.includes("/jest-worker/build/"),
+    require.resolve("./jest_worker.cjs"),
+  );
+}
+
+module.exports = { join };

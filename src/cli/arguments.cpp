@@ -237,7 +237,7 @@ void check_commands_of_options(const CLI::App& app) {
   }
   const std::map<std::string, Strings> commands_of{{"--junit", {"test", "watch", "merge"}},
                                                    {"--html", {"test", "watch", "graph"}},
-{"--shard", {"test", "plan"}},
+                                                   {"--shard", {"test", "plan"}},
                                                    {"--plan", {"test", "plan", "merge"}},
                                                    {"--shards", {"plan"}},
                                                    {"--matrix", {"plan"}}};

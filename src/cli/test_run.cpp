@@ -59,7 +59,8 @@ void TestRun::execute(Observer& observer, process::Latch* cancel) {
     };
     recorder.emplace(observer, plan_, mask, started_);
   }
-  outcome_ = engine::execute(session_, fingerprinter_, plan_, recorder ? *recorder : observer, cancel);
+  outcome_ =
+      engine::execute(session_, fingerprinter_, plan_, recorder ? *recorder : observer, cancel);
   if (recorder) recording_ = std::move(*recorder).take();
   outcome_.seconds = units::steady_seconds() - started_;
 }
@@ -77,7 +78,8 @@ int TestRun::conclude() {
     const auto secrets = engine::find_secrets(session_);
     publish(summary, secrets, arguments_, environment_, terminal_);
     if (!arguments_.html.empty()) {
-      write_report_file(arguments_.html, report::run_html(plan_, outcome_, summary, recording_, masker_of(secrets)));
+      write_report_file(arguments_.html,
+                        report::run_html(plan_, outcome_, summary, recording_, masker_of(secrets)));
     }
   }
   if (arguments_.json) print_document(report::run_json(plan_, outcome_, code));

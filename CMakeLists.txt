@@ -4,7 +4,7 @@ project(testwake VERSION 0.1.0 LANGUAGES CXX)
 option(TESTWAKE_TESTS "Build the unit tests" OFF)
 option(TESTWAKE_WERROR "Treat compiler warnings as errors" OFF)
 option(TESTWAKE_SELF_CONTAINED "Link the libraries' archives, to start sooner and run anywhere" OFF)
-option(TESTWAKE_LINK_REMOTE_LIBRARIES "Link libcurl and hiredis instead of loading them on use" OFF)
+option(TESTWAKE_LINK_REMOTE_LIBRARIES "Link libcurl, hiredis and SQLite instead of loading them on use" OFF)
 include(CMakeDependentOption)
 cmake_dependent_option(TESTWAKE_WATCH "Watch what tests read, with libseccomp" ON
   "CMAKE_SYSTEM_NAME STREQUAL Linux" OFF)

@@ -85,7 +85,8 @@ def test_the_binary_is_stripped_and_has_its_licence_and_docs(prefix):
 @pytest.mark.usefixtures("self_contained")
 def test_the_libraries_in_the_binary_have_their_notices(prefix):
     notices = (prefix / "share/doc/testwake/copyright").read_text()
-    for package in ("libgit2-dev", "libssl-dev", "libseccomp-dev", "libcli11-dev", "libfmt-dev"):
+    for name in ("git2", "ssl", "seccomp", "cli11", "fmt", "sqlite3"):
+        package = f"lib{name}-dev"
         assert Path(f"/usr/share/doc/{package}/copyright").read_text() in notices, package
     assert "GCC RUNTIME LIBRARY EXCEPTION" in notices
     assert Path("/usr/share/common-licenses/Apache-2.0").read_text() in notices

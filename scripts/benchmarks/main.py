@@ -7,6 +7,7 @@ from pathlib import Path
 
 import commands
 import growth
+import order
 import peers
 import saves
 import units
@@ -16,6 +17,7 @@ GENERATED = {
     "start": commands.measure_start,
     "growth": growth.measure,
     "saves": saves.measure,
+    "order": order.measure,
 }
 IN_THIS_REPOSITORY = {"plan": commands.measure_plan, "watching": commands.measure_watching}
 

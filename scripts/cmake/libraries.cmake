@@ -11,6 +11,7 @@ endif()
 pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET
   libgit2>=1.1 libcrypto>=3 yaml-0.1 pugixml re2 libzstd libxxhash ${seccomp})
 pkg_check_modules(Toml REQUIRED IMPORTED_TARGET tomlplusplus)
+pkg_check_modules(Sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.16)
 
 add_library(testwake_libraries INTERFACE)
 target_link_libraries(testwake_libraries INTERFACE
@@ -61,6 +62,22 @@ endfunction()
 if(TESTWAKE_SELF_CONTAINED)
   find_static_link(static_link)
 endif()
+# SQLite's archive runs no code at start. Its shared library is loaded on use.
+if(static_link)
+  find_library(archive_of_sqlite3 libsqlite3.a HINTS ${Sqlite_STATIC_LIBRARY_DIRS})
+endif()
+if(static_link AND archive_of_sqlite3)
+  list(APPEND static_link ${archive_of_sqlite3} ${CMAKE_DL_LIBS})
+  set(links_sqlite ON)
+elseif(TESTWAKE_LINK_REMOTE_LIBRARIES)
+  target_link_libraries(testwake_libraries INTERFACE PkgConfig::Sqlite)
+  set(links_sqlite ON)
+endif()
+if(links_sqlite)
+  target_compile_definitions(testwake_libraries INTERFACE TESTWAKE_LINK_SQLITE)
+endif()
+target_include_directories(testwake_libraries SYSTEM INTERFACE ${Sqlite_INCLUDE_DIRS})
+
 if(static_link)
   target_link_libraries(testwake_libraries INTERFACE spdlog::spdlog_header_only ${static_link})
   target_include_directories(testwake_libraries SYSTEM INTERFACE

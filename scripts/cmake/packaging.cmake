@@ -48,4 +48,7 @@ find_file(hiredis_header hiredis/hiredis.h HINTS ${RemoteLibraries_INCLUDE_DIRS}
 file(STRINGS ${hiredis_header} hiredis_soname REGEX "^#define HIREDIS_SONAME")
 string(REGEX MATCH "[0-9.]+" hiredis_soname "${hiredis_soname}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "git, libcurl4 | libcurl3-gnutls, libhiredis${hiredis_soname}")
+if(NOT links_sqlite)
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libsqlite3-0")
+endif()
 include(CPack)

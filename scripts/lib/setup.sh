@@ -23,7 +23,7 @@ want_build_tools() {
   local package
   for package in libgit2-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libspdlog-dev \
     catch2 libyaml-dev libpugixml-dev libre2-dev libssl-dev libzstd-dev libxxhash-dev libseccomp-dev \
-    libcurl4-openssl-dev libhiredis-dev; do
+    libcurl4-openssl-dev libhiredis-dev libsqlite3-dev; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
       missing_packages+=("$package")
   done

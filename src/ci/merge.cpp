@@ -18,8 +18,9 @@ bool is_verdict(Status status) {
 int gravity(const SummaryRow& row) {
   const Status status = row.result.status;
   if (!is_verdict(status)) return row.selected ? 1 : 0;
-  if (is_failure(status)) return 5;
-  if (status == Status::Cancelled) return 4;
+  if (is_fatal(row.result)) return 6;
+  if (status == Status::Cancelled) return 5;
+  if (is_excused(row.result)) return 4;
   return status == Status::Flaky ? 3 : 2;
 }
 

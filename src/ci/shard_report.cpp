@@ -46,7 +46,8 @@ std::vector<SummaryRow> read_rows(const formats::Node& list, const std::string& 
                      .seconds = seconds_in(node),
                      .exit_code = static_cast<int>(count_of(node["exit_code"])),
                      .note = node["note"].text(),
-                     .units = read_units(node["units"])}});
+                     .units = read_units(node["units"]),
+                     .quarantined = node["quarantined"].is_true()}});
   }
   return rows;
 }

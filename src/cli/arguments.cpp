@@ -89,6 +89,9 @@ void add_running(CLI::App& app, engine::Request& request, Unchecked& unchecked) 
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
       ->check(CLI::Range(0U, kLargest))
       ->group(group);
+  app.add_flag("--longest-first", request.longest_first,
+               "Start tests by their length alone, not likely failures first")
+      ->group(group);
   app.add_option("--timeout", unchecked.timeout, "Limit for each command, such as 90s or 10m")
       ->type_name("D")
       ->group(group);
@@ -170,6 +173,11 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   related->add_option("FILE", arguments.related, "A file or a folder, which may be deleted")
       ->required();
   related->add_flag("--run", arguments.run, "Run them, as `test` would");
+  auto* history =
+      add("history", "Show earlier results, their times, and what is flaky", run_history);
+  history->add_option("PROJECT", arguments.project, "A name or a path, to list each result")
+      ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
+  history->add_flag("--clear", arguments.clear, "Forget them");
   add("resume", "Let a project reuse results again after a failed audit", run_resume)
       ->add_option("PROJECT", arguments.project, "A name or a path")
       ->required();

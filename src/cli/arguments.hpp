@@ -17,7 +17,7 @@ using CommandFunction = int (*)(const Arguments&, const Environment&);
 struct Arguments {
   CommandFunction command = nullptr;
   engine::Request request;
-  // The project of `why`, `resume` or --cache-clear.
+  // The project of `why`, `history`, `resume` or --cache-clear.
   std::string project;
   // The unit that `why` is asked about.
   std::string test;
@@ -25,6 +25,8 @@ struct Arguments {
   // The files of `related`, as written, and its --run.
   Strings related;
   bool run = false;
+  // `history --clear`.
+  bool clear = false;
   // How many commits `replay` and `doctor` look at.
   unsigned commits = 100;
   // Files by absolute path. `reports` are those of `merge` or --timings.

@@ -14,6 +14,7 @@ int run_plan(const Arguments& arguments, const Environment& environment);
 int run_merge(const Arguments& arguments, const Environment& environment);
 int run_why(const Arguments& arguments, const Environment& environment);
 int run_related(const Arguments& arguments, const Environment& environment);
+int run_history(const Arguments& arguments, const Environment& environment);
 int run_graph(const Arguments& arguments, const Environment& environment);
 int run_resume(const Arguments& arguments, const Environment& environment);
 int run_init(const Arguments& arguments, const Environment& environment);

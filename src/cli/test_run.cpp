@@ -18,10 +18,7 @@ namespace {
 
 int exit_code_of(const Outcome& outcome, bool lacks_commands) {
   if (outcome.signal != 0) return kSignalBase + outcome.signal;
-  const auto fell_short = [](const Result& each) {
-    return is_failure(each.status) || each.status == Status::Cancelled;
-  };
-  if (std::any_of(outcome.results.begin(), outcome.results.end(), fell_short)) return kFailed;
+  if (std::any_of(outcome.results.begin(), outcome.results.end(), falls_short)) return kFailed;
   return lacks_commands ? kBadUsage : kPassed;
 }
 

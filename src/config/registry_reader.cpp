@@ -151,7 +151,7 @@ WatchSettings read_watch(const Node& value, WatchSettings watch) {
 
 RegistryEntry read_entry(const Node& value, const WatchSettings& usual) {
   table(value, {"path", "type", "test", "build", "depends_on", "inputs", "always", "cache", "locks",
-                "timeout", "retries", "trace", "reuse", "unit", "audit"});
+                "timeout", "retries", "quarantine", "trace", "reuse", "unit", "audit"});
   if (value.key().empty()) fail_in_registry(value.line(), "a package needs a name");
   RegistryEntry entry{.name = {value.key(), value.line()},
                       .type = string(value["type"]),
@@ -261,18 +261,22 @@ Registry read_registry(std::string_view content) {
                                  kFormatVersion));
   }
   table(document, {"version", "base", "ignore", "shared", "discover", "env", "cache", "packages",
-                   "runs", "trace", "reuse", "unit", "audit"});
+                   "runs", "quarantine", "trace", "reuse", "unit", "audit"});
   Registry registry{.base = string(document["base"]).value_or(Written{}).text,
                     .ignore = texts(globs(document["ignore"], true)),
                     .shared = texts(globs(document["shared"], true)),
                     .shared_line = document["shared"].line(),
+                    .quarantine = list(document["quarantine"]),
                     .env = read_env(document["env"]),
                     .cache = read_cache(document["cache"]),
                     .watch = read_watch(document, {})};
   const Node& packages = document["packages"];
   if (!packages.is_null() && !packages.is_map()) expected(packages, "tables, as [packages.NAME]");
-  for (const auto& entry : packages.items())
+  for (const auto& entry : packages.items()) {
     registry.entries.push_back(read_entry(entry, registry.watch));
+    if (boolean(entry["quarantine"], false))
+      registry.quarantine.push_back(registry.entries.back().name);
+  }
   const Node& runs = document["runs"];
   if (!runs.is_null() && !runs.is_map()) expected(runs, "tables, as [runs.NAME]");
   for (const auto& run : runs.items()) registry.runs.push_back(read_run(run));

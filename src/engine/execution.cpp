@@ -4,9 +4,11 @@
 
 #include <limits>
 #include <map>
+#include <span>
 
 #include "lookup.hpp"
 #include "recorder.hpp"
+#include "run_history.hpp"
 #include "test_task.hpp"
 #include "testwake/schedule/jobs.hpp"
 #include "unit_run.hpp"
@@ -14,15 +16,15 @@
 namespace testwake::engine {
 namespace {
 
-// Builds go first, since tests wait for them; then what has never been timed; then the longest.
+// Builds go first, since tests wait for them.
 constexpr double kBuildWeight = std::numeric_limits<double>::infinity();
-constexpr double kUntimedWeight = 1e9;
 
 class Executor {
  public:
   Executor(Session& session, Fingerprinter& fingerprinter, const Plan& plan, Observer& observer,
            process::Latch* cancel)
       : session_(session),
+        fingerprinter_(fingerprinter),
         plan_(plan),
         projects_(plan.workspace->projects),
         observer_(observer),
@@ -38,6 +40,10 @@ class Executor {
     }
     if (const auto tasks = group_into_tasks(plan_); !tasks.empty()) run_tasks(tasks);
     recorder_.close(outcome_);
+    if (history_) {
+      history_->record(outcome_, fingerprinter_,
+                       [&](std::string name) { return recorder_.mask().hide(std::move(name)); });
+    }
     sort_unique(outcome_.written);
     outcome_.signal = process::SignalTrap::caught();
     return std::move(outcome_);
@@ -50,10 +56,21 @@ class Executor {
     launcher_.emplace(session_, cancel_);
     add_builds(tasks);
     for (const auto& task : tasks) add_task(task);
+    weigh(tasks);
     schedule::run_jobs(jobs_, session_.request.jobs, [&] {
       observer_.waiting();
       recorder_.store_if_due();
     });
+  }
+
+  // The tasks are the last jobs.
+  void weigh(const std::vector<std::vector<size_t>>& tasks) {
+    const auto jobs = std::span(jobs_).last(tasks.size());
+    std::vector<bool> may_wait;
+    for (const auto& job : jobs) may_wait.push_back(!job.after.empty() || !job.locks.empty());
+    double weight = 0;
+    for (const size_t task : history_.emplace(session_, plan_).start_order(tasks, may_wait))
+      jobs[task].weight = --weight;
   }
 
   size_t add_job(schedule::Job job) {
@@ -182,7 +199,6 @@ class Executor {
     for (const size_t project : projects) {
       for (const size_t build : builds_before(project)) job.after.push_back(build);
       for (const auto& lock : projects_[project].locks) job.locks.push_back(lock);
-      job.weight += plan_.decisions[project].expected_seconds.value_or(kUntimedWeight);
     }
     sort_unique(job.after);
     job.start = [this, progress, &projects] {
@@ -271,14 +287,14 @@ class Executor {
     return left;
   }
 
-  void finish(size_t project, const Result& result) {
-    outcome_.results[project] = result;
-    list_as_one_unit(session_, projects_[project], plan_.decisions[project],
-                     outcome_.results[project]);
+  void finish(size_t project, const Result& ending) {
+    Result& result = outcome_.results[project] = ending;
+    result.quarantined = projects_[project].quarantined;
     observer_.tests_finished(project, result);
+    list_as_one_unit(session_, projects_[project], plan_.decisions[project], result);
     // Only failures are shown again, and a long log holds a file open.
-    if (!is_failure(result.status)) outcome_.results[project].log.content = nullptr;
-    if (result.status == Status::Failed || result.status == Status::Timeout) count_failure();
+    if (!is_failure(result.status)) result.log.content = nullptr;
+    if (is_fatal(result) && result.status != Status::Blocked) count_failure();
   }
 
   void count_failure() {
@@ -286,6 +302,7 @@ class Executor {
   }
 
   Session& session_;
+  Fingerprinter& fingerprinter_;
   const Plan& plan_;
   const std::vector<Project>& projects_;
   Observer& observer_;
@@ -293,6 +310,8 @@ class Executor {
   std::optional<process::Latch> own_cancel_;
   process::Latch& cancel_;
   std::optional<Launcher> launcher_;
+  // Nothing unless something runs.
+  std::optional<RunHistory> history_;
   std::vector<schedule::Job> jobs_;
   // By job.
   std::vector<std::string> failed_build_;

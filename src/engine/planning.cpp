@@ -98,6 +98,8 @@ Plan make_plan(const Session& session, Fingerprinter& fingerprinter) {
     if (plan.decisions[at].result.cached && !is_failure(plan.decisions[at].result.status))
       plan.decisions[at] = {};
   }
+  for (size_t at = 0; at < projects.size(); ++at)
+    plan.decisions[at].result.quarantined = projects[at].quarantined;
   return plan;
 }
 

@@ -59,10 +59,24 @@ void check_folders(const Place& place, const FileTree& tree) {
   }
 }
 
+// For today's workspace alone, since an earlier commit need not have these projects.
+void apply_quarantine(const Registry& registry, Workspace& workspace) {
+  for (const auto& name : registry.quarantine) {
+    const auto found = workspace.find(name.text);
+    if (!found) {
+      fail_in_registry(name.line,
+                       fmt::format("`quarantine` names '{}', which is no project.{}", name.text,
+                                   text::suggestion(name.text, workspace.names())));
+    }
+    workspace.projects[*found].quarantined = true;
+  }
+}
+
 std::shared_ptr<const Workspace> todays_workspace(const Place& place, const StateFolder& state,
                                                   const FileTree& tree, sources::ScanCache& scans) {
   check_folders(place, tree);
   Workspace workspace = remembered_workspace(state, "workspace", tree, place.registry, scans);
+  apply_quarantine(place.registry, workspace);
   for (auto& project : workspace.projects) {
     // git lists no file of such a folder, so nothing could show that it changed.
     if (tree.has_folder(project.path)) continue;

@@ -8,9 +8,11 @@
 namespace testwake::engine {
 namespace {
 
-// A project with limits of its own needs an invocation of its own.
+// A project with limits of its own needs an invocation of its own. So does one in quarantine, which
+// must neither fail others nor hide their failures.
 const Membership* membership_of(const Project& project) {
-  const bool plain = project.tests.size() == 1 && !project.timeout && !project.retries;
+  const bool plain =
+      project.tests.size() == 1 && !project.timeout && !project.retries && !project.quarantined;
   return plain && project.tests.front().membership ? &*project.tests.front().membership : nullptr;
 }
 
@@ -100,6 +102,10 @@ class Task {
       if (next.result.status == Status::Cancelled) break;
       next.result.attempts = tried + 1;
       next.result.seconds += attempt.result.seconds;
+      next.result.retried_cases = std::move(attempt.result.retried_cases);
+      for (const auto& test : attempt.result.cases) {
+        if (test.verdict == TestCase::Verdict::Failed) next.result.retried_cases.push_back(test);
+      }
       if (next.result.status == Status::Passed || next.result.status == Status::NoTests) {
         // What a reader needs from a flaky test is how it failed.
         next.result.status = Status::Flaky;

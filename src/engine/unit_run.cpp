@@ -179,6 +179,8 @@ void UnitRun::add(runners::Journal::Entry entry, bool trusted) {
   const auto [place, is_new] = seen_.try_emplace(entry.unit.name);
   Seen& seen = place->second;
   seen.doubted |= has_run(entry.unit) && (!trusted || !entry.unit.passed());
+  entry.unit.failed_earlier =
+      seen.entry.unit.failed_earlier || seen.entry.unit.verdict == UnitResult::Verdict::Failed;
   if (is_new || entry.unit.verdict != UnitResult::Verdict::Cancelled) seen.entry = std::move(entry);
 }
 

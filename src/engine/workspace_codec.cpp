@@ -60,10 +60,11 @@ void each_field(Is<WatchSettings> auto& value, auto&& visit) {
 
 void each_field(Is<Project> auto& value, auto&& visit) {
   auto& [name, path, types, tests, build, edges, references, imports, resolutions, test_only_files,
-         fences, holds, problem, lacks_command, always, cacheable, locks, timeout, retries, watch] =
-      value;
+         fences, holds, problem, lacks_command, always, cacheable, locks, timeout, retries, watch,
+         quarantined] = value;
   visit(name, path, types, tests, build, edges, references, imports, resolutions, test_only_files,
-        fences, holds, problem, lacks_command, always, cacheable, locks, timeout, retries, watch);
+        fences, holds, problem, lacks_command, always, cacheable, locks, timeout, retries, watch,
+        quarantined);
 }
 
 void each_field(Is<Workspace> auto& value, auto&& visit) {

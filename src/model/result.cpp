@@ -23,4 +23,15 @@ bool is_failure(Status status) {
   return status == Status::Failed || status == Status::Timeout || status == Status::Blocked;
 }
 
+bool is_excused(const Result& result) {
+  return result.quarantined &&
+         (result.status == Status::Failed || result.status == Status::Timeout);
+}
+
+bool is_fatal(const Result& result) { return is_failure(result.status) && !is_excused(result); }
+
+bool falls_short(const Result& result) {
+  return is_fatal(result) || result.status == Status::Cancelled;
+}
+
 }  // namespace testwake

@@ -3,17 +3,27 @@
 namespace testwake {
 
 bool Summary::passed() const {
-  const auto fell_short = [](const SummaryRow& row) {
-    return is_failure(row.result.status) || row.result.status == Status::Cancelled;
-  };
+  const auto fell_short = [](const SummaryRow& row) { return falls_short(row.result); };
   return problems.empty() && std::none_of(projects.begin(), projects.end(), fell_short);
 }
 
 std::vector<Result> Summary::results() const {
   std::vector<Result> all;
   all.reserve(projects.size());
-  for (const auto& row : projects) all.push_back({row.result.status, row.result.cached});
+  for (const auto& row : projects) {
+    all.push_back({.status = row.result.status,
+                   .cached = row.result.cached,
+                   .quarantined = row.result.quarantined});
+  }
   return all;
+}
+
+Strings Summary::excused() const {
+  Strings names;
+  for (const auto& row : projects) {
+    if (is_excused(row.result)) names.push_back(row.name);
+  }
+  return names;
 }
 
 Summary summary_of(const Plan& plan, const Outcome& outcome) {

@@ -10,13 +10,14 @@
 namespace testwake::report {
 namespace {
 
-Colour colour_of(Status status) {
-  if (status == Status::Passed) return Colour::Green;
-  return is_failure(status) ? Colour::Red : Colour::Yellow;
+Colour colour_of(const Result& result) {
+  if (result.status == Status::Passed) return Colour::Green;
+  return is_fatal(result) ? Colour::Red : Colour::Yellow;
 }
 
 std::string details_of(const Result& result) {
   Strings parts;
+  if (result.quarantined) parts.emplace_back("quarantined");
   if (result.cached) {
     parts.push_back(result.status != Status::Failed
                         ? "cached"
@@ -109,7 +110,7 @@ void Console::waiting() {
 std::string Console::heading(std::string_view name, const Result& result,
                              std::string_view reason) const {
   return terminal_.styled(fmt::format("--- {} {}", name_of(result.status), name),
-                          colour_of(result.status)) +
+                          colour_of(result)) +
          terminal_.styled(details_of(result)) +
          (reason.empty() ? "" : terminal_.styled(fmt::format(": {}", reason), Colour::Faint));
 }
@@ -154,12 +155,17 @@ void Console::finish(const Outcome& outcome) {
   show_failures(outcome);
   terminal_.line("");
   for (const auto& line : advice(plan_, outcome)) terminal_.line(terminal_.styled(line));
-  const bool failed = std::any_of(outcome.results.begin(), outcome.results.end(),
-                                  [](const Result& each) { return is_failure(each.status); });
+  Strings excused;
+  for (size_t at = 0; at < outcome.results.size(); ++at) {
+    if (is_excused(outcome.results[at])) excused.push_back(project(at).name);
+  }
+  if (!excused.empty()) terminal_.line(terminal_.styled(about_excused(excused), Colour::Yellow));
+  const bool failed = std::any_of(outcome.results.begin(), outcome.results.end(), is_fatal);
+  const Colour otherwise = excused.empty() ? Colour::Green : Colour::Yellow;
   terminal_.line(
       terminal_.styled(fmt::format("{}{} in {}", outcome.signal != 0 ? "Interrupted: " : "",
                                    tally(outcome.results), units::format_seconds(outcome.seconds)),
-                       failed || outcome.signal != 0 ? Colour::Red : Colour::Green));
+                       failed || outcome.signal != 0 ? Colour::Red : otherwise));
   terminal_.flush();
 }
 

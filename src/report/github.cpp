@@ -26,10 +26,11 @@ Strings failed_cases(const Result& result) {
 
 std::string what_happened(const Result& result) {
   constexpr size_t kMostCasesNamed = 5;
+  const std::string start = is_excused(result) ? "quarantined, " : "";
   if (const Strings names = failed_cases(result); !names.empty()) {
-    return "failed: " + text::summarize(names, kMostCasesNamed);
+    return start + "failed: " + text::summarize(names, kMostCasesNamed);
   }
-  std::string words(name_of(result.status));
+  std::string words = start + std::string(name_of(result.status));
   if (result.status == Status::Failed) words += fmt::format(" (exit {})", result.exit_code);
   return result.note.empty() ? words : words + ": " + result.note;
 }
@@ -65,7 +66,8 @@ void annotate(Terminal& terminal, const Summary& summary, const Masker& mask) {
       add("error", "build of " + row.name, what_happened(row.result));
   }
   for (const auto& row : summary.projects) {
-    if (is_failure(row.result.status)) add("error", row.name, what_happened(row.result));
+    if (is_fatal(row.result)) add("error", row.name, what_happened(row.result));
+    if (is_excused(row.result)) add("warning", row.name, what_happened(row.result));
     if (row.result.status == Status::Flaky) add("warning", row.name, "passed only on a retry");
   }
 }
@@ -76,6 +78,8 @@ std::string step_summary(const Summary& summary, const Masker& mask) {
       fmt::format("### testwake {}\n\n{}\n\n{}\n\n", summary.passed() ? "passed" : "failed",
                   cell(summary.headline), tally(summary.results()));
   for (const auto& problem : summary.problems) page += fmt::format("- {}\n", cell(problem));
+  if (const Strings excused = summary.excused(); !excused.empty())
+    page += fmt::format("- {}\n", cell(about_excused(excused)));
   std::vector<const SummaryRow*> rows;
   for (const auto& row : summary.projects) {
     if (row.selected && row.result.status != Status::OtherShard) rows.push_back(&row);
@@ -103,11 +107,12 @@ std::string run_outputs(const Summary& summary) {
   Strings failed;
   for (const auto& row : summary.projects) {
     if (row.selected) selected.push_back(row.name);
-    if (is_failure(row.result.status)) failed.push_back(row.name);
+    if (is_fatal(row.result)) failed.push_back(row.name);
   }
   return fmt::format("result={}\ncount={}\n", summary.passed() ? "passed" : "failed",
                      selected.size()) +
-         output_line("projects", selected) + output_line("failed", failed);
+         output_line("projects", selected) + output_line("failed", failed) +
+         output_line("quarantined", summary.excused());
 }
 
 std::string plan_outputs(const Plan& plan, const std::string& matrix) {

@@ -79,6 +79,7 @@ class PageData {
     node.set("test", words(one_line(project.tests, project.path)));
     if (project.build) node.set("build", words(one_line({*project.build}, project.path)));
     if (!project.problem.empty()) node.set("problem", words(project.problem));
+    if (project.quarantined) node.set("quarantined", Node::boolean(true));
     return node;
   }
 
@@ -118,6 +119,7 @@ class PageData {
     if (result.cached) node.set("cached", Node::boolean(true));
     if (result.status == Status::Failed) node.set("exitCode", Node::number(result.exit_code));
     if (result.attempts > 1) node.set("attempts", whole(result.attempts));
+    if (is_excused(result)) node.set("excused", Node::boolean(true));
     if (!result.note.empty()) node.set("note", words(result.note));
     if (logs.contains(project)) node.set("log", whole(logs.at(project)));
     if (!result.units.empty()) node.set("units", units_of(result));

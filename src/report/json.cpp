@@ -54,6 +54,7 @@ void add_result(Node& node, const Result& result) {
   node.set("cached", Node::boolean(result.cached));
   node.set("seconds", rounded(result.seconds));
   if (result.status == Status::Failed) node.set("exit_code", Node::number(result.exit_code));
+  if (result.quarantined) node.set("quarantined", Node::boolean(true));
   if (!result.note.empty()) node.set("note", Node::string(result.note));
   add_units(node, result.units, result.cached);
 }

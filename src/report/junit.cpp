@@ -100,6 +100,13 @@ class JUnitWriter {
     mark.text = shown(detail.empty() ? message : detail);
   }
 
+  // Readers of the report fail a job on any `failure`, and have no mark for one that is excused.
+  void add_failure(XmlElement& test, const Result& result, const std::string& message,
+                   std::string detail) {
+    if (!is_excused(result)) return add_mark(test, "failure", message, std::move(detail));
+    add_mark(test, "skipped", "failed in quarantine: " + message, std::move(detail));
+  }
+
   void add_project(const std::string& name, const SummaryRow& row) {
     const Result& result = row.result;
     start_suite(name, result.seconds);
@@ -112,8 +119,8 @@ class JUnitWriter {
       if (each.verdict != TestCase::Verdict::Failed) continue;
       const size_t line_end = each.failure.find('\n');
       const bool has_title = line_end > 0 && line_end <= kLongestMessage;
-      add_mark(test, "failure", has_title ? each.failure.substr(0, line_end) : "failed",
-               each.failure.empty() ? log_end : each.failure);
+      add_failure(test, result, has_title ? each.failure.substr(0, line_end) : "failed",
+                  each.failure.empty() ? log_end : each.failure);
       is_explained = true;
     }
     const size_t unit_cases = add_units(result, log_end, is_explained);
@@ -124,11 +131,9 @@ class JUnitWriter {
     XmlElement& own = add_case("", name, has_cases ? 0 : result.seconds);
     if (passed) return;
     const bool ran_badly = result.status == Status::Failed || result.status == Status::Timeout;
-    add_mark(own,
-             ran_badly                          ? "failure"
-             : result.status == Status::NoTests ? "skipped"
-                                                : "error",
-             verdict_of(result), log_end);
+    if (ran_badly) return add_failure(own, result, verdict_of(result), log_end);
+    add_mark(own, result.status == Status::NoTests ? "skipped" : "error", verdict_of(result),
+             log_end);
   }
 
   // A unit that ran shows as its runner's cases, where there are any.
@@ -143,7 +148,7 @@ class JUnitWriter {
       if (is_reused)
         add_property(test.children.emplace_back(XmlElement{"properties"}), "reused", "true");
       if (unit.verdict == Verdict::Failed && is_failure(result.status)) {
-        add_mark(test, "failure", "failed", log_end);
+        add_failure(test, result, "failed", log_end);
         is_explained = true;
       } else if (unit.verdict != Verdict::Passed) {
         test.children.push_back({"skipped"});
@@ -164,6 +169,7 @@ class JUnitWriter {
     add_property(list, "status", name_of(row.result.status));
     add_property(list, "cached", row.result.cached ? "true" : "false");
     add_property(list, "reason", row.reason);
+    if (row.result.quarantined) add_property(list, "quarantined", "true");
   }
 
   void add_run(const Summary& summary) {

@@ -45,11 +45,13 @@ std::string headline(const Plan& plan) {
 
 std::string tally(const std::vector<Result>& results) {
   std::map<std::string, size_t, std::less<>> counts;
-  for (const auto& result : results) ++counts[label_of(result)];
+  for (const auto& result : results)
+    ++counts[is_excused(result) ? "failed in quarantine" : label_of(result)];
   const bool is_plan = counts.contains("run");
   Strings parts;
-  for (const char* label : {"run", "passed", "cached", "flaky", "failed", "timeout", "blocked",
-                            "cancelled", "other-shard", "unaffected", "no-tests"}) {
+  for (const char* label :
+       {"run", "passed", "cached", "flaky", "failed", "failed in quarantine", "timeout", "blocked",
+        "cancelled", "other-shard", "unaffected", "no-tests"}) {
     const bool always = text::is_one_of(label, {"cached", "unaffected", "no-tests"}) ||
                         (!is_plan && text::is_one_of(label, {"passed", "failed"}));
     if (counts[label] == 0 && !always) continue;
@@ -57,6 +59,10 @@ std::string tally(const std::vector<Result>& results) {
         fmt::format("{} {}", counts[label], label == std::string_view("run") ? "to run" : label));
   }
   return text::join(parts, ", ");
+}
+
+std::string about_excused(const Strings& names) {
+  return "Failed in quarantine, which does not fail the run: " + text::join(names, ", ");
 }
 
 void show_plan(Terminal& terminal, const Plan& plan, bool with_unaffected) {
@@ -99,6 +105,8 @@ void show_merged(Terminal& terminal, const Summary& summary, bool only_failures)
   for (const auto& problem : summary.problems) {
     terminal.line(terminal.styled("error: " + problem, Colour::Red));
   }
+  if (const Strings excused = summary.excused(); !excused.empty())
+    terminal.line(terminal.styled(about_excused(excused), Colour::Yellow));
   terminal.line(
       terminal.styled((summary.problems.empty() ? "" : "Incomplete: ") + tally(summary.results()),
                       summary.passed() ? Colour::Green : Colour::Red));

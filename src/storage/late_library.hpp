@@ -1,4 +1,4 @@
-// Libraries that only a shared cache needs are loaded on first use, since linking libcurl adds
+// Libraries that only some runs need are loaded on first use, since linking libcurl adds
 // 5 ms to every start. The CMake option TESTWAKE_LINK_REMOTE_LIBRARIES links them instead.
 #pragma once
 

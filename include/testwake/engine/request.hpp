@@ -40,6 +40,7 @@ struct Request {
   unsigned jobs = 1;
   // Stop after this many failures; 0 for never.
   unsigned bail = 0;
+  bool longest_first = false;
   std::optional<double> timeout;
   std::optional<unsigned> retries;
   Strings test_arguments;

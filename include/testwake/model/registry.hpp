@@ -69,6 +69,8 @@ struct Registry {
   Strings shared;
   int shared_line = 0;
   bool discover = true;
+  // From the top-level list, and from projects' tables.
+  std::vector<Written> quarantine;
   EnvSettings env;
   CacheSettings cache;
   WatchSettings watch;

@@ -63,6 +63,17 @@ struct Result {
   std::vector<TestCase> cases;
   // Sorted by name. Empty where it was tested as a whole.
   std::vector<UnitResult> units;
+  // Those that failed in the attempts before the last. Never stored.
+  std::vector<TestCase> retried_cases;
+  // Its project is in quarantine now. Never stored.
+  bool quarantined = false;
 };
+
+// Its tests failed or timed out, in quarantine.
+bool is_excused(const Result& result);
+// A failure that fails the run.
+bool is_fatal(const Result& result);
+// That, or cancelled.
+bool falls_short(const Result& result);
 
 }  // namespace testwake

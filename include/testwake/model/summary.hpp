@@ -24,6 +24,8 @@ struct Summary {
 
   bool passed() const;
   std::vector<Result> results() const;
+  // The projects that failed in quarantine.
+  Strings excused() const;
 };
 
 Summary summary_of(const Plan& plan, const Outcome& outcome);

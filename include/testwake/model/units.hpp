@@ -37,6 +37,8 @@ struct UnitResult {
   Reusing reusing = Reusing::Nothing;
   // Why it runs.
   std::string reason;
+  // In an attempt before the last. Never stored.
+  bool failed_earlier = false;
 
   bool passed() const { return verdict == Verdict::Passed || verdict == Verdict::Skipped; }
   bool is_left_to_others() const {

@@ -128,6 +128,8 @@ struct Project {
   std::optional<double> timeout;
   std::optional<unsigned> retries;
   WatchSettings watch;
+  // A failure of its tests does not fail the run.
+  bool quarantined = false;
 };
 
 struct Workspace {

@@ -10,6 +10,8 @@ namespace testwake::report {
 std::string headline(const Plan& plan);
 // Counts each status apart.
 std::string tally(const std::vector<Result>& results);
+// Names every one of the projects that failed in quarantine.
+std::string about_excused(const Strings& names);
 
 void show_plan(Terminal& terminal, const Plan& plan, bool with_unaffected);
 void show_merged(Terminal& terminal, const Summary& summary, bool only_failures);

@@ -38,10 +38,10 @@ class FolderStore {
   std::uint64_t shrink_to(std::uint64_t most) const;
   // Changes a small file under a lock. Throws Error.
   void update(std::string_view name, const std::function<std::string(std::string)>& change) const;
-
- private:
+  // Makes the folder. Throws Error.
   void prepare() const;
 
+ private:
   std::string folder_;
 };
 

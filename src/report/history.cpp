@@ -1,0 +1,134 @@
+#include "testwake/report/history.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+#include <ctime>
+
+#include "testwake/base/units.hpp"
+#include "testwake/formats/documents.hpp"
+
+namespace testwake::report {
+namespace {
+
+using formats::Node;
+
+std::string utc_time(std::time_t time) {
+  std::tm parts{};
+  std::array<char, 64> written{};
+  if (gmtime_r(&time, &parts) == nullptr) return "";
+  return {written.data(), std::strftime(written.data(), written.size(), "%FT%TZ", &parts)};
+}
+
+void show_past_tests(Terminal& terminal, const ProjectRecord& record, bool in_full) {
+  constexpr size_t kMostInOverview = 10;
+  auto tests = record.tests();
+  if (!in_full) std::erase_if(tests, [](const TestRecord& each) { return each.flakes == 0; });
+  if (tests.empty()) return;
+  terminal.line("");
+  terminal.line(terminal.styled(fmt::format("Tests of {}:", record.name)));
+  for (size_t at = 0; at < tests.size(); ++at) {
+    if (!in_full && at == kMostInOverview)
+      return terminal.line(fmt::format("  and {} more", tests.size() - at));
+    const auto& [test, failures, flakes] = tests[at];
+    terminal.line(terminal.styled(
+        fmt::format("  {:<6} {} {} ({}{})", flakes > 0 ? "flaky" : "failed", test.kind, test.name,
+                    text::count(failures, "failure"),
+                    flakes > 0 ? ", both outcomes on " + text::count(flakes, "key") : "")));
+  }
+}
+
+void show_past_results(Terminal& terminal, const ProjectRecord& record) {
+  constexpr std::string_view kRow = "{:<20}  {:<7}  {:>8}  {}";
+  terminal.line("");
+  terminal.line(fmt::format(kRow, "When", "Status", "Time", "Key"));
+  for (const auto& result : record.results) {
+    terminal.line(terminal.styled(fmt::format(kRow, utc_time(result.time), name_of(result.status),
+                                              units::format_seconds(result.seconds),
+                                              result.key.empty() ? "-" : result.key)));
+  }
+}
+
+Node tally_node(size_t number) { return Node(Node::Kind::Number, std::to_string(number)); }
+
+Node seconds_node(double seconds) { return Node::number(std::round(seconds * 1000) / 1000); }
+
+Node past_tests_node(const ProjectRecord& record) {
+  Node list = Node::list();
+  for (const auto& [test, failures, flakes] : record.tests()) {
+    Node node = Node::map();
+    node.set("name", Node::string(test.name)).set("kind", Node::string(test.kind));
+    node.set("failures", tally_node(failures)).set("flaky", Node::boolean(flakes > 0));
+    list.add(std::move(node.set("flakes", tally_node(flakes))));
+  }
+  return list;
+}
+
+Node past_results_node(const ProjectRecord& record) {
+  Node list = Node::list();
+  for (const auto& result : record.results) {
+    Node node = Node::map();
+    node.set("time", Node::string(utc_time(result.time)));
+    node.set("status", Node::string(name_of(result.status)));
+    node.set("seconds", seconds_node(result.seconds));
+    list.add(std::move(node.set("key", result.key.empty() ? Node() : Node::string(result.key))));
+  }
+  return list;
+}
+
+}  // namespace
+
+void show_history(Terminal& terminal, const std::vector<ProjectRecord>& records, bool in_full) {
+  constexpr size_t kWidestName = 40;
+  constexpr std::string_view kRow = "{:<{}}  {:>4}  {:>6}  {:>6}  {:>8}  {:>8}  {}{}";
+  if (records.empty()) return terminal.line("No result is recorded yet.");
+  size_t width = std::string_view("Project").size();
+  for (const auto& record : records) width = std::clamp(record.name.size(), width, kWidestName);
+  terminal.line(fmt::format(kRow, "Project", width, "Runs", "Failed", "Flakes", "Median", "Longest",
+                            "Last", ""));
+  Strings flaky;
+  for (const auto& record : records) {
+    const size_t flakes = record.flakes();
+    if (flakes > 0) flaky.push_back(record.name);
+    terminal.line(terminal.styled(
+        fmt::format(kRow, record.name, width, record.results.size(), record.failures(), flakes,
+                    units::format_seconds(record.median_seconds()),
+                    units::format_seconds(record.longest_seconds()),
+                    name_of(record.results.front().status),
+                    record.quarantined ? ", quarantined" : ""),
+        flakes > 0 ? Colour::Yellow : Colour::Plain));
+  }
+  for (const auto& record : records) {
+    show_past_tests(terminal, record, in_full);
+    if (in_full) show_past_results(terminal, record);
+  }
+  if (flaky.empty()) return;
+  terminal.line("");
+  terminal.line(terminal.styled("Flaky: " + text::join(flaky, ", "), Colour::Yellow));
+}
+
+std::string history_json(const std::string& file, const std::vector<ProjectRecord>& records,
+                         bool in_full) {
+  Node projects = Node::list();
+  for (const auto& record : records) {
+    const size_t flakes = record.flakes();
+    Node node = Node::map();
+    node.set("name", Node::string(record.name)).set("path", Node::string(record.path));
+    node.set("quarantined", Node::boolean(record.quarantined));
+    node.set("runs", tally_node(record.results.size()));
+    node.set("failures", tally_node(record.failures()));
+    node.set("flaky", Node::boolean(flakes > 0)).set("flakes", tally_node(flakes));
+    node.set("median_seconds", seconds_node(record.median_seconds()));
+    node.set("longest_seconds", seconds_node(record.longest_seconds()));
+    node.set("last_status", Node::string(name_of(record.results.front().status)));
+    node.set("tests", past_tests_node(record));
+    if (in_full) node.set("results", past_results_node(record));
+    projects.add(std::move(node));
+  }
+  Node report = Node::map();
+  report.set("version", Node::number(1)).set("file", Node::string(file));
+  return formats::write_json(report.set("projects", std::move(projects)));
+}
+
+}  // namespace testwake::report

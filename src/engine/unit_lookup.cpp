@@ -12,6 +12,28 @@ UnitResult as_reused(const UnitPass& pass) {
           Reusing::Reused};
 }
 
+// A unit's group needs that of its run, which has no name.
+std::vector<RepoPath> shared_by_all_runs(const UnitRecords& records, const UnitJudge& judge,
+                                         const std::vector<size_t>& units) {
+  std::set<size_t> runs;
+  for (const size_t unit : units) {
+    for (const size_t need : records.groups[unit].needs) {
+      if (records.groups[need].name.empty()) runs.insert(need);
+    }
+  }
+  std::map<RepoPath, size_t> counts;
+  for (const size_t run : runs) {
+    for (const auto& seen : judge.reads_of({run})) {
+      if (seen.read.kind == Read::Kind::Content) ++counts[seen.read.path];
+    }
+  }
+  std::vector<RepoPath> files;
+  for (const auto& [file, count] : counts) {
+    if (count == runs.size()) files.push_back(file);
+  }
+  return files;
+}
+
 class UnitPlanner {
  public:
   UnitPlanner(const Session& session, bool replays, const Lookup::Open& open)
@@ -48,6 +70,7 @@ class UnitPlanner {
     std::sort(found.known.begin(), found.known.end(),
               [](const UnitResult& one, const UnitResult& other) { return one.name < other.name; });
     found.reused_files = complete_files(reused);
+    found.held = shared_by_all_runs(records, judge, groups);
     found.reused_reads = judge.reads_of(std::move(groups));
     return found;
   }

@@ -77,6 +77,7 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
           .only = session.request.only_tests,
           .share = plan.decisions[members_.front()].unit_share,
           .listed = listed_by_reused_units(plan, members_)};
+  bool is_first_to_reuse = true;
   for (const size_t member : members_) {
     const auto& units = plan.decisions[member].units;
     if (!units) continue;
@@ -85,12 +86,13 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
     }
     job_.reused_files.insert(job_.reused_files.end(), units->reused_files.begin(),
                              units->reused_files.end());
-    for (const auto& seen : units->reused_reads) {
-      if (seen.read.kind == Read::Kind::Content) job_.held.push_back(seen.read.path);
-    }
+    if (units->reused_reads.empty()) continue;
+    if (std::exchange(is_first_to_reuse, false)) job_.held = units->held;
+    std::erase_if(job_.held, [&](const RepoPath& file) {
+      return !std::binary_search(units->held.begin(), units->held.end(), file);
+    });
   }
-  for (auto* names : {&job_.reused, &job_.reused_files, &job_.only, &job_.held})
-    sort_unique(*names);
+  for (auto* names : {&job_.reused, &job_.reused_files, &job_.only}) sort_unique(*names);
   if (first.tests.size() > 1) obstacle_ = "it has more than one suite";
   const auto& membership = first.tests.front().membership;
   for (size_t at = 0; membership && at < projects.size(); ++at) {
@@ -147,7 +149,7 @@ void UnitRun::collect(const std::string& folder, const process::Ending& ending, 
   if (journal.runner.empty()) {
     if (obstacle_.empty())
       obstacle_ =
-          "no runner loaded its adapter; the command may set PYTHONPATH, NODE_OPTIONS or PATH";
+          "no runner loaded its adapter; it ended first, or the command sets PYTHONPATH or PATH";
     return;
   }
   if (const std::string shortfall = ending.passed() ? shortfall_of(journal) : "";

@@ -15,6 +15,7 @@
 //   probe/CONTEXT\nPATH    the same for a look at whether it exists
 //   list/CONTEXT\nPATH     the same for a folder's names
 //   search                 this thread's next listing is for kSearch
+//   start, made, take      for runners that start built programs; see docs/adapters.md
 #pragma once
 
 #include <string_view>

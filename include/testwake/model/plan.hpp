@@ -31,6 +31,8 @@ struct UnitPlan {
   std::vector<RepoPath> reused_files;
   // All that the reused units read. Sorted.
   std::vector<SeenRead> reused_reads;
+  // The files that were shared in every run that they passed in. Sorted.
+  std::vector<RepoPath> held;
   // One of them passed on another machine.
   bool borrows = false;
 

@@ -129,6 +129,16 @@ def test_a_thousand_projects_by_keyboard(sandbox, page):
     assert page.texts("#list .row") == ["lib999failed"]
 
 
+def test_a_failure_in_quarantine_is_shown_under_a_pass(sandbox, page):
+    register(sandbox, {"shaky": {"test": "echo oops; exit 1", "quarantine": True}})
+    report(sandbox, page, "--all", fragment="#project=shaky")
+    assert page.texts("h1") == ["Passed"]
+    assert "1 failed in quarantine" in page.texts(".tally")[0]
+    assert page.texts("#failures summary") == ["quarantined shaky"]
+    assert page.texts("#failures .log") == ["oops\n"]
+    assert page.texts("#details > .faint") == ["p0 · in quarantine"]
+
+
 def test_units_and_the_commands_that_write_a_page(sandbox, page):
     use(sandbox, "pytest-units")
     report(sandbox, page, "related", "app/tests/test_b.py", "--run", fragment="#project=app")

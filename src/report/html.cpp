@@ -80,6 +80,7 @@ class PageData {
     if (project.build) node.set("build", words(one_line({*project.build}, project.path)));
     if (!project.problem.empty()) node.set("problem", words(project.problem));
     if (project.quarantined) node.set("quarantined", Node::boolean(true));
+    if (project.quarantined) node.set("quarantined", Node::boolean(true));
     return node;
   }
 
@@ -117,6 +118,7 @@ class PageData {
     node.set("status", Node::string(name_of(result.status)));
     node.set("seconds", to_millisecond(result.seconds));
     if (result.cached) node.set("cached", Node::boolean(true));
+    if (is_excused(result)) node.set("excused", Node::boolean(true));
     if (result.status == Status::Failed) node.set("exitCode", Node::number(result.exit_code));
     if (result.attempts > 1) node.set("attempts", whole(result.attempts));
     if (is_excused(result)) node.set("excused", Node::boolean(true));

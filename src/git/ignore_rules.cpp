@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ignore_pattern.hpp"
 #include "testwake/base/codec.hpp"
 #include "testwake/base/path.hpp"
 
@@ -29,10 +30,9 @@ IgnoreRules::Chain IgnoreRules::add(Chain outer, std::string folder, std::string
     line.remove_prefix(negated ? 1 : 0);
     const bool folders_only = line.ends_with('/');
     line.remove_suffix(folders_only ? 1 : 0);
-    // git matches nothing with an empty segment.
-    if (line.empty() || line.ends_with('/') || text::has(line, "//")) continue;
-    made->rules_.push_back(
-        {Glob(line, Glob::Braces::Literal), negated, folders_only, text::has(line, "/")});
+    const bool anchored = text::has(line, "/");
+    if (const auto glob = glob_of_pattern(line.substr(line.starts_with('/') ? 1 : 0)))
+      made->rules_.push_back({Glob(*glob, Glob::Braces::Literal), negated, folders_only, anchored});
   }
   if (made->rules_.empty()) return outer;
   std::reverse(made->rules_.begin(), made->rules_.end());

@@ -10,17 +10,16 @@ namespace testwake {
 namespace {
 
 constexpr size_t kMostAlternatives = 1024;
+constexpr size_t kLargestExpansion = 4U << 20U;
 constexpr size_t kNone = std::string_view::npos;
 
 // Innermost braces first, so that nesting needs no recursion.
 Strings expand_braces(std::string_view pattern) {
   Strings pending{std::string(pattern)};
   Strings done;
-  for (size_t steps = 0; !pending.empty(); ++steps) {
-    if (steps > 2 * kMostAlternatives) {
-      throw Error(fmt::format("the glob '{:.60}' has more than {} alternatives; split it", pattern,
-                              kMostAlternatives));
-    }
+  size_t made = 0;
+  size_t bytes = 0;
+  while (!pending.empty()) {
     const std::string current = std::move(pending.back());
     pending.pop_back();
     const size_t close = current.find('}', current.find('{'));
@@ -34,6 +33,12 @@ Strings expand_braces(std::string_view pattern) {
       pending.push_back(current.substr(0, open) + current.substr(start, end - start) +
                         current.substr(close + 1));
       start = end + 1;
+      if (++made > 2 * kMostAlternatives || (bytes += pending.back().size()) > kLargestExpansion) {
+        throw Error(
+            fmt::format("the glob '{:.60}' has more than {} alternatives, or more than {} MiB of "
+                        "them; split it",
+                        pattern, kMostAlternatives, kLargestExpansion >> 20U));
+      }
     }
   }
   return done;

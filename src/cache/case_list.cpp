@@ -1,5 +1,6 @@
 #include "case_list.hpp"
 
+#include "durations.hpp"
 #include "envelope.hpp"
 #include "testwake/base/codec.hpp"
 
@@ -24,7 +25,7 @@ std::string pack_cases(const std::vector<TestCase>& cases) {
   Encoder out(kCasesFormat);
   for (const auto& each : cases) {
     out.text(each.group).text(each.name).number(static_cast<std::uint64_t>(each.verdict));
-    out.number(static_cast<std::uint64_t>(each.seconds * kMicroseconds)).text(each.failure);
+    out.number(to_ticks(each.seconds, kMicroseconds)).text(each.failure);
   }
   return packed_list(std::move(out));
 }
@@ -50,7 +51,7 @@ std::string pack_units(const std::vector<UnitResult>& units) {
   Encoder out(kUnitsFormat);
   for (const auto& each : units) {
     out.text(each.name).text(each.file).text(name_of(each.verdict));
-    out.number(static_cast<std::uint64_t>(each.seconds * kMicroseconds));
+    out.number(to_ticks(each.seconds, kMicroseconds));
     out.number(each.reusing == Reusing::Reused ? 1 : 0);
   }
   return packed_list(std::move(out));

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "case_list.hpp"
+#include "durations.hpp"
 #include "testwake/base/codec.hpp"
 #include "testwake/storage/compression.hpp"
 
@@ -29,8 +30,7 @@ ChunkSource encode(Entry entry) {
     });
     Encoder out(kFormat);
     out.digest(entry.key).text(entry.project).number(entry.result.exit_code);
-    out.number(entry.result.attempts)
-        .number(static_cast<std::uint64_t>(entry.result.seconds * 1000));
+    out.number(entry.result.attempts).number(to_ticks(entry.result.seconds, 1000));
     out.number(entry.stored_ns).digest(entry.machine).digest(log.finish());
     out.number(entry.result.status == Status::NoTests ? 1 : 0).text(pack_cases(entry.result.cases));
     out.text(pack_units(entry.result.units));

@@ -1,5 +1,6 @@
 #include "records.hpp"
 
+#include "durations.hpp"
 #include "testwake/base/codec.hpp"
 
 namespace testwake::cache {
@@ -11,7 +12,7 @@ constexpr std::string_view kSeenReadsFormat = "testwake seen reads 1";
 constexpr std::string_view kFileListFormat = "testwake file list 1";
 constexpr std::string_view kCountersFormat = "testwake counters 1";
 
-std::uint64_t to_milliseconds(double seconds) { return static_cast<std::uint64_t>(seconds * 1000); }
+std::uint64_t to_milliseconds(double seconds) { return to_ticks(seconds, 1000); }
 double to_seconds(std::uint64_t milliseconds) { return static_cast<double>(milliseconds) / 1000; }
 
 // A list only explains a miss, so part of each id is enough.

@@ -1,6 +1,7 @@
 #include "shared_records.hpp"
 
 #include "case_list.hpp"
+#include "durations.hpp"
 #include "testwake/base/codec.hpp"
 
 namespace testwake::cache {
@@ -55,7 +56,7 @@ std::string encode_passes(const std::vector<SharedPass>& passes) {
   Encoder out(kPassesFormat);
   for (const auto& pass : passes) {
     out.digest(pass.key).number(pass.watched ? 1 : 0).number(pass.no_tests ? 1 : 0);
-    out.number(static_cast<std::uint64_t>(pass.seconds * kMilliseconds));
+    out.number(to_ticks(pass.seconds, kMilliseconds));
     out.number(pass.stored_ns).digest(pass.output);
     put_set(out, pass.reads);
     put_set(out, pass.selecting);

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "durations.hpp"
 #include "shared_records.hpp"
 #include "testwake/base/codec.hpp"
 
@@ -56,7 +57,7 @@ std::string encode(const UnitRecords& records, std::string_view project) {
   for (const auto& pass : records.passes) {
     out.text(pass.name).text(pass.file).digest(pass.siblings).number(pass.group);
     out.number(pass.skipped ? 1 : 0);
-    out.number(static_cast<std::uint64_t>(pass.seconds * kMicrosecondsInSecond));
+    out.number(to_ticks(pass.seconds, kMicrosecondsInSecond));
     out.number(pass.stored_ns);
   }
   out.number(records.failed.size());

@@ -1,18 +1,60 @@
 #include "braced_script.hpp"
 
+#include <array>
+
 #include "manifest.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems {
 namespace {
 
 constexpr char kMask = '\x02';
 constexpr size_t kNone = std::string::npos;
+// Each opening that is never closed costs a search, which may be through the whole script.
+constexpr size_t kMostSearchesInVain = 32;
+constexpr size_t kLongestCodeLine = 16 * 1024;
+
+struct Excess {
+  size_t at;
+  std::string cause;
+};
+
+std::optional<Excess> excess_in(std::string_view shape) {
+  constexpr std::string_view kOpening = "([{";
+  constexpr std::string_view kClosing = ")]}";
+  std::array<size_t, kOpening.size()> depths{};
+  size_t on_line = 0;
+  for (size_t at = 0; at < shape.size(); ++at) {
+    const char letter = shape[at];
+    if (letter == '\n') on_line = 0;
+    if (letter == '\n' || letter == kMask || letter == ' ') continue;
+    if (++on_line > kLongestCodeLine) {
+      return Excess{at,
+                    fmt::format("more code on one line than the limit of {} KiB; break the line",
+                                kLongestCodeLine / 1024)};
+    }
+    if (const size_t kind = kClosing.find(letter); kind != kNone && depths[kind] > 0)
+      --depths[kind];
+    if (const size_t kind = kOpening.find(letter);
+        kind != kNone && ++depths[kind] > kDeepestScript) {
+      return Excess{
+          at, fmt::format("nested deeper than the limit of {} levels; flatten it", kDeepestScript)};
+    }
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
 BracedScript::BracedScript(const FileTree& tree, RepoPath file, std::string& problem)
-    : file_(std::move(file)), code_(read_text(tree, file_, problem)), shape_(code_) {
+    : file_(std::move(file)), code_(read_script(tree, file_, problem)), shape_(code_) {
   for (size_t at = 0; at < code_.size();) {
+    if (searched_in_vain_ > kMostSearchesInVain * code_.size()) {
+      keep_first(problem, file_ + ": too many of its strings or comments never end; close them");
+      code_.clear();
+      shape_.clear();
+      return;
+    }
     const char letter = code_[at];
     if (letter == '"' || letter == '\'') {
       at = mask_string(at);
@@ -28,6 +70,15 @@ BracedScript::BracedScript(const FileTree& tree, RepoPath file, std::string& pro
     return std::count(shape_.begin(), shape_.end(), bracket);
   };
   if (count('{') != count('}')) keep_first(problem, file_ + ": its braces do not pair up");
+  for (size_t at = 0; (at = code_.find('\n', at)) != kNone; ++at) line_ends_.push_back(at);
+  // What is asked of a call costs as much as the text that it encloses, or as its line.
+  if (const auto excess = excess_in(shape_)) {
+    keep_first(problem, origin(std::string_view(code_).substr(excess->at)).describe() + ": " +
+                            excess->cause);
+    code_.clear();
+    shape_.clear();
+    line_ends_.clear();
+  }
 }
 
 size_t BracedScript::blank_comment(size_t start) {
@@ -36,14 +87,14 @@ size_t BracedScript::blank_comment(size_t start) {
     end = std::min(code_.find('\n', start), code_.size());
   } else if (code_.compare(start, 2, "/*") == 0) {
     const bool nests = !text::is_one_of(path::extension(file_), {".gradle", ".groovy", ".java"});
+    end = start + 2;
     for (int depth = 1; depth > 0;) {
-      const size_t close = code_.find("*/", end + 1);
-      if (close == kNone) return start + 1;
-      const size_t open = nests ? code_.find("/*", end + 1) : kNone;
-      depth += open < close ? 1 : -1;
-      end = std::min(open, close) + 1;
+      if (end >= code_.size()) return note_unclosed(start + 1, end);
+      const auto ahead = std::string_view(code_).substr(end, 2);
+      const int step = ahead == "*/" ? -1 : (nests && ahead == "/*" ? 1 : 0);
+      depth += step;
+      end += step == 0 ? 1 : 2;
     }
-    ++end;
   } else {
     return end;
   }
@@ -60,7 +111,8 @@ size_t BracedScript::mask_string(size_t start) {
   const size_t first = start + quote.size();
   int interpolations = 0;
   for (size_t at = first; at < code_.size(); ++at) {
-    if (code_[at] == '\n' && quote != triple && interpolations == 0) break;
+    if (code_[at] == '\n' && quote != triple && interpolations == 0)
+      return note_unclosed(first, at);
     if (code_[at] == '\\' && escapes) {
       ++at;
     } else if (code_[at] == '{' && quote == "\"" && (interpolations > 0 || code_[at - 1] == '$')) {
@@ -72,7 +124,12 @@ size_t BracedScript::mask_string(size_t start) {
       return at + quote.size();
     }
   }
-  return first;
+  return note_unclosed(first, code_.size());
+}
+
+size_t BracedScript::note_unclosed(size_t next, size_t searched_to) {
+  searched_in_vain_ += searched_to - next;
+  return next;
 }
 
 std::vector<Pattern::Match> BracedScript::find(const Pattern& pattern) const {
@@ -140,7 +197,8 @@ std::string_view BracedScript::after(std::string_view part) const {
 }
 
 Origin BracedScript::origin(std::string_view part) const {
-  return {file_, 1 + static_cast<int>(std::count(code_.data(), part.data(), '\n'))};
+  const auto end = std::lower_bound(line_ends_.begin(), line_ends_.end(), offset(part));
+  return {file_, 1 + static_cast<int>(end - line_ends_.begin())};
 }
 
 std::string with_wildcards(std::string_view content) {

@@ -14,7 +14,8 @@ namespace testwake::ecosystems {
 // in must point into code().
 class BracedScript {
  public:
-  // If the file cannot be read, or its brackets do not pair up, that goes into `problem`.
+  // If the file cannot be read, is past a limit, or its brackets do not pair up, that goes into
+  // `problem`.
   BracedScript(const FileTree& tree, RepoPath file, std::string& problem);
 
   const std::string& code() const { return code_; }
@@ -39,12 +40,16 @@ class BracedScript {
   }
   size_t blank_comment(size_t start);
   size_t mask_string(size_t start);
+  // Returns `next`.
+  size_t note_unclosed(size_t next, size_t searched_to);
   size_t partner_of(size_t open) const;
 
   RepoPath file_;
   std::string code_;
   // The code with the contents of its strings masked too.
   std::string shape_;
+  std::vector<size_t> line_ends_;
+  size_t searched_in_vain_ = 0;
 };
 
 // A string's content with `*` for each interpolation.

@@ -1,19 +1,27 @@
 #include "makefile.hpp"
 
 #include "manifest.hpp"
+#include "testwake/base/log.hpp"
 #include "testwake/base/pattern.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems {
 namespace {
 
 std::string read_makefile(const FileTree& tree, const RepoPath& folder) {
-  // make itself reports a file that it cannot read.
-  std::string unreported;
   for (const auto* name : {"GNUmakefile", "makefile", "Makefile"}) {
     const RepoPath file = path::join(folder, name);
     if (!tree.has_file(file)) continue;
-    const std::string content = text::replace_all(read_text(tree, file, unreported), "\r", "");
-    return text::replace_all(content, "\\\n", " ");
+    try {
+      return text::replace_all(text::replace_all(tree.text(file).value_or(""), "\r", ""), "\\\n",
+                               " ");
+    } catch (const TooLarge& error) {
+      log::warn(fmt::format("{}. Until then, it is taken to have a `test` rule.", error.what()));
+      return "test: unknown\n";
+    } catch (const Error&) {
+      // make itself reports a file that it cannot read.
+      return "";
+    }
   }
   return "";
 }

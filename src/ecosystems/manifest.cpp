@@ -6,6 +6,7 @@
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
 #include "testwake/formats/documents.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems {
 namespace {
@@ -55,11 +56,22 @@ std::string read_text(const FileTree& tree, std::string_view file, std::string& 
   }
 }
 
-std::string read_source(const FileTree& tree, const FileEntry& file) {
+std::string read_script(const FileTree& tree, std::string_view file, std::string& problem) {
+  try {
+    std::string content = tree.text(file).value_or("");
+    check_size(file, content.size(), kLargestScriptFile);
+    return content;
+  } catch (const Error& error) {
+    keep_first(problem, error.what());
+    return "";
+  }
+}
+
+std::optional<std::string> read_source(const FileTree& tree, const FileEntry& file) {
   try {
     return tree.bytes(file);
   } catch (const Error&) {
-    return "";
+    return std::nullopt;
   }
 }
 

@@ -36,8 +36,10 @@ struct Manifest {
 
 // A file's text, or "" if it is missing. If it cannot be read, that goes into `problem`.
 std::string read_text(const FileTree& tree, std::string_view file, std::string& problem);
-// A source file's bytes, or "" if they are not to be had. The file does not count as consulted.
-std::string read_source(const FileTree& tree, const FileEntry& file);
+// The same for a file whose syntax is read here and not by a library, which has a lower limit.
+std::string read_script(const FileTree& tree, std::string_view file, std::string& problem);
+// A source file's bytes, if they are to be had. The file does not count as consulted.
+std::optional<std::string> read_source(const FileTree& tree, const FileEntry& file);
 
 // The file of that name in the folder, else in the nearest one above it.
 std::optional<RepoPath> file_above(const FileTree& tree, std::string_view folder,

@@ -114,8 +114,7 @@ struct FieldReader {
 
   template <typename Item>
   void take(std::vector<Item>& items) {
-    items.resize(in.number());
-    for (auto& item : items) take(item);
+    for (std::uint64_t left = in.number(); left > 0 && in.ok(); --left) take(items.emplace_back());
   }
 
   template <typename Item>
@@ -146,6 +145,12 @@ std::optional<Workspace> decode_workspace(std::string_view bytes) {
   if (!in) return std::nullopt;
   Workspace workspace;
   FieldReader{*in}(workspace);
+  if (!in->ok()) return std::nullopt;
+  for (const auto& project : workspace.projects) {
+    for (const auto& edge : project.edges) {
+      if (edge.project >= workspace.projects.size()) return std::nullopt;
+    }
+  }
   return workspace;
 }
 

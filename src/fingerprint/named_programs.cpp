@@ -3,6 +3,7 @@
 #include "known_tools.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::fingerprint {
 namespace {
@@ -82,13 +83,22 @@ class Namer {
     }
   }
 
+  // An executable past the limit is a compiled program, which names no tools.
+  std::string script_text(const FileEntry& entry) const {
+    try {
+      return tree_.bytes(entry);
+    } catch (const TooLarge&) {
+      return "";
+    }
+  }
+
   void read_script(const RepoPath& script) {
     const FileEntry* entry = tree_.find(script);
     const bool is_script =
         entry != nullptr && (entry->kind == FileKind::Executable || script.ends_with(".sh") ||
                              script.ends_with("Makefile"));
     if (!is_script) return;
-    for (const auto& words : shell::commands(tree_.bytes(*entry))) {
+    for (const auto& words : shell::commands(script_text(*entry))) {
       for (std::string_view word : words) {
         word.remove_prefix(word.starts_with('@') ? 1 : 0);
         if (known_tool(word) != nullptr) names_.emplace_back(word);

@@ -11,7 +11,7 @@ using Kind = Node::Kind;
 
 class Builder final : public nlohmann::json_sax<Json> {
  public:
-  explicit Builder(const Source& source) : source_(source) { open_.emplace_back(Kind::List); }
+  explicit Builder(Source& source) : source_(source) { open_.emplace_back(Kind::List); }
 
   bool null() override { return place(Node()); }
   bool boolean(bool value) override { return place(Node::boolean(value)); }
@@ -58,6 +58,7 @@ class Builder final : public nlohmann::json_sax<Json> {
   }
 
   bool place(Node value) {
+    source_.count_value(1);
     if (open_.size() == 1) {
       document_ = std::move(value);
     } else if (open_.back().is_list()) {
@@ -69,20 +70,37 @@ class Builder final : public nlohmann::json_sax<Json> {
     return true;
   }
 
-  const Source& source_;
+  Source& source_;
   std::vector<Node> open_;
   Strings keys_;
   Node document_;
 };
 
-// nlohmann/json allows comments, but not these. Strings and comments match first, and are kept.
+// Past the string or comment that starts here, or else past this byte.
+size_t end_of_token(std::string_view content, size_t at) {
+  const auto past = [&](std::string_view closer) {
+    return std::min(content.find(closer, at + 2), content.size()) + closer.size();
+  };
+  if (content[at] == '/' && content.substr(at, 2) == "//") return past("\n");
+  if (content[at] == '/' && content.substr(at, 2) == "/*") return past("*/");
+  if (content[at] != '"') return at + 1;
+  for (++at; at < content.size() && content[at] != '"'; ++at) at += content[at] == '\\' ? 1 : 0;
+  return at + 1;
+}
+
+// nlohmann/json allows comments, but not these. Each becomes a space.
 std::string without_trailing_commas(std::string_view content) {
   static const Pattern suspect(R"(,\s*[\]}/])");
-  if (!suspect.found_in(content)) return std::string(content);
-  const std::string comment = R"(//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/)";
-  static const Pattern token(R"(("(?:[^"\\]|\\.)*"|)" + comment + R"()|,((?:\s|)" + comment +
-                             R"()*[\]}]))");
-  return token.replace(std::string(content), R"(\1\2)");
+  std::string strict(content);
+  if (!suspect.found_in(content)) return strict;
+  char* comma = nullptr;
+  for (size_t at = 0; at < content.size(); at = end_of_token(content, at)) {
+    const char letter = content[at];
+    if (letter == '/' || static_cast<unsigned char>(letter) <= ' ') continue;
+    if (comma != nullptr && (letter == ']' || letter == '}')) *comma = ' ';
+    comma = letter == ',' ? &strict[at] : nullptr;
+  }
+  return strict;
 }
 
 std::string quoted(const std::string& text) {
@@ -106,9 +124,8 @@ void write(const Node& node, std::string& out) {
 }  // namespace
 
 Node read_json(std::string_view content, std::string_view file) {
-  // The parser's offsets are into this text, which keeps every line break.
+  Source source(content, file);
   const std::string strict = without_trailing_commas(content);
-  const Source source(strict, file);
   Builder builder(source);
   Json::sax_parse(strict, &builder, Json::input_format_t::json,
                   /*strict=*/true, /*ignore_comments=*/true);

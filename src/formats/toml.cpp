@@ -45,14 +45,22 @@ Node convert(const toml::node& value, const Source& source, size_t depth) {
   return Node(Kind::String, date.str(), line);
 }
 
-// toml++ limits nested values but recurses freely on `a.b.c...`, until the stack ends.
-void check_dotted_keys(std::string_view content, const Source& source) {
-  size_t number = 0;
-  for (const auto line : text::lines(content)) {
-    ++number;
-    const auto dots = static_cast<size_t>(std::count(line.begin(), line.end(), '.'));
-    constexpr size_t kMostDots = 10'000;
-    if (dots > kMostDots) source.check_depth(dots, number);
+// toml++ builds its whole tree before anything can be counted. It limits nested values, but
+// recurses freely on `a.b.c...`, until the stack ends.
+void check_before_parsing(std::string_view content, const Source& source) {
+  constexpr size_t kMostDots = 10'000;
+  size_t line = 1;
+  size_t dots = 0;
+  // Each may bring a value, wherever it stands.
+  size_t signs = 0;
+  for (const char letter : content) {
+    if (letter == '\n') {
+      ++line;
+      dots = 0;
+    } else if (letter == '.' || letter == ',' || letter == '=' || letter == '[') {
+      source.check_values(++signs, line);
+      if (letter == '.' && ++dots > kMostDots) source.check_depth(dots, line);
+    }
   }
 }
 
@@ -60,7 +68,7 @@ void check_dotted_keys(std::string_view content, const Source& source) {
 
 Node read_toml(std::string_view content, std::string_view file) {
   const Source source(content, file);
-  check_dotted_keys(content, source);
+  check_before_parsing(content, source);
   try {
     return convert(toml::parse(content), source, 0);
   } catch (const toml::parse_error& error) {

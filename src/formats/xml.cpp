@@ -11,7 +11,9 @@ XmlElement convert(const pugi::xml_node& node, Source& source, size_t depth) {
   element.name = name.substr(name.find(':') + 1);
   element.line = static_cast<int>(source.line_at(std::max<ptrdiff_t>(node.offset_debug(), 0)));
   source.check_depth(depth, element.line);
+  source.count_value(element.line);
   for (const auto& attribute : node.attributes()) {
+    source.count_value(element.line);
     element.attributes.set(attribute.name(), Node::string(attribute.value()));
   }
   std::string content;
@@ -38,6 +40,8 @@ const XmlElement& XmlElement::operator[](std::string_view child) const {
 
 XmlElement read_xml(std::string_view content, std::string_view file) {
   Source source(content, file);
+  // pugixml builds its whole tree first. An element has at most two tags.
+  source.check_values(static_cast<size_t>(std::count(content.begin(), content.end(), '<')) / 2, 1);
   pugi::xml_document document;
   const auto result = document.load_buffer(content.data(), content.size());
   if (!result) source.fail(source.line_at(result.offset), result.description());

@@ -53,6 +53,7 @@ class Reader {
 
   Node value(size_t depth) {
     source_.check_depth(depth, line());
+    source_.count_value(line());
     if (event_.type == YAML_ALIAS_EVENT) return alias(depth);
     const auto& data = event_.data;
     const bool is_scalar = event_.type == YAML_SCALAR_EVENT;
@@ -79,7 +80,8 @@ class Reader {
     source_.check_depth(depth, line());
     aliased_ += 1 + (copied.text().size() + copied.key().size()) / sizeof(Node);
     if (aliased_ > kMostAliasedValues) {
-      source_.fail(line(), fmt::format("aliases repeat more than {} values", kMostAliasedValues));
+      source_.fail(
+          line(), fmt::format("aliases repeat more than {} values; use fewer", kMostAliasedValues));
     }
     for (const auto& item : copied.items()) charge(item, depth + 1);
   }

@@ -12,6 +12,7 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/parallel.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::git {
 namespace {
@@ -57,11 +58,17 @@ std::optional<Strings> read_names(DIR* handle) {
   return names;
 }
 
+// One that is too large stops the run: without its `!` lines, inputs would be hidden.
+std::string read_ignore_file(const std::string& file) {
+  if (const auto stamp = files::stamp(file)) check_size(file, stamp->size, kLargestScriptFile);
+  return files::read(file).value_or("");
+}
+
 IgnoreRules::Chain standing_rules(const Repository& repository, const std::string& folder) {
   const std::string user_file = repository.user_file("core.excludesFile", "ignore");
   IgnoreRules::Chain rules;
   for (const auto& file : {user_file, repository.location().common_folder + "/info/exclude"}) {
-    rules = IgnoreRules::add(rules, folder, files::read(file).value_or(""));
+    rules = IgnoreRules::add(rules, folder, read_ignore_file(file));
   }
   return rules;
 }
@@ -82,7 +89,10 @@ class Scanner {
         top_(open(checkout.top.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
         stamping_device_(files::device_that_stamps_folders(top_.get())) {
     earlier_.reserve(earlier.size());
-    for (const auto bytes : earlier) earlier_.emplace(FolderRecord(bytes).path(), bytes);
+    for (const auto bytes : earlier) {
+      if (const FolderRecord record(bytes); record.has_path())
+        earlier_.emplace(record.path(), bytes);
+    }
   }
 
   DiskListing run_again(const DiskListing& before, const FolderTest& may_differ) && {
@@ -214,7 +224,8 @@ class Scanner {
     if (folder.before != nullptr && !folder.before->record.bytes().empty())
       return folder.before->record.copy();
     const auto known = earlier_.find(folder.path);
-    return FolderRecord(known == earlier_.end() ? std::string_view() : known->second);
+    FolderRecord stored(known == earlier_.end() ? std::string_view() : known->second);
+    return stored.is_sound() ? stored : FolderRecord();
   }
 
   // A folder whose stamp is as it was has the names that it had.
@@ -284,8 +295,7 @@ class Scanner {
     const auto file = path::join(path::join(checkout_.top, folder.path), ".gitignore");
     // git does not follow a .gitignore that is a symlink.
     if (files::link_target(file)) return;
-    folder.scope.rules =
-        IgnoreRules::add(folder.scope.rules, folder.path, files::read(file).value_or(""));
+    folder.scope.rules = IgnoreRules::add(folder.scope.rules, folder.path, read_ignore_file(file));
     const std::lock_guard lock(mutex_);
     listing_.ignore_rules[folder.path] = folder.scope.rules;
   }

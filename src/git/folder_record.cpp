@@ -1,5 +1,9 @@
 #include "folder_record.hpp"
 
+#include "raw_fields.hpp"
+
+#include <algorithm>
+
 namespace testwake::git {
 
 FolderRecord::FolderRecord(std::string_view folder, const Strings& names,
@@ -39,6 +43,41 @@ FolderRecord::FolderRecord(std::string_view folder, const Strings& names,
   }
   set(head);
   bytes_ = *own_;
+}
+
+bool FolderRecord::has_path() const {
+  return bytes_.size() >= sizeof(Head) && is_bool(bytes_[offsetof(Head, has_git)]) &&
+         is_bool(bytes_[offsetof(Head, has_ignore_file)]) &&
+         start_of(head().item_count) + head().path_size <= bytes_.size();
+}
+
+bool FolderRecord::is_sound() const {
+  if (!has_path()) return false;
+  const std::string_view folder = path();
+  const size_t name_start = folder.empty() ? 0 : folder.size() + 1;
+  const size_t count = head().item_count;
+  // Paths lie after the items, which may be changed in place.
+  const size_t first_path = start_of(count) + folder.size();
+  for (size_t at = 0; at < count; ++at) {
+    const char* raw = bytes_.data() + start_of(at);
+    const Item each = item(at);
+    const size_t end = size_t{each.path_start} + each.path_size;
+    if (!is_bool(raw[offsetof(Item, is_folder)]) || !is_bool(raw[offsetof(Item, matched)]) ||
+        !is_bool(raw[offsetof(Item, settled)]) || !is_sound_id(each.id) ||
+        each.path_start < first_path || each.path_size <= name_start || end >= bytes_.size() ||
+        bytes_[end] != '\0') {
+      return false;
+    }
+    const std::string_view file = path_of(each);
+    const std::string_view name = file.substr(name_start);
+    if (!file.starts_with(folder) || (name_start > 0 && file[name_start - 1] != '/') ||
+        name == "." || name == ".." || std::any_of(name.begin(), name.end(), [](char letter) {
+          return letter == '/' || letter == '\0';
+        })) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace testwake::git

@@ -54,6 +54,10 @@ class FolderRecord {
     return made;
   }
 
+  // Whether stored bytes can be asked for their path, and whether they can be used in full.
+  bool has_path() const;
+  bool is_sound() const;
+
   std::string_view bytes() const { return bytes_; }
   bool is_changed() const { return own_ != nullptr; }
   Head head() const { return load<Head>(0); }

@@ -1,5 +1,6 @@
 #include "testwake/git/listing.hpp"
 
+#include "raw_fields.hpp"
 #include "testwake/base/codec.hpp"
 
 namespace testwake::git {
@@ -14,12 +15,25 @@ Listing Listing::remembered(const StateFolder& state, std::string_view name,
     listing.paths_ = in->text();
     listing.has_gaps_ = !in->text().empty();
     listing.storage_ = bytes;
-    return listing;
+    if (in->ok() && listing.is_sound()) return listing;
   }
   listing = make();
   state.save(name, sealed_texts(kFormat, {version, listing.records_, listing.paths_,
                                           listing.has_gaps_ ? "gaps" : ""}));
   return listing;
+}
+
+bool Listing::is_sound() const {
+  for (size_t at = 0; at < size(); ++at) {
+    const char* bytes = records_.data() + at * sizeof(Record);
+    Record record;
+    std::memcpy(&record, bytes, sizeof record);
+    if (size_t{record.path_start} + record.path_size > paths_.size() || !is_sound_id(record.id) ||
+        !is_bool(bytes[offsetof(Record, absent)])) {
+      return false;
+    }
+  }
+  return true;
 }
 
 std::vector<FileEntry> Listing::entries() const {

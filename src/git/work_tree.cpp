@@ -7,6 +7,7 @@
 #include "snapshot.hpp"
 #include "testwake/base/codec.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::git {
 namespace {
@@ -44,6 +45,8 @@ std::uint64_t hash_of_ignore_rules(const DiskListing& disk) {
 std::string read_entry(const Checkout& checkout, const FileEntry& entry) {
   if (entry.absent) return checkout.repository->blob(entry.id);
   const std::string file = path::join(path::join(checkout.top, checkout.prefix), entry.path);
+  if (const auto stamp = files::link_stamp(file))
+    check_size(entry.path, stamp->size, kLargestParsedFile);
   auto bytes = entry.kind == FileKind::Symlink ? files::link_target(file) : files::read(file);
   if (!bytes) throw Error(fmt::format("{}: cannot read it: {}", entry.path, std::strerror(errno)));
   return std::move(*bytes);

@@ -7,6 +7,7 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/glob.hpp"
 #include "testwake/base/text.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake {
 namespace {
@@ -160,7 +161,9 @@ std::string FileTree::bytes(const FileEntry& entry) const {
 }
 
 std::string FileTree::bytes_to_scan(const FileEntry& entry) const {
-  return state_->backing.read(entry);
+  std::string content = state_->backing.read(entry);
+  check_size(entry.path, content.size(), kLargestParsedFile);
+  return content;
 }
 
 FileTree::Reliance FileTree::reliance_on(const FileEntry& entry) const {

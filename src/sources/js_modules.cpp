@@ -111,27 +111,38 @@ const JsScope* JsScopes::around(std::string_view folder) const {
 
 void JsScopes::read_tsconfig(const FileEntry& file, JsScope& scope) const {
   Inherited settings;
-  std::set<const FileEntry*> seen{&file};
-  inherit(file, scope, settings, seen);
+  inherit(file, scope, settings);
   if (settings.base_url) scope.base_urls.push_back(*settings.base_url);
   if (settings.paths_from == nullptr) return;
   add_aliases(sources_.mentions_as(*settings.paths_from, Language::TsConfig),
               settings.base_url.value_or(RepoPath(path::parent(settings.paths_from->path))), scope);
 }
 
-void JsScopes::inherit(const FileEntry& file, JsScope& scope, Inherited& settings,
-                       std::set<const FileEntry*>& seen) const {
+void JsScopes::inherit(const FileEntry& first, JsScope& scope, Inherited& settings) const {
+  std::set<const FileEntry*> seen;
+  // The next comes last. A chain may be too long for the call stack.
+  std::vector<std::pair<const FileEntry*, Mention>> ahead;
+  const auto enter = [&](const FileEntry& file) {
+    const auto start = std::ssize(ahead);
+    seen.insert(&file);
+    for_each_mention(sources_.mentions_as(file, Language::TsConfig),
+                     [&](const Mention& mention) { ahead.emplace_back(&file, mention); });
+    std::reverse(ahead.begin() + start, ahead.end());
+  };
   // The lexer puts `extends` first, so a file's own settings replace its bases'.
-  for_each_mention(sources_.mentions_as(file, Language::TsConfig), [&](const Mention& mention) {
-    if (mention.kind == Kind::Alias) settings.paths_from = &file;
+  for (enter(first); !ahead.empty();) {
+    const auto [file, mention] = ahead.back();
+    ahead.pop_back();
+    if (mention.kind == Kind::Alias) settings.paths_from = file;
     if (mention.kind == Kind::BaseUrl) {
-      settings.base_url = sources_.tree().resolve(path::parent(file.path), mention.text);
+      settings.base_url = sources_.tree().resolve(path::parent(file->path), mention.text);
     }
-    const FileEntry* base = mention.kind == Kind::Extends ? find_base(file, mention.text) : nullptr;
-    if (base == nullptr || !seen.insert(base).second) return;
-    scope.extended.push_back({RepoPath(base->path), {RepoPath(file.path), mention.line}});
-    inherit(*base, scope, settings, seen);
-  });
+    const FileEntry* base =
+        mention.kind == Kind::Extends ? find_base(*file, mention.text) : nullptr;
+    if (base == nullptr || seen.contains(base)) continue;
+    scope.extended.push_back({RepoPath(base->path), {RepoPath(file->path), mention.line}});
+    enter(*base);
+  }
 }
 
 const FileEntry* JsScopes::find_base(const FileEntry& file, std::string_view written) const {

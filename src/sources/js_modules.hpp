@@ -58,8 +58,7 @@ class JsScopes {
   };
 
   void read_tsconfig(const FileEntry& file, JsScope& scope) const;
-  void inherit(const FileEntry& file, JsScope& scope, Inherited& settings,
-               std::set<const FileEntry*>& seen) const;
+  void inherit(const FileEntry& first, JsScope& scope, Inherited& settings) const;
   const FileEntry* find_base(const FileEntry& file, std::string_view written) const;
 
   const ScannedTree& sources_;

@@ -83,10 +83,9 @@ void apply(Findings findings, size_t at, Workspace& workspace) {
     narrow_go_requirements(project, findings);
     project.test_only_files = std::move(findings.test_only_files);
   } else {
-    const RepoPath& file = findings.unreadable.front();
-    workspace.warnings.push_back(
-        fmt::format("{} cannot be read, so {} is taken to import every project. Make it readable.",
-                    file, project.name));
+    const auto& [file, cause] = findings.unreadable.front();
+    workspace.warnings.push_back(fmt::format(
+        "{}. Until it can be read, {} is taken to import every project.", cause, project.name));
     for (size_t other = 0; other < workspace.projects.size(); ++other) {
       findings.edges.push_back({other, {file}, false, true, false});
     }

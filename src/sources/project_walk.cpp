@@ -170,7 +170,8 @@ bool ProjectWalk::leads_nowhere_new(const Mention& mention, const Source& source
 }
 
 void ProjectWalk::take(const Mention& mention, const Source& source) {
-  if (mention.kind == Kind::Unreadable) findings_.unreadable.emplace_back(source.file);
+  if (mention.kind == Kind::Unreadable)
+    findings_.unreadable.emplace_back(source.file, mention.text);
   if (mention.kind == Kind::Runner) starts_js_runner_ = true;
   if (mention.kind >= Kind::Runner && mention.kind != Kind::Extends) return;
   const bool is_js = mention.kind == Kind::JsImport || mention.kind == Kind::Extends;

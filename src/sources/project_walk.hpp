@@ -14,7 +14,8 @@ struct Findings {
   std::vector<Import> imports;
   std::vector<RepoPath> test_only_files;
   // The sources that it uses and that could not be read.
-  std::vector<RepoPath> unreadable;
+  // Each with the error that reading it gave.
+  std::vector<std::pair<RepoPath, std::string>> unreadable;
 };
 
 struct Surroundings {

@@ -15,9 +15,12 @@ struct Scan {
   bool matches_id = false;
 };
 
-std::string unreadable() {
+std::string unreadable(const Error& error) {
+  // A longer mention would be dropped.
+  constexpr size_t kLongestCause = 4000;
   MentionWriter out;
-  out.add({.kind = Kind::Unreadable, .text = "?"});
+  out.add(
+      {.kind = Kind::Unreadable, .text = std::string_view(error.what()).substr(0, kLongestCause)});
   return std::move(out).finish();
 }
 
@@ -25,16 +28,16 @@ Scan scan(const FileTree& tree, const FileEntry& file, Language language) {
   try {
     const std::string bytes = tree.bytes_to_scan(file);
     return {lex(language, bytes), has_bytes(file, bytes)};
-  } catch (const Error&) {
-    return {unreadable()};
+  } catch (const Error& error) {
+    return {unreadable(error)};
   }
 }
 
 std::string lex_other(const FileTree& tree, const FileEntry& file, Language language) {
   try {
     return lex(language, tree.bytes(file));
-  } catch (const Error&) {
-    return unreadable();
+  } catch (const Error& error) {
+    return unreadable(error);
   }
 }
 

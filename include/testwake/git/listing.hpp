@@ -44,6 +44,8 @@ class Listing {
     bool absent = false;
   };
 
+  // Whether stored bytes can be used as they lie.
+  bool is_sound() const;
   size_t first_from(std::string_view path) const;
 
   std::string_view records_;

@@ -6,12 +6,12 @@
 #include "../manifest.hpp"
 #include "listfile.hpp"
 #include "testwake/base/pattern.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems::cmake {
 namespace {
 
 // Bounds files that include each other.
-constexpr size_t kDeepestNesting = 64;
 constexpr size_t kMostFiles = 100'000;
 
 bool gates_tests(const std::string& option, const std::string& project) {
@@ -58,10 +58,16 @@ class Walk {
   }
 
   void read(const RepoPath& file) {
-    if (contains(open_, file) || open_.size() > kDeepestNesting || ++files_read_ > kMostFiles)
-      return;
+    if (contains(open_, file)) return;
+    std::string& problem = result_.package.problem;
+    if (open_.size() > kDeepestScript) return keep_first(problem, chain_too_long(file));
+    if (++files_read_ > kMostFiles) {
+      return keep_first(problem, fmt::format("{}: past the limit of {} inclusions; include files "
+                                             "less often",
+                                             file, kMostFiles));
+    }
     open_.push_back(file);
-    for (const auto& call : read_listfile(tree_, file, result_.package.problem)) {
+    for (const auto& call : read_listfile(tree_, file, problem)) {
       variables_.set("CMAKE_CURRENT_SOURCE_DIR", {anchored(folder_)});
       variables_.set("CMAKE_CURRENT_LIST_DIR", {anchored(path::parent(file))});
       variables_.set("CMAKE_CURRENT_LIST_FILE", {anchored(file)});

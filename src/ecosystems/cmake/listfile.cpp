@@ -84,7 +84,7 @@ class Parser {
 }  // namespace
 
 std::vector<Call> read_listfile(const FileTree& tree, const RepoPath& file, std::string& problem) {
-  const std::string content = read_text(tree, file, problem);
+  const std::string content = read_script(tree, file, problem);
   std::vector<Call> calls;
   if (!Parser(content).run(calls)) {
     keep_first(problem,

@@ -8,6 +8,7 @@
 #include "testwake/base/glob.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems::dotnet {
 namespace {
@@ -79,6 +80,9 @@ class Evaluator {
 
   void import(const RepoPath& file, bool is_conditional) {
     if (!imported_.insert(file).second) return;
+    // Each import lies in at least a <Project> and an <Import>.
+    if (open_elements_ > 2 * kDeepestScript)
+      return keep_first(result_.package.problem, chain_too_long(file));
     try {
       read(formats::read_xml(tree_.text(file).value_or(""), file), file, is_conditional);
     } catch (const Error& error) {
@@ -93,6 +97,7 @@ class Evaluator {
     if (holds == false) return;
     is_conditional |= !holds || element.name == "Otherwise";
     if (group == "PropertyGroup") return set_property(element, file, is_conditional);
+    ++open_elements_;
     if (element.name == "Import") follow_import(element, file, is_conditional);
     if (runs_tests(attribute(element, element.name == "Sdk" ? "Name" : "Sdk"))) {
       mark_as_test(file, is_conditional);
@@ -100,6 +105,7 @@ class Evaluator {
     if (group == "ItemGroup" || group == "Target")
       items_.push_back({element, file, is_conditional});
     for (const auto& child : element.children) read(child, file, is_conditional, element.name);
+    --open_elements_;
   }
 
   // A shared file's condition mostly tells test projects from the rest, as their names do.
@@ -232,6 +238,8 @@ class Evaluator {
   BuildVariables properties_{"$("};
   std::set<RepoPath> imported_;
   std::vector<Item> items_;
+  // Across files, since both nest on the call stack.
+  size_t open_elements_ = 0;
   bool is_ruled_out_ = false;
   Evaluation result_;
 };

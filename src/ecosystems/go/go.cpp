@@ -31,7 +31,8 @@ bool is_skipped(std::string_view relative) {
 bool is_certainly_built(const FileTree& tree, const FileEntry& file) {
   static const Pattern constraint(R"((?m)^// ?(?:go:build|\+build) )");
   static const Pattern platform(R"(_(?:windows|darwin|linux|js|wasm|\w+bsd)(?:_\w+)?\.go$)");
-  return !platform.found_in(file.path) && !constraint.found_in(read_source(tree, file));
+  return !platform.found_in(file.path) &&
+         !constraint.found_in(read_source(tree, file).value_or(""));
 }
 
 // `go test` fails if no package matches, as in a module that only pins tools. `unsafe` is a

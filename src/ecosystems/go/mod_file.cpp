@@ -27,7 +27,7 @@ class Reader {
       : tree_(tree), origin_{path::join(folder, name)}, file_{.folder = folder} {}
 
   ModFile run() && {
-    const std::string content = read_text(tree_, origin_.file, file_.problem);
+    const std::string content = read_script(tree_, origin_.file, file_.problem);
     for (const auto line : text::lines(content)) {
       ++origin_.line;
       if (Strings tokens = tokens_of(line); !tokens.empty()) take_line(std::move(tokens));

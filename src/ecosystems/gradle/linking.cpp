@@ -5,6 +5,7 @@
 #include "../manifest.hpp"
 #include "builds.hpp"
 #include "testwake/base/glob.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems::gradle {
 namespace {
@@ -139,11 +140,15 @@ class Linker {
 
   void apply(const RepoPath& file, size_t module) {
     if (!applied_.emplace(file, module).second) return;
+    std::string& problem = own_.packages[module].problem;
+    if (open_scripts_ > kDeepestScript) return keep_first(problem, chain_too_long(file));
     const ScriptFacts& facts = scripts_[file];
-    keep_first(own_.packages[module].problem, facts.problem);
+    keep_first(problem, facts.problem);
+    ++open_scripts_;
     for (const auto& mention : facts.mentions) {
       for (const size_t target : modules_in(mention.scope, module)) take(mention, target);
     }
+    --open_scripts_;
   }
 
   std::vector<size_t> modules_in(const Scope& scope, size_t from) const {
@@ -290,6 +295,7 @@ class Linker {
   // Which modules a class is applied to is not known.
   std::vector<RepoPath> plugin_classes_;
   std::set<std::pair<RepoPath, size_t>> applied_;
+  size_t open_scripts_ = 0;
 };
 
 }  // namespace

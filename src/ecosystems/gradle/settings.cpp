@@ -5,6 +5,7 @@
 
 #include "../braced_script.hpp"
 #include "../build_variables.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems::gradle {
 namespace {
@@ -42,10 +43,11 @@ class SettingsReader {
   }
 
  private:
-  void read(const RepoPath& file) {
+  void read(const RepoPath& file, size_t depth = 0) {
     static const Pattern applied(R"(\bapply\s*\(?\s*from\s*[:=])");
     static const Pattern root_name(R"(\brootProject\.name\s*=\s*["']([^"'$]+)["'])");
     if (!tree_.has_file(file) || contains(settings_.files, file)) return;
+    if (depth > kDeepestScript) return keep_first(settings_.problem, chain_too_long(file));
     settings_.files.push_back(file);
     const BracedScript script(tree_, file, settings_.problem);
     for (const auto& match : script.find(root_name)) settings_.name = match[1];
@@ -54,7 +56,7 @@ class SettingsReader {
     read_included_builds(script);
     for (const auto& match : script.find(applied)) {
       const auto place = place_in(script, script.after(match[0]));
-      if (place) read(*place);
+      if (place) read(*place, depth + 1);
       is_computed_ |= !place;
     }
   }

@@ -4,6 +4,7 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/glob.hpp"
 #include "testwake/base/parallel.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems::maven {
 namespace {
@@ -140,6 +141,7 @@ void Poms::find_parents_by_name() {
 void Poms::inherit_properties(size_t at) {
   Pom& pom = poms_[at];
   const auto line = lineage(at);
+  if (line.size() > kDeepestScript + 1) keep_first(pom.problem, chain_too_long(pom.file));
   for (auto ancestor = line.rbegin(); ancestor != line.rend(); ++ancestor) {
     const Pom& from = poms_[*ancestor];
     for (const XmlElement* section : from.sections()) {
@@ -168,6 +170,8 @@ std::vector<size_t> Poms::lineage(size_t at) const {
   std::vector<size_t> line{at};
   for (auto next = poms_[at].parent; next && !contains(line, *next); next = poms_[*next].parent) {
     line.push_back(*next);
+    // One past the limit shows that it was passed.
+    if (line.size() > kDeepestScript + 1) break;
   }
   return line;
 }

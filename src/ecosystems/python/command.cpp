@@ -25,7 +25,7 @@ bool is_plain_unittest(const FileTree& tree, const FileEntry& file) {
   static const Pattern pytest(R"((?m)pytest|^(?:async )?def test|^class Test\w*(?:\(\))?:)");
   if (!path::name(file.path).starts_with("test")) return false;
   if (has(tree, path::parent(file.path), "conftest.py")) return false;
-  const std::string source = read_source(tree, file);
+  const std::string source = read_source(tree, file).value_or("");
   return unittest.found_in(source) && !pytest.found_in(source);
 }
 

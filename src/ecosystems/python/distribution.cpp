@@ -195,7 +195,7 @@ class Reader {
     static const Pattern packaging(R"(setuptools|distutils|skbuild)");
     const RepoPath file = path::join(made_.path, "setup.py");
     if (!tree_.has_file(file)) return;
-    const std::string script = read_text(tree_, file, made_.problem);
+    const std::string script = read_script(tree_, file, made_.problem);
     // Inside an importable package, `setup` is a module like any other.
     if (tree_.has_file(path::join(made_.path, "__init__.py")) && !packaging.found_in(script))
       return;
@@ -219,7 +219,7 @@ class Reader {
     const RepoPath file = path::join(made_.path, name);
     if (!tree_.has_file(file)) return;
     if (made_.marker.empty()) made_.marker = file;
-    for (const auto& [key, setting] : read_ini(read_text(tree_, file, made_.problem))) {
+    for (const auto& [key, setting] : read_ini(read_script(tree_, file, made_.problem))) {
       if (key.starts_with("pytest/") || key.starts_with("tool:pytest/")) {
         made_.configures_pytest = true;
         if (key.ends_with('/')) ++made_.pytest_sections;

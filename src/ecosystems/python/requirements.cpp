@@ -1,6 +1,7 @@
 #include "requirements.hpp"
 
 #include "testwake/base/pattern.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems::python {
 
@@ -51,12 +52,14 @@ void Requirements::add_path(std::string_view name, std::string_view written,
   all_.push_back(std::move(requirement));
 }
 
-void Requirements::add_file(const RepoPath& file, std::string& problem) {
+void Requirements::add_file(const RepoPath& file, std::string& problem, size_t depth) {
   static const Pattern comment(R"((?:^|\s)#.*|\\$)");
   static const Pattern include(R"(^(?:-[rc]|--requirement|--constraint)[\s=]*(\S.*))");
-  if (contains(files_, file)) return;
+  if (known_files_.contains(file)) return;
+  if (depth > kDeepestScript) return keep_first(problem, chain_too_long(file));
+  known_files_.insert(file);
   files_.push_back(file);
-  const std::string content = read_text(*tree_, file, problem);
+  const std::string content = read_script(*tree_, file, problem);
   Context context{{file}};
   for (const auto written : text::lines(content)) {
     ++context.origin.line;
@@ -65,7 +68,7 @@ void Requirements::add_file(const RepoPath& file, std::string& problem) {
     if (!match) {
       add(line, context);
     } else if (const auto included = tree_->resolve(path::parent(file), (*match)[1])) {
-      add_file(*included, problem);
+      add_file(*included, problem, depth + 1);
     }
   }
 }

@@ -1,6 +1,7 @@
 // What a Python package asks for, in PEP 508 strings and requirements files.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,7 +39,7 @@ class Requirements {
   void add(std::string_view written, const Context& context);
   void add_path(std::string_view name, std::string_view written, const Context& context);
   // A requirements file, and those that it includes.
-  void add_file(const RepoPath& file, std::string& problem);
+  void add_file(const RepoPath& file, std::string& problem, size_t depth = 0);
 
   const std::vector<Requirement>& all() const { return all_; }
   const std::vector<RepoPath>& files() const { return files_; }
@@ -49,6 +50,7 @@ class Requirements {
   RepoPath folder_;
   std::vector<Requirement> all_;
   std::vector<RepoPath> files_;
+  std::set<RepoPath> known_files_;
 };
 
 }  // namespace testwake::ecosystems::python

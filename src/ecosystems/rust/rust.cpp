@@ -158,7 +158,8 @@ class Discovery {
 
   bool holds_tests(size_t at) const {
     return std::any_of(sources_[at].begin(), sources_[at].end(), [&](const FileEntry* file) {
-      return text::has(read_source(tree_, *file), "test]");
+      const auto source = read_source(tree_, *file);
+      return !source || text::has(*source, "test]");
     });
   }
 

@@ -19,7 +19,7 @@ constexpr std::uint64_t kLargestHeld = 1U << 20U;
 
 // Each text is a FolderRecord.
 std::string_view snapshot_format(HashKind kind) {
-  return kind == HashKind::Sha1 ? "testwake snapshot 1 sha1" : "testwake snapshot 1 sha256";
+  return kind == HashKind::Sha1 ? "testwake snapshot 2 sha1" : "testwake snapshot 2 sha256";
 }
 
 class FileReader {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -56,8 +57,11 @@ def test_each_save_runs_what_it_affects_without_a_scan(sandbox):
     assert ran == ["blog"]
     assert "Failing: cart" in news
     assert watch.after("echo newer > blog/a/b/c")[1] == ["blog"]
+    # As a shell that stands in the folder does, this keeps the old one alive.
+    held = os.open(sandbox.cwd / "blog/a/b", os.O_RDONLY)
     assert watch.after("rm -r blog/a; mkdir -p blog/a/b; echo again > blog/a/b/c")[1] == ["blog"]
     assert watch.after("echo and again > blog/a/b/c")[1] == ["blog"]
+    os.close(held)
     news, ran = watch.after("echo mended > cart/code.txt")
     assert ran == ["cart", "store"]
     assert "Failing" not in news
@@ -90,12 +94,21 @@ def test_a_save_cancels_only_a_run_that_it_makes_stale(sandbox):
 
 @pytest.mark.parametrize("options", [[], ["--no-cache"]], ids=["watched", "unwatched"])
 def test_what_tests_write_does_not_keep_it_running(sandbox, options):
-    sandbox.write("app/test.sh", "echo $$ > out.txt; echo $$ > $$.tmp; sleep .2; rm $$.tmp; check")
+    sandbox.write("app/test.sh", "echo $$ | tee out.txt $$.log $$.tmp; sleep .2; rm $$.tmp; check")
     sandbox.write("app/out.txt", "")
     use(sandbox, "app")
     watch = Watch(sandbox, *options)
     watch.until(IDLE)
     assert "Failing: app" in watch.after("echo bug > app/code.txt")[0]
+    watch.stop()
+
+
+def test_what_bail_left_out_is_tested_after_the_next_save(sandbox):
+    use(sandbox, "shop")
+    sandbox.shell("put blog/code.txt bug; put store/code.txt bug")
+    watch = Watch(sandbox, "--bail", "-j1")
+    first, other = ("blog", "store") if "blog" in watch.until(IDLE)[1] else ("store", "blog")
+    assert re.search(f"Failing: .*{other}", watch.after(f"echo mended > {first}/code.txt")[0])
     watch.stop()
 
 
@@ -129,6 +142,9 @@ def test_it_outlasts_a_broken_registry_and_reports_each_run(sandbox):
     good = (sandbox.cwd / "registry.toml").read_text()
     sandbox.write("registry.toml", "[")
     wait_until(lambda: "registry.toml:1" in (sandbox.outside / "err").read_text())
+    # A moved folder calls for a scan, which fails too.
+    sandbox.shell("mv cart moved; mv moved cart")
+    wait_until(lambda: (sandbox.outside / "err").read_text().count("registry.toml:1") > 1)
     sandbox.write("blog/code.txt", "bug")
     sandbox.write("registry.toml", good)
     wait_until(lambda: report.read_text().count("\n") > 1)

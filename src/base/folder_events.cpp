@@ -59,6 +59,9 @@ FolderEvents::Batch FolderEvents::take() {
       const auto folder = by_watch_.find(event.wd);
       if (folder == by_watch_.end()) continue;
       batch.events.push_back({folder->second, name, *name == 0 || (event.mask & IN_ISDIR) != 0});
+      // A removed folder keeps its watch while a shell stands in it, and a new one may come first.
+      if ((event.mask & IN_ISDIR) != 0 && (event.mask & (IN_DELETE | IN_MOVED_TO)) != 0)
+        followed_.erase(path::join(folder->second, name));
       if ((event.mask & IN_IGNORED) == 0) continue;
       followed_.erase(folder->second);
       by_watch_.erase(folder);

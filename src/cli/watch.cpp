@@ -5,6 +5,7 @@
 
 #include "background_run.hpp"
 #include "commands.hpp"
+#include "save_sorter.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
@@ -17,9 +18,17 @@ namespace {
 // An editor's save is several calls, and a formatter's comes right after.
 constexpr double kQuietSeconds = 0.03;
 constexpr double kLongestWaitSeconds = 0.5;
-// Unwatched, a file that changes in this many runs in a row is taken for the tests' own.
-constexpr unsigned kMostInterruptions = 3;
 constexpr size_t kMostNamedInWatch = 5;
+
+// As when --bail has stopped the run.
+std::set<RepoPath> folders_left_untested(const TestRun& run) {
+  std::set<RepoPath> folders;
+  const auto& projects = run.plan().workspace->projects;
+  for (size_t at = 0; at < projects.size(); ++at) {
+    if (run.outcome().results[at].status == Status::Cancelled) folders.insert(projects[at].path);
+  }
+  return folders;
+}
 
 class WatchLoop {
  public:
@@ -87,7 +96,7 @@ class WatchLoop {
   void decide(std::vector<Change> changes, double started) {
     // A file that comes or goes may be a test's own, which only the run's end will tell.
     std::erase_if(changes, [&](const Change& change) {
-      return running_ && (!planned_on_->has_file(change.path) || tests_own_.contains(change.path));
+      return running_ && (!planned_on_->has_file(change.path) || sorter_.is_no_save(change.path));
     });
     if (changes.empty()) return;
     Strings files;
@@ -129,13 +138,25 @@ class WatchLoop {
     note_standing(run);
     forecast_->load_reads();
     if (!is_cancelled_) {
-      owed_.clear();
+      owed_ = folders_left_untested(run);
       has_had_a_run_ = true;
       run.conclude();
     }
-    take_over_saves(run.outcome());
-    has_news_ = is_cancelled_ || !owed_.empty();
-    if (has_news_) return;
+    const auto [saves, suspects] = sorter_.sort(std::exchange(meanwhile_, {}), *planned_on_,
+                                                tree_.work().tree(), run.outcome());
+    owed_.insert(saves.begin(), saves.end());
+    owed_.insert(suspects.begin(), suspects.end());
+    has_news_ = is_cancelled_ || !saves.empty();
+    if (!has_news_) say_how_it_stands(suspects);
+  }
+
+  void say_how_it_stands(const std::vector<RepoPath>& suspects) {
+    if (!suspects.empty()) {
+      say(fmt::format("Files change in every run, so these are untested until the next save: {}. "
+                      "If tests write them, add them to .gitignore.",
+                      text::summarize(suspects, kMostNamedInWatch)),
+          report::Colour::Yellow);
+    }
     if (!failing_.empty()) {
       say("Failing: " + text::summarize({failing_.begin(), failing_.end()}, kMostNamedInWatch),
           report::Colour::Red);
@@ -157,31 +178,6 @@ class WatchLoop {
     }
   }
 
-  // What the tests wrote themselves must not start them again.
-  void take_over_saves(const Outcome& outcome) {
-    std::map<RepoPath, unsigned> interruptions;
-    for (const auto& file : std::exchange(meanwhile_, {})) {
-      const bool came_and_went = !planned_on_->has_file(file) &&
-                                 !tree_.work().tree().has_file(file) &&
-                                 !path::name(file).starts_with(".env");
-      if (came_and_went) continue;
-      const unsigned in_a_row = outcome.was_all_watched ? 0 : interruptions_[file] + 1;
-      interruptions[file] = in_a_row;
-      if (!outcome.has_written(file) && in_a_row < kMostInterruptions) {
-        tests_own_.erase(file);
-        owed_.insert(file);
-        continue;
-      }
-      tests_own_.insert(file);
-      if (outcome.has_written(file)) continue;
-      say(file +
-              " changes in every run, so that starts no other. If tests write it, add it to "
-              ".gitignore.",
-          report::Colour::Yellow);
-    }
-    interruptions_ = std::move(interruptions);
-  }
-
   const Arguments& arguments_;
   const Environment& environment_;
   std::mutex showing_;
@@ -191,11 +187,10 @@ class WatchLoop {
   // When the events so far count as one save.
   std::optional<double> due_;
   double first_event_ = 0;
-  // The saves that no finished run has tested, and those made during the present one.
+  // The files and folders that no finished run has tested, and the changes during the present one.
   std::set<RepoPath> owed_;
   std::set<RepoPath> meanwhile_;
-  std::set<RepoPath> tests_own_;
-  std::map<RepoPath, unsigned> interruptions_;
+  SaveSorter sorter_;
   bool has_news_ = false;
   bool has_had_a_run_ = false;
   bool is_cancelled_ = false;

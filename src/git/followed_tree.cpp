@@ -94,8 +94,9 @@ std::vector<Change> FollowedTree::refresh() {
   const FileTree before = work_.tree();
   if (has_lost_events_ || needs_scan_) {
     log::debug("scanning the whole tree again");
-    if (has_lost_events_) events_.forget_all();
     work_ = WorkTree(open_());
+    // Only now: if the scan throws, the old watches have to tell of the save that mends it.
+    if (has_lost_events_) events_.forget_all();
     dirty_.clear();
     may_have_new_folders_ = true;
   }

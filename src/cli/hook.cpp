@@ -81,6 +81,8 @@ int judge_commit(const Arguments& arguments, const Environment& environment, con
                               commit.hex()),
                   is_head ? "Commit, stash or ignore them" : "Check that commit out");
   }
+  if (const auto found = engine::changes_not_checked_out(run.session(), run.plan()); !found.empty())
+    return refuse(found, "the commit changes what is not checked out", "Check these out");
   if (const int code = run.run(); code != kPassed) return code;
   const auto edited = engine::discrepancies_after(run.session(), run.plan(), run.outcome());
   return edited.empty() ? kPassed

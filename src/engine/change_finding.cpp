@@ -99,13 +99,15 @@ FoundChanges changes_since_base(const Session& session) {
   return found;
 }
 
-// A commit that the remote's base has already brings nothing new.
+// Only what the remote has is known to have been judged. A local base may hold unpushed commits.
 FoundChanges changes_up_to_commit(const Session& session) {
   const git::FoundBase& base = session.base.get();
   FoundChanges found{{Base{base.ref, base.commit.hex()}, committed_changes(session)},
                      git::compare(session.work, base.commit).earlier_tree};
-  if (base.is_head && !base.ref.starts_with("origin/"))
-    found.set.everything = fmt::format("{} has no remote branch to compare with", base.ref);
+  const git::Repository& repository = *session.place.checkout.repository;
+  const auto is_among = [&](const char* refs) { return repository.commit_of(refs + base.ref); };
+  if (!is_among("refs/remotes/") && (base.is_head || is_among("refs/heads/")))
+    found.set.everything = fmt::format("{} has no branch on origin to compare with", base.ref);
   return found;
 }
 

@@ -31,6 +31,19 @@ std::vector<RepoPath> changed_input_of_each(const Session& session, const Graphe
   return found;
 }
 
+std::vector<Discrepancy> among_inputs(const Session& session, const Plan& plan,
+                                      const std::vector<Change>& changes,
+                                      bool (*counts)(const Decision&)) {
+  if (changes.empty()) return {};
+  const auto inputs = changed_input_of_each(session, nullptr, changes);
+  std::vector<Discrepancy> found;
+  for (size_t at = 0; at < inputs.size(); ++at) {
+    if (counts(plan.decisions[at]) && !inputs[at].empty())
+      found.push_back({session.workspace->projects[at].name, inputs[at]});
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<Discrepancy> discrepancies_before(const Session& session, const Plan& plan) {
@@ -69,6 +82,17 @@ std::vector<Discrepancy> discrepancies_before(const Session& session, const Plan
   return found;
 }
 
+std::vector<Discrepancy> changes_not_checked_out(const Session& session, const Plan& plan) {
+  std::vector<Change> missing = plan.changes.changes;
+  std::erase_if(missing, [&](const Change& change) {
+    const FileEntry* entry = session.tree().find(change.path);
+    return entry == nullptr || (!entry->absent && entry->kind != FileKind::Submodule);
+  });
+  return among_inputs(session, plan, missing, [](const Decision& each) {
+    return each.selected && each.result.status != Status::NoTests;
+  });
+}
+
 std::vector<Discrepancy> discrepancies_after(const Session& session, const Plan& plan,
                                              const Outcome& outcome) {
   const auto has_run = [](const Decision& each) { return each.result.status == Status::Run; };
@@ -79,14 +103,7 @@ std::vector<Discrepancy> discrepancies_after(const Session& session, const Plan&
     if (session.tree().has_file(file) && !outcome.has_written(file))
       edits.push_back({std::move(file)});
   }
-  if (edits.empty()) return {};
-  const auto differs = changed_input_of_each(session, nullptr, edits);
-  std::vector<Discrepancy> found;
-  for (size_t at = 0; at < differs.size(); ++at) {
-    if (has_run(plan.decisions[at]) && !differs[at].empty())
-      found.push_back({session.workspace->projects[at].name, differs[at]});
-  }
-  return found;
+  return among_inputs(session, plan, edits, has_run);
 }
 
 }  // namespace testwake::engine

@@ -18,7 +18,7 @@ constexpr std::string_view kOwnHeader = "#!/bin/sh\n";
 // A hook that cannot take shell lines is kept under this ending, and started after them.
 constexpr std::string_view kSetAside = ".before-testwake";
 constexpr std::string_view kChain = "exec \"$0.before-testwake\" \"$@\"\n";
-// In the git folder of each repository that has asked for a hook which many have in common.
+// Where many repositories have one hook, each keeps its calls under this name in its git folder.
 constexpr std::string_view kOptIn = "testwake-pre-push";
 constexpr mode_t kRunnable = 0755;
 
@@ -45,20 +45,37 @@ HookPlace place_of_hook(const Repository& repository) {
           is_huskys};
 }
 
+// The calls that `script` has for other workspaces of the repository, and then this one.
+std::string calls_with(const std::string& command, std::string_view script) {
+  static const Pattern call(
+      R"((?s)  printf '%s\\n' "\$testwake_refs" \| .*? hook run(.*?) \|\| exit\n)");
+  std::string calls;
+  for (const auto& known : call.all(script)) {
+    if (!command.ends_with(fmt::format(" hook run{}", known[1]))) calls += known[0];
+  }
+  return calls + fmt::format("  printf '%s\\n' \"$testwake_refs\" | {} || exit\n", command);
+}
+
 // What follows gets the refs too, as if git had written them.
-std::string block_for(const std::string& command, bool serves_others) {
-  const std::string condition =
-      serves_others ? fmt::format(R"( && [ -e "$(git rev-parse --git-common-dir)/{}" ])", kOptIn)
-                    : "";
+std::string block_for(std::string_view calls) {
   return fmt::format(R"({}testwake_refs=$(cat)
-if [ -n "$testwake_refs" ]{}; then
-  printf '%s\n' "$testwake_refs" | {} || exit
-fi
+if [ -n "$testwake_refs" ]; then
+{}fi
 [ -z "$testwake_refs" ] || exec <<TESTWAKE
 $testwake_refs
 TESTWAKE
 {})",
-                     kBlockStart, condition, command, kBlockEnd);
+                     kBlockStart, calls, kBlockEnd);
+}
+
+// Gives the lines that make the repository's own calls.
+std::string opt_in(const Repository& repository, const std::string& command) {
+  const std::string file = path::join(repository.location().common_folder, kOptIn);
+  files::write_atomically(file, calls_with(command, files::read(file).value_or("")));
+  return fmt::format(R"(  testwake_calls="$(git rev-parse --git-common-dir)/{}"
+  [ ! -e "$testwake_calls" ] || . "$testwake_calls"
+)",
+                     kOptIn);
 }
 
 std::string without_block(std::string script, const std::string& file) {
@@ -97,6 +114,14 @@ std::optional<size_t> place_for_block(const std::string& script, bool is_huskys)
   return is_huskys && !script.starts_with("#!") ? std::optional<size_t>(0) : std::nullopt;
 }
 
+// One script may serve as every hook. Renamed, it would do nothing, and say nothing.
+bool goes_by_its_name(std::string_view script) {
+  static const Pattern own_name(
+      R"((?i)\$\{0##|basename\W{1,8})"
+      R"((?:0|BASH_SOURCE|PROGRAM_NAME|__file(?:__|name)|sys\.argv\[0|process\.argv\[1))");
+  return own_name.found_in(script);
+}
+
 }  // namespace
 
 bool is_push_hook_shared(const Repository& repository) {
@@ -107,9 +132,9 @@ bool is_push_hook_shared(const Repository& repository) {
 
 std::string install_push_hook(const Repository& repository, const std::string& command) {
   const auto [file, serves_others, is_huskys] = place_of_hook(repository);
-  const std::string block = block_for(command, serves_others);
-  if (serves_others)
-    files::write_atomically(path::join(repository.location().common_folder, kOptIn), "");
+  const std::string present = files::read(file).value_or("");
+  const std::string block =
+      block_for(serves_others ? opt_in(repository, command) : calls_with(command, present));
   const auto stamp = files::link_stamp(file);
   if (!stamp) {
     write_hook(file, std::string(kOwnHeader) + block, kRunnable);
@@ -123,6 +148,12 @@ std::string install_push_hook(const Repository& repository, const std::string& c
       write_hook(file, script.insert(*place, block), stamp->mode & ALLPERMS);
       return "Added testwake to " + file;
     }
+  }
+  if (runs && goes_by_its_name(present)) {
+    throw Error(
+        fmt::format("{} goes by its own name, so it cannot be moved aside. Have it run `testwake "
+                    "hook run` with git's input",
+                    file));
   }
   const std::string aside = file + std::string(kSetAside);
   if (files::link_stamp(aside))

@@ -7,7 +7,8 @@
 
 namespace testwake::git {
 
-// Both say what they did, and throw Error. `command` is shell text that reads the pushed refs.
+// Both say what they did, and throw Error. `command` is shell text for `testwake hook run` and its
+// options. Those of the repository's other workspaces stay.
 std::string install_push_hook(const Repository& repository, const std::string& command);
 std::string uninstall_push_hook(const Repository& repository);
 

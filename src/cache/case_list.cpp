@@ -1,7 +1,7 @@
 #include "case_list.hpp"
 
 #include "durations.hpp"
-#include "envelope.hpp"
+#include "packing.hpp"
 #include "testwake/base/codec.hpp"
 
 namespace testwake::cache {

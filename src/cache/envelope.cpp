@@ -6,7 +6,6 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/storage/blob_store.hpp"
-#include "testwake/storage/compression.hpp"
 
 namespace testwake::cache {
 namespace {
@@ -16,26 +15,6 @@ constexpr std::string_view kLetterFormat = "testwake shared letter 1";
 constexpr size_t kMostUnpackedInARun = 512U << 20U;
 
 }  // namespace
-
-std::string packed(std::string_view plain) {
-  std::string bytes;
-  storage::compressed([&](const ChunkSink& sink) { sink(plain); })(
-      [&](std::string_view chunk) { bytes += chunk; });
-  return bytes;
-}
-
-std::optional<std::string> unpacked(std::string_view bytes, size_t most) {
-  std::string plain;
-  try {
-    storage::decompressed([&](const ChunkSink& sink) { sink(bytes); })([&](std::string_view chunk) {
-      if (plain.size() + chunk.size() > most) throw Error("too large");
-      plain += chunk;
-    });
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-  return plain;
-}
 
 Envelope::Envelope(std::vector<storage::PublicKey> trusted,
                    std::optional<storage::SigningKey> signer)

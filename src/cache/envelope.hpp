@@ -8,15 +8,10 @@
 #include <optional>
 #include <vector>
 
+#include "packing.hpp"
 #include "testwake/storage/signing.hpp"
 
 namespace testwake::cache {
-
-inline constexpr size_t kLargestRecord = 16U << 20U;
-
-std::string packed(std::string_view plain);
-// Nothing if it is not zstd, or as soon as it outgrows `most`.
-std::optional<std::string> unpacked(std::string_view bytes, size_t most = kLargestRecord);
 
 class Envelope {
  public:

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "envelope.hpp"
+#include "packing.hpp"
 #include "records.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
@@ -175,14 +175,8 @@ Digest LocalCache::store_file_list(const FileTree& tree) {
 
 std::optional<std::vector<RepoPath>> LocalCache::files_changed_since(const Digest& list,
                                                                      const FileTree& tree) const {
-  const std::string packed = read(list, kFileList);
-  std::string plain;
-  try {
-    storage::decompressed(whole(packed))([&](std::string_view chunk) { plain += chunk; });
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-  return differences_from(plain, tree);
+  const auto plain = unpacked(read(list, kFileList), SIZE_MAX);
+  return plain ? differences_from(*plain, tree) : std::nullopt;
 }
 
 void LocalCache::close(const Usage& usage) {

@@ -1,7 +1,7 @@
 #include "records.hpp"
 
 #include "durations.hpp"
-#include "testwake/base/codec.hpp"
+#include "read_codec.hpp"
 
 namespace testwake::cache {
 namespace {
@@ -19,14 +19,6 @@ double to_seconds(std::uint64_t milliseconds) { return static_cast<double>(milli
 std::string short_state(const FileEntry& entry) {
   constexpr size_t kKeptBytes = 6;
   return std::string(entry.id.raw().substr(0, kKeptBytes)) + static_cast<char>(entry.kind);
-}
-
-void put_read(Encoder& out, const Read& read) {
-  out.text(read.path).number(static_cast<std::uint64_t>(read.kind));
-}
-
-Read take_read(Decoder& in) {
-  return {std::string(in.text()), static_cast<Read::Kind>(in.number())};
 }
 
 }  // namespace

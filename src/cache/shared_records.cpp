@@ -2,7 +2,7 @@
 
 #include "case_list.hpp"
 #include "durations.hpp"
-#include "testwake/base/codec.hpp"
+#include "read_codec.hpp"
 
 namespace testwake::cache {
 namespace {
@@ -19,30 +19,19 @@ bool can_select(const Read& read) {
 
 void put_set(Encoder& out, const ReadSet& reads) {
   out.number(reads.size());
-  for (const auto& read : reads) out.text(read.path).number(static_cast<std::uint64_t>(read.kind));
+  for (const auto& read : reads) put_read(out, read);
 }
 
 bool take_set(Decoder& in, ReadSet& reads) {
   for (std::uint64_t left = in.number(); left > 0 && in.ok(); --left) {
-    const std::string_view file = in.text();
-    const std::uint64_t kind = in.number();
-    if (kind > static_cast<std::uint64_t>(Read::Kind::Program)) return false;
-    Read read{std::string(file), static_cast<Read::Kind>(kind)};
-    if (!is_well_formed(read) || (!reads.empty() && read <= reads.back())) return false;
-    reads.push_back(std::move(read));
+    auto read = take_checked_read(in);
+    if (!read || (!reads.empty() && *read <= reads.back())) return false;
+    reads.push_back(std::move(*read));
   }
   return in.ok();
 }
 
 }  // namespace
-
-bool is_well_formed(const Read& read) {
-  if (read.path.find('\0') != std::string::npos || path::join("", read.path) != read.path) {
-    return false;
-  }
-  if (read.kind != Read::Kind::Program) return !read.path.starts_with('/');
-  return read.path.starts_with('/') || read.path.starts_with("~/") || !text::has(read.path, "/");
-}
 
 Digest name_of_passes(const Digest& subject) {
   return Hasher().field(kPassesFormat).field(subject.raw()).finish();

@@ -24,9 +24,6 @@ struct SharedOutput {
   std::vector<TestCase> cases;
 };
 
-// Whether a read from elsewhere has a form that watching gives.
-bool is_well_formed(const Read& read);
-
 Digest name_of_passes(const Digest& subject);
 Digest name_of_selecting_reads(std::string_view name_space);
 

@@ -3,8 +3,7 @@
 #include <bit>
 
 #include "durations.hpp"
-#include "shared_records.hpp"
-#include "testwake/base/codec.hpp"
+#include "read_codec.hpp"
 
 namespace testwake::cache {
 namespace {
@@ -48,8 +47,10 @@ Digest name_of_units(const Digest& subject) {
 std::string encode(const UnitRecords& records, std::string_view project) {
   Encoder out(kUnitRecordsFormat);
   out.text(project).number(records.reads.size());
-  for (const auto& [read, state, age] : records.reads)
-    out.text(read.path).number(static_cast<std::uint64_t>(read.kind)).digest(state);
+  for (const auto& seen : records.reads) {
+    put_read(out, seen.read);
+    out.digest(seen.state);
+  }
   out.number(records.groups.size());
   for (const auto& group : records.groups)
     out.text(group.name).text(bytes_of(group.reads)).text(bytes_of(group.needs));
@@ -71,12 +72,9 @@ std::optional<UnitRecords> decode_unit_records(std::string_view bytes) {
   in->text();
   UnitRecords records;
   for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left) {
-    const std::string_view file = in->text();
-    const std::uint64_t kind = in->number();
-    const Read read{std::string(file), static_cast<Read::Kind>(kind)};
-    if (kind > static_cast<std::uint64_t>(Read::Kind::Program) || !is_well_formed(read))
-      return std::nullopt;
-    records.reads.push_back({read, in->digest()});
+    auto read = take_checked_read(*in);
+    if (!read) return std::nullopt;
+    records.reads.push_back({std::move(*read), in->digest()});
   }
   for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left) {
     records.groups.push_back(

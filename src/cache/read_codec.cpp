@@ -1,0 +1,34 @@
+#include "read_codec.hpp"
+
+#include "testwake/base/path.hpp"
+
+namespace testwake::cache {
+namespace {
+
+bool is_well_formed(const Read& read) {
+  if (read.path.find('\0') != std::string::npos || path::join("", read.path) != read.path) {
+    return false;
+  }
+  if (read.kind != Read::Kind::Program) return !read.path.starts_with('/');
+  return read.path.starts_with('/') || read.path.starts_with("~/") || !text::has(read.path, "/");
+}
+
+}  // namespace
+
+void put_read(Encoder& out, const Read& read) {
+  out.text(read.path).number(static_cast<std::uint64_t>(read.kind));
+}
+
+Read take_read(Decoder& in) {
+  return {std::string(in.text()), static_cast<Read::Kind>(in.number())};
+}
+
+std::optional<Read> take_checked_read(Decoder& in) {
+  const std::string_view file = in.text();
+  const std::uint64_t kind = in.number();
+  if (kind > static_cast<std::uint64_t>(Read::Kind::Program)) return std::nullopt;
+  Read read{std::string(file), static_cast<Read::Kind>(kind)};
+  return is_well_formed(read) ? std::optional(std::move(read)) : std::nullopt;
+}
+
+}  // namespace testwake::cache

@@ -50,6 +50,19 @@ Digest distribution_of(const std::string& real, DiskDigests& digests) {
   return hasher.finish();
 }
 
+// A stand-in's own bytes do not say what it will run, so it is asked, on every run.
+bool stands_in(std::string_view name, const std::string& file, const std::string& real,
+               bool is_outside_script) {
+  if (path::name(path::parent(file)) == "shims") return true;
+  if (known_tool(path::name(name)) == nullptr) return false;
+  // These scripts are the tools themselves, and are slow to start.
+  const bool is_the_tool =
+      text::has(real, "/node_modules/") ||
+      text::is_one_of(path::name(name), {"mvn", "gradle", "flutter", "pytest"});
+  return is_version_manager(path::name(real)) || (is_outside_script && !is_the_tool) ||
+         files::is_file(path::join(file, "../rustup"));
+}
+
 }  // namespace
 
 Toolchains::Toolchains(std::string root, std::string top, FileTree tree, Environment environment,
@@ -161,16 +174,8 @@ Program Toolchains::inspect(const std::string& name, const std::string& file,
         digests_.of(environment_.xdg_folder("XDG_CONFIG_HOME", ".config") + "/go/env").raw());
   }
 
-  // A stand-in's own bytes do not say what it will run, so it is asked, on every run. These
-  // scripts are the tools themselves, and are slow to start.
-  const bool is_the_tool = text::has(real, "/node_modules/") || path::within(real, top_) ||
-                           text::is_one_of(short_name, {"mvn", "gradle", "flutter", "pytest"});
-  const bool is_shim = path::name(path::parent(file)) == "shims" ||
-                       is_version_manager(path::name(real)) ||
-                       (known != nullptr && interpreter && !is_the_tool) ||
-                       files::is_file(path::join(file, "../rustup"));
-  if ((is_shim && (known != nullptr || path::name(path::parent(file)) == "shims")) ||
-      (known != nullptr && known->always_ask)) {
+  const bool is_shim = stands_in(name, file, real, interpreter && !path::within(real, top_));
+  if (is_shim || (known != nullptr && known->always_ask)) {
     Strings arguments = known != nullptr ? known->version_arguments : KnownTool().version_arguments;
     arguments.insert(arguments.begin(), file);
     const auto answer =

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "default_branches.hpp"
 #include "testwake/base/error.hpp"
 
 namespace testwake::git {
@@ -30,7 +31,7 @@ std::optional<Tip> find_tip(const Repository& repository, const std::string& nam
 }
 
 Tip default_tip(const Repository& repository) {
-  for (const char* name : {"origin/HEAD", "main", "master", "trunk"}) {
+  for (const char* name : kDefaultBranches) {
     if (auto tip = find_tip(repository, name)) return *tip;
   }
   if (repository.is_shallow()) {

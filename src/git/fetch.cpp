@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "backend.hpp"
+#include "default_branches.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/files.hpp"
 #include "testwake/base/log.hpp"
@@ -64,7 +65,7 @@ class Fetcher {
   // The one that find_base() will take.
   std::string default_branch() const {
     static const Pattern symbolic(R"((?m)^ref: refs/heads/(\S+)\tHEAD$)");
-    for (const char* name : {"origin/HEAD", "main", "master", "trunk"}) {
+    for (const char* name : kDefaultBranches) {
       if (!commit_named(name).empty()) return name;
     }
     const std::string listed = ask({"ls-remote", "--symref", "origin", "HEAD"});

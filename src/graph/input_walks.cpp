@@ -1,4 +1,4 @@
-// The two walks over an InputGraph, each linear in its size.
+// The walks over an InputGraph, each linear in its size.
 #include "testwake/graph/input_graph.hpp"
 
 namespace testwake::graph {
@@ -11,6 +11,13 @@ Reason extended(Reason reason, Step step) {
   step.next = std::move(reason.steps);
   reason.steps = std::make_shared<const Step>(std::move(step));
   return reason;
+}
+
+std::vector<NodeId> inputs_of_each(const InputGraph& graph, const std::vector<size_t>& projects) {
+  std::vector<NodeId> nodes;
+  nodes.reserve(projects.size());
+  for (const size_t project : projects) nodes.push_back(graph.inputs_of(project));
+  return nodes;
 }
 
 }  // namespace
@@ -53,17 +60,11 @@ std::vector<Reason> InputGraph::reach(const std::vector<Seed>& seeds) const {
 }
 
 InputGraph::Order InputGraph::order_for(const std::vector<size_t>& projects) const {
-  std::vector<NodeId> starts;
-  starts.reserve(projects.size());
-  for (const size_t project : projects) starts.push_back(inputs_of(project));
-  return components(arcs_, starts);
+  return components(arcs_, inputs_of_each(*this, projects));
 }
 
 std::vector<bool> InputGraph::reached_from(const std::vector<size_t>& projects) const {
-  std::vector<NodeId> starts;
-  starts.reserve(projects.size());
-  for (const size_t project : projects) starts.push_back(inputs_of(project));
-  return reachable(arcs_, std::move(starts));
+  return reachable(arcs_, inputs_of_each(*this, projects));
 }
 
 bool InputGraph::reaches(const std::vector<bool>& reached, std::string_view file,

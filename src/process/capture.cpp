@@ -54,7 +54,6 @@ bool is_program(const std::string& file) {
 
 Captured capture(const Strings& arguments, const std::string& folder,
                  const Environment& environment, std::optional<double> timeout) {
-  constexpr int kNotStarted = 127;
   const auto program = find_program(arguments.front(), environment.get("PATH"), folder);
   if (!program) return {kNotStarted, "", arguments.front() + " is not on PATH"};
   Strings resolved = arguments;

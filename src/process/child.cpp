@@ -53,6 +53,10 @@ Strings assignments_of(const Environment& environment) {
   return assignments;
 }
 
+int exit_code_in(int status) {
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
 Pipe::Pipe() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) {
@@ -120,9 +124,9 @@ std::optional<int> Child::reap(int flags) {
   if (code_) return code_;
   int status = 0;
   const pid_t ended = waitpid(id_, &status, flags);
-  if (ended == id_) code_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  if (ended == id_) code_ = exit_code_in(status);
   // A result that was lost is not a pass.
-  if (ended < 0 && errno != EINTR) code_ = 127;
+  if (ended < 0 && errno != EINTR) code_ = kNotStarted;
   return code_;
 }
 

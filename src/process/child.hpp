@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <array>
+#include <csignal>
 #include <optional>
 #include <string>
 
@@ -10,6 +12,14 @@
 #include "testwake/base/files.hpp"
 
 namespace testwake::process {
+
+// As a shell reports a program that it cannot find.
+inline constexpr int kNotStarted = 127;
+// The signals that ask a process to end.
+inline constexpr std::array kStopSignals{SIGINT, SIGTERM, SIGQUIT, SIGHUP};
+
+// Of waitpid()'s status, as a shell reports it.
+int exit_code_in(int status);
 
 struct Pipe {
   // Throws Error.

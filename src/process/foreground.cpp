@@ -55,12 +55,12 @@ int run_forked(const std::function<int()>& start) {
   struct sigaction action {};
   action.sa_handler = pass_to_copy;
   action.sa_flags = SA_RESTART;
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaction(signal, &action, nullptr);
+  for (const int signal : kStopSignals) sigaction(signal, &action, nullptr);
   int status = 0;
   const bool has_ended = waitpid(copy, &status, 0) == copy;
   forked_copy = 0;
   if (!has_ended) throw Error(fmt::format("cannot wait for a process: {}", std::strerror(errno)));
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return exit_code_in(status);
 }
 
 }  // namespace testwake::process

@@ -8,8 +8,6 @@
 namespace testwake::process {
 namespace {
 
-constexpr std::array kStopSignals{SIGINT, SIGTERM, SIGQUIT, SIGHUP};
-
 std::atomic<Latch*> trapped_latch = nullptr;
 std::atomic<int> first_signal = 0;
 std::array<struct sigaction, kStopSignals.size()> earlier_actions;

@@ -100,7 +100,6 @@ Ending run_shell(const ShellRun& run, const Latch& cancel) {
   try {
     return Supervisor(run, Pipe()).finish(cancel);
   } catch (const Error& error) {
-    constexpr int kNotStarted = 127;
     run.output(fmt::format("testwake: {}\n", error.what()));
     return {.code = kNotStarted};
   }

@@ -84,9 +84,10 @@ def _is_memoised(code: CodeType, scope: dict[str, Any]) -> bool:
 
 def _may_keep(code: CodeType, scope: dict[str, Any]) -> bool:
     is_method = code.co_argcount > 0 and code.co_varnames[0] in ("self", "cls")
-    if code.co_freevars or (is_method and not code.co_name.startswith("test")):
-        return True
     operations = code.co_code[::2]
+    assigns_outer = code.co_freevars and opmap["STORE_DEREF"] in operations
+    if assigns_outer or (is_method and not code.co_name.startswith("test")):
+        return True
     stores = ("STORE_GLOBAL", "STORE_NAME", "STORE_ATTR", "STORE_SUBSCR")
     names = code.co_names
     if any(opmap[store] in operations for store in stores) or _STORING_CALLS.intersection(names):
@@ -103,7 +104,11 @@ def _keeps(frame: FrameType) -> bool:
     if key not in _verdicts:
         _verdicts[key] = True
         _verdicts[key] = code.co_name == "<module>" or _may_keep(code, frame.f_globals)
-    return _verdicts[key]
+    if _verdicts[key] or not code.co_freevars:
+        return _verdicts[key]
+    # Closures of one code hold different things, and most decorators hold only a function.
+    held = frame.f_locals
+    return any(_can_change(held.get(name), code.co_names) for name in code.co_freevars)
 
 
 def _is_library(name: str, file: str) -> bool:

@@ -56,6 +56,7 @@ compile_by_folder(testwake_core)
 include(scripts/cmake/embedding.cmake)
 embed_folder(testwake_core plugins ${PROJECT_SOURCE_DIR}/src/runners/units/plugins)
 embed_folder(testwake_core page ${PROJECT_SOURCE_DIR}/src/report/page)
+embed_folder(testwake_core shells ${PROJECT_SOURCE_DIR}/src/cli/shells)
 target_include_directories(testwake_core PUBLIC include)
 target_link_libraries(testwake_core PUBLIC testwake_libraries)
 if(TESTWAKE_LINK_REMOTE_LIBRARIES)
@@ -65,7 +66,7 @@ else()
   target_include_directories(testwake_core SYSTEM PRIVATE ${RemoteLibraries_INCLUDE_DIRS})
 endif()
 # A definition of its own also keeps this file, and CLI11 with it, apart from its folder.
-set_source_files_properties(src/cli/arguments.cpp PROPERTIES
+set_source_files_properties(src/cli/grammar.cpp PROPERTIES
   COMPILE_DEFINITIONS TESTWAKE_VERSION="${PROJECT_VERSION}")
 
 add_executable(testwake src/cli/main.cpp)

@@ -82,6 +82,19 @@ def test_the_binary_is_stripped_and_has_its_licence_and_docs(prefix):
         assert (prefix / "share/doc/testwake" / file).is_file()
 
 
+def test_completions_the_man_page_and_the_schemas_are_in_their_places(prefix):
+    for file, words in {
+        "bash-completion/completions/testwake": ["completions", "bash"],
+        "zsh/site-functions/_testwake": ["completions", "zsh"],
+        "zsh/vendor-completions/_testwake": ["completions", "zsh"],
+        "fish/vendor_completions.d/testwake.fish": ["completions", "fish"],
+        "man/man1/testwake.1": ["manual"],
+    }.items():
+        assert (prefix / "share" / file).read_text() == output_of(prefix / "bin/testwake", *words)
+    for schema in (TOP / "docs/schemas").iterdir():
+        assert (prefix / "share/testwake/schemas" / schema.name).read_text() == schema.read_text()
+
+
 @pytest.mark.usefixtures("self_contained")
 def test_the_libraries_in_the_binary_have_their_notices(prefix):
     notices = (prefix / "share/doc/testwake/copyright").read_text()

@@ -4,6 +4,24 @@ include(GNUInstallDirs)
 install(TARGETS testwake)
 install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs/schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/testwake)
+
+function(install_completions shell folder name)
+  install(FILES src/cli/shells/testwake.${shell} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder}
+    RENAME ${name})
+endfunction()
+install_completions(bash bash-completion/completions testwake)
+install_completions(fish fish/vendor_completions.d testwake.fish)
+install_completions(zsh zsh/site-functions _testwake)
+# Under /usr, Debian's zsh looks only here.
+install_completions(zsh zsh/vendor-completions _testwake)
+
+# The binary writes its own man page, so it must be able to run here.
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  add_custom_command(TARGET testwake POST_BUILD BYPRODUCTS testwake.1 VERBATIM
+    COMMAND testwake manual > testwake.1)
+  install(FILES ${PROJECT_BINARY_DIR}/testwake.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
 
 # One file of each library whose code ends up in the binary: by its headers, or from its archive.
 find_file(toml_header toml++/toml.h HINTS ${Toml_INCLUDE_DIRS})

@@ -22,6 +22,7 @@ struct Arguments {
   // The unit that `why` is asked about.
   std::string test;
   std::string key_file;
+  std::string shell;
   // The files of `related`, as written, and its --run.
   Strings related;
   bool run = false;

@@ -21,6 +21,8 @@ int run_init(const Arguments& arguments, const Environment& environment);
 int run_keygen(const Arguments& arguments, const Environment& environment);
 int run_doctor(const Arguments& arguments, const Environment& environment);
 int run_replay(const Arguments& arguments, const Environment& environment);
+int run_completions(const Arguments& arguments, const Environment& environment);
+int run_manual(const Arguments& arguments, const Environment& environment);
 int run_cache_stats(const Arguments& arguments, const Environment& environment);
 int run_cache_clear(const Arguments& arguments, const Environment& environment);
 

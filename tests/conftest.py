@@ -10,12 +10,16 @@ from harness.sandbox import Sandbox
 def pytest_addoption(parser):
     parser.addoption("--binary", action="append", help="a testwake to test; may be repeated")
     parser.addoption("--seeds", default="0:25", help="the property test's seeds: N or FIRST:END")
+    parser.addoption("--rounds", type=int, default=5, help="kills; other faults go in proportion")
 
 
 def pytest_generate_tests(metafunc):
     if "binary" in metafunc.fixturenames:
         default = os.environ.get("TESTWAKE_BINARY", TOP / "build/dev/testwake")
         paths = [Path(each).resolve() for each in metafunc.config.getoption("binary") or [default]]
+        # Faults take many runs, and too long under the sanitizers.
+        if metafunc.definition.path.parent.name == "faults":
+            paths = paths[:1]
         metafunc.parametrize("binary", paths, ids=[path.parent.name for path in paths])
     if "seed" in metafunc.fixturenames:
         first, _, end = metafunc.config.getoption("seeds").partition(":")

@@ -2,6 +2,7 @@
 
 #include "testwake/base/error.hpp"
 #include "testwake/base/files.hpp"
+#include "testwake/base/leftovers.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/path.hpp"
 
@@ -17,6 +18,7 @@ void StateFolder::save(std::string_view name, std::string_view bytes) const {
 
 void StateFolder::save(std::string_view name, const ChunkSource& content) const {
   if (path_.empty()) return;
+  leftovers::remove_drafts(path_);
   try {
     files::write_atomically(path::join(path_, name), content);
   } catch (const Error& error) {

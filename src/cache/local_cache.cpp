@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "notes.hpp"
 #include "packing.hpp"
 #include "records.hpp"
 #include "testwake/base/error.hpp"
@@ -46,6 +47,25 @@ ChunkSource whole(std::string_view bytes) {
   return [bytes](const ChunkSink& sink) { sink(bytes); };
 }
 
+std::string all_of_file(const Descriptor& file) {
+  std::string bytes;
+  files::read_chunks(file.get(), [&](std::string_view chunk) { bytes += chunk; });
+  return bytes;
+}
+
+// Go and Node write these without the capital.
+bool tells_of_full_disk(const ChunkSource& words) {
+  constexpr size_t kOverlap = 32;
+  bool found = false;
+  std::string window;
+  words([&](std::string_view chunk) {
+    window += chunk;
+    found |= text::has(window, "o space left on device") || text::has(window, "isk quota exceeded");
+    window.erase(0, window.size() - std::min(window.size(), kOverlap));
+  });
+  return found;
+}
+
 }  // namespace
 
 // A folder of our own inside the chosen one, so that clearing cannot touch what else is there.
@@ -58,11 +78,13 @@ std::string store_folder(const Environment& environment, const std::string& work
   return caches.empty() ? "" : path::join(caches + "/testwake", kStore);
 }
 
-LocalCache::LocalCache(std::string folder, CacheSettings settings)
-    : store_(std::move(folder)), settings_(std::move(settings)) {}
+LocalCache::LocalCache(std::string folder, CacheSettings settings, std::string notes_folder)
+    : store_(std::move(folder)),
+      settings_(std::move(settings)),
+      notes_folder_(std::move(notes_folder)) {}
 
 std::optional<Result> LocalCache::find(const Digest& key) const {
-  Descriptor file = store_.open(key, kResult);
+  Descriptor file = open_passes(key, kResult);
   if (!file) return std::nullopt;
   auto entry = decode(std::move(file));
   if (!entry || entry->key != key) {
@@ -75,24 +97,25 @@ std::optional<Result> LocalCache::find(const Digest& key) const {
   if (result.status == Status::Failed && (!fresh || entry->machine != this_machine())) {
     return std::nullopt;
   }
+  result.age_seconds = std::max(result.age_seconds, 0.0);
   return std::move(result);
 }
 
 void LocalCache::store(const Digest& key, const Project& project, const Result& result) {
   if (result.status == Status::Failed && settings_.failure_seconds == 0) return;
+  // Making room changes no key.
+  if (result.status == Status::Failed && tells_of_full_disk(result.log.content)) return;
   const Digest machine = result.status == Status::Failed ? this_machine() : Digest();
   put(key, kResult, encode(Entry{key, project.name, result, wall_clock_ns(), machine}));
 }
 
-void LocalCache::forget(const Digest& key) const { store_.remove(key, kResult); }
+void LocalCache::forget(const Digest& key) const { withdraw(key, kResult); }
 
-bool LocalCache::has_failed(const Digest& subject) const {
-  return static_cast<bool>(store_.open(subject, kFailureMark));
-}
+bool LocalCache::has_failed(const Digest& subject) const { return has_mark(subject, kFailureMark); }
 
 void LocalCache::set_failed(const Digest& subject, bool failed) {
-  if (!failed) return store_.remove(subject, kFailureMark);
-  put(subject, kFailureMark, whole("testwake failed 1\n"));
+  if (!failed) return clear_mark(subject, kFailureMark);
+  set_mark(subject, kFailureMark, "testwake failed 1\n");
 }
 
 std::optional<LastRun> LocalCache::last_run(const Project& project) const {
@@ -119,12 +142,15 @@ std::vector<SeenRead> LocalCache::selecting_reads(const Project& project) const 
 }
 
 void LocalCache::store_selecting_reads(const Project& project, const std::vector<SeenRead>& reads) {
-  if (reads.empty()) return store_.remove(name_of(project), kSelectingReads);
-  put(name_of(project), kSelectingReads, whole(encode(reads)));
+  if (reads.empty()) {
+    store_.remove(name_of(project), kSelectingReads);
+  } else {
+    put(name_of(project), kSelectingReads, whole(encode(reads)));
+  }
 }
 
 UnitRecords LocalCache::unit_records(const Digest& subject) const {
-  const std::string bytes = read(subject, kUnitRecords);
+  const std::string bytes = all_of_file(open_passes(subject, kUnitRecords));
   if (bytes.empty()) return {};
   auto records = decode_unit_records(unpacked(bytes, kLargestUnitRecords).value_or(""));
   if (!records) warn_of_damage(store_);
@@ -133,22 +159,20 @@ UnitRecords LocalCache::unit_records(const Digest& subject) const {
 
 void LocalCache::update_unit_records(const Digest& subject, const Project& project,
                                      const std::function<void(UnitRecords&)>& change) {
-  bool had_its_turn = false;
+  bool is_written = false;
   try {
     store_.update(kUnitRecords, [&](const std::string& /*nothing*/) {
       UnitRecords records = unit_records(subject);
       change(records);
       records.compact();
-      store_.remove(subject, kUnitRecords);
-      put(subject, kUnitRecords, whole(packed(encode(records, project.name))));
-      had_its_turn = true;
+      is_written = put(subject, kUnitRecords, whole(packed(encode(records, project.name))));
       return std::string();
     });
   } catch (const Error& error) {
     warn(error.what());
   }
   // Where the new records cannot be written, passes that have failed since must not stay.
-  if (!had_its_turn) store_.remove(subject, kUnitRecords);
+  if (!is_written) withdraw(subject, kUnitRecords);
   put(name_of(project), kUnitSubject, whole(subject.hex()));
 }
 
@@ -157,13 +181,13 @@ std::optional<Digest> LocalCache::last_unit_subject(const Project& project) cons
 }
 
 bool LocalCache::is_suspended(const Project& project) const {
-  return files::is_file(store_.path_of(name_of(project), kSuspension));
+  return has_mark(name_of(project), kSuspension);
 }
 
 // The file is empty, so eviction never needs its room.
 void LocalCache::set_suspended(const Project& project, bool suspended) {
-  if (!suspended) return store_.remove(name_of(project), kSuspension);
-  put(name_of(project), kSuspension, whole(""));
+  if (!suspended) return clear_mark(name_of(project), kSuspension);
+  set_mark(name_of(project), kSuspension, "");
 }
 
 Digest LocalCache::store_file_list(const FileTree& tree) {
@@ -180,7 +204,7 @@ std::optional<std::vector<RepoPath>> LocalCache::files_changed_since(const Diges
 }
 
 void LocalCache::close(const Usage& usage) {
-  if (usage.hits + usage.misses + bytes_written_ == 0) return;
+  if (usage.hits + usage.misses + bytes_written_ == 0 && !is_disk_full_) return;
   try {
     store_.update(kCounters, [&](const std::string& stored) {
       Counters counters = decode_counters(stored);
@@ -188,10 +212,16 @@ void LocalCache::close(const Usage& usage) {
       counters.usage.misses += usage.misses;
       counters.usage.seconds_saved += usage.seconds_saved;
       if (counters.bytes) *counters.bytes += std::exchange(bytes_written_, 0);
-      if (!counters.bytes || counters.bytes > settings_.max_size) {
+      // Without these, a run could select less, or take a shared pass that has failed here.
+      const Strings lasting{std::string(kSelectingReads), std::string(kFailureMark)};
+      // What a killed run wrote is in no count until the next sweep.
+      if (!counters.bytes || store_.is_due_for_sweep())
+        counters.bytes = store_.shrink_to(UINT64_MAX, lasting);
+      if (counters.bytes > settings_.max_size) {
         // Room to spare, so that the next run does not list the whole cache again.
-        counters.bytes = store_.shrink_to(settings_.max_size - settings_.max_size / 10);
+        counters.bytes = store_.shrink_to(settings_.max_size - settings_.max_size / 10, lasting);
       }
+      if (is_disk_full_) counters.bytes = store_.shrink_to(*counters.bytes / 2, lasting);
       return encode(counters);
     });
   } catch (const Error& error) {
@@ -235,17 +265,55 @@ size_t LocalCache::clear(const Project* project) const {
 }
 
 std::string LocalCache::read(const Digest& name, std::string_view kind) const {
-  std::string bytes;
-  files::read_chunks(store_.open(name, kind).get(),
-                     [&](std::string_view chunk) { bytes += chunk; });
-  return bytes;
+  return all_of_file(store_.open(name, kind));
 }
 
-void LocalCache::put(const Digest& name, std::string_view kind, const ChunkSource& content) {
+Descriptor LocalCache::open_passes(const Digest& name, std::string_view kind) const {
+  Descriptor file = store_.open(name, kind);
+  if (!file) return file;
+  const std::string entry = store_.path_of(name, kind);
+  if (notes::has(notes_folder_, entry)) {
+    withdraw(name, kind);
+    return Descriptor();
+  }
+  const bool can_withdraw =
+      access(std::string(path::parent(entry)).c_str(), W_OK) == 0 || notes::can_add(notes_folder_);
+  return can_withdraw ? std::move(file) : Descriptor();
+}
+
+void LocalCache::withdraw(const Digest& name, std::string_view kind) const {
+  if (store_.remove(name, kind)) return notes::remove(notes_folder_, store_.path_of(name, kind));
+  notes::add(notes_folder_, store_.path_of(name, kind));
+}
+
+bool LocalCache::has_mark(const Digest& name, std::string_view kind) const {
+  return store_.open(name, kind) || notes::has(notes_folder_, store_.path_of(name, kind));
+}
+
+// A full disk still takes an empty file.
+void LocalCache::set_mark(const Digest& name, std::string_view kind, std::string_view content) {
+  if (put(name, kind, whole(content)) || put(name, kind, whole(""))) return;
+  if (notes::add(notes_folder_, store_.path_of(name, kind)) || !exists()) return;
+  log::warn(fmt::format(
+      "a failure cannot be recorded in {}, so an earlier pass may be replayed later.\nOnce that "
+      "can be written, run `testwake --update-cache`.",
+      store_.folder()));
+}
+
+void LocalCache::clear_mark(const Digest& name, std::string_view kind) const {
+  store_.remove(name, kind);
+  notes::remove(notes_folder_, store_.path_of(name, kind));
+}
+
+bool LocalCache::put(const Digest& name, std::string_view kind, const ChunkSource& content) {
   try {
     bytes_written_ += store_.put(name, kind, content);
+    notes::remove(notes_folder_, store_.path_of(name, kind));
+    return true;
   } catch (const Error& error) {
+    is_disk_full_ |= tells_of_full_disk(whole(error.what()));
     warn(error.what());
+    return false;
   }
 }
 

@@ -47,7 +47,7 @@ int run_cache_stats(const Arguments& arguments, const Environment& environment) 
 int run_resume(const Arguments& arguments, const Environment& environment) {
   const engine::Session session(arguments.request, environment);
   const Project& project = session.workspace->projects[session.project_named(arguments.project)];
-  cache::LocalCache cache = open_cache(arguments, environment);
+  cache::LocalCache cache = session.cache ? *session.cache : open_cache(arguments, environment);
   const bool suspended = cache.is_suspended(project);
   cache.set_suspended(project, false);
   if (cache.is_suspended(project))

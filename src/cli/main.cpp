@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <exception>
 
@@ -5,11 +8,23 @@
 #include "testwake/base/log.hpp"
 #include "testwake/runners/units.hpp"
 
+namespace {
+
+// Or the next file to be opened would take the number, and with it the output.
+void fill_closed_streams() {
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(number, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   using namespace testwake;
   try {
     const auto environment = Environment::of_this_process();
     if (const auto code = runners::stand_in(Strings(argv, argv + argc), environment)) return *code;
+    fill_closed_streams();
     // A closed pipe must not end a run before its verdict, and an inherited SIG_IGN would lose
     // children's exit codes.
     std::signal(SIGPIPE, SIG_IGN);

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 #include <poll.h>
+#include <unistd.h>
 
 #include <array>
+#include <csignal>
 
 #include "background_run.hpp"
 #include "commands.hpp"
@@ -45,10 +47,14 @@ class WatchLoop {
     while (!stop_.raised()) {
       const double now = units::steady_seconds();
       const int wait = due_ ? static_cast<int>(std::max(*due_ - now, 0.0) * 1000 + 1) : -1;
-      std::array<pollfd, 3> ready{{{tree_.descriptor(), POLLIN, 0},
+      // With no events asked for, poll() tells only that the other end has gone.
+      std::array<pollfd, 5> ready{{{tree_.descriptor(), POLLIN, 0},
                                    {running_ ? running_->descriptor() : -1, POLLIN, 0},
-                                   {stop_.descriptor(), POLLIN, 0}}};
+                                   {stop_.descriptor(), POLLIN, 0},
+                                   {STDOUT_FILENO, 0, 0},
+                                   {STDERR_FILENO, 0, 0}}};
       poll(ready.data(), ready.size(), wait);
+      if (ready[3].revents != 0 || ready[4].revents != 0) break;
       try {
         step(ready[1].revents != 0);
       } catch (const Error& error) {
@@ -58,7 +64,7 @@ class WatchLoop {
       }
     }
     running_.reset();
-    return kSignalBase + process::SignalTrap::caught();
+    return kSignalBase + (stop_.raised() ? process::SignalTrap::caught() : SIGPIPE);
   }
 
  private:

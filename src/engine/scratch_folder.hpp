@@ -6,7 +6,8 @@
 
 namespace testwake::engine {
 
-// A private folder outside the work tree, which is removed with all that is in it.
+// A private folder outside the work tree, which is removed with all that is in it. If the run is
+// killed, a later one removes it.
 class ScratchFolder {
  public:
   explicit ScratchFolder(const Session& session);
@@ -19,6 +20,7 @@ class ScratchFolder {
 
  private:
   std::string path_;
+  Descriptor lock_;
 };
 
 }  // namespace testwake::engine

@@ -140,7 +140,9 @@ Session::Session(Request wanted, const Environment& variables, Purpose aim,
   } else if (folder.empty()) {
     log::warn("results are not being cached: set HOME or TESTWAKE_CACHE_DIR");
   } else {
-    cache.emplace(folder, place.registry.cache);
+    const auto& repository = place.checkout.repository;
+    cache.emplace(folder, place.registry.cache,
+                  repository ? repository->location().common_folder + "/testwake-withdrawn" : "");
   }
 }
 

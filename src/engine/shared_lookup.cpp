@@ -12,7 +12,7 @@ Result result_of(const cache::SharedPass& pass) {
           .cached = true,
           .seconds = pass.seconds,
           .attempts = 1,
-          .age_seconds = static_cast<double>(wall_clock_ns() - pass.stored_ns) / 1e9,
+          .age_seconds = std::max(static_cast<double>(wall_clock_ns() - pass.stored_ns) / 1e9, 0.0),
           .note = std::string(kSharedNote)};
 }
 

@@ -60,6 +60,8 @@ std::vector<UnitRecords> find_unit_records(const Session& session,
   };
   for (size_t at = 0; at < found.size(); ++at) {
     if (!std::all_of(shared[at].reads.begin(), shared[at].reads.end(), is_plausible)) continue;
+    // The records that said which units failed here have been evicted, or were never written.
+    if (found[at].failed.empty() && session.cache->has_failed(subjects[at])) continue;
     for (auto& pass : shared[at].passes) pass.borrowed = true;
     found[at].add_older(shared[at]);
   }

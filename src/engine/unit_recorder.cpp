@@ -10,6 +10,7 @@ void UnitRecorder::withdraw(const Project& project, const Fingerprint& fingerpri
   if (units.empty()) return;
   const Digest subject = unit_subject(project, fingerprint);
   news_[subject].failed.insert(units.begin(), units.end());
+  session_.cache->set_failed(subject, true);
   session_.cache->update_unit_records(subject, project, [&](UnitRecords& records) {
     records.failed.insert(units.begin(), units.end());
     std::erase_if(records.passes,
@@ -25,11 +26,13 @@ void UnitRecorder::store(const Project& project, const Fingerprint& fingerprint,
     add_states(passes, records, subject, project, states);
     UnitRecords joined = passes;
     joined.failed = std::move(records.failed);
+    joined.failed.insert(news_[subject].failed.begin(), news_[subject].failed.end());
     for (const auto& pass : passes.passes) {
       joined.failed.erase(pass.name);
       // A file that could not be loaded has failed under its own name.
       if (pass.name.starts_with(pass.file + "::")) joined.failed.erase(pass.file);
     }
+    if (joined.failed.empty()) session_.cache->set_failed(subject, false);
     joined.add_older(records);
     records = std::move(joined);
     if (!session_.shared) return;

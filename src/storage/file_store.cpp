@@ -1,11 +1,13 @@
 // file://: a folder that is mounted on several machines, or restored by CI.
 #include <fmt/core.h>
 
+#include <atomic>
 #include <cstring>
 
 #include "backends.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/files.hpp"
+#include "testwake/base/leftovers.hpp"
 #include "testwake/base/path.hpp"
 
 namespace testwake::storage {
@@ -44,11 +46,14 @@ class FileStore : public BlobStore {
     }
     const std::string file = path::join(folder_, shelved(name));
     make_folder_like_parent(std::string(path::parent(file)));
+    // One shelf for each run keeps pace with killed runs, and asks little of a file server.
+    if (!has_swept_.exchange(true)) leftovers::remove_drafts(std::string(path::parent(file)));
     files::write_atomically(file, bytes);
   }
 
  private:
   std::string folder_;
+  std::atomic<bool> has_swept_ = false;
 };
 
 }  // namespace

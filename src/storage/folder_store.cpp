@@ -5,9 +5,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <cstring>
 
 #include "testwake/base/error.hpp"
+#include "testwake/base/leftovers.hpp"
 #include "testwake/base/path.hpp"
 #include "testwake/base/pattern.hpp"
 
@@ -16,11 +18,35 @@ namespace {
 
 // Eviction needs no finer order than this, and most hits then write nothing.
 constexpr std::int64_t kUseResolutionNs = 60'000'000'000;
+constexpr std::int64_t kDayNs = 86'400'000'000'000;
+constexpr std::int64_t kLastingNs = 30 * kDayNs;
+// Empty files, whose times are those of the last sweep and the last eviction.
+constexpr std::string_view kSwept = "swept";
+constexpr std::string_view kEvicted = "evicted";
 // A holder of the lock may be stopped, so it is not waited for without end.
 constexpr int kLockTries = 400;
 constexpr useconds_t kLockPauseMicroseconds = 5000;
 
+// Gives the time by the file system's clock, which may be a server's.
+std::int64_t touch(const std::string& file) {
+  const Descriptor made(open(file.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666));
+  const auto stamp = futimens(made.get(), nullptr) == 0 ? files::stamp(file) : std::nullopt;
+  return stamp ? stamp->modified_ns : wall_clock_ns();
+}
+
+bool is_touched_within(const std::string& file, std::int64_t span_ns) {
+  const auto stamp = files::stamp(file);
+  return stamp && std::abs(wall_clock_ns() - stamp->modified_ns) <= span_ns;
+}
+
 }  // namespace
+
+// A store that turns over within the minute would else evict what the same run has just used.
+FolderStore::FolderStore(std::string folder)
+    : folder_(std::move(folder)),
+      use_resolution_ns_(is_touched_within(path::join(folder_, kEvicted), kUseResolutionNs)
+                             ? 0
+                             : kUseResolutionNs) {}
 
 std::string FolderStore::path_of(const Digest& name, std::string_view kind) const {
   const std::string hex = name.hex();
@@ -31,7 +57,7 @@ Descriptor FolderStore::open(const Digest& name, std::string_view kind) const {
   Descriptor file = files::open_to_read(path_of(name, kind));
   struct stat status {};
   if (file && fstat(file.get(), &status) == 0 &&
-      FileStamp::of(status).modified_ns + kUseResolutionNs < wall_clock_ns()) {
+      std::abs(wall_clock_ns() - FileStamp::of(status).modified_ns) > use_resolution_ns_) {
     futimens(file.get(), nullptr);
   }
   return file;
@@ -61,8 +87,10 @@ std::uint64_t FolderStore::put(const Digest& name, std::string_view kind,
   return size;
 }
 
-void FolderStore::remove(const Digest& name, std::string_view kind) const {
-  unlink(path_of(name, kind).c_str());
+bool FolderStore::remove(const Digest& name, std::string_view kind) const {
+  const std::string file = path_of(name, kind);
+  // A read-only file system refuses before it looks.
+  return unlink(file.c_str()) == 0 || errno == ENOENT || !files::link_stamp(file);
 }
 
 std::vector<FolderStore::Item> FolderStore::items() const {
@@ -80,15 +108,37 @@ std::vector<FolderStore::Item> FolderStore::items() const {
   return found;
 }
 
-std::uint64_t FolderStore::shrink_to(std::uint64_t most) const {
+std::uint64_t FolderStore::shrink_to(std::uint64_t most, const Strings& lasting) const {
+  leftovers::remove_drafts(folder_);
   std::vector<Item> all = items();
+  const std::int64_t now = touch(path::join(folder_, kSwept));
+  std::uint64_t kept = 0;
+  std::erase_if(all, [&](Item& item) {
+    if (item.kind == "tmp" && leftovers::is_abandoned({.modified_ns = item.used_ns}, now))
+      return unlink(item.path.c_str()) == 0;
+    // Dated before the clock was set back, it would outrank all that has been used since.
+    const bool is_ahead = item.used_ns > now + kUseResolutionNs;
+    const bool lasts = now - item.used_ns < kLastingNs &&
+                       std::find(lasting.begin(), lasting.end(), item.kind) != lasting.end();
+    if (is_ahead && lasts) utimensat(AT_FDCWD, item.path.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
+    if (is_ahead) item.used_ns = 0;
+    if (lasts) kept += item.size;
+    return lasts;
+  });
   std::sort(all.begin(), all.end(),
             [](const Item& left, const Item& right) { return left.used_ns > right.used_ns; });
-  std::uint64_t kept = 0;
+  bool has_evicted = false;
   for (const auto& item : all) {
-    if (kept + item.size <= most || unlink(item.path.c_str()) != 0) kept += item.size;
+    const bool goes = item.size > 0 && kept + item.size > most && unlink(item.path.c_str()) == 0;
+    if (!goes) kept += item.size;
+    has_evicted |= goes;
   }
+  if (has_evicted) touch(path::join(folder_, kEvicted));
   return kept;
+}
+
+bool FolderStore::is_due_for_sweep() const {
+  return !is_touched_within(path::join(folder_, kSwept), kDayNs);
 }
 
 void FolderStore::update(std::string_view name,

@@ -59,7 +59,8 @@ std::string store_folder(const Environment& environment, const std::string& work
 
 class LocalCache {
  public:
-  LocalCache(std::string folder, CacheSettings settings);
+  // What `folder` cannot be told of failures is kept in `notes_folder`, if there is one.
+  LocalCache(std::string folder, CacheSettings settings, std::string notes_folder = {});
 
   bool exists() const { return files::is_folder(store_.folder()); }
   // A failure only while it is fresh, and only from this machine. Safe to call from many threads.
@@ -91,7 +92,7 @@ class LocalCache {
   std::optional<std::vector<RepoPath>> files_changed_since(const Digest& list,
                                                            const FileTree& tree) const;
 
-  // Adds to the counters, and evicts if the cache has outgrown its limit.
+  // Adds to the counters, and evicts if the cache has outgrown its limit or its disk.
   void close(const Usage& usage);
   Statistics statistics() const;
   // Removes one project's results, or everything. Returns how many results went.
@@ -99,12 +100,20 @@ class LocalCache {
 
  private:
   std::string read(const Digest& name, std::string_view kind) const;
-  void put(const Digest& name, std::string_view kind, const ChunkSource& content);
+  // An invalid descriptor also for an entry that is withdrawn, or that could not be.
+  Descriptor open_passes(const Digest& name, std::string_view kind) const;
+  void withdraw(const Digest& name, std::string_view kind) const;
+  bool has_mark(const Digest& name, std::string_view kind) const;
+  void set_mark(const Digest& name, std::string_view kind, std::string_view content);
+  void clear_mark(const Digest& name, std::string_view kind) const;
+  bool put(const Digest& name, std::string_view kind, const ChunkSource& content);
   void warn(std::string_view cause);
 
   storage::FolderStore store_;
   CacheSettings settings_;
+  std::string notes_folder_;
   std::uint64_t bytes_written_ = 0;
+  bool is_disk_full_ = false;
   bool warned_ = false;
 };
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -21,6 +22,8 @@ namespace {
 // A slot is named by the listener's number in testwake.
 constexpr int kSlots = 1024;
 constexpr int kMostHeld = 4096;
+// Orders the threads that use a slot in turn. Else only the kernel's reuse of the number would.
+std::array<std::atomic<bool>, kSlots> slots_in_use;
 
 // A slot's number, with a listener to hold or else without, to take that slot's over.
 struct Message {
@@ -139,6 +142,7 @@ Keeper* Keeper::instance() {
 
 seccomp_notif* Keeper::hold(int listener) {
   if (listener >= kSlots) return nullptr;
+  slots_in_use[listener].exchange(true);
   Message message;
   message.slot = listener;
   cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
@@ -149,6 +153,9 @@ seccomp_notif* Keeper::hold(int listener) {
   return sendmsg(socket_, &message.header, MSG_NOSIGNAL) > 0 ? &slots_[listener] : nullptr;
 }
 
-void Keeper::hand_over(int listener) { send(socket_, &listener, sizeof listener, MSG_NOSIGNAL); }
+void Keeper::hand_over(int listener) {
+  slots_in_use[listener] = false;
+  send(socket_, &listener, sizeof listener, MSG_NOSIGNAL);
+}
 
 }  // namespace testwake::trace

@@ -18,6 +18,7 @@ PATIENCE_SECONDS = 180
 # Apart from every exit code of testwake's own, so that a finding never passes for a failed test.
 SANITIZER_EXIT_CODE = 97
 KNOWN_LEAKS = TOP / "tests/harness/known-leaks.txt"
+KNOWN_RACES = TOP / "tests/harness/known-races.txt"
 
 GIT_CONFIG = """\
 [user]
@@ -112,6 +113,11 @@ class Sandbox:
             "GIT_CONFIG_NOSYSTEM": "1",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT_CODE}",
             "LSAN_OPTIONS": f"suppressions={KNOWN_LEAKS}:print_suppressions=0",
+            # It halts, so that a run that a signal ends later cannot hide a finding.
+            "TSAN_OPTIONS": (
+                f"exitcode={SANITIZER_EXIT_CODE}:halt_on_error=1:atexit_sleep_ms=0"
+                f":suppressions={KNOWN_RACES}"
+            ),
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT_CODE}:print_stacktrace=1",
         }
         self.git("init")

@@ -73,8 +73,13 @@ class SettingsReader {
 
   void read_includes(const BracedScript& script) {
     static const Pattern call(R"(\binclude(Flat)?\b)");
+    // By spelling. A list that commas carry on may hold later calls, and is read only once.
+    std::map<std::string_view, const char*> read_to;
     for (const auto& match : script.find(call)) {
+      const char*& end = read_to.try_emplace(match[0], script.code().data()).first->second;
+      if (match[0].data() < end) continue;
       const auto arguments = script.arguments_after(match[0]);
+      end = arguments.data() + arguments.size();
       if (!script.is_literal(arguments) || arguments.empty()) is_computed_ = true;
       for (const auto written : script.strings_in(arguments)) {
         if (text::has(written, "$")) continue;
@@ -151,10 +156,12 @@ class SettingsReader {
     static const Pattern substitution(R"(\bmodule\s*\(\s*["'][^"':]+:([^"':]+))");
     Strings substituted;
     for (const auto& match : script.find(substitution)) substituted.emplace_back(match[1]);
+    std::vector<std::string_view> managed;
+    for (const auto& block : script.find(management))
+      managed.push_back(script.enclosed_after(block[0]));
     for (const auto& match : script.find(call)) {
       Inclusion inclusion{.origin = script.origin(match[0]), .substituted = substituted};
-      for (const auto& block : script.find(management)) {
-        const auto inside = script.enclosed_after(block[0]);
+      for (const auto inside : managed) {
         inclusion.is_for_plugins |=
             inside.begin() <= match[0].begin() && match[0].end() <= inside.end();
       }

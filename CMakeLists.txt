@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(testwake VERSION 0.1.0 LANGUAGES CXX)
 
 option(TESTWAKE_TESTS "Build the unit tests" OFF)
+option(TESTWAKE_FUZZ "Build only the fuzzer, with the modules that it needs" OFF)
 option(TESTWAKE_WERROR "Treat compiler warnings as errors" OFF)
 option(TESTWAKE_SELF_CONTAINED "Link the libraries' archives, to start sooner and run anywhere" OFF)
 option(TESTWAKE_LINK_REMOTE_LIBRARIES "Link libcurl, hiredis and SQLite instead of loading them on use" OFF)
@@ -51,6 +52,11 @@ else()
   list(APPEND sources ${PROJECT_SOURCE_DIR}/src/trace/tool_state.cpp
     ${PROJECT_SOURCE_DIR}/src/trace/unwatched.cpp)
 endif()
+if(TESTWAKE_FUZZ)
+  list(FILTER sources EXCLUDE REGEX "src/(cli|engine|fingerprint|report|schedule|trace)/")
+  file(GLOB workspace_sources CONFIGURE_DEPENDS src/engine/workspace_*.cpp)
+  list(APPEND sources ${workspace_sources})
+endif()
 add_library(testwake_core STATIC ${sources})
 compile_by_folder(testwake_core)
 include(scripts/cmake/embedding.cmake)
@@ -69,11 +75,17 @@ endif()
 set_source_files_properties(src/cli/grammar.cpp PROPERTIES
   COMPILE_DEFINITIONS TESTWAKE_VERSION="${PROJECT_VERSION}")
 
+if(TESTWAKE_FUZZ)
+  add_subdirectory(tests/fuzz)
+  return()
+endif()
+
 add_executable(testwake src/cli/main.cpp)
 target_link_libraries(testwake PRIVATE testwake_core)
 
 include(scripts/cmake/packaging.cmake)
 
 if(TESTWAKE_TESTS)
+  add_subdirectory(tests/fuzz)
   add_subdirectory(tests/unit)
 endif()

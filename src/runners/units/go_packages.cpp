@@ -32,6 +32,9 @@ bool is_source(std::string_view name) {
 
 void claim_tree(std::string_view context, const std::string& place) {
   const auto stamp = files::link_stamp(place);
+  // These have to stay shared, even if one package embeds them.
+  if (text::is_one_of(path::name(place), {"go.mod", "go.sum", "go.work", "go.work.sum"}))
+    context = marks::kShared;
   if (!stamp || !S_ISDIR(stamp->mode)) return mark::read(context, place);
   mark::list(context, place);
   for (const auto& name : files::names_in(place)) claim_tree(context, path::join(place, name));

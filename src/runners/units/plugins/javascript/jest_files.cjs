@@ -13,6 +13,8 @@ const { afterRequire, around, before, callers } = require("./wrapping.cjs");
 
 /** @type {Set<any>} */
 const resolvers = new Set();
+/** @type {WeakMap<object, Set<string>>} The files whose imports each compiler was asked for. */
+const typeChecked = new WeakMap();
 let context = marks.SHARED;
 let sharedCalls = 0;
 
@@ -68,6 +70,29 @@ function followResolver(Resolver) {
   }
 }
 
+/**
+ * ts-jest checks a file against the types of all that it imports, however indirectly. It may have
+ * those from an earlier test file, or only their times if the result is in Jest's cache.
+ * @param {any} transformer Jest's, which has just transformed the file.
+ * @param {string} file
+ */
+function shareImportedTypes(transformer, file) {
+  const compiler = transformer._getTransformer(file)?.transformer._compiler?._compilerInstance;
+  if (!compiler?._languageService) return;
+  const asked = typeChecked.get(compiler) ?? new Set();
+  typeChecked.set(compiler, asked);
+  const pending = [file];
+  for (const importer of pending) {
+    if (asked.has(importer)) continue;
+    asked.add(importer);
+    const source = transformer._cacheFS.get(importer) ?? fs.readFileSync(importer, "utf8");
+    for (const imported of compiler.getResolvedModules(source, importer, transformer._cacheFS)) {
+      marks.claim("read", marks.SHARED, imported);
+      pending.push(imported);
+    }
+  }
+}
+
 /** @param {any} transformer */
 function followTransformer(transformer) {
   around(transformer, "requireAndTranspileModule", (proceed) => forAllFiles(proceed));
@@ -76,7 +101,14 @@ function followTransformer(transformer) {
       // It looks up the real path. Only looks are claimed, so what a transformer reads stays shared.
       for (let path = file; path.startsWith(`${job.root}/`); path = dirname(path))
         marks.claim("probe", context, path);
-      return forAllFiles(proceed);
+      /** @param {unknown} result */
+      const withTypes = (result) => {
+        shareImportedTypes(transformer, file);
+        return result;
+      };
+      return forAllFiles(() =>
+        method.endsWith("Async") ? proceed().then(withTypes) : withTypes(proceed()),
+      );
     });
   }
   return transformer;

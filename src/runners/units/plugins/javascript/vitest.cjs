@@ -9,21 +9,27 @@ const marks = require("./marks.cjs");
 const serving = require("./vitest_serving.cjs");
 const { around, preloadInWorkers } = require("./wrapping.cjs");
 
-const KNOWN_VERSIONS = [2, 3, 4];
+const KNOWN_VERSIONS = [2, 3, 4, 5];
 const KNOWN_POOLS = ["forks", "threads", "vmForks", "vmThreads"];
+const WORKER_SCRIPT = /\/tinypool\/dist\/|\/vitest\/dist\/workers\/(?!watchdog)/;
 // Stands for exit code 1 once the tests are over, so that a later failure shows by replacing it.
 const ONLY_TESTS_FAILED = 113;
 
-/** @param {any} config A project's. */
-function obstacleInProject(config) {
+/**
+ * @param {any} config A project's.
+ * @param {any} root The run's.
+ */
+function obstacleInProject(config, root) {
   const { pool, experimental } = config;
-  const isolates = config.poolOptions?.[pool]?.isolate ?? config.isolate;
+  // Up to Vitest 3, the run's setting applies to every project without showing in theirs.
+  const isolates = [config, root].map((each) => each.poolOptions?.[pool]?.isolate ?? each.isolate);
   return job.firstThatHolds({
     "browser mode is on": config.browser?.enabled,
     "typecheck is on": config.typecheck?.enabled,
     "it has a pool of its own": !KNOWN_POOLS.includes(pool) || config.poolRunner,
     "poolMatchGlobs is set": config.poolMatchGlobs?.length,
-    "isolation is off": isolates === false && !String(pool).startsWith("vm"),
+    "isolation is off": isolates.includes(false) && !String(pool).startsWith("vm"),
+    "Vitest runs benchmarks": config.benchmark?.enabled,
     "experimental.fsModuleCache is on": experimental?.fsModuleCache,
     "experimental.preParse is on": experimental?.preParse,
     "experimental.viteModuleRunner is off": experimental?.viteModuleRunner === false,
@@ -37,13 +43,17 @@ function obstacleIn({ config, mode, projects }) {
     "watch mode is on": config.watch,
     "coverage is on": config.coverage?.enabled,
     "--changed is on": config.changed,
+    "--last-failed is on": config.cliOptions?.lastFailed,
     "Vitest runs related tests": config.related,
     "--shard is on": config.shard,
     "snapshots are being updated": config.snapshotOptions?.updateSnapshot === "all",
   });
   return (
     ofRun ||
-    (projects.map((/** @type {any} */ each) => obstacleInProject(each.config)).find(Boolean) ?? "")
+    (projects
+      .map((/** @type {any} */ each) => obstacleInProject(each.config, config))
+      .find(Boolean) ??
+      "")
   );
 }
 
@@ -73,8 +83,19 @@ function verdictOf(file, wasCancelled) {
   return state === "skip" || state === "todo" ? "skipped" : "cancelled";
 }
 
+/**
+ * Vitest 5 keeps transformed modules between runs, and what went into them would not be seen.
+ * @param {any} vitest
+ */
+function bypassModuleCache(vitest) {
+  for (const owner of [vitest, vitest.getRootProject?.(), ...vitest.projects]) {
+    if (owner?._transformService) owner._transformService.fsCacheEnabled = false;
+  }
+}
+
 /** @param {any} vitest */
 function narrowRun(vitest) {
+  bypassModuleCache(vitest);
   let hasEnded = false;
   around(vitest, "runFiles", async (proceed, [found, ...rest]) => {
     const kept = job.narrow(found, identify);
@@ -93,7 +114,7 @@ function narrowRun(vitest) {
   });
   around(vitest, "initializeGlobalSetup", async (proceed) => {
     await proceed();
-    serving.beginServing(vitest.projects);
+    serving.beginServing(vitest);
   });
   let hasSwappedCode = false;
   around(vitest, "report", (proceed, [event]) => {
@@ -175,7 +196,7 @@ function join() {
   let isNarrowing = false;
   serving.followNode();
   preloadInWorkers(
-    (script) => isNarrowing && /\/tinypool\/dist\/|\/vitest\/dist\/workers\//.test(script),
+    (script) => isNarrowing && WORKER_SCRIPT.test(script),
     require.resolve("./vitest_worker.cjs"),
   );
   /** @param {any} Vitest */

@@ -12,7 +12,7 @@ const { fileURLToPath } = require("node:url");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
 const requests = require("./vitest_requests.cjs");
-const { around, beforeFileCalls } = require("./wrapping.cjs");
+const { around, before, beforeFileCalls } = require("./wrapping.cjs");
 
 /**
  * @typedef {object} Work
@@ -26,6 +26,8 @@ const { around, beforeFileCalls } = require("./wrapping.cjs");
 /** @type {Work} */
 const REPORTING = { context: marks.SERVING, files: new Set() };
 const EXTENSIONS = ["", ".mjs", ".js", ".mts", ".ts", ".jsx", ".tsx", ".json"];
+// The environment in which the main process loads global set-ups and reporters, from Vitest 4 on.
+const OWN_ENVIRONMENT = "__vitest__";
 // Vite looks for each of these once.
 const SETTINGS = /^(package|[jt]sconfig.*)\.json$/;
 
@@ -59,7 +61,9 @@ function takeModule(work, file) {
   marks.need(work.context, contextOfModule(file));
   if (!isAbsolute(file)) return;
   modules.add(file);
-  marks.claim("read", contextOfModule(file), file);
+  // A test may import one of these, and the resolver read it in native code.
+  const isSettings = SETTINGS.test(basename(file));
+  marks.claim("read", isSettings ? marks.SHARED : contextOfModule(file), file);
 }
 
 /**
@@ -163,7 +167,8 @@ function followPlugins(container, takesRequests) {
  * @param {string} root The Vite server's.
  */
 function followFetches(owner, method, root) {
-  around(owner, method, (proceed, [id]) => {
+  around(owner, method, (proceed, [id, , environment]) => {
+    if (environment?.name === OWN_ENVIRONMENT) return proceed();
     const outer = current.getStore();
     const work = { context: requests.fetching(id), files: new Set(), isFetch: true };
     if (outer) marks.need(outer.context, work.context);
@@ -179,6 +184,17 @@ function followFetches(owner, method, root) {
   });
 }
 
+/**
+ * A global set-up may import more while the tests run, or as it tears down.
+ * @param {any} runner The main process's, up to Vitest 3.
+ */
+function shareImportsOf(runner) {
+  before(runner?.options, "fetchModule", (id) => marks.need(marks.SHARED, requests.fetching(id)));
+  before(runner?.options, "resolveId", (id, importer) =>
+    marks.need(marks.SHARED, requests.resolving(id, importer)),
+  );
+}
+
 /** @param {any[]} projects */
 function followProjects(projects) {
   const followed = new Set();
@@ -189,9 +205,11 @@ function followProjects(projects) {
     const server = project.vite ?? project.server;
     const { root } = server.config;
     for (const environment of Object.values(server.environments ?? { server })) {
-      if (isNew(environment)) followPlugins(environment.pluginContainer, !vitenode);
+      if (environment.name === OWN_ENVIRONMENT || !isNew(environment)) continue;
+      followPlugins(environment.pluginContainer, !vitenode);
     }
     followFetches(project, "_fetcher", root);
+    if (isNew(project._transformService)) followFetches(project._transformService, "fetch", root);
     if (!isNew(vitenode)) continue;
     followFetches(vitenode, "fetchResult", root);
     followFetches(vitenode, "transformModule", root);
@@ -208,9 +226,11 @@ function beginSetUp(files) {
   marks.workFor(marks.SHARED);
 }
 
-/** @param {any[]} projects */
-function beginServing(projects) {
-  followProjects(projects);
+/** @param {any} vitest */
+function beginServing(vitest) {
+  followProjects(vitest.projects);
+  for (const runner of new Set([vitest, ...vitest.projects].map((each) => each.runner)))
+    shareImportsOf(runner);
   phase = "serving";
   marks.workFor(marks.SERVING);
 }

@@ -41,6 +41,9 @@ function noteOutgoing(message) {
       marks.need(context, requests.fetching(id));
     } else if (message.m === "resolve" || message.m === "resolveId") {
       marks.need(context, requests.resolving(id, importer));
+    } else if (message.m === "fetchWarmModules") {
+      // Refused for want of an environment's name, so the worker asks for each module that it uses.
+      message.a[0] = "";
     }
     return;
   }

@@ -1,8 +1,8 @@
 // Keeps units' passes and failures, in the local cache and the shared one.
 #pragma once
 
+#include "../lookup/read_states.hpp"
 #include "observation.hpp"
-#include "read_states.hpp"
 
 namespace testwake::engine {
 

@@ -1,8 +1,8 @@
 // From a trace whose reads have contexts, to one project's share of it and its units' records.
 #pragma once
 
+#include "../lookup/read_states.hpp"
 #include "observation.hpp"
-#include "read_states.hpp"
 
 namespace testwake::engine {
 

@@ -6,7 +6,7 @@
 #include <future>
 #include <numeric>
 
-#include "selection.hpp"
+#include "../selection/selection.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/ci/systems.hpp"
 #include "testwake/fingerprint/variables.hpp"

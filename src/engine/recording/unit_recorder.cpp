@@ -1,6 +1,6 @@
 #include "unit_recorder.hpp"
 
-#include "unit_judge.hpp"
+#include "../lookup/unit_judge.hpp"
 #include "unit_reads.hpp"
 
 namespace testwake::engine {

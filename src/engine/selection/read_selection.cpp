@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "read_states.hpp"
+#include "../lookup/read_states.hpp"
 #include "shared_reads.hpp"
 
 namespace testwake::engine {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "read_states.hpp"
+#include "../lookup/read_states.hpp"
 #include "testwake/git/identity.hpp"
 
 namespace testwake::engine {

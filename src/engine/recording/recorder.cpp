@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "../lookup/lookup.hpp"
+#include "../selection/shared_reads.hpp"
 #include "input_folders.hpp"
-#include "lookup.hpp"
-#include "shared_reads.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"

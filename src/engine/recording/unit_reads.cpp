@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
+#include "../lookup/unit_judge.hpp"
 #include "testwake/base/components.hpp"
-#include "unit_judge.hpp"
 
 namespace testwake::engine {
 namespace {

@@ -6,8 +6,8 @@
 #include <map>
 #include <span>
 
-#include "lookup.hpp"
-#include "recorder.hpp"
+#include "../lookup/lookup.hpp"
+#include "../recording/recorder.hpp"
 #include "run_history.hpp"
 #include "test_task.hpp"
 #include "testwake/schedule/jobs.hpp"

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "selection.hpp"
+#include "../loading/workspace_loading.hpp"
+#include "../selection/selection.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/git/comparison.hpp"
-#include "workspace_loading.hpp"
 
 namespace testwake::engine {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "lookup.hpp"
+#include "../lookup/lookup.hpp"
 #include "read_selection.hpp"
 #include "selection.hpp"
 #include "sharding.hpp"

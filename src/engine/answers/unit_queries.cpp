@@ -1,6 +1,6 @@
 #include "testwake/engine/unit_queries.hpp"
 
-#include "unit_judge.hpp"
+#include "../lookup/unit_judge.hpp"
 
 namespace testwake::engine {
 namespace {

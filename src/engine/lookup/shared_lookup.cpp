@@ -1,7 +1,7 @@
 // The part of Lookup that asks the shared cache. One request for each project brings both steps:
 // its sets of reads, and the keys that passed with them.
+#include "../selection/shared_reads.hpp"
 #include "lookup.hpp"
-#include "shared_reads.hpp"
 #include "testwake/trace/probe.hpp"
 
 namespace testwake::engine {

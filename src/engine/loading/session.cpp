@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "change_finding.hpp"
+#include "../selection/change_finding.hpp"
 #include "own_output.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"

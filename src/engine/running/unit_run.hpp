@@ -1,8 +1,8 @@
 // A task's tests by unit: the job that its runner gets, and what the journals then say.
 #pragma once
 
+#include "../recording/observation.hpp"
 #include "launcher.hpp"
-#include "observation.hpp"
 #include "testwake/fingerprint/secrets.hpp"
 #include "testwake/runners/units.hpp"
 

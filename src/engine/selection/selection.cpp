@@ -4,11 +4,11 @@
 
 #include <set>
 
+#include "../loading/workspace_loading.hpp"
+#include "../loading/workspace_memory.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/ecosystems/cargo_features.hpp"
-#include "workspace_loading.hpp"
-#include "workspace_memory.hpp"
 
 namespace testwake::engine {
 namespace {

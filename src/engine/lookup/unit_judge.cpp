@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "../selection/shared_reads.hpp"
 #include "lookup.hpp"
-#include "shared_reads.hpp"
 #include "testwake/runners/units.hpp"
 
 namespace testwake::engine {

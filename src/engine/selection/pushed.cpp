@@ -1,10 +1,10 @@
 #include "testwake/engine/pushed.hpp"
 
+#include "../loading/workspace_loading.hpp"
+#include "../loading/workspace_memory.hpp"
 #include "read_selection.hpp"
 #include "selection.hpp"
 #include "testwake/git/comparison.hpp"
-#include "workspace_loading.hpp"
-#include "workspace_memory.hpp"
 
 namespace testwake::engine {
 namespace {

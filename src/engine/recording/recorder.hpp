@@ -3,10 +3,10 @@
 
 #include <map>
 
-#include "launcher.hpp"
+#include "../lookup/read_states.hpp"
+#include "../running/launcher.hpp"
+#include "../selection/read_selection.hpp"
 #include "observation.hpp"
-#include "read_selection.hpp"
-#include "read_states.hpp"
 #include "testwake/fingerprint/secrets.hpp"
 #include "unit_recorder.hpp"
 

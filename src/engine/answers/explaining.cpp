@@ -1,7 +1,7 @@
 // What `why` says about the cache.
 #include <fmt/core.h>
 
-#include "lookup.hpp"
+#include "../lookup/lookup.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/engine/planning.hpp"
 

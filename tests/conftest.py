@@ -5,6 +5,7 @@ import pytest
 
 from harness import TOP
 from harness.sandbox import Sandbox
+from harness.scenario import needs_a_toolchain
 
 
 def pytest_addoption(parser):
@@ -25,6 +26,18 @@ def pytest_generate_tests(metafunc):
         first, _, end = metafunc.config.getoption("seeds").partition(":")
         seeds = range(int(first), int(end or int(first) + 1))
         metafunc.parametrize("seed", seeds, ids="seed{}".format)
+
+
+def pytest_collection_modifyitems(config, items):
+    """A scenario that mostly waits for a real toolchain is played with the last binary only."""
+    last = Path((config.getoption("binary") or [""])[-1]).resolve()
+
+    def is_repeat(item):
+        given = item.callspec.params if item.originalname == "test_scenario" else None
+        return given and given["binary"] != last and needs_a_toolchain(given["name"])
+
+    if len(config.getoption("binary") or []) > 1:
+        items[:] = [item for item in items if not is_repeat(item)]
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from harness import TOP
 from harness.expectations import Expectations
 from harness.needs import need
 
+TOOLCHAIN_LINE = r"^needs .*\b(cargo|cmake|go|gradle|jest|mvn|node|npm|pnpm|pytest|vitest)\b"
+
 
 def play(sandbox, file):
     script, *sections = re.split(r"^-- (.+) --\n", file.read_text(), flags=re.MULTILINE)
@@ -36,6 +38,13 @@ def play(sandbox, file):
 
 def use(sandbox, fixture):
     play(sandbox, TOP / f"tests/fixtures/{fixture}.txt")
+
+
+def needs_a_toolchain(scenario):
+    script = (TOP / f"tests/scenarios/{scenario}.txt").read_text()
+    for fixture in re.findall(r"^use (\S+)$", script, flags=re.MULTILINE):
+        script += (TOP / f"tests/fixtures/{fixture}.txt").read_text()
+    return re.search(TOOLCHAIN_LINE, script, flags=re.MULTILINE) is not None
 
 
 def _obey(sandbox, outcome, keyword, *words):

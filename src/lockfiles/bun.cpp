@@ -3,6 +3,7 @@
 
 #include "javascript.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::lockfiles {
 namespace {
@@ -24,7 +25,7 @@ std::optional<std::string> workspace_of(const Node& record) {
   if (list_items(record).empty()) throw Error(fmt::format("'{}' is empty", record.key()));
   constexpr std::string_view kProtocol = "@workspace:";
   const std::string& locator = record.items().front().text();
-  const std::string rest = locator.substr(javascript::name_in(locator).size());
+  const std::string rest = locator.substr(formats::npm_name_in(locator).size());
   if (rest == "@root:") return "";
   return rest.starts_with(kProtocol) ? std::optional(rest.substr(kProtocol.size())) : std::nullopt;
 }

@@ -4,6 +4,7 @@
 #include "readers.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::lockfiles {
 namespace {
@@ -14,12 +15,9 @@ std::string accessor(std::string_view table, std::string_view alias) {
   return table == "libraries" ? dotted : fmt::format("{}.{}", table, dotted);
 }
 
-bool is_script(std::string_view file) {
-  return file.ends_with(".gradle") || file.ends_with(".gradle.kts");
-}
-
 bool is_named(std::string_view file, std::string_view stem) {
-  return is_script(file) && path::name(file).starts_with(fmt::format("{}.gradle", stem));
+  return formats::is_gradle_script(file) &&
+         path::name(file).starts_with(fmt::format("{}.gradle", stem));
 }
 
 // Strings match first, and are kept.
@@ -43,7 +41,8 @@ class CatalogReader {
     for (const FileEntry* file : files) {
       const bool is_code =
           text::is_one_of(path::extension(file->path), {".kt", ".java", ".groovy"});
-      if (is_script(file->path) || (is_code && is_build_logic(file->path))) scan(file->path, uses);
+      if (formats::is_gradle_script(file->path) || (is_code && is_build_logic(file->path)))
+        scan(file->path, uses);
     }
     link_to_parents();
     return std::move(lock_);

@@ -1,6 +1,7 @@
 #include "javascript.hpp"
 
 #include "testwake/base/shell.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::lockfiles::javascript {
 namespace {
@@ -27,10 +28,6 @@ void link_hoisted(Lock& lock, const Member& member, const Node& manifest) {
 
 }  // namespace
 
-std::string_view name_in(std::string_view descriptor) {
-  return descriptor.substr(0, descriptor.find('@', 1));
-}
-
 std::string types_package(std::string_view name) {
   return "@types/" + text::replace_all(name.substr(name.starts_with('@') ? 1 : 0), "/", "__");
 }
@@ -46,7 +43,7 @@ void add_member(Lock& lock, const RepoPath& folder, const Node& record) {
 }
 
 void link_package(Lock& lock, EntryId from, const Node& record, const Resolve& resolve) {
-  for (const auto table : kTables) {
+  for (const auto table : formats::kNpmDependencyTables) {
     if (table == "devDependencies") continue;
     for (const auto& wanted : map_items(record[table])) {
       if (const auto target = resolve(table, wanted)) lock.link(from, *target, wanted.key());
@@ -58,7 +55,7 @@ void link_member(Lock& lock, const Source& source, const RepoPath& folder, const
                  const Resolve& resolve) {
   Member& member = lock.members.at(folder);
   const Node manifest = source.read(folder, "package.json");
-  for (const auto table : kTables) {
+  for (const auto table : formats::kNpmDependencyTables) {
     for (const auto& wanted : record[table].items()) {
       const auto target = resolve(table, wanted);
       const bool for_tests = is_development_only(manifest, wanted.key());

@@ -1,18 +1,11 @@
 // What the JavaScript package managers have in common.
 #pragma once
 
-#include <array>
 #include <functional>
 
 #include "readers.hpp"
 
 namespace testwake::lockfiles::javascript {
-
-inline constexpr std::array<std::string_view, 4> kTables{"dependencies", "optionalDependencies",
-                                                         "peerDependencies", "devDependencies"};
-
-// "@scope/name" of "@scope/name@range".
-std::string_view name_in(std::string_view descriptor);
 
 // "@types/scope__name" for "@scope/name".
 std::string types_package(std::string_view name);

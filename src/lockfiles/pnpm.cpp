@@ -3,6 +3,7 @@
 
 #include "javascript.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::lockfiles {
 namespace {
@@ -32,7 +33,7 @@ void share_overridden(Lock& lock, const Node& overrides) {
   for (const auto& entry : overrides.items()) {
     std::optional<EntryId> last;
     for (const auto step : text::split(entry.key(), '>')) {
-      if (const auto found = in_catalog(lock, javascript::name_in(step), entry.text()))
+      if (const auto found = in_catalog(lock, formats::npm_name_in(step), entry.text()))
         last = found;
     }
     if (last) lock.link(Lock::kCommon, *last);
@@ -65,7 +66,7 @@ class LockfileReader {
     for (const auto& record : map_items(document_["importers"])) {
       found.emplace_back(path::join(source_.folder, record.key()), &record);
     }
-    for (const auto table : javascript::kTables) {
+    for (const auto table : formats::kNpmDependencyTables) {
       if (document_.has(table)) lone_importer_.set(std::string(table), document_[table]);
     }
     if (!lone_importer_.items().empty()) found.emplace_back(source_.folder, &lone_importer_);
@@ -87,7 +88,7 @@ class LockfileReader {
       lock_.link(entry, lock_.at(fmt::format("description {}", key.substr(0, key.find('(')))));
     }
     if (key.starts_with('/')) key.remove_prefix(1);
-    const auto name = major_ == '5' ? path::parent(key) : javascript::name_in(key);
+    const auto name = major_ == '5' ? path::parent(key) : formats::npm_name_in(key);
     lock_.install(record.has("name") ? std::string_view(record["name"].text()) : name, entry);
   }
 

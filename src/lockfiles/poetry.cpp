@@ -1,6 +1,7 @@
 // poetry.lock. It belongs to one project; its members are that project's path dependencies.
 #include "python.hpp"
 #include "testwake/base/pattern.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::lockfiles {
 namespace {
@@ -40,14 +41,14 @@ bool is_local(const Node& record) { return record["source"]["type"].text() == "d
 void add_lock_settings(Lock& lock, const Node& metadata) {
   lock.add_common(canonical(metadata, {"content-hash", "files"}));
   for (const auto& files : map_items(metadata["files"])) {
-    const auto package = lock.find(python::normalized(files.key()));
+    const auto package = lock.find(formats::normalized_python_name(files.key()));
     lock.link(package.value_or(Lock::kCommon), lock.add(canonical(files)));
   }
 }
 
 void link_package(Lock& lock, const Node& record, EntryId entry) {
   for (const auto& wanted : map_items(record["dependencies"])) {
-    const std::string name = python::normalized(wanted.key());
+    const std::string name = formats::normalized_python_name(wanted.key());
     // Old versions of Poetry never locked the packaging tools.
     const bool may_be_absent =
         is_conditional(wanted) || text::is_one_of(name, {"setuptools", "pip", "wheel"});
@@ -67,7 +68,7 @@ Lock read_poetry(const Source& source) {
   std::vector<EntryId> entries;
   std::set<std::string> local;
   for (const auto& record : list_items(document["package"])) {
-    const std::string name = python::normalized(record["name"].text());
+    const std::string name = formats::normalized_python_name(record["name"].text());
     const EntryId entry = entries.emplace_back(lock.add(canonical(record)));
     lock.index(name, entry);
     if (is_local(record)) {
@@ -83,7 +84,7 @@ Lock read_poetry(const Source& source) {
     link_package(lock, document["package"].items()[at], entries[at]);
   }
   for (const auto& written : declared_names(source.read(source.folder, "pyproject.toml"))) {
-    const std::string name = python::normalized(written);
+    const std::string name = formats::normalized_python_name(written);
     if (lock.find(name) && !local.contains(name)) lock.link(Lock::kCommon, lock.at(name));
   }
   return lock;

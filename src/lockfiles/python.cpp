@@ -2,15 +2,6 @@
 
 namespace testwake::lockfiles::python {
 
-std::string normalized(std::string_view name) {
-  std::string found;
-  for (const char each : text::lower(name)) {
-    const bool separates = each == '-' || each == '_' || each == '.';
-    if (!separates || !found.ends_with('-')) found += separates ? '-' : each;
-  }
-  return found;
-}
-
 void install(Lock& lock, const std::string& name, EntryId entry) {
   lock.install(name, entry);
   // As in python-dateutil, pyyaml and google-auth.

@@ -5,9 +5,6 @@
 
 namespace testwake::lockfiles::python {
 
-// As PEP 503 compares names.
-std::string normalized(std::string_view name);
-
 // Lets a package from outside the repository be found by the names that it is likely imported by.
 // pytest loads every plug-in that is installed, so those count for every member.
 void install(Lock& lock, const std::string& name, EntryId entry);

@@ -1,7 +1,7 @@
 #include "shares.hpp"
 
 #include "javascript.hpp"
-#include "python.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::lockfiles {
 namespace {
@@ -118,7 +118,8 @@ class Division {
       const auto add = [&](std::string_view name, bool test_only) {
         if (const auto entry = found_under(name, project)) share.add(digests_[*entry], test_only);
       };
-      add(type_ == "python" ? python::normalized(import.name) : import.name, import.test_only);
+      add(type_ == "python" ? formats::normalized_python_name(import.name) : import.name,
+          import.test_only);
       if (type_ == "node") add(javascript::types_package(import.name), true);
     }
   }

@@ -5,6 +5,7 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/glob.hpp"
 #include "testwake/base/pattern.hpp"
+#include "testwake/formats/spellings.hpp"
 #include "yarn_classic.hpp"
 
 namespace testwake::lockfiles {
@@ -14,7 +15,7 @@ constexpr std::string_view kMetadata = "__metadata";
 
 // What follows "name@protocol:" in a locator that has this protocol.
 std::optional<std::string> after_protocol(std::string_view locator, std::string_view protocol) {
-  const auto rest = locator.substr(javascript::name_in(locator).size());
+  const auto rest = locator.substr(formats::npm_name_in(locator).size());
   if (!rest.starts_with(fmt::format("@{}:", protocol))) return std::nullopt;
   return std::string(rest.substr(protocol.size() + 2));
 }
@@ -67,13 +68,13 @@ class YarnReader {
     const auto workspace = after_protocol(locator, "workspace");
     const EntryId entry =
         workspace ? add_member(path::join(source_.folder, *workspace), std::move(fields))
-                  : lock_.add(std::string(javascript::name_in(record.key())) + canonical(fields));
+                  : lock_.add(std::string(formats::npm_name_in(record.key())) + canonical(fields));
     lock_.index("locator " + locator, entry);
     for (const auto written : text::split(record.key(), ',')) {
       const auto descriptor = text::trim(written);
       // A relative path is bound to the package that wrote it, after "::".
       lock_.index(std::string(descriptor.substr(0, descriptor.find("::"))), entry);
-      javascript::install(lock_, javascript::name_in(descriptor), record["bin"], entry);
+      javascript::install(lock_, formats::npm_name_in(descriptor), record["bin"], entry);
     }
     return workspace ? std::nullopt : std::optional(entry);
   }
@@ -97,7 +98,8 @@ class YarnReader {
       if (folder != source_.folder && std::none_of(globs.begin(), globs.end(), lists)) continue;
       const Node manifest = source_.read(folder, "package.json");
       Node record = Node::map();
-      for (const auto table : javascript::kTables) record.set(std::string(table), manifest[table]);
+      for (const auto table : formats::kNpmDependencyTables)
+        record.set(std::string(table), manifest[table]);
       const EntryId entry = add_member(place, std::move(record));
       lock_.index("member " + manifest["name"].text(), entry);
       lock_.install(manifest["name"].text(), entry);

@@ -1,5 +1,7 @@
 #include "test_files.hpp"
 
+#include "testwake/formats/spellings.hpp"
+
 namespace testwake::sources {
 namespace {
 
@@ -21,7 +23,7 @@ bool is_js_test_name(std::string_view name) {
   if (is_one_of(extension, {".test", ".spec", ".snap"})) return true;
   name.remove_suffix(extension.size());
   return (name.ends_with(".test") || name.ends_with(".spec")) &&
-         is_one_of(extension, {".js", ".jsx", ".ts", ".tsx", ".mjs", ".cjs", ".mts", ".cts"});
+         formats::is_js_extension(extension);
 }
 
 bool is_js_test(std::string_view place) {

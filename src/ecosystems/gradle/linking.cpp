@@ -5,6 +5,7 @@
 #include "../manifest.hpp"
 #include "builds.hpp"
 #include "testwake/base/glob.hpp"
+#include "testwake/formats/spellings.hpp"
 #include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems::gradle {
@@ -99,7 +100,7 @@ class Linker {
     for (const auto* file : tree_.under(inclusion.folder)) {
       if (!text::has(file->path, "/src/main/")) continue;
       const auto name = path::name(file->path);
-      if (name.ends_with(".gradle") || name.ends_with(".gradle.kts")) {
+      if (formats::is_gradle_script(name)) {
         plugin_scripts_.emplace(name.substr(0, name.rfind(".gradle")), file->path);
       } else if (text::is_one_of(path::extension(name), {".kt", ".java", ".groovy"})) {
         plugin_classes_.emplace_back(file->path);
@@ -254,8 +255,7 @@ class Linker {
       const auto place = locate(tree_, from, mention.text);
       if (!place || (from != folder && !tree_.has_file(*place))) continue;
       link_outside(own_.packages[module], tree_, *place, mention.origin, projects_);
-      const bool is_script = place->ends_with(".gradle") || place->ends_with(".gradle.kts");
-      if (is_script && tree_.has_file(*place)) apply(*place, module);
+      if (formats::is_gradle_script(*place) && tree_.has_file(*place)) apply(*place, module);
     }
   }
 

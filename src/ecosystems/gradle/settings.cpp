@@ -5,14 +5,11 @@
 
 #include "../braced_script.hpp"
 #include "../build_variables.hpp"
+#include "testwake/formats/spellings.hpp"
 #include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems::gradle {
 namespace {
-
-bool is_script(std::string_view file) {
-  return file.ends_with(".gradle") || file.ends_with(".gradle.kts");
-}
 
 std::string absolute(std::string_view project_path) {
   return (project_path.starts_with(':') ? "" : ":") + std::string(project_path);
@@ -195,7 +192,7 @@ class SettingsReader {
     }
     if (!has_computed_scripts_) return scripts;
     for (const auto* file : tree_.under(folder)) {
-      const bool fits = path::parent(file->path) == folder && is_script(file->path);
+      const bool fits = path::parent(file->path) == folder && formats::is_gradle_script(file->path);
       if (fits && !contains(settings_.files, file->path)) scripts.emplace_back(file->path);
     }
     sort_unique(scripts);
@@ -211,7 +208,8 @@ class SettingsReader {
     }
     const auto folder = path::parent(file);
     const auto stem = path::name(file).substr(0, path::name(file).find(".gradle"));
-    const bool fits = is_script(file) && (stem == "build" || stem == path::name(folder));
+    const bool fits =
+        formats::is_gradle_script(file) && (stem == "build" || stem == path::name(folder));
     return fits ? std::optional(folder) : std::nullopt;
   }
 

@@ -1,12 +1,9 @@
 #include "dependencies.hpp"
 
-#include <array>
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::ecosystems::node {
 namespace {
-
-constexpr std::array kTables{"dependencies", "devDependencies", "peerDependencies",
-                             "optionalDependencies"};
 
 struct Dependency {
   std::string name;
@@ -16,11 +13,6 @@ struct Dependency {
   Origin origin;
   bool test_only = false;
 };
-
-// "@scope/name" of "@scope/name@range".
-std::string without_range(std::string_view text) {
-  return std::string(text.substr(0, text.find('@', 1)));
-}
 
 bool strip(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -55,14 +47,15 @@ void link(Package& package, Dependency dependency, const Resolver& resolver) {
     return;
   }
   const bool is_alias = strip(rest, "npm:") || is_local;
-  if (is_alias && resolver.siblings.link(package, without_range(rest), origin, test_only)) return;
+  const std::string aliased(formats::npm_name_in(rest));
+  if (is_alias && resolver.siblings.link(package, aliased, origin, test_only)) return;
   if (is_local && text::has(rest, "/") && !text::has(rest, "@")) {
     // Yarn writes a member's path from the workspace's root.
     link_path(package, resolver.tree, resolver.root.folder(), rest, origin, test_only);
     return;
   }
   if (resolver.siblings.link(package, name, origin, test_only)) return;
-  if (is_local && resolver.everywhere.link(package, without_range(rest), origin, test_only)) return;
+  if (is_local && resolver.everywhere.link(package, aliased, origin, test_only)) return;
   if (is_local || rest == "*") resolver.everywhere.link(package, name, origin, test_only);
 }
 
@@ -72,7 +65,7 @@ std::string overridden_name(std::string_view key) {
   if (steps.empty()) return "";
   const bool is_scoped = steps.size() > 1 && steps[steps.size() - 2].starts_with('@');
   const std::string scope = is_scoped ? std::string(steps[steps.size() - 2]) + "/" : "";
-  return without_range(scope + std::string(steps.back()));
+  return std::string(formats::npm_name_in(scope + std::string(steps.back())));
 }
 
 void link_override_table(Package& package, const Manifest& manifest, const Node& table,
@@ -96,7 +89,7 @@ bool has_build_step(const Node& scripts) {
 }  // namespace
 
 void check_dependencies(Manifest& manifest) {
-  for (const auto* table : kTables) {
+  for (const auto table : formats::kNpmDependencyTables) {
     // Old manifests write an empty table as `[]`.
     if (manifest[table].is_list() && manifest[table].items().empty()) continue;
     manifest.expect_map(manifest[table]);
@@ -106,7 +99,7 @@ void check_dependencies(Manifest& manifest) {
 void link_dependencies(Package& package, const Manifest& manifest, const Resolver& resolver) {
   const bool builds = has_build_step(manifest["scripts"]);
   package.has_build_step |= builds;
-  for (const std::string_view table : kTables) {
+  for (const std::string_view table : formats::kNpmDependencyTables) {
     const bool test_only = table == "devDependencies" && !builds;
     for (const auto& entry : manifest[table].items()) {
       link(package, {entry.key(), entry.text(), &manifest, manifest.origin(entry), test_only},

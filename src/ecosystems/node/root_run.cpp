@@ -7,6 +7,7 @@
 #include "runner_config.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::ecosystems::node {
 namespace {
@@ -155,9 +156,7 @@ void add_manual_mocks(const FileTree& tree, const Package& root,
 bool is_test_file(std::string_view file) {
   static const Pattern test(R"([._-](?:test|spec)\.\w+$|(?:^|/)(?:__tests__/|tests?/[^/]+$))");
   static const Pattern support(R"(fixture|\.d\.ts$|(?:^|/)node_modules/)");
-  const auto extension = path::extension(file);
-  return text::is_one_of(extension,
-                         {".js", ".jsx", ".ts", ".tsx", ".mjs", ".cjs", ".mts", ".cts"}) &&
+  return formats::is_js_extension(path::extension(file)) &&
          (text::has(file, "test") || text::has(file, "spec")) && test.found_in(file) &&
          !support.found_in(file);
 }

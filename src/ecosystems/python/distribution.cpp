@@ -4,6 +4,7 @@
 
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::ecosystems::python {
 namespace {
@@ -136,7 +137,7 @@ class Reader {
   void read_uv_sources(const Node& sources) {
     for (const auto& entry : sources.items()) {
       for (const auto& written : source_paths(entry)) {
-        made_.path_sources.emplace(normalize(entry.key()), written);
+        made_.path_sources.emplace(formats::normalized_python_name(entry.key()), written);
       }
     }
   }

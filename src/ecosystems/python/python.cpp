@@ -3,6 +3,7 @@
 #include "command.hpp"
 #include "root_run.hpp"
 #include "testwake/base/parallel.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::ecosystems {
 namespace python {
@@ -166,7 +167,7 @@ class Discovery {
       }
     }
     if (!folder.is_live) return;
-    const std::string name = normalize(folder.distribution.name);
+    const std::string name = formats::normalized_python_name(folder.distribution.name);
     everywhere_.add(name, folder.path());
     siblings_[folder.root.value_or(at)].add(name, folder.path());
     if (!has_tests) return;
@@ -200,7 +201,7 @@ class Discovery {
     }
     // uv also applies a source to what the dependencies require.
     for (const auto& source : own.tool("uv")["sources"].items()) {
-      const std::string name = normalize(source.key());
+      const std::string name = formats::normalized_python_name(source.key());
       if (own.members.is_given() || own.requirements.find(name) != nullptr) continue;
       link_source(package, {.name = name, .origin = own.pyproject.origin(source)}, own);
     }

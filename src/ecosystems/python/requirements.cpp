@@ -1,14 +1,10 @@
 #include "requirements.hpp"
 
 #include "testwake/base/pattern.hpp"
+#include "testwake/formats/spellings.hpp"
 #include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems::python {
-
-std::string normalize(std::string_view name) {
-  static const Pattern separators("[-_.]+");
-  return separators.replace(text::lower(name), "-");
-}
 
 void Requirements::add(std::string_view written, const Context& context) {
   static const Pattern editable(R"(^(?:-e|--editable)[\s=]*)");
@@ -28,7 +24,11 @@ void Requirements::add(std::string_view written, const Context& context) {
   if (local.found_in(location)) {
     add_path(name, location, context);
   } else if (!name.empty()) {
-    all_.push_back({normalize(name), {}, context.origin, context.test_only, context.option});
+    all_.push_back({formats::normalized_python_name(name),
+                    {},
+                    context.origin,
+                    context.test_only,
+                    context.option});
   }
 }
 
@@ -41,7 +41,8 @@ void Requirements::add_path(std::string_view name, std::string_view written,
   const std::string relative = text::replace_all(
       text::replace_all(end.replace(start.replace(std::string(written), ""), ""), "%20", " "), "\\",
       "/");
-  Requirement requirement{normalize(name), {}, context.origin, context.test_only, context.option};
+  Requirement requirement{
+      formats::normalized_python_name(name), {}, context.origin, context.test_only, context.option};
   // pip reads a path from where it is started, which may be any of these.
   for (const auto base : {std::string_view(folder_), path::parent(context.origin.file), {}}) {
     const auto place = tree_->resolve(base, relative);

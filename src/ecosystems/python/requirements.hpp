@@ -10,9 +10,6 @@
 
 namespace testwake::ecosystems::python {
 
-// As PEP 503 compares names.
-std::string normalize(std::string_view name);
-
 struct Requirement {
   // Normalised. Empty for a bare path.
   std::string name;

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "js_tests.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::sources {
 namespace {
@@ -136,7 +137,7 @@ class JsLinker {
     if (!is_glob) {
       pattern = pattern.substr(0, pattern.find('?'));
       const auto extension = path::extension(pattern);
-      if (is_js_extension(extension)) pattern.remove_suffix(extension.size());
+      if (formats::is_js_extension(extension)) pattern.remove_suffix(extension.size());
     }
     bool is_known = false;
     for (const auto& place : specifiers_.places_of(pattern, path::parent(file.path))) {

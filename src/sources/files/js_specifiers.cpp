@@ -2,6 +2,7 @@
 
 #include "testwake/base/error.hpp"
 #include "testwake/formats/documents.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::sources {
 namespace {
@@ -30,10 +31,6 @@ std::string_view bare_specifier(std::string_view specifier) {
 
 }  // namespace
 
-bool is_js_extension(std::string_view extension) {
-  return text::is_one_of(extension, {".js", ".jsx", ".ts", ".tsx", ".mjs", ".cjs", ".mts", ".cts"});
-}
-
 JsSpecifiers::JsSpecifiers(const GraphBuilder& builder) : builder_(builder), tree_(builder.tree) {
   for (const FileEntry* file : tree_.named("package.json")) read_manifest(*file);
 }
@@ -56,8 +53,7 @@ void JsSpecifiers::read_manifest(const FileEntry& file) {
   for (const auto& program : root["bin"].items()) {
     programs_.emplace(program.key(), path::join(folder, program.text()));
   }
-  for (const auto* table :
-       {"dependencies", "devDependencies", "peerDependencies", "optionalDependencies"}) {
+  for (const auto table : formats::kNpmDependencyTables) {
     for (const auto& dependency : root[table].items()) note_dependency(folder, dependency);
   }
 }
@@ -239,7 +235,8 @@ bool JsSpecifiers::add_file(const RepoPath& written, JsModules& found) const {
   const auto extension = path::extension(place);
   // TypeScript names a source by what it compiles to.
   const std::string stem =
-      place.substr(0, place.size() - (is_js_extension(extension) ? extension.size() : 0)) + '.';
+      place.substr(0, place.size() - (formats::is_js_extension(extension) ? extension.size() : 0)) +
+      '.';
   const auto files = tree_.files();
   auto next = std::partition_point(files.begin(), files.end(),
                                    [&](const FileEntry& file) { return file.path < stem; });
@@ -249,14 +246,15 @@ bool JsSpecifiers::add_file(const RepoPath& written, JsModules& found) const {
     for (const std::string_view variant : {".d.", ".native.", ".ios.", ".android.", ".web."}) {
       if (ending.starts_with(variant)) ending.remove_prefix(variant.size() - 1);
     }
-    if (is_js_extension(ending) || (ending == ".json" && !is_js_extension(extension))) {
+    if (formats::is_js_extension(ending) ||
+        (ending == ".json" && !formats::is_js_extension(extension))) {
       found.files.push_back(&*next);
     } else if (ending.find_first_of("./", 1) == std::string_view::npos) {
       unusual.push_back(&*next);
     }
   }
   // A loader's settings may add any extension.
-  if (found.size() == before && !is_js_extension(extension)) {
+  if (found.size() == before && !formats::is_js_extension(extension)) {
     found.files.insert(found.files.end(), unusual.begin(), unusual.end());
   }
   return found.size() > before;

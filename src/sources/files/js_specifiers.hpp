@@ -53,6 +53,4 @@ class JsSpecifiers {
   std::set<std::string, std::less<>> required_;
 };
 
-bool is_js_extension(std::string_view extension);
-
 }  // namespace testwake::sources

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "testwake/formats/spellings.hpp"
+
 namespace testwake::sources {
 
 JsTests::JsTests(const GraphBuilder& builder, const JsSpecifiers& specifiers) : builder_(builder) {
@@ -54,7 +56,7 @@ bool JsTests::is_test(const FileEntry& file, bool is_imported) const {
   static const Pattern usual(R"(\.(?:test|spec)(?:-d)?\.[cm]?[jt]sx?$)");
   static const Pattern of_jest(R"((?:^|/)(?:__tests__/|(?:test|spec)\.[cm]?[jt]sx?$))");
   static const Pattern of_node(R"((?:^|/)(?:tests?/[^/]*|test|test-[^/]*|[^/]*[-_]test)\.\w+$)");
-  if (!is_js_extension(path::extension(file.path))) return false;
+  if (!formats::is_js_extension(path::extension(file.path))) return false;
   if (usual.found_in(file.path)) return true;
   if (builder_.family(file) == FileGraph::Family::Settings) return false;
   bool has_runner = false;

@@ -7,6 +7,7 @@
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
 #include "testwake/formats/documents.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::sources {
 namespace {
@@ -46,8 +47,7 @@ class ManifestReader {
 
   void package_json() {
     const Node root = formats::read_json(content_, "");
-    for (const auto* table :
-         {"dependencies", "devDependencies", "peerDependencies", "optionalDependencies"}) {
+    for (const auto table : formats::kNpmDependencyTables) {
       add_requirements(root[table]);
     }
     for (const auto* field : {"main", "module", "types", "typings", "browser", "bin", "exports"}) {

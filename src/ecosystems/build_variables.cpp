@@ -1,8 +1,5 @@
 #include "build_variables.hpp"
 
-#include "manifest.hpp"
-#include "testwake/base/glob.hpp"
-
 namespace testwake::ecosystems {
 namespace {
 
@@ -94,23 +91,6 @@ std::optional<RepoPath> locate(const FileTree& tree, std::string_view folder,
   }
   if (written.empty() || written.starts_with('*')) return std::nullopt;
   return tree.resolve(folder, written);
-}
-
-void link_outside(Package& package, const FileTree& tree, const RepoPath& place,
-                  const Origin& origin, const FolderIndex& fenced) {
-  const bool is_glob = text::has(place, "*");
-  const std::string_view fixed = is_glob ? Glob::fixed_prefix(place) : place;
-  const bool is_own =
-      path::within(fixed, package.path) && fenced.nearest(fixed) == fenced.nearest(package.path);
-  if (is_own) return;
-  if (is_glob) {
-    // Braces in a path are no alternatives.
-    const auto pattern = text::replace_all(text::replace_all(place, "{", "?"), "}", "?");
-    package.references.push_back({.path = pattern, .origin = origin, .is_glob = true});
-  }
-  if (!path::within(package.path, fixed)) {
-    link_path(package, tree, "", fixed, origin);
-  }
 }
 
 }  // namespace testwake::ecosystems

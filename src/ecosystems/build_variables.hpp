@@ -6,9 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "survey.hpp"
 #include "testwake/base/text.hpp"
-#include "testwake/model/package.hpp"
+#include "testwake/model/file_tree.hpp"
 
 namespace testwake::ecosystems {
 
@@ -39,10 +38,5 @@ bool is_anchored(std::string_view expanded);
 // unknown place or leaves the repository.
 std::optional<RepoPath> locate(const FileTree& tree, std::string_view folder,
                                std::string_view expanded);
-
-// Links to a located path, unless that is a folder above the package or one of its own files.
-// Files of the packages in `fenced` are not its own.
-void link_outside(Package& package, const FileTree& tree, const RepoPath& place,
-                  const Origin& origin, const FolderIndex& fenced = {});
 
 }  // namespace testwake::ecosystems

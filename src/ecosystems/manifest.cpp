@@ -47,6 +47,11 @@ void Manifest::reject(const Node& node, std::string_view expected) {
   keep_first(problem, fmt::format("{}: {} must be {}", origin(node).describe(), what, expected));
 }
 
+std::string text_or_empty(const FileTree& tree, std::string_view file) {
+  std::string unreported;
+  return read_text(tree, file, unreported);
+}
+
 std::string read_text(const FileTree& tree, std::string_view file, std::string& problem) {
   try {
     return tree.text(file).value_or("");
@@ -101,29 +106,6 @@ bool starts_testwake(std::string_view script) {
 
 void keep_first(std::string& problem, const std::string& another) {
   if (problem.empty()) problem = another;
-}
-
-void link_path(Package& package, const FileTree& tree, std::string_view folder,
-               std::string_view written, const Origin& origin, bool test_only) {
-  const auto target = tree.resolve(folder, text::replace_all(written, "\\", "/"));
-  if (!target) return;
-  const RepoPath real = tree.follow_links(*target).value_or(*target);
-  if (real != *target) {
-    package.references.push_back({.path = *target, .origin = origin, .test_only = test_only});
-  }
-  package.links.push_back({real, origin, test_only});
-}
-
-void NameIndex::add(const std::string& name, const RepoPath& folder) {
-  if (!name.empty()) folders_[name].push_back(folder);
-}
-
-bool NameIndex::link(Package& package, const std::string& name, const Origin& origin,
-                     bool test_only) const {
-  const auto found = folders_.find(name);
-  if (found == folders_.end()) return false;
-  for (const auto& folder : found->second) package.links.push_back({folder, origin, test_only});
-  return true;
 }
 
 }  // namespace testwake::ecosystems

@@ -1,10 +1,8 @@
-// Reading manifests without throwing, and turning what they say into links.
+// Reading manifests and the files around them, without throwing.
 #pragma once
 
 #include <string>
 #include <string_view>
-#include <unordered_map>
-#include <vector>
 
 #include "testwake/formats/node.hpp"
 #include "testwake/model/file_tree.hpp"
@@ -34,6 +32,8 @@ struct Manifest {
   void reject(const Node& node, std::string_view expected);
 };
 
+// A file's text, or "" if it is missing or cannot be read.
+std::string text_or_empty(const FileTree& tree, std::string_view file);
 // A file's text, or "" if it is missing. If it cannot be read, that goes into `problem`.
 std::string read_text(const FileTree& tree, std::string_view file, std::string& problem);
 // The same for a file whose syntax is read here and not by a library, which has a lower limit.
@@ -52,20 +52,5 @@ std::string wrapper_or(const FileTree& tree, std::string_view folder, std::strin
 bool starts_testwake(std::string_view script);
 
 void keep_first(std::string& problem, const std::string& another);
-
-// Links to a path as written in `folder`. One that leaves the repository adds nothing.
-void link_path(Package& package, const FileTree& tree, std::string_view folder,
-               std::string_view written, const Origin& origin, bool test_only = false);
-
-// The folders of packages by name. Names may repeat.
-class NameIndex {
- public:
-  void add(const std::string& name, const RepoPath& folder);
-  // Links to every package of that name, and tells whether there is one.
-  bool link(Package& package, const std::string& name, const Origin& origin, bool test_only) const;
-
- private:
-  std::unordered_map<std::string, std::vector<RepoPath>> folders_;
-};
 
 }  // namespace testwake::ecosystems

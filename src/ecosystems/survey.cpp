@@ -27,22 +27,6 @@ bool is_test_folder(std::string_view name) {
 
 }  // namespace
 
-std::optional<size_t> FolderIndex::at(std::string_view folder) const {
-  const auto found = positions_.find(folder);
-  return found == positions_.end() ? std::nullopt : std::optional(found->second);
-}
-
-std::optional<size_t> FolderIndex::nearest(std::string_view folder) const {
-  for (;; folder = path::parent(folder)) {
-    const auto found = at(folder);
-    if (found || folder.empty()) return found;
-  }
-}
-
-std::optional<size_t> FolderIndex::above(std::string_view folder) const {
-  return folder.empty() ? std::nullopt : nearest(path::parent(folder));
-}
-
 Survey::Survey(const FileTree& tree, const std::vector<std::string_view>& marker_names)
     : tree_(tree) {
   std::vector<std::string_view> by_extension;

@@ -3,7 +3,8 @@
 
 #include <set>
 
-#include "survey.hpp"
+#include "folder_index.hpp"
+#include "testwake/model/file_tree.hpp"
 #include "testwake/model/package.hpp"
 
 namespace testwake::ecosystems {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "../build_variables.hpp"
+#include "../links.hpp"
 #include "../manifest.hpp"
 #include "listfile.hpp"
 #include "testwake/base/pattern.hpp"
@@ -188,7 +189,9 @@ class Walk {
         continue;
       }
       // CTest runs the tests of what is added too.
-      if (!is_inside) result_.package.links.push_back({place, origin, false, true});
+      if (!is_inside) {
+        result_.package.links.push_back({.target = place, .origin = origin, .uses_tests = true});
+      }
       if (is_inside ? result_.added.insert(place).second : !speaks_for_itself(place)) enter(place);
     }
   }

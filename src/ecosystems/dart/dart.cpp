@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "../ecosystem.hpp"
+#include "../links.hpp"
 #include "../member_list.hpp"
 #include "testwake/base/parallel.hpp"
 
@@ -93,14 +94,15 @@ class Discovery {
     Folder& folder = folders_[at];
     folder.top = at;
     folder.is_live = survey_.stands_alone(folder.path, has_tests);
-    for (auto outer = index_.above(folder.path); outer && folder.top == at;
-         outer = index_.above(folders_[*outer].path)) {
-      const Folder& root = folders_[*outer];
+    for (const size_t outer : index_.all_above(folder.path)) {
+      const Folder& root = folders_[outer];
       keep_first(folder.list_problem, root.list_problem);
       if (root.members.lists(folder.path)) {
         folder.top = root.top;
         folder.is_live = root.is_live;
-      } else if (root.members.is_given() && !folder.members.is_given()) {
+        break;
+      }
+      if (root.members.is_given() && !folder.members.is_given()) {
         // pub resolves a package outside the list on its own, so its tests still run.
         folder.is_live = folder.is_live && has_tests && !root.members.excludes(folder.path);
       }

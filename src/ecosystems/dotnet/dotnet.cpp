@@ -3,6 +3,7 @@
 
 #include "../build_variables.hpp"
 #include "../ecosystem.hpp"
+#include "../links.hpp"
 #include "../manifest.hpp"
 #include "evaluation.hpp"
 #include "testwake/base/glob.hpp"
@@ -69,7 +70,9 @@ class Discovery {
       const auto targets = projects_at(place);
       for (const size_t target : targets) {
         // Every source of a project is compiled into it, whatever its name.
-        package.links.push_back({RepoPath(path::parent(files_[target])), origin, false, true});
+        package.links.push_back({.target = RepoPath(path::parent(files_[target])),
+                                 .origin = origin,
+                                 .uses_tests = true});
         referenced_[at].push_back(target);
       }
       // A C++ or SQL project, say, which is built from its whole folder.

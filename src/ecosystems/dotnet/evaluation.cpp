@@ -3,6 +3,7 @@
 #include <set>
 
 #include "../build_variables.hpp"
+#include "../links.hpp"
 #include "../manifest.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/glob.hpp"

@@ -168,7 +168,8 @@ class Discovery {
     for (const auto& requirement : module.requirements) {
       if (work->sources.contains(requirement.module)) continue;
       const RepoPath manifests = path::join(work->file.folder, "**/go.mod");
-      return package.references.push_back({manifests, requirement.origin, true});
+      return package.references.push_back(
+          {.path = manifests, .origin = requirement.origin, .is_glob = true});
     }
   }
 

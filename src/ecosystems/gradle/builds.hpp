@@ -25,7 +25,7 @@ class Scripts {
 
   const ScriptFacts& operator[](const RepoPath& file) {
     const auto known = read_.find(file);
-    return known != read_.end() ? known->second : read_[file] = read_script(tree_, file);
+    return known != read_.end() ? known->second : read_[file] = facts_of_script(tree_, file);
   }
 
   // Whether one of the module's own scripts has that property.

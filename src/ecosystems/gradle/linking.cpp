@@ -2,6 +2,7 @@
 #include <cctype>
 
 #include "../build_variables.hpp"
+#include "../links.hpp"
 #include "../manifest.hpp"
 #include "builds.hpp"
 #include "testwake/base/glob.hpp"
@@ -52,9 +53,7 @@ class Linker {
         if (other != at && !builds[other].composite.contains(at)) offer_artifacts(builds[other]);
       }
     }
-    std::string unreported;
-    catalog_ =
-        read_text(tree, path::join(own_.settings.folder, "gradle/libs.versions.toml"), unreported);
+    catalog_ = text_or_empty(tree, path::join(own_.settings.folder, "gradle/libs.versions.toml"));
   }
 
   void run() && {

@@ -226,7 +226,7 @@ class MentionReader {
 
 }  // namespace
 
-ScriptFacts read_script(const FileTree& tree, const RepoPath& file) {
+ScriptFacts facts_of_script(const FileTree& tree, const RepoPath& file) {
   return MentionReader(tree, file).run();
 }
 

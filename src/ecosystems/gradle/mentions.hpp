@@ -53,6 +53,6 @@ struct ScriptFacts {
   std::string problem;
 };
 
-ScriptFacts read_script(const FileTree& tree, const RepoPath& file);
+ScriptFacts facts_of_script(const FileTree& tree, const RepoPath& file);
 
 }  // namespace testwake::ecosystems::gradle

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "../survey.hpp"
+#include "../folder_index.hpp"
+#include "testwake/model/file_tree.hpp"
 #include "testwake/model/workspace.hpp"
 
 namespace testwake::ecosystems::gradle {

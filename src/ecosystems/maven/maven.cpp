@@ -4,6 +4,7 @@
 #include <set>
 
 #include "../ecosystem.hpp"
+#include "../links.hpp"
 #include "../manifest.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/base/shell.hpp"
@@ -18,9 +19,8 @@ std::string cache_switches(const FileTree& tree, std::string_view folder) {
   auto places = path::ancestors(folder);
   places.push_back(folder);
   std::string extensions;
-  std::string unreported;
   for (const auto place : places) {
-    extensions += read_text(tree, path::join(place, ".mvn/extensions.xml"), unreported);
+    extensions += text_or_empty(tree, path::join(place, ".mvn/extensions.xml"));
   }
   std::string switches;
   if (text::has(extensions, "maven-build-cache")) switches = " -Dmaven.build.cache.enabled=false";
@@ -81,8 +81,8 @@ class Discovery {
   bool stands_alone(size_t at) const {
     const Pom& pom = poms_[at];
     if (path::name(pom.file) != "pom.xml") return false;
-    for (auto outer = index_.above(pom.folder); outer; outer = index_.above(poms_[*outer].folder)) {
-      const Pom& around = poms_[*outer];
+    for (const size_t outer : index_.all_above(pom.folder)) {
+      const Pom& around = poms_[outer];
       // Archetypes and the invoker plugin keep POMs among their sources.
       if (path::within(pom.folder, path::join(around.folder, "src"))) return false;
       if (!around.modules.empty() && pom.modules.empty() && !has_tests(at)) return false;

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "../build_variables.hpp"
+#include "../survey.hpp"
 #include "testwake/formats/documents.hpp"
+#include "testwake/model/workspace.hpp"
 
 namespace testwake::ecosystems::maven {
 

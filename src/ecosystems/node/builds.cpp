@@ -31,9 +31,8 @@ bool redirects_imports(const FileTree& tree, const Manifest& root) {
   if (root["jest"].has("moduleNameMapper")) return true;
   for (const std::string runner : {"vitest", "vite", "jest"}) {
     for (const auto* ending : {"ts", "js", "mts", "mjs", "cts", "cjs", "json"}) {
-      std::string problem;
       const RepoPath file = path::join(root.folder(), runner + ".config." + ending);
-      if (redirection.found_in(read_text(tree, file, problem))) return true;
+      if (redirection.found_in(text_or_empty(tree, file))) return true;
     }
   }
   return false;

@@ -1,5 +1,6 @@
 #include "dependencies.hpp"
 
+#include "../links.hpp"
 #include "testwake/formats/spellings.hpp"
 
 namespace testwake::ecosystems::node {

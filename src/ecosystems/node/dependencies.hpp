@@ -1,6 +1,7 @@
 // Links from the dependency specifiers of npm, pnpm, Yarn and Bun.
 #pragma once
 
+#include "../links.hpp"
 #include "../manifest.hpp"
 
 namespace testwake::ecosystems::node {

@@ -1,10 +1,12 @@
 // JavaScript packages and their workspaces.
 #include "../ecosystem.hpp"
+#include "../links.hpp"
 #include "../makefile.hpp"
 #include "../member_list.hpp"
 #include "builds.hpp"
 #include "dependencies.hpp"
 #include "root_run.hpp"
+#include "script_lines.hpp"
 #include "scripts.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/base/pattern.hpp"
@@ -132,13 +134,13 @@ class Discovery {
     Folder& folder = folders_[at];
     bool left_out = false;
     bool excluded = false;
-    for (auto outer = index_.above(folder.path); outer && !folder.listed_by;
-         outer = index_.above(folders_[*outer].path)) {
-      const Folder& root = folders_[*outer];
+    for (const size_t outer : index_.all_above(folder.path)) {
+      const Folder& root = folders_[outer];
       const bool is_unknown = !root.list_problem.empty() && !survey_.is_incidental(folder.path);
       if (root.members.lists(folder.path) || is_unknown) folder.listed_by = outer;
       left_out = left_out || root.members.is_given();
       excluded = excluded || root.members.excludes(folder.path);
+      if (folder.listed_by) break;
     }
     if (contains(text::split(folder.path, '/'), "node_modules")) folder.listed_by.reset();
     folder.top = folder.listed_by ? folders_[*folder.listed_by].top : at;

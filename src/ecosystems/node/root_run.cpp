@@ -132,7 +132,7 @@ std::vector<Link> loads_from_packages(const RunnerConfig& config, const Package&
     for (const auto& package : packages) {
       if (!package.is_project || path::within(root.path, package.path)) continue;
       if (path::within(load.target, package.path)) {
-        links.push_back({package.path, load.origin, true});
+        links.push_back({.target = package.path, .origin = load.origin, .test_only = true});
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "../makefile.hpp"
+#include "scripts.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
 

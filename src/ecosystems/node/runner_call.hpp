@@ -1,7 +1,7 @@
 // A test script that comes down to one call of Vitest or Jest, which more arguments can narrow.
 #pragma once
 
-#include "scripts.hpp"
+#include "script_lines.hpp"
 
 namespace testwake::ecosystems::node {
 

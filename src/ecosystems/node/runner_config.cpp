@@ -117,7 +117,7 @@ void add_loads(const FileTree& tree, const RepoPath& file, const std::string& so
     if (!text::has(written, "/")) continue;
     const auto target = tree.resolve(path::parent(file), written.substr(0, written.find("/$1")));
     if (!target || (lists_projects && tree.has_folder(*target))) continue;
-    loads.push_back({*target, {file}, true});
+    loads.push_back({.target = *target, .origin = {file}, .test_only = true});
   }
 }
 

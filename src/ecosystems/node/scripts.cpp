@@ -1,7 +1,5 @@
 #include "scripts.hpp"
 
-#include <fmt/core.h>
-
 #include <set>
 
 #include "testwake/base/glob.hpp"
@@ -11,30 +9,10 @@
 namespace testwake::ecosystems::node {
 namespace {
 
-// The commands that the scripts come down to, with calls of other scripts followed.
-Strings expand(const Node& scripts, Strings pending) {
-  Strings commands;
-  std::set<std::string> seen;
-  while (!pending.empty()) {
-    const std::string name = std::move(pending.back());
-    pending.pop_back();
-    if (!seen.insert(name).second) continue;
-    for (const auto& written : shell::commands(scripts[name].text())) {
-      const Strings words = shell::without_prefixes(written);
-      if (words.empty()) continue;
-      const std::string command = text::join(words, " ");
-      const Strings called = is_delegation(command) ? Strings{} : called_scripts(scripts, words);
-      if (called.empty()) commands.push_back(command);
-      pending.insert(pending.end(), called.begin(), called.end());
-    }
-  }
-  return commands;
-}
-
 // npm's placeholder, `echo no tests` and the like.
 bool does_nothing(const Node& scripts, const std::string& name) {
   static const Pattern idle(R"(^(?:echo|exit|true|:)(?: |$))");
-  const Strings commands = expand(scripts, {name});
+  const Strings commands = commands_of(scripts, {name});
   return std::all_of(commands.begin(), commands.end(),
                      [](const std::string& command) { return idle.found_in(command); });
 }
@@ -54,42 +32,6 @@ std::optional<int> rank_of(const std::string& name) {
   if (types.found_in(name)) return 6;
   if (heavy.found_in(name)) return 5;
   return coverage.found_in(name) ? 4 : 3;
-}
-
-const Pattern& watch_flag() {
-  static const Pattern flag(R"( --watch(?:All|-all)?(?:=true)?( |$))");
-  return flag;
-}
-
-// Some runners have no flag that undoes `--watch`, so the script's text is run without it.
-std::string line_without_watch(const Installation& installation, const Manifest& manifest,
-                               const std::string& script) {
-  const std::string outer = path::relative(installation.folder, manifest.folder());
-  return fmt::format(R"(export PATH="$PWD"/node_modules/.bin:"$PWD"/{}:"$PATH" && sh -c {} sh)",
-                     shell::quote(path::join(outer, "node_modules/.bin")),
-                     shell::quote(watch_flag().replace(script, R"(\1)") + R"( "$@")"));
-}
-
-std::string unattended_line(const Installation& installation, const Manifest& manifest,
-                            const std::string& name) {
-  const Node& scripts = manifest["scripts"];
-  const std::string& script = scripts[name].text();
-  std::string line = run_line(installation, name);
-  const auto written = shell::commands(script);
-  const Strings last = written.empty() ? Strings{} : shell::without_prefixes(written.back());
-  // Arguments reach only a script's last command.
-  const std::string cure = watch_cure(text::join(last, " "));
-  if (!cure.empty()) return line + (installation.manager == "npm" ? " -- " : " ") + cure;
-  if (watch_flag().found_in(script)) return line_without_watch(installation, manifest, script);
-  const Strings commands = expand(scripts, {name});
-  const bool watches =
-      std::any_of(commands.begin(), commands.end(),
-                  [](const std::string& command) { return !watch_cure(command).empty(); });
-  if (!watches) return line;
-  const Strings called = last.empty() ? last : called_scripts(scripts, last);
-  const bool only_forwards = written.size() == 1 && written.front() == last && called.size() == 1;
-  return only_forwards ? unattended_line(installation, manifest, called.front())
-                       : "CI=true " + line;
 }
 
 }  // namespace
@@ -127,38 +69,24 @@ Strings called_scripts(const Node& scripts, const Strings& command) {
   return called;
 }
 
-std::string watch_cure(const std::string& command) {
-  static const Pattern vitest(R"((?:^|[ /])vitest(?: |$))");
-  static const Pattern once(R"( (?:run|--run|--no-watch|--watch(?:All)?[= ]false|--single-run)\b)");
-  static const Pattern react(R"(\b(?:react-scripts|react-app-rewired|craco) test\b)");
-  static const Pattern angular(R"(\bng test\b)");
-  static const Pattern jest(R"(\bjest\b.* (--watch(?:All)?)(?:=true)?(?: |$))");
-  if (const auto match = jest.first(command)) return std::string((*match)[1]) + "=false";
-  if (once.found_in(command)) return "";
-  if (vitest.found_in(command)) return "--run";
-  if (react.found_in(command)) return "--watchAll=false";
-  if (angular.found_in(command)) return "--watch=false";
-  return text::has(command, "karma start") ? "--single-run" : "";
-}
-
-std::optional<Installation> installation_in(const FileTree& tree, const Manifest& manifest) {
-  const RepoPath folder(manifest.folder());
-  for (const auto& field : {manifest["packageManager"].text(),
-                            manifest["devEngines"]["packageManager"]["name"].text()}) {
-    const std::string manager = field.substr(0, field.find('@'));
-    if (is_manager(manager)) return Installation{manager, folder};
+Strings commands_of(const Node& scripts, Strings names) {
+  Strings pending = std::move(names);
+  Strings commands;
+  std::set<std::string> seen;
+  while (!pending.empty()) {
+    const std::string name = std::move(pending.back());
+    pending.pop_back();
+    if (!seen.insert(name).second) continue;
+    for (const auto& written : shell::commands(scripts[name].text())) {
+      const Strings words = shell::without_prefixes(written);
+      if (words.empty()) continue;
+      const std::string command = text::join(words, " ");
+      const Strings called = is_delegation(command) ? Strings{} : called_scripts(scripts, words);
+      if (called.empty()) commands.push_back(command);
+      pending.insert(pending.end(), called.begin(), called.end());
+    }
   }
-  for (const auto& [file, manager] : {std::pair{"pnpm-lock.yaml", "pnpm"},
-                                      {"pnpm-workspace.yaml", "pnpm"},
-                                      {"bun.lock", "bun"},
-                                      {"bun.lockb", "bun"},
-                                      {"yarn.lock", "yarn"},
-                                      {".yarnrc.yml", "yarn"},
-                                      {"package-lock.json", "npm"},
-                                      {"npm-shrinkwrap.json", "npm"}}) {
-    if (tree.has_file(path::join(folder, file))) return Installation{manager, folder};
-  }
-  return std::nullopt;
+  return commands;
 }
 
 Strings test_scripts(const Node& scripts, bool own_only) {
@@ -186,25 +114,13 @@ ScriptTraits traits_of(const Node& scripts, const Strings& names) {
       R"(|^(?:node|tsx|ts-node|sh|bash) (?:.* )?\S*test\S*\.\w+(?: |$)|^\S*test\S*\.\w+(?: |$))");
   static const Pattern task_graph(R"((?:^| )(?:nx|moon) )");
   ScriptTraits traits;
-  for (const auto& command : expand(scripts, names)) {
+  for (const auto& command : commands_of(scripts, names)) {
     const bool delegates = is_delegation(command);
     traits.delegates = traits.delegates || delegates;
     traits.runs_tests = traits.runs_tests || (!delegates && runner.found_in(command));
     traits.uses_task_graph = traits.uses_task_graph || task_graph.found_in(command);
   }
   return traits;
-}
-
-std::string run_line(const Installation& installation, std::string_view script) {
-  if (installation.manager == "npm" && script == "test") return "npm test";
-  return fmt::format("{} run {}", installation.manager, shell::quote(script));
-}
-
-std::string test_line(const Installation& installation, const Manifest& manifest,
-                      const Strings& names) {
-  Strings lines;
-  for (const auto& name : names) lines.push_back(unattended_line(installation, manifest, name));
-  return text::join(lines, " && ");
 }
 
 }  // namespace testwake::ecosystems::node

@@ -1,5 +1,6 @@
 // Python packages, uv workspaces, and folders that only have requirements and tests.
 #include "../ecosystem.hpp"
+#include "../links.hpp"
 #include "command.hpp"
 #include "root_run.hpp"
 #include "testwake/base/parallel.hpp"
@@ -154,14 +155,15 @@ class Discovery {
     Folder& folder = folders_[at];
     const bool has_tests = !folder.tests.empty();
     folder.is_live = survey_.stands_alone(folder.path(), has_tests);
-    for (auto outer = index_.above(folder.path()); outer && !folder.root;
-         outer = index_.above(folders_[*outer].path())) {
-      const MemberList& members = folders_[*outer].distribution.members;
+    for (const size_t outer : index_.all_above(folder.path())) {
+      const MemberList& members = folders_[outer].distribution.members;
       if (members.lists(folder.path())) {
         folder.root = outer;
-        folder.is_live = folders_[*outer].is_live;
-      } else if (members.is_given() && !folder.distribution.members.is_given() &&
-                 !is_locked(survey_, folder.path())) {
+        folder.is_live = folders_[outer].is_live;
+        break;
+      }
+      if (members.is_given() && !folder.distribution.members.is_given() &&
+          !is_locked(survey_, folder.path())) {
         // uv treats a package outside the list as a project of its own, so its tests still run.
         folder.is_live = folder.is_live && has_tests && !members.excludes(folder.path());
       }
@@ -171,10 +173,9 @@ class Discovery {
     everywhere_.add(name, folder.path());
     siblings_[folder.root.value_or(at)].add(name, folder.path());
     if (!has_tests) return;
-    for (auto outer = index_.above(folder.path()); outer;
-         outer = index_.above(folders_[*outer].path())) {
-      nested_[*outer].push_back(folder.path());
-      if (!folders_[*outer].tests.empty()) break;
+    for (const size_t outer : index_.all_above(folder.path())) {
+      nested_[outer].push_back(folder.path());
+      if (!folders_[outer].tests.empty()) break;
     }
   }
 
@@ -216,11 +217,10 @@ class Discovery {
     for (size_t at = 0; at < folders_.size(); ++at) {
       const Folder& folder = folders_[at];
       if (!packages_[at].is_project || !packages_[at].test) continue;
-      for (auto outer = index_.above(folder.path()); outer;
-           outer = index_.above(folders_[*outer].path())) {
-        if (!folders_[*outer].distribution.configures_pytest) continue;
-        const bool is_listed = folder.root && folder.root == folders_[*outer].root.value_or(*outer);
-        below[*outer].push_back({at, &folder.distribution, is_listed});
+      for (const size_t outer : index_.all_above(folder.path())) {
+        if (!folders_[outer].distribution.configures_pytest) continue;
+        const bool is_listed = folder.root && folder.root == folders_[outer].root.value_or(outer);
+        below[outer].push_back({at, &folder.distribution, is_listed});
         break;
       }
     }

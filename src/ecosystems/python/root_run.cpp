@@ -163,9 +163,8 @@ class Narrowing {
     if (whole.found_in(options) || collection_.collects_other_files()) return true;
     if (!text::has(options, "--cov")) return false;
     std::string settings;
-    std::string problem;
     for (const auto* name : {"pyproject.toml", ".coveragerc", "setup.cfg", "tox.ini"}) {
-      settings += read_text(tree_, path::join(root_.path, name), problem);
+      settings += text_or_empty(tree_, path::join(root_.path, name));
     }
     return text::has(settings, "fail_under") || text::has(options, "--cov-config");
   }
@@ -189,7 +188,9 @@ class Narrowing {
         continue;
       member.test.reset();
       member.has_test_files = false;
-      if (stays_whole) top_.links.push_back({member.path, {top_.manifest}, true});
+      if (stays_whole) {
+        top_.links.push_back({.target = member.path, .origin = {top_.manifest}, .test_only = true});
+      }
       if (stays_whole || words.empty()) continue;
       member.test = narrowed_command(run, member.path, words);
       member.references.insert(member.references.end(), references.begin(), references.end());

@@ -45,6 +45,14 @@ std::vector<Dependency> Crate::dependencies() const {
   return found;
 }
 
+Declaration Crate::declaration_of(const Dependency& dependency, const Crate& root) const {
+  const Node& own = *dependency.entry;
+  const bool inherits = own["workspace"].is_true();
+  const Node& entry = inherits ? root.manifest["workspace"]["dependencies"][own.key()] : own;
+  return {entry, entry.has("package") ? entry["package"].text() : own.key(),
+          inherits ? root.path : path};
+}
+
 std::vector<const Node*> Crate::target_paths() const {
   std::vector<const Node*> paths{&manifest["lib"]["path"], &manifest["package"]["build"]};
   for (const auto* kind : {"bin", "test", "bench", "example"}) {

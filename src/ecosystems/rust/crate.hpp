@@ -9,6 +9,15 @@
 
 namespace testwake::ecosystems::rust {
 
+// What a dependency asks for, with `workspace = true` followed.
+struct Declaration {
+  const Node& entry;
+  // The name that the crate has in its own manifest.
+  std::string package;
+  // The folder that the entry's `path` is written in.
+  const RepoPath& base;
+};
+
 struct Dependency {
   // The entry of a dependency table. Its key is the name that the crate uses.
   const Node* entry = nullptr;
@@ -30,6 +39,7 @@ struct Crate {
   bool is_virtual() const { return is_workspace() && !manifest.root.has("package"); }
   // From every table, for every target platform.
   std::vector<Dependency> dependencies() const;
+  Declaration declaration_of(const Dependency& dependency, const Crate& root) const;
   // The files that the manifest names as roots of targets, as written.
   std::vector<const Node*> target_paths() const;
 };

@@ -120,8 +120,7 @@ size_t CrateGraph::outside_node(const std::string& package, const std::string& r
 
 Need CrateGraph::read_need(const Dependency& dependency, const Crate& crate, const Crate& root) {
   const Node& own = *dependency.entry;
-  const bool inherits = own["workspace"].is_true();
-  const Node& entry = inherits ? root.manifest["workspace"]["dependencies"][own.key()] : own;
+  const auto [entry, package, base] = crate.declaration_of(dependency, root);
   Need need{.key = own.key(),
             .features = own["features"].strings(),
             .platform = dependency.platform,
@@ -131,10 +130,7 @@ Need CrateGraph::read_need(const Dependency& dependency, const Crate& crate, con
             .is_build = dependency.is_build};
   for (const auto& feature : entry["features"].strings()) need.features.push_back(feature);
   sort_unique(need.features);
-  const std::string package = entry.has("package") ? entry["package"].text() : own.key();
-  const auto folder = entry.has("path")
-                          ? tree_.resolve(inherits ? root.path : crate.path, entry["path"].text())
-                          : std::nullopt;
+  const auto folder = entry.has("path") ? tree_.resolve(base, entry["path"].text()) : std::nullopt;
   if (folder) {
     need.crate = local_node(tree_.follow_links(*folder).value_or(*folder));
   } else {

@@ -132,9 +132,7 @@ Conditions read_conditions(const FileTree& tree, const Crate& crate, const Files
     const std::string relative = path::relative(file->path, crate.path);
     if (path::within(relative, "examples") || path::within(relative, "benches")) continue;
     // As a consulted file, since the features that it gates also reach other members.
-    std::string unreadable;
-    conditions.scan(relative, read_text(tree, file->path, unreadable),
-                    path::within(relative, "tests"));
+    conditions.scan(relative, text_or_empty(tree, file->path), path::within(relative, "tests"));
   }
   conditions.add_gated_modules();
   return conditions;

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "../ecosystem.hpp"
+#include "../links.hpp"
 #include "features.hpp"
 #include "resolution.hpp"
 #include "testwake/base/parallel.hpp"
@@ -10,24 +11,6 @@
 namespace testwake::ecosystems {
 namespace rust {
 namespace {
-
-// A dependency with `workspace = true` followed.
-struct Source {
-  std::string name;
-  // Empty for a crate from a registry or from git.
-  std::string path;
-  // The folder that `path` is written in.
-  RepoPath base;
-};
-
-Source source_of(const Dependency& dependency, const Crate& crate, const Crate& root) {
-  const std::string& key = dependency.entry->key();
-  const bool inherits = (*dependency.entry)["workspace"].is_true();
-  const Node& entry =
-      inherits ? root.manifest["workspace"]["dependencies"][key] : *dependency.entry;
-  return {entry.has("package") ? entry["package"].text() : key, entry["path"].text(),
-          inherits ? root.path : crate.path};
-}
 
 bool excludes(const Crate& root, const RepoPath& folder) {
   if (root.members.excludes(folder)) return true;
@@ -93,8 +76,8 @@ class Discovery {
     });
     for (size_t at = 0; at < crates_.size(); ++at) {
       for (const auto& dependency : crates_[at].dependencies()) {
-        const Source source = source_of(dependency, crates_[at], crates_[root_of(at)]);
-        resolutions_[root_of(at)].note_use(source.name);
+        const Declaration declared = crates_[at].declaration_of(dependency, crates_[root_of(at)]);
+        resolutions_[root_of(at)].note_use(declared.package);
       }
     }
     sources_ = survey_.files_by_folder(index_,
@@ -132,8 +115,8 @@ class Discovery {
       const size_t root = root_of(pending.back());
       pending.pop_back();
       for (const auto& dependency : crate.dependencies()) {
-        const Source source = source_of(dependency, crate, crates_[root]);
-        const auto at = index_.at(path::join(source.base, source.path));
+        const Declaration declared = crate.declaration_of(dependency, crates_[root]);
+        const auto at = index_.at(path::join(declared.base, declared.entry["path"].text()));
         if (!at || roots_[*at] || claimed_by(crates_[*at]) != root) continue;
         if (excludes(crates_[root], crates_[*at].path)) continue;
         roots_[*at] = root;
@@ -183,13 +166,13 @@ class Discovery {
       }
     }
     for (const auto& dependency : crate.dependencies()) {
-      const Source source = source_of(dependency, crate, root);
-      if (!source.path.empty()) {
-        link_path(package, tree_, source.base, source.path,
-                  crate.manifest.origin(*dependency.entry), dependency.is_dev);
+      const Declaration declared = crate.declaration_of(dependency, root);
+      if (const std::string& written = declared.entry["path"].text(); !written.empty()) {
+        link_path(package, tree_, declared.base, written, crate.manifest.origin(*dependency.entry),
+                  dependency.is_dev);
         continue;
       }
-      for (const auto& patch : resolution.patches_behind(source.name)) {
+      for (const auto& patch : resolution.patches_behind(declared.package)) {
         package.links.push_back({patch.target, patch.origin, dependency.is_dev});
       }
     }

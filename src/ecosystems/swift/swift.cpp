@@ -2,6 +2,7 @@
 #include "../braced_script.hpp"
 #include "../build_variables.hpp"
 #include "../ecosystem.hpp"
+#include "../links.hpp"
 #include "../manifest.hpp"
 #include "testwake/base/glob.hpp"
 

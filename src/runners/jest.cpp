@@ -22,6 +22,7 @@ Blame blame_jest(const Invocation& invocation) {
 Runner jest_runner() {
   return {.name = "jest",
           .blame = blame_jest,
+          .cases = jest_cases,
           .report_option = "--outputFile=",
           .more_report_options = {"--json"}};
 }

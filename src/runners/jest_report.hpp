@@ -9,4 +9,6 @@ namespace testwake::runners {
 // Its `others_passed` holds as far as the files' own results can tell.
 Blame read_file_results(const formats::Node& report);
 
+std::vector<FoundCase> jest_cases(const std::string& report, const std::string& folder);
+
 }  // namespace testwake::runners

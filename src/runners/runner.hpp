@@ -1,15 +1,17 @@
-// What is known of one test runner. Each has a file, and a row in blame.cpp.
+// What is known of one test runner. Each has a file, and a row in runner.cpp.
 #pragma once
 
 #include "testwake/runners/blame.hpp"
+#include "testwake/runners/cases.hpp"
 
 namespace testwake::runners {
 
 struct Runner {
   // SharedRun::runner.
   std::string_view name;
-  // May throw Error for a report that cannot be read.
+  // Both may throw Error for a report that cannot be read. Without a report, `cases` is null.
   Blame (*blame)(const Invocation&);
+  std::vector<FoundCase> (*cases)(const std::string& report, const std::string& folder) = nullptr;
   // The option that is followed by the report's file, and any others that it needs.
   std::string_view report_option;
   Strings more_report_options;
@@ -20,9 +22,6 @@ struct Runner {
 
 // Runners end with their summary. This is the log's end, without colours.
 std::string plain_tail(const ChunkSource& log);
-
-// Adds the files that a dotted name in pytest's report may stand for.
-void find_python_files(const std::string& folder, std::string_view dotted, Strings& found);
 
 Runner cargo_runner();
 Runner gradle_runner();

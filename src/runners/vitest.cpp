@@ -31,6 +31,7 @@ Blame blame_vitest(const Invocation& invocation) {
 Runner vitest_runner() {
   return {.name = "vitest",
           .blame = blame_vitest,
+          .cases = jest_cases,
           .report_option = "--outputFile.json=",
           .more_report_options = {"--reporter=json"}};
 }

@@ -1,4 +1,5 @@
 #include "runner.hpp"
+
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/pattern.hpp"
@@ -59,6 +60,18 @@ Blame read_blame(std::string_view runner, const Invocation& invocation) {
   if (row == nullptr || (writes_report(runner) && invocation.report.empty())) return {};
   try {
     return row->blame(invocation);
+  } catch (const Error& error) {
+    log::debug(error.what());
+    return {};
+  }
+}
+
+std::vector<FoundCase> cases_in_report(std::string_view runner, const std::string& report,
+                                       const std::string& folder) {
+  const Runner* row = find_runner(runner);
+  if (row == nullptr || row->cases == nullptr || report.empty()) return {};
+  try {
+    return row->cases(report, folder);
   } catch (const Error& error) {
     log::debug(error.what());
     return {};

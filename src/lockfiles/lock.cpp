@@ -72,10 +72,7 @@ void Lock::share_unreached() {
   for (const auto& [folder, member] : members) {
     starts.insert(starts.end(), {member.exported, member.development});
   }
-  std::vector<bool> reached(entries_.size());
-  for (const auto& cycle : components(arcs_, starts)) {
-    for (const EntryId entry : cycle) reached[entry] = true;
-  }
+  const std::vector<bool> reached = reachable(arcs_, std::move(starts));
   for (EntryId entry = 0; entry < entries_.size(); ++entry) {
     if (!reached[entry] && !entries_[entry].is_junction) link(kCommon, entry);
   }

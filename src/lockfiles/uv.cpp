@@ -108,12 +108,11 @@ class UvReader {
     for (const EntryId extra : package.extras) lock_.link(exported, extra);
     Member& member =
         lock_.add_member(*package.folder, exported, canonical(record["metadata"]["requires-dev"]));
-    std::vector<const Node*> lists{&record["dependencies"]};
-    for (const auto* table : {"optional-dependencies", "dev-dependencies"}) {
-      for (const auto& list : record[table].items()) lists.push_back(&list);
-    }
-    for (const Node* list : lists) {
-      if (*package.folder == source_.folder) share(*list);
+    if (*package.folder == source_.folder) {
+      share(record["dependencies"]);
+      for (const auto* table : {"optional-dependencies", "dev-dependencies"}) {
+        for (const auto& list : record[table].items()) share(list);
+      }
     }
     for (const auto& each : record["dependencies"].items()) {
       member.declared.emplace(each["name"].text(), package.entry);

@@ -72,7 +72,7 @@ void Resolver::js_package(std::string_view specifier, const Asker& asker, Target
 // The longest start of the name that is a module decides, since namespace packages share the rest.
 void Resolver::python_import(std::string_view module, const Asker& asker, Targets& found) const {
   const bool relative = is_relative(module);
-  if (!relative && is_python_builtin(module.substr(0, module.find('/')))) return;
+  if (!relative && is_python_builtin(module)) return;
   const bool beside_script =
       !relative && python_file(tree_, path::join(asker.folder, "__init__")) == nullptr;
   for (auto name = module; !name.empty() && name != "/"; name = path::parent(name)) {

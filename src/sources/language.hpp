@@ -40,6 +40,11 @@ enum class Language : std::uint8_t {
 
 Language language_of(const FileEntry& file);
 
+// The tokenizer reads it as JavaScript.
+inline bool is_js_syntax(Language language) {
+  return language >= Language::JavaScript && language <= Language::JsConfig;
+}
+
 // It is run or compiled, and so is no manifest.
 inline bool is_program(Language language) {
   return language != Language::None && language < Language::PackageJson;

@@ -16,13 +16,17 @@ std::string_view below(std::string_view place, std::string_view folder) {
 
 }  // namespace
 
+std::string_view python_module_at(std::string_view file) {
+  const auto module = file.substr(0, file.rfind('.'));
+  return path::name(module) == "__init__" ? path::parent(module) : module;
+}
+
 FilesByName python_modules(const ScannedTree& sources, const ProjectIndex& index,
                            const std::vector<Project>& projects) {
   FilesByName modules;
   for (const auto& file : sources.tree().files()) {
     if (sources.language(file) != Language::Python || path::leaves_root(file.path)) continue;
-    auto module = file.path.substr(0, file.path.rfind('.'));
-    if (path::name(module) == "__init__") module = path::parent(module);
+    const auto module = python_module_at(file.path);
     const auto holders = index.around(file.path);
     std::string_view home;
     if (!holders.empty()) home = projects[holders.front()].path;
@@ -53,14 +57,14 @@ FilesByName headers(const ScannedTree& sources) {
   return found;
 }
 
-bool is_python_builtin(std::string_view module) {
+bool is_python_builtin(std::string_view module_or_submodule) {
   static const auto names = set_of(
       "__future__ abc argparse array ast asyncio base64 builtins calendar collections concurrent "
       "contextlib copy csv dataclasses datetime decimal email enum functools glob hashlib html "
       "http importlib inspect io itertools json logging math operator os pathlib pickle platform "
       "queue random re secrets select shutil signal socket ssl string struct subprocess sys "
       "tempfile threading time token traceback types typing unittest urllib uuid warnings xml");
-  return names.contains(module);
+  return names.contains(module_or_submodule.substr(0, module_or_submodule.find('/')));
 }
 
 bool is_node_builtin(std::string_view module) {

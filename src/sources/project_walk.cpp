@@ -33,10 +33,10 @@ size_t ProjectWalk::Key::operator()(const Key& key) const {
 }
 
 ProjectWalk::ProjectWalk(const Surroundings& surroundings, size_t project)
-    : around_(surroundings),
+    : surroundings_(surroundings),
       sources_(surroundings.sources),
       resolver_(surroundings.resolver),
-      index_(project),
+      position_(project),
       project_(surroundings.workspace.projects[project]) {}
 
 Findings ProjectWalk::run(const std::vector<const FileEntry*>& files,
@@ -77,11 +77,12 @@ void ProjectWalk::sort_files(const std::vector<const FileEntry*>& files) {
     const Language language = sources_.language(*file);
     const bool unheld = at_root && resolver_.owners_of(file->path).empty();
     const bool is_manifest = !is_program(language) && !text::has(file->path, "/");
-    if (!around_.ignore.empty() && around_.ignore.matches(file->path)) {
+    if (!surroundings_.ignore.empty() && surroundings_.ignore.matches(file->path)) {
       ignored_.insert(file);
     } else if (unheld && ((owns_only_held && !is_manifest) || is_script(language))) {
       continue;
-    } else if (around_.conventions[index_].covers(file->path) || (unheld && is_chore(file->path))) {
+    } else if (surroundings_.conventions[position_].covers(file->path) ||
+               (unheld && is_chore(file->path))) {
       tests_.push_back(file);
     } else {
       ordinary_.push_back(file);
@@ -91,7 +92,7 @@ void ProjectWalk::sort_files(const std::vector<const FileEntry*>& files) {
 
 bool ProjectWalk::is_own(std::string_view place) const {
   return path::within(place, project_.path) &&
-         (!has_nested_ || contains(resolver_.owners_of(place), index_));
+         (!has_nested_ || contains(resolver_.owners_of(place), position_));
 }
 
 void ProjectWalk::read_own(const FileEntry& file) {

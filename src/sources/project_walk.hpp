@@ -86,10 +86,10 @@ class ProjectWalk {
                  int line);
   void add_reference(const Target& target, const Origin& origin);
 
-  const Surroundings& around_;
+  const Surroundings& surroundings_;
   const ScannedTree& sources_;
   const Resolver& resolver_;
-  size_t index_;
+  size_t position_;
   const Project& project_;
 
   std::vector<const FileEntry*> ordinary_;

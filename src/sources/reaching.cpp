@@ -41,10 +41,10 @@ bool ProjectWalk::reach_code(const Target& target, const Mention& mention, const
     owners = resolver_.index().around(target.path);
   }
   if (owners.empty()) return target.path.empty();
-  if (contains(owners, index_)) {
+  if (contains(owners, position_)) {
     // A package's folder stands for its entry points, and not for the tests below it.
     if (sources_.tree().has_file(target.path)) return false;
-    if (!around_.conventions[index_].covers(target.path)) return true;
+    if (!surroundings_.conventions[position_].covers(target.path)) return true;
     const auto module = find_js_module(sources_.tree(), target.path);
     if (module) reach_files({*module, Type::Code}, mention, source);
     return true;
@@ -55,9 +55,9 @@ bool ProjectWalk::reach_code(const Target& target, const Mention& mention, const
   }
   add_edges(owners, target.path, source.file, mention.line);
   // An import wins over `ignore`.
-  if (around_.ignore.empty()) return true;
+  if (surroundings_.ignore.empty()) return true;
   const auto module = find_js_module(sources_.tree(), target.path);
-  if (module && around_.ignore.matches(*module)) {
+  if (module && surroundings_.ignore.matches(*module)) {
     reach_files({*module, Type::Code}, mention, source);
   }
   return true;
@@ -84,7 +84,8 @@ void ProjectWalk::reach_files(const Target& target, const Mention& mention, cons
     if (!ignored_.contains(&file) && is_own(file.path)) continue;
     // An edge stands for all that a project inside the folder imports.
     const auto owners = resolver_.owners_of(file.path);
-    if (owners.empty() || !path::within(around_.workspace.projects[owners.front()].path, folder)) {
+    if (owners.empty() ||
+        !path::within(surroundings_.workspace.projects[owners.front()].path, folder)) {
       follow(file, mode);
     } else {
       add_edges(owners, file.path, source.file, mention.line);
@@ -106,7 +107,7 @@ void ProjectWalk::reach_missing(const Target& target, const Mention& mention,
       add_edges(resolver_.owners_of(*real), *real, origin.file, origin.line);
   }
   const auto owners = resolver_.owners_of(place);
-  if (contains(owners, index_) || (owners.empty() && !path::leaves_root(place))) return;
+  if (contains(owners, position_) || (owners.empty() && !path::leaves_root(place))) return;
   if (!owners.empty() && contains(resolver_.owners_of(origin.file), owners.front())) return;
   if (!owners.empty() && tree.is_git_ignored(place + "/file")) {
     return add_edges(owners, place, origin.file, origin.line);
@@ -118,7 +119,8 @@ void ProjectWalk::reach_missing(const Target& target, const Mention& mention,
 bool ProjectWalk::needs_reference(const FileEntry& file) const {
   if (ignored_.contains(&file)) return true;
   if (is_own(file.path)) return false;
-  if (!project_.path.empty() || !contains(resolver_.index().around(file.path), index_)) return true;
+  if (!project_.path.empty() || !contains(resolver_.index().around(file.path), position_))
+    return true;
   // A root project's tests have all loose files, apart from lockfiles. Its dependents have them
   // too, apart from housekeeping, which is no code.
   if (is_program(sources_.language(file))) return false;
@@ -146,8 +148,9 @@ void ProjectWalk::export_file(const FileEntry& file) {
 void ProjectWalk::add_edges(std::span<const size_t> owners, std::string_view place,
                             std::string_view file, int line) {
   for (const size_t owner : owners) {
-    const bool uses_tests = around_.conventions[owner].covers(place);
-    if (owner == index_ || !seen_edges_.insert(owner * 2 + (uses_tests ? 1 : 0)).second) continue;
+    const bool uses_tests = surroundings_.conventions[owner].covers(place);
+    if (owner == position_ || !seen_edges_.insert(owner * 2 + (uses_tests ? 1 : 0)).second)
+      continue;
     findings_.edges.push_back({.project = owner,
                                .origin = {RepoPath(file), line},
                                .test_only = for_tests_,

@@ -46,6 +46,10 @@ class GraphBuilder {
     }
     return node;
   }
+  // The same for a group that gets its arcs bit by bit.
+  size_t group(std::string key) {
+    return group(std::move(key), [](size_t) {});
+  }
   // All the files below a folder, and those that a glob covers.
   size_t folder(std::string_view place);
   size_t matching(const std::string& glob);

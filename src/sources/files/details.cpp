@@ -98,7 +98,7 @@ std::string lex_details(Language language, std::string_view source) {
 
 bool has_details(const FileEntry& file, Language language) {
   if (language == Language::None) return file.kind != FileKind::Symlink && is_stylesheet(file.path);
-  return language <= Language::Python || language == Language::Rust ||
+  return is_js_syntax(language) || language == Language::Python || language == Language::Rust ||
          language == Language::PackageJson;
 }
 

@@ -5,7 +5,7 @@ namespace testwake::sources {
 namespace {
 
 size_t go_package(GraphBuilder& builder, std::string_view folder) {
-  return builder.group("go " + std::string(folder), [](size_t) {});
+  return builder.group("go " + std::string(folder));
 }
 
 bool is_built_by_go(std::string_view file) {
@@ -22,7 +22,7 @@ void link_go_test(GraphBuilder& builder, const FileEntry& file) {
   static constexpr Way kTestData{"has the test data"};
   const auto folder = path::parent(file.path);
   const size_t node = builder.node_of(file);
-  const size_t program = builder.group("go tests " + std::string(folder), [](size_t) {});
+  const size_t program = builder.group("go tests " + std::string(folder));
   builder.link(program, node, kHolds);
   builder.link(node, go_package(builder, folder), kCompiledWith);
   builder.link(node, program, kCompiledWith);

@@ -1,7 +1,7 @@
-// JavaScript's imports, mocks and snapshots, and what a runner loads for every test.
+// JavaScript's imports, mocks and snapshots.
 #include <fmt/core.h>
 
-#include "js_tests.hpp"
+#include "js_runner_setup.hpp"
 #include "testwake/formats/spellings.hpp"
 
 namespace testwake::sources {
@@ -10,7 +10,10 @@ namespace {
 class JsLinker {
  public:
   explicit JsLinker(GraphBuilder& builder)
-      : builder_(builder), specifiers_(builder), tests_(builder, specifiers_) {}
+      : builder_(builder),
+        specifiers_(builder),
+        tests_(builder, specifiers_),
+        runners_(builder, specifiers_, tests_) {}
 
   void run() {
     // jest.config.test.js may be a configuration, or the test of one.
@@ -27,38 +30,12 @@ class JsLinker {
     for (const FileEntry* file : sources) {
       if (tests_.is_test(*file, imported[builder_.node_of(*file)])) link_test(*file);
     }
-    for (const auto& file : builder_.tree.files()) link_runner_file(file);
-    while (!unread_settings_.empty()) {
-      const auto [node, file] = unread_settings_.back();
-      unread_settings_.pop_back();
-      link_settings(node, *file);
-    }
+    runners_.link_runner_files();
   }
 
  private:
-  static constexpr Way kBuilt{"may import", "imports built output whose source is not known"};
   static constexpr Way kMocked{"may be replaced by"};
   static constexpr Way kSnapshot{"has the snapshot"};
-  static constexpr Way kRerun{"is run again by Vitest for"};
-
-  void link_modules(size_t from, const JsModules& modules, const Way& way, int line) {
-    for (const FileEntry* file : modules.files) builder_.link(from, file, way, line);
-    for (const auto& package : modules.built) builder_.link(from, build_of(package), kBuilt, line);
-  }
-
-  size_t build_of(const RepoPath& package) {
-    static const Pattern of_tests(R"((?:^|/)(?:__\w+__|tests?)/|\.(?:test|spec)\.)");
-    return builder_.group("build " + package, [&](size_t node) {
-      const RepoPath sources = path::join(package, "src");
-      const RepoPath& folder = builder_.tree.has_folder(sources) ? sources : package;
-      for (const auto& file : builder_.sources.at_or_below(folder)) {
-        if (builder_.family(file) != FileGraph::Family::Settings &&
-            !of_tests.found_in(file.path.substr(folder.size()))) {
-          builder_.link(node, &file, kHolds);
-        }
-      }
-    });
-  }
 
   // A mock stands for the module beside its folder, and for the package of its name.
   void index_mock(const FileEntry& mock) {
@@ -67,7 +44,7 @@ class JsLinker {
     if (at == std::string_view::npos) return;
     const auto stem = mock.path.substr(0, mock.path.rfind('.')).substr(at + kFolder.size());
     for (const auto name : {stem, path::name(stem) == "index" ? path::parent(stem) : stem}) {
-      const size_t node = builder_.group("mock " + std::string(name), [](size_t) {});
+      const size_t node = builder_.group("mock " + std::string(name));
       builder_.link(node, &mock, kHolds);
       mocks_.emplace(name, node);
     }
@@ -86,7 +63,8 @@ class JsLinker {
       JsModules modules;
       if (mention.kind == Kind::Program) specifiers_.add_program(mention.text, modules);
       if (is_js && is_path(mention.kind)) add_unlisted(mention, file, modules);
-      link_modules(from, modules, mention.kind == Kind::Program ? kStarts : kNames, mention.line);
+      link_js_modules(builder_, from, modules, mention.kind == Kind::Program ? kStarts : kNames,
+                      mention.line);
     });
     if (!is_js && !is_stylesheet(file.path)) return;
     for_each_mention(builder_.details(file), [&](const Mention& mention) {
@@ -112,7 +90,8 @@ class JsLinker {
   void link_import(const FileEntry& file, const Mention& mention) {
     const size_t from = builder_.node_of(file);
     const JsModules modules = specifiers_.resolve(mention.text, path::parent(file.path));
-    link_modules(from, modules, mention.kind == Kind::JsImport ? kImports : kNames, mention.line);
+    link_js_modules(builder_, from, modules, mention.kind == Kind::JsImport ? kImports : kNames,
+                    mention.line);
     const auto name = mention.text.substr(mention.text.starts_with("node:") ? 5 : 0);
     if (const auto mock = mocks_.find(name); mock != mocks_.end()) {
       builder_.link(from, mock->second, kImports, mention.line);
@@ -166,14 +145,6 @@ class JsLinker {
     });
   }
 
-  size_t runner_at(std::string_view folder) {
-    return builder_.group("runner " + std::string(folder), [](size_t) {});
-  }
-
-  size_t rerun_triggers() {
-    return builder_.group("vitest triggers", [](size_t) {});
-  }
-
   void link_test(const FileEntry& file) {
     const size_t from = builder_.node_of(file);
     const std::string snapshot = "__snapshots__/" + std::string(path::name(file.path)) + ".snap";
@@ -182,100 +153,14 @@ class JsLinker {
           std::string(file.path) + ".snapshot"}) {
       builder_.link(from, builder_.tree.find(place), kSnapshot);
     }
-    const size_t test = builder_.add_test(file);
-    for (const auto folder : path::ancestors(file.path)) {
-      builder_.link(test, runner_at(folder), kSetUpBy);
-      if (tests_.runs_vitest(folder)) builder_.link(test, rerun_triggers(), kRerun);
-    }
-  }
-
-  // A file as the runner itself loads it. Its paths list files, and load only what sets tests up.
-  size_t as_settings(const FileEntry& file) {
-    return builder_.group("settings " + std::string(file.path), [&](size_t node) {
-      builder_.graph.nodes[node] = {RepoPath(file.path), builder_.family(file)};
-      unread_settings_.emplace_back(node, &file);
-    });
-  }
-
-  void link_runner_file(const FileEntry& file) {
-    static const Pattern set_up(R"(^(?:(?:jest|vitest)[.-]setup|setupTests)\.[cm]?[jt]sx?$)");
-    const auto name = path::name(file.path);
-    const auto folder = path::parent(file.path);
-    const Language language = builder_.sources.language(file);
-    const bool is_manifest = language == Language::PackageJson;
-    if (is_manifest || name.starts_with("vite.config.") || name.starts_with("vitest.config.")) {
-      builder_.link(rerun_triggers(), &file, kHolds);
-    }
-    if (is_manifest || language == Language::JsPlugins ||
-        (language == Language::JsConfig && !name.starts_with("webpack"))) {
-      builder_.link(runner_at(folder), as_settings(file), kHolds);
-    } else if (language == Language::TsConfig || set_up.found_in(name)) {
-      builder_.link(runner_at(folder), &file, kHolds);
-    }
-  }
-
-  void link_settings(size_t from, const FileEntry& file) {
-    const Language language = builder_.sources.language(file);
-    const bool is_manifest = language == Language::PackageJson;
-    const auto folder = path::parent(file.path);
-    const auto mentions = builder_.sources.mentions_as(
-        file, language == Language::JavaScript ? Language::JsConfig : language);
-    for_each_mention(mentions, [&](const Mention& mention) {
-      const bool sets_up = mention.use == Use::Setup;
-      if (is_path(mention.kind) && sets_up) link_set_up(from, file, mention);
-      if (mention.kind != Kind::JsImport || (is_manifest && !sets_up)) return;
-      const JsModules modules = specifiers_.resolve(mention.text, folder);
-      if (sets_up) return link_loaded(from, modules, mention.line);
-      for (const FileEntry* each : modules.files) {
-        builder_.link(from, as_settings(*each), kImports, mention.line);
-      }
-      link_modules(from, {.built = modules.built}, kImports, mention.line);
-    });
-    if (is_manifest) link_test_scripts(from, folder);
-    if (language != Language::JsConfig) return;
-    for_each_mention(builder_.details(file), [&](const Mention& mention) {
-      if (mention.kind != Kind::ModuleGlob) return;
-      const auto glob = path::join(mention.text.starts_with("**") ? "" : folder, mention.text);
-      builder_.link(from, builder_.matching(glob), kRerun, mention.line);
-    });
-  }
-
-  void link_test_scripts(size_t from, std::string_view folder) {
-    static const Pattern loaded(
-        R"(\s(?:-[rc]|--(?:require|import|(?:experimental-)?loader|preload|)"
-        R"(config|setupFiles\w*|globalSetup))[=\s]+['"]?([^\s'"]+))");
-    for (const auto& script : specifiers_.manifest(folder)["scripts"].items()) {
-      if (!text::has(script.key(), "test")) continue;
-      for (const auto& match : loaded.all(script.text())) {
-        JsModules modules = specifiers_.resolve(match[1], folder);
-        specifiers_.add_place(path::join(folder, match[1]), modules);
-        link_loaded(from, modules, 0);
-      }
-    }
-  }
-
-  void link_set_up(size_t from, const FileEntry& settings, const Mention& mention) {
-    for (const Target& target : builder_.resolve(mention, settings)) {
-      builder_.link_path(from, target, settings, mention.line);
-      JsModules modules;
-      specifiers_.add_place(target.path, modules);
-      link_loaded(from, modules, mention.line);
-    }
-  }
-
-  void link_loaded(size_t from, const JsModules& modules, int line) {
-    for (const FileEntry* file : modules.files) {
-      const bool is_code = builder_.family(*file) != FileGraph::Family::Settings;
-      builder_.link(from, is_code ? builder_.node_of(*file) : as_settings(*file), kSetUpBy, line);
-    }
-    link_modules(from, {.built = modules.built}, kSetUpBy, line);
+    runners_.link_test(builder_.add_test(file), file);
   }
 
   GraphBuilder& builder_;
   JsSpecifiers specifiers_;
   JsTests tests_;
+  JsRunnerSetup runners_;
   std::unordered_map<std::string_view, size_t> mocks_;
-  std::vector<std::pair<size_t, const FileEntry*>> unread_settings_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "js_specifiers.hpp"
 
 #include "testwake/base/error.hpp"
+#include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"
 #include "testwake/formats/spellings.hpp"
 
@@ -29,7 +30,29 @@ std::string_view bare_specifier(std::string_view specifier) {
   return specifier.substr(specifier.rfind('!') + 1);
 }
 
+size_t build_of(GraphBuilder& builder, const RepoPath& package) {
+  static const Pattern of_tests(R"((?:^|/)(?:__\w+__|tests?)/|\.(?:test|spec)\.)");
+  return builder.group("build " + package, [&](size_t node) {
+    const RepoPath sources = path::join(package, "src");
+    const RepoPath& folder = builder.tree.has_folder(sources) ? sources : package;
+    for (const auto& file : builder.sources.at_or_below(folder)) {
+      if (builder.family(file) != FileGraph::Family::Settings &&
+          !of_tests.found_in(file.path.substr(folder.size()))) {
+        builder.link(node, &file, kHolds);
+      }
+    }
+  });
+}
+
 }  // namespace
+
+void link_js_modules(GraphBuilder& builder, size_t from, const JsModules& modules, const Way& way,
+                     int line) {
+  static constexpr Way kBuilt{"may import", "imports built output whose source is not known"};
+  for (const FileEntry* file : modules.files) builder.link(from, file, way, line);
+  for (const auto& package : modules.built)
+    builder.link(from, build_of(builder, package), kBuilt, line);
+}
 
 JsSpecifiers::JsSpecifiers(const GraphBuilder& builder) : builder_(builder), tree_(builder.tree) {
   for (const FileEntry* file : tree_.named("package.json")) read_manifest(*file);

@@ -16,6 +16,10 @@ struct JsModules {
   size_t size() const { return files.size() + built.size(); }
 };
 
+// Built output stands for all the sources of its package.
+void link_js_modules(GraphBuilder& builder, size_t from, const JsModules& modules, const Way& way,
+                     int line);
+
 class JsSpecifiers {
  public:
   explicit JsSpecifiers(const GraphBuilder& builder);

@@ -47,8 +47,7 @@ class PythonLinker {
 
   // Any folder that is no package may be on sys.path.
   void index_module(const FileEntry& file) {
-    auto module = file.path.substr(0, file.path.rfind('.'));
-    if (path::name(module) == "__init__") module = path::parent(module);
+    const auto module = python_module_at(file.path);
     if (module.empty()) return;
     for (const auto folder : path::ancestors(module)) {
       if (init_of(folder) != nullptr) continue;
@@ -68,8 +67,7 @@ class PythonLinker {
       const auto modules = path::join(path::parent(targets.front().path), "*.py");
       builder_.link(from, builder_.matching(modules), way, mention.line);
     }
-    if (!targets.empty() || is_relative(mention.text) ||
-        is_python_builtin(mention.text.substr(0, mention.text.find('/')))) {
+    if (!targets.empty() || is_relative(mention.text) || is_python_builtin(mention.text)) {
       return;
     }
     for (auto name = mention.text; !name.empty() && name != "/"; name = path::parent(name)) {
@@ -143,7 +141,7 @@ class PythonLinker {
     }
     for (const auto* table : {&root["project"]["scripts"], &tool["poetry"]["scripts"]}) {
       for (const auto& entry : table->items()) {
-        const size_t script = builder_.group("python script " + entry.key(), [](size_t) {});
+        const size_t script = builder_.group("python script " + entry.key());
         scripts_.emplace(entry.key(), script);
         link_entry(script, entry);
       }

@@ -9,7 +9,7 @@ class RustLinker {
  public:
   explicit RustLinker(GraphBuilder& builder) : builder_(builder) {
     for (const auto& package : builder.packages) {
-      if (package.type == "rust") crates_.emplace(package.path, &package);
+      if (package.type == "rust") crates_.insert(package.path);
     }
   }
 
@@ -29,9 +29,7 @@ class RustLinker {
   const FileEntry* manifest(const Package& package) const {
     return builder_.tree.find(path::join(package.path, "Cargo.toml"));
   }
-  size_t library(std::string_view folder) {
-    return builder_.group("crate " + std::string(folder), [](size_t) {});
-  }
+  size_t library(std::string_view folder) { return builder_.group("crate " + std::string(folder)); }
   // With its dev dependencies.
   size_t under_test(std::string_view folder) {
     return builder_.group("tested crate " + std::string(folder),
@@ -92,7 +90,7 @@ class RustLinker {
   }
 
   GraphBuilder& builder_;
-  std::unordered_map<std::string_view, const Package*> crates_;
+  std::unordered_set<std::string_view> crates_;
   std::unordered_set<const FileEntry*> modules_;
 };
 

@@ -31,7 +31,7 @@ class Tokenizer {
   Tokenizer(Language language, std::string_view source, bool reads_templates)
       : language_(language),
         source_(source),
-        is_js_(language >= Language::JavaScript && language <= Language::JsConfig),
+        is_js_(is_js_syntax(language)),
         has_hash_comments_(language == Language::Python || language == Language::Ruby),
         reads_templates_(reads_templates && is_js_) {}
 

@@ -1,5 +1,6 @@
 #include "details.hpp"
 
+#include "../lex/lex.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/base/pattern.hpp"
@@ -82,7 +83,9 @@ void lex_stylesheet(std::string_view source, MentionWriter& out) {
   }
 }
 
-std::string lex_details(Language language, std::string_view source) {
+std::string lex_details(Language language, std::string_view bytes) {
+  std::string buffer;
+  const auto source = source_text(bytes, buffer);
   MentionWriter out(source);
   if (language == Language::None) {
     lex_stylesheet(source, out);

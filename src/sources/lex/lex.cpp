@@ -61,21 +61,20 @@ Language interpreter_of(std::string_view script) {
   return Language::Shell;
 }
 
-// Dropping the zeros keeps all that is ASCII.
-std::string narrowed_from_utf16(std::string_view bytes) {
-  std::string narrow(bytes.substr(2));
-  std::erase(narrow, '\0');
-  return narrow;
-}
-
 }  // namespace
 
+std::string_view source_text(std::string_view bytes, std::string& buffer) {
+  if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF"))
+    return text::without_bom(bytes);
+  // Dropping the zeros of UTF-16 keeps all that is ASCII.
+  buffer = bytes.substr(2);
+  std::erase(buffer, '\0');
+  return buffer.starts_with('\xFF') || buffer.starts_with('\xFE') ? "" : text::without_bom(buffer);
+}
+
 std::string lex(Language language, std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    const std::string narrow = narrowed_from_utf16(bytes);
-    return narrow.starts_with('\xFF') || narrow.starts_with('\xFE') ? "" : lex(language, narrow);
-  }
-  const auto source = text::without_bom(bytes);
+  std::string buffer;
+  const auto source = source_text(bytes, buffer);
   if (language == Language::Shebang) language = interpreter_of(source);
   MentionWriter out(source);
   if (language == Language::Shell) {

@@ -87,7 +87,8 @@ void apply(Findings findings, size_t at, Workspace& workspace) {
     workspace.warnings.push_back(fmt::format(
         "{}. Until it can be read, {} is taken to import every project.", cause, project.name));
     for (size_t other = 0; other < workspace.projects.size(); ++other) {
-      findings.edges.push_back({other, {file}, false, true, false});
+      findings.edges.push_back(
+          {.project = other, .origin = {file}, .uses_tests = true, .declared = false});
     }
   }
   std::move(findings.edges.begin(), findings.edges.end(), std::back_inserter(project.edges));

@@ -9,12 +9,6 @@
 namespace testwake::sources {
 namespace {
 
-struct Scan {
-  std::string mentions;
-  // The bytes were those of the entry's id, and not of an edit made since.
-  bool matches_id = false;
-};
-
 std::string unreadable(const Error& error) {
   // A longer mention would be dropped.
   constexpr size_t kLongestCause = 4000;
@@ -22,15 +16,6 @@ std::string unreadable(const Error& error) {
   out.add(
       {.kind = Kind::Unreadable, .text = std::string_view(error.what()).substr(0, kLongestCause)});
   return std::move(out).finish();
-}
-
-Scan scan(const FileTree& tree, const FileEntry& file, Language language) {
-  try {
-    const std::string bytes = tree.bytes_to_scan(file);
-    return {lex(language, bytes), has_bytes(file, bytes)};
-  } catch (const Error& error) {
-    return {unreadable(error)};
-  }
 }
 
 std::string lex_other(const FileTree& tree, const FileEntry& file, Language language) {
@@ -47,6 +32,15 @@ bool is_scanned(const FileEntry& file, Language language) {
 
 }  // namespace
 
+Scan scan_file(const FileTree& tree, const FileEntry& file, Language language, Lexer lexer) {
+  try {
+    const std::string bytes = tree.bytes_to_scan(file);
+    return {lexer(language, bytes), has_bytes(file, bytes)};
+  } catch (const Error& error) {
+    return {unreadable(error)};
+  }
+}
+
 void scan_ahead(const FileEntry& file, std::string_view bytes, ScanCache& cache) {
   const Language language = language_of(file);
   if (language != Language::None)
@@ -61,7 +55,7 @@ std::optional<std::uint64_t> hash_of_scan(const FileTree& tree, const FileEntry&
     const auto known = cache->find(file.id, static_cast<std::uint8_t>(language));
     return known ? std::optional(quick_hash(*known)) : std::nullopt;
   }
-  const Scan fresh = scan(tree, file, language);
+  const Scan fresh = scan_file(tree, file, language, lex);
   return fresh.matches_id ? std::optional(quick_hash(fresh.mentions)) : std::nullopt;
 }
 
@@ -78,7 +72,7 @@ ScannedTree::ScannedTree(const FileTree& tree, ScanCache& cache)
   }
   std::vector<Scan> scans(unknown.size());
   parallel_for(unknown.size(), [&](size_t at) {
-    scans[at] = scan(tree, first_[unknown[at]], languages_[unknown[at]]);
+    scans[at] = scan_file(tree, first_[unknown[at]], languages_[unknown[at]], lex);
   });
   for (size_t at = 0; at < unknown.size(); ++at) {
     const size_t place = unknown[at];

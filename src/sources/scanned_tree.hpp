@@ -9,6 +9,17 @@
 
 namespace testwake::sources {
 
+struct Scan {
+  std::string mentions;
+  // The bytes were those of the entry's id, and not of an edit made since.
+  bool matches_id = false;
+};
+
+using Lexer = std::string (*)(Language, std::string_view bytes);
+
+// A file that cannot be read has one mention, which says why.
+Scan scan_file(const FileTree& tree, const FileEntry& file, Language language, Lexer lexer);
+
 // A tree with each file's mentions. Safe to use from many threads.
 class ScannedTree {
  public:

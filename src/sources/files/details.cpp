@@ -1,7 +1,6 @@
 #include "details.hpp"
 
 #include "../lex/lex.hpp"
-#include "testwake/base/error.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/base/pattern.hpp"
 
@@ -84,6 +83,8 @@ void lex_stylesheet(std::string_view source, MentionWriter& out) {
 }
 
 std::string lex_details(Language language, std::string_view bytes) {
+  // package.json may hold Jest's configuration.
+  if (language == Language::PackageJson) language = Language::JsConfig;
   std::string buffer;
   const auto source = source_text(bytes, buffer);
   MentionWriter out(source);
@@ -127,25 +128,15 @@ Strings scan_details(const ScannedTree& sources, ScanCache& cache) {
       unknown.push_back(at);
     }
   }
-  std::vector<std::uint8_t> matches_id(unknown.size());
+  std::vector<Scan> scans(unknown.size());
   parallel_for(unknown.size(), [&](size_t each) {
     const FileEntry& file = files[unknown[each]];
-    const Language language = sources.language(file);
-    try {
-      const std::string bytes = sources.tree().bytes_to_scan(file);
-      // package.json may hold Jest's configuration.
-      details[unknown[each]] =
-          lex_details(language == Language::PackageJson ? Language::JsConfig : language, bytes);
-      matches_id[each] = has_bytes(file, bytes) ? 1 : 0;
-    } catch (const Error&) {
-      MentionWriter out;
-      out.add({.kind = Kind::Unreadable, .text = "?"});
-      details[unknown[each]] = std::move(out).finish();
-    }
+    scans[each] = scan_file(sources.tree(), file, sources.language(file), lex_details);
   });
   for (size_t each = 0; each < unknown.size(); ++each) {
     const size_t at = unknown[each];
-    if (matches_id[each] != 0) cache.add(files[at].id, key_of(at), details[at]);
+    details[at] = std::move(scans[each].mentions);
+    if (scans[each].matches_id) cache.add(files[at].id, key_of(at), details[at]);
   }
   cache.save();
   return details;

@@ -1,5 +1,5 @@
 // Manifests, lockfiles and sources, which refer to each other and so are fuzzed as small trees.
-#include "engine/workspace_loading.hpp"
+#include "engine/loading/workspace_loading.hpp"
 #include "targets.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/ecosystems/discover.hpp"

@@ -4,7 +4,7 @@
 
 #include "cache/case_list.hpp"
 #include "catch.hpp"
-#include "engine/workspace_codec.hpp"
+#include "engine/loading/workspace_codec.hpp"
 #include "git/folder_record.hpp"
 #include "testwake/base/codec.hpp"
 #include "testwake/git/listing.hpp"

@@ -136,7 +136,8 @@ class Suite:
 
     def with_options(self, *options: str) -> list[str]:
         at = self.command.index(GO_PACKAGES) if self.kind == "go" else len(self.command)
-        return [*self.command[:at], *options, *self.command[at:]]
+        new = [each for each in options if each not in self.command]
+        return [*self.command[:at], *new, *self.command[at:]]
 
     def execute(self, command: list[str]) -> tuple[Run, int, str]:
         """Also returns the exit code and the standard output."""

@@ -4,6 +4,7 @@
 #include "testwake/base/files.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
+#include "testwake/formats/spellings.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -58,9 +59,8 @@ std::vector<size_t> gradle_words(std::string_view line) {
 
 bool has_gradle(const FileTree& tree) {
   const auto files = tree.files();
-  return std::any_of(files.begin(), files.end(), [](const FileEntry& file) {
-    return file.path.ends_with(".gradle") || file.path.ends_with(".gradle.kts");
-  });
+  return std::any_of(files.begin(), files.end(),
+                     [](const FileEntry& file) { return formats::is_gradle_script(file.path); });
 }
 
 void make_gradle_rerun_tests(process::ShellRun& run, const ScratchFolder& scratch) {

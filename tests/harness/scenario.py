@@ -41,7 +41,7 @@ def use(sandbox, fixture):
 
 
 def needs_a_toolchain(scenario):
-    script = (TOP / f"tests/scenarios/{scenario}.txt").read_text()
+    script = (TOP / f"tests/scenarios/{scenario}.txt").read_text().partition("\n-- ")[0]
     for fixture in re.findall(r"^use (\S+)$", script, flags=re.MULTILINE):
         script += (TOP / f"tests/fixtures/{fixture}.txt").read_text()
     return re.search(TOOLCHAIN_LINE, script, flags=re.MULTILINE) is not None

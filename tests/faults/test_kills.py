@@ -96,7 +96,9 @@ def test_what_killed_runs_leave_is_removed(sandbox, saboteur):
     app = UnitWorkspace(sandbox, saboteur)
     app.share()
     pid = sandbox.outside / "pid"
-    job = app.start("--all", variables=[f"TESTWAKE_END=await pid; kill -KILL $(cat {pid})"])
+    # pytest too, or it would go on writing there.
+    ending = f"TESTWAKE_END=await pid; kill -KILL $(cat {pid}) $PPID"
+    job = app.start("--all", variables=[ending])
     pid.with_suffix(".new").write_text(str(job.process.pid))
     pid.with_suffix(".new").rename(pid)
     assert job.finish().code == 128 + signal.SIGKILL

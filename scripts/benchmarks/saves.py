@@ -31,7 +31,7 @@ def measure(scratch: Path, runs: int) -> None:
     subprocess.run([TESTWAKE, "plan"], cwd=top, stdout=subprocess.DEVNULL, check=True)
     row("Save", "To the decision", "To the plan")
     with subprocess.Popen(command, cwd=top, stdout=subprocess.PIPE, text=True) as watch:
-        lines = watch.stdout or []
+        lines: Iterable[str] = watch.stdout or []
         try:
             time_of("Watching for changes", lines)
             for kind, name in (("An edit", "module0.js"), ("A new file", "new{}.js")):

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import faults
+import seeding
 from suite import GO_PACKAGES, RUNNERS, WHOLE_PROJECT, Suite
 from timing import row
 
@@ -89,23 +89,23 @@ def print_commits(suite: Suite, log: Log) -> None:
         row(f"{recording:.2f} s", f"{bare:.2f} s", f"{recording / bare:.2f}x")
 
 
-def try_fault(suite: Suite, fault: faults.Fault, confirm: bool) -> Row:
+def try_fault(suite: Suite, fault: seeding.Fault, confirm: bool) -> Row:
     suite.recall()
-    with faults.seeded(suite, fault):
+    with seeding.seeded(suite, fault):
         native = suite.native("HEAD", first_failure=True)
-    with faults.seeded(suite, fault):
+    with seeding.seeded(suite, fault):
         ours = suite.testwake("--base", "HEAD")
     runs = {"testwake": ours, "native": native}
     caught = not ours.passed
     confirm = confirm or native.passed or ours.timed_out
     if caught and confirm and ours.failed_files:
-        with faults.seeded(suite, fault):
+        with seeding.seeded(suite, fault):
             runs["confirmation"] = suite.full(first_failure=True, only=ours.failed_files)
     # A run of no tests fails too, and confirms nothing.
     check = runs.get("confirmation")
     confirmed = check is not None and not check.passed and check.ran > 0
     if not confirmed and (ours.passed or confirm):
-        with faults.seeded(suite, fault):
+        with seeding.seeded(suite, fault):
             runs["full"] = suite.full(first_failure=True)
         caught = not runs["full"].passed
     return {"caught": caught} | {name: asdict(run) for name, run in runs.items()}
@@ -124,7 +124,7 @@ def seed_faults(suite: Suite, log: Log, last: str, given: argparse.Namespace) ->
     suite.remember()
     for number in numbers:
         is_data = number % DATA_FAULT_EVERY == 0
-        fault = faults.choose(
+        fault = seeding.choose(
             suite, data if is_data else sources, is_data, f"{given.seed}/{number}"
         )
         found = try_fault(suite, fault, confirm=number % CONFIRM_EVERY == 0)

@@ -178,8 +178,10 @@ class Sorter {
       return file != project_.path && path::within(project_.path, file) ? Kind::ListedNames
                                                                         : Kind::Names;
     }
-    // A runner's search for tests looks at every file, and builds nothing from its time.
-    if (use.way == Way::Probe && use.context == kSearchContext) return Kind::Presence;
+    // A runner's search for tests looks at every file, and builds nothing from its time. A
+    // toolchain's may: `go list` keeps an index of what files hold.
+    if (use.way == Way::Probe && use.context == kSearchContext && use.by != By::Toolchain)
+      return Kind::Presence;
     if (use.way == Way::Read || (inside && tree_.has_file(file)) ||
         stands_for_a_read(traced, use) || was_made_before({file, Kind::Content})) {
       return Kind::Content;

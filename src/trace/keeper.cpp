@@ -57,10 +57,20 @@ class Service {
     }
   }
 
+  // A child that has not come to its exec holds the socket open, so testwake's end is watched too.
+  void watch_owner(int descriptor) {
+    watched_[count_] = {descriptor, POLLIN, 0};
+    slot_of_[count_++] = kOwner;
+  }
+
  private:
+  static constexpr int kOwner = -1;
+
   void serve(nfds_t at) {
     const pollfd listener = watched_[at];
-    if ((listener.revents & POLLIN) != 0) {
+    const bool is_owner = slot_of_[at] == kOwner;
+    if (is_owner && listener.revents != 0) shutdown(STDIN_FILENO, SHUT_RD);
+    if (!is_owner && (listener.revents & POLLIN) != 0) {
       seccomp_notif call{};
       if (ioctl(listener.fd, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0) answer(listener.fd, call.id);
     } else if (listener.revents != 0) {
@@ -98,14 +108,20 @@ class Service {
 };
 
 // It holds no pipe or folder of testwake's, so nothing waits for it.
-[[noreturn]] void become_keeper(int socket, const seccomp_notif* slots) {
+[[noreturn]] void become_keeper(int socket, const seccomp_notif* slots, pid_t owner) {
   if (setsid() < 0 || fork() != 0 || chdir("/") != 0) _exit(0);
   for (const int number : {SIGINT, SIGTERM, SIGQUIT, SIGHUP}) std::signal(number, SIG_DFL);
   dup2(socket, STDIN_FILENO);
   if (syscall(SYS_close_range, 1, ~0U, 0) != 0) {
     for (int descriptor = 1; descriptor < kMostHeld; ++descriptor) close(descriptor);
   }
-  Service(slots).run();
+  Service service(slots);
+  if (const long ending = syscall(SYS_pidfd_open, owner, 0); ending >= 0) {
+    service.watch_owner(static_cast<int>(ending));
+  } else if (errno == ESRCH) {
+    shutdown(STDIN_FILENO, SHUT_RD);
+  }
+  service.run();
   _exit(0);
 }
 
@@ -131,8 +147,9 @@ Keeper* Keeper::instance() {
       return std::nullopt;
     }
     auto* slots = static_cast<seccomp_notif*>(shared);
+    const pid_t owner = getpid();
     const pid_t child = fork();
-    if (child == 0) become_keeper(ends[1], slots);
+    if (child == 0) become_keeper(ends[1], slots, owner);
     close(ends[1]);
     if (child > 0) waitpid(child, nullptr, 0);
     return Keeper(ends[0], slots);

@@ -24,7 +24,8 @@ def shop(sandbox, saboteur):
     made = Workspace(sandbox, saboteur)
     made.share()
     made.expect_right("--all")
-    return made
+    yield made
+    made.expect_no_process()
 
 
 class SmallDisk:

@@ -89,6 +89,7 @@ def test_kills_by_unit(sandbox, saboteur, rounds):
         kill_a_run(app, seconds)
         app.put("app/two.txt", app.random.choice(["good", "bug!"]))
         app.expect_recovery()
+    app.expect_no_process()
 
 
 def test_what_killed_runs_leave_is_removed(sandbox, saboteur):

@@ -3,10 +3,11 @@
 import os
 import random
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from harness.needs import need
+from harness.waiting import wait_until
 
 HOUR = 3600
 DAY = 24 * HOUR
@@ -120,6 +121,12 @@ class Workspace:
             outcome = self.expect_right(*arguments, **options)
             assert "warning" not in outcome.stderr, outcome
         assert not fresh(outcome), outcome
+
+    def expect_no_process(self):
+        """Tests that had started run to their end, and what serves them ends then."""
+        with suppress(AssertionError):
+            wait_until(lambda: not self.sandbox.processes())
+        assert self.sandbox.processes() == []
 
     def expect_sound_history(self):
         with closing(sqlite3.connect(self.cache / "store-v1/history.sqlite")) as history:

@@ -141,6 +141,16 @@ class Sandbox:
     def run(self, *command, **options):
         return self.start(*command, **options).finish()
 
+    def processes(self):
+        """The command lines of all that run with this sandbox's variables, whoever started them."""
+        mark = f"OUTSIDE={self.outside}".encode()
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if mark in (process / "environ").read_bytes().split(b"\0"):
+                    found.append((process / "cmdline").read_bytes().split(b"\0")[:-1])
+        return found
+
     def shell(self, line):
         """Runs a line of bash. Its `cd` and `export` last, as they would in a terminal."""
         state = self.top / "shell-state"

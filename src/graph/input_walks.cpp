@@ -22,6 +22,20 @@ std::vector<NodeId> inputs_of_each(const InputGraph& graph, const std::vector<si
 
 }  // namespace
 
+void InputGraph::add_seeds(const RepoPath& file, Lockfiles lockfiles,
+                           std::vector<Seed>& seeds) const {
+  std::vector<NodeId> groups;
+  groups_of(file, lockfiles, groups);
+  for (const NodeId group : groups) seeds.push_back({group, file});
+}
+
+bool InputGraph::hides(std::string_view file) const {
+  if (!path::leaves_root(file) && !is_ignored(file)) return false;
+  std::vector<NodeId> groups;
+  groups_of(file, Lockfiles::Whole, groups);
+  return groups.empty();
+}
+
 std::vector<Reason> InputGraph::reach(const std::vector<Seed>& seeds) const {
   std::vector<Reason> found(projects_.size());
   if (seeds.empty()) return found;

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "testwake/engine/session.hpp"
+#include "testwake/engine/unlisted_inputs.hpp"
 #include "testwake/fingerprint/installed.hpp"
-#include "testwake/fingerprint/unlisted_files.hpp"
 
 namespace testwake::engine {
 
@@ -51,14 +51,9 @@ class Fingerprinter {
   }
 
  private:
-  using Listing = std::optional<std::vector<fingerprint::UnlistedFile>>;
   using Order = graph::InputGraph::Order;
 
-  Listing list(const graph::InputGraph::DiskGroup& group) const;
-  const std::vector<Listing>& disk_listings();
   std::vector<Digest> file_digests(const Order& order);
-  std::vector<Digest> disk_digests(bool key_only);
-  std::vector<Digest> env_file_digests();
   std::vector<Digest> build_digests(const Order& order);
   std::vector<Digest> installed_digests(const Order& order);
   std::vector<graph::InputGraph::Seed> moved_inputs(const std::vector<RepoPath>& moved);
@@ -69,8 +64,7 @@ class Fingerprinter {
   fingerprint::Toolchains toolchains_;
   NamedDigests variables_;
   Digest variables_digest_;
-  std::map<RepoPath, std::optional<FileStamp>> env_files_;
-  std::optional<std::vector<Listing>> disk_listings_;
+  UnlistedInputs unlisted_;
   std::vector<fingerprint::Tools> tools_;
   std::vector<Fingerprint> fingerprints_;
 };

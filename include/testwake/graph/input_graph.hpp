@@ -52,6 +52,10 @@ class InputGraph {
 
   // Appends the file's groups. Quickest for files in path order; not for concurrent use.
   void groups_of(std::string_view file, Lockfiles lockfiles, std::vector<NodeId>& groups) const;
+  // Appends a seed for each of them.
+  void add_seeds(const RepoPath& file, Lockfiles lockfiles, std::vector<Seed>& seeds) const;
+  // It is under `ignore` or outside the workspace, and nothing points at it.
+  bool hides(std::string_view file) const;
   // The folder of the innermost project that holds the file.
   std::optional<RepoPath> holder_of(std::string_view file) const;
   bool is_ignored(std::string_view file) const { return ignore_.matches(file); }

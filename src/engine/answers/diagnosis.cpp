@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "../selection/change_finding.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/engine/replaying.hpp"
 #include "testwake/fingerprint/toolchains.hpp"

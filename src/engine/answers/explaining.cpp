@@ -21,13 +21,9 @@ Strings changed_inputs(const Session& session, const cache::LastRun& last, size_
 }
 
 Strings changed_reads(ReadStates states, const Project& project, const cache::LastRun& last) {
-  ReadSet reads;
-  for (const auto& seen : last.reads) reads.push_back(seen.read);
-  const auto now = states.of(project, reads);
   Strings changed;
-  for (size_t at = 0; at < now.size(); ++at) {
-    if (now[at].state != last.reads[at].state) changed.push_back(path::display(reads[at].path));
-  }
+  for (const auto& read : states.changed(project, last.reads))
+    changed.push_back(path::display(read.path));
   sort_unique(changed);
   return changed;
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "../selection/change_finding.hpp"
+#include "base_finding.hpp"
 #include "own_output.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"

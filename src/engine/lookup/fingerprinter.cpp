@@ -38,14 +38,6 @@ std::vector<bool> members_of(const InputGraph::Order& order, size_t nodes) {
   return members;
 }
 
-// The `.env*` files that tools load for a project.
-bool is_env_file_of(const Project& project, std::string_view file) {
-  const auto folder = path::parent(file);
-  return path::name(file).starts_with(".env") &&
-         (path::within(file, project.path) || path::within(project.path, folder) ||
-          folder.ends_with(".."));
-}
-
 // Each job may reach the shared cache with credentials of its own. That it has some still counts.
 Environment environment_in_key(const Session& session) {
   Environment environment = git::without_hook_variables(session.environment);
@@ -93,77 +85,21 @@ Fingerprinter::Fingerprinter(const Session& session)
           environment_in_key(session), session.place.registry.env, session.place.checkout.top,
           ci::job_variables(session.environment))),
       variables_digest_(digest_of(variables_)),
+      unlisted_(session, digests_),
       tools_(session.workspace->projects.size()),
-      fingerprints_(session.workspace->projects.size()) {
-  for (const auto& file : session.work.ignored_env_files()) {
-    env_files_[file] = files::stamp(path::join(session.place.root, file));
-  }
-}
+      fingerprints_(session.workspace->projects.size()) {}
 
 Fingerprinter::~Fingerprinter() { digests_.save(); }
 
-Fingerprinter::Listing Fingerprinter::list(const InputGraph::DiskGroup& group) const {
-  const git::Checkout& checkout = session_.place.checkout;
-  auto files =
-      fingerprint::unlisted_files(session_.place.root, session_.tree(), group.path, group.is_glob);
-  if (!files) return files;
-  std::erase_if(*files, [&](const fingerprint::UnlistedFile& file) {
-    return contains(checkout.own_output, path::join(checkout.prefix, file.path));
-  });
-  return files;
-}
-
-const std::vector<Fingerprinter::Listing>& Fingerprinter::disk_listings() {
-  if (!disk_listings_) {
-    disk_listings_.emplace();
-    for (const auto& group : session_.graph.disk_groups()) disk_listings_->push_back(list(group));
-  }
-  return *disk_listings_;
-}
-
-std::vector<Digest> Fingerprinter::disk_digests(bool key_only) {
-  const auto& groups = session_.graph.disk_groups();
-  std::vector<Digest> own(session_.graph.size());
-  for (size_t at = 0; at < groups.size(); ++at) {
-    const Listing& files = disk_listings()[at];
-    if (groups[at].key_only_name.empty() == key_only || (files && files->empty())) continue;
-    Hasher hasher;
-    hasher.field(groups[at].key_only_name);
-    for (const auto& file : files.value_or(Listing::value_type())) {
-      // An absolute path is no part of a key.
-      hasher.field(file.path.starts_with('/') ? path::relative(file.path, groups[at].path)
-                                              : file.path);
-      hasher.field(digests_.of(path::join(session_.place.root, file.path)).raw());
-      hasher.field((file.stamp.mode & S_IXUSR) != 0 ? "x" : "");
-    }
-    own[groups[at].node] = hasher.finish();
-  }
-  return own;
-}
-
-std::vector<Digest> Fingerprinter::env_file_digests() {
-  const auto& projects = session_.workspace->projects;
-  std::vector<Digest> own(session_.graph.size());
-  for (size_t at = 0; at < projects.size() && !env_files_.empty(); ++at) {
-    NamedDigests files;
-    for (const auto& [file, stamp] : env_files_) {
-      if (!is_env_file_of(projects[at], file)) continue;
-      set_part(files, file, digests_.of(path::join(session_.place.root, file)));
-    }
-    if (!files.empty()) own[session_.graph.exports_of(at)] = digest_of(files);
-  }
-  return own;
-}
-
 std::vector<NamedDigests> Fingerprinter::unlisted_parts() {
+  if (unlisted_.empty()) return {};
   const InputGraph& graph = session_.graph;
   std::vector<NamedDigests> found(session_.workspace->projects.size());
-  if (graph.disk_groups().empty() && env_files_.empty()) return {};
   std::vector<size_t> all(found.size());
   std::iota(all.begin(), all.end(), 0);
   const Order order = graph.order_for(all);
-  const auto ignored = graph.fold(order, disk_digests(false));
-  const auto env_files = graph.fold(order, env_file_digests());
+  const auto ignored = graph.fold(order, unlisted_.ignored_digests());
+  const auto env_files = graph.fold(order, unlisted_.env_file_digests());
   for (const size_t project : all) {
     set_part(found[project], kIgnoredInputsPart, ignored[graph.inputs_of(project)]);
     set_part(found[project], kEnvFilesPart, env_files[graph.inputs_of(project)]);
@@ -249,10 +185,7 @@ void Fingerprinter::add_own_parts(size_t project, NamedDigests& parts) {
   parts.merge(command_parts(session_, own));
   parts[std::string(kVariablesPart)] = variables_digest_;
   for (const auto& [name, digest] : tools_[project].programs) parts["program " + name] = digest;
-  for (const auto& file : session_.work.ignored_env_files()) {
-    if (!is_env_file_of(own, file)) continue;
-    set_part(parts, "file " + file, digests_.of(path::join(session_.place.root, file)));
-  }
+  for (const auto& [file, digest] : unlisted_.env_files_of(own)) parts["file " + file] = digest;
 }
 
 std::vector<std::optional<Fingerprint>> Fingerprinter::of(const std::vector<size_t>& projects) {
@@ -261,9 +194,9 @@ std::vector<std::optional<Fingerprint>> Fingerprinter::of(const std::vector<size
   const Order order = graph.order_for(projects);
   // This takes only the processor, and the rest mostly waits for the disk and for tools.
   auto digesting = std::async(std::launch::async, [&] { return file_digests(order); });
-  const auto ignored = graph.fold(order, disk_digests(false));
-  const auto outside = graph.fold(order, disk_digests(true));
-  const auto env_files = graph.fold(order, env_file_digests());
+  const auto ignored = graph.fold(order, unlisted_.ignored_digests());
+  const auto outside = graph.fold(order, unlisted_.key_only_digests());
+  const auto env_files = graph.fold(order, unlisted_.env_file_digests());
   const auto builds = build_digests(order);
   for (const size_t project : projects) {
     const Project& own = session_.workspace->projects[project];
@@ -273,12 +206,11 @@ std::vector<std::optional<Fingerprint>> Fingerprinter::of(const std::vector<size
   const auto installed = installed_digests(order);
 
   std::vector<Digest> too_many(graph.size());
-  for (size_t at = 0; at < disk_listings().size(); ++at) {
-    if (disk_listings()[at]) continue;
-    too_many[graph.disk_groups()[at].node] = platform();
+  for (const auto& group : unlisted_.oversized_groups()) {
+    too_many[group.node] = Digest::of(group.path);
     log::warn(fmt::format(
         "{} has more than {} files that git does not list, so what uses it is not cached",
-        graph.disk_groups()[at].path, fingerprint::kMostUnlistedFiles));
+        group.path, fingerprint::kMostUnlistedFiles));
   }
   too_many = graph.fold(order, too_many);
   const auto files = digesting.get();
@@ -301,33 +233,13 @@ std::vector<std::optional<Fingerprint>> Fingerprinter::of(const std::vector<size
 }
 
 std::vector<InputGraph::Seed> Fingerprinter::moved_inputs(const std::vector<RepoPath>& moved) {
-  std::vector<RepoPath> env_files;
-  const InputGraph& graph = session_.graph;
+  const Graphed today{session_.tree(), *session_.workspace, session_.graph};
   std::vector<InputGraph::Seed> seeds;
-  std::vector<NodeId> groups;
   for (const auto& file : moved) {
-    if (path::name(file).starts_with(".env")) env_files.push_back(file);
-    groups.clear();
-    graph.groups_of(file, InputGraph::Lockfiles::Whole, groups);
-    for (const NodeId group : groups) seeds.push_back({group, file});
-    if (session_.tree().has_file(file)) {
-      add_feature_seeds({session_.tree(), *session_.workspace, graph}, file, seeds);
-    }
+    today.graph.add_seeds(file, InputGraph::Lockfiles::Whole, seeds);
+    if (today.tree.has_file(file)) add_feature_seeds(today, file, seeds);
   }
-  // A symlink's own stamp says nothing of its target.
-  for (const auto& [file, stamp] : env_files_) {
-    if (files::stamp(path::join(session_.place.root, file)) != stamp) env_files.push_back(file);
-  }
-  const auto& projects = session_.workspace->projects;
-  for (const auto& file : env_files) {
-    for (size_t at = 0; at < projects.size(); ++at) {
-      if (is_env_file_of(projects[at], file)) seeds.push_back({graph.files_of(at, false), file});
-    }
-  }
-  for (size_t at = 0; at < disk_listings().size(); ++at) {
-    const auto& group = graph.disk_groups()[at];
-    if (list(group) != disk_listings()[at]) seeds.push_back({group.node, group.path});
-  }
+  unlisted_.add_moved(moved, seeds);
   return seeds;
 }
 

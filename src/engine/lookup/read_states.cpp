@@ -30,6 +30,29 @@ std::vector<SeenRead> ReadStates::of(const Project& project, const ReadSet& read
   return seen;
 }
 
+std::vector<Digest> ReadStates::again(const Project& project, const std::vector<SeenRead>& seen) {
+  ReadSet distinct;
+  for (const auto& each : seen) distinct.push_back(each.read);
+  sort_unique(distinct);
+  const auto found = of(project, distinct);
+  std::vector<Digest> now;
+  now.reserve(seen.size());
+  for (const auto& each : seen) {
+    const auto place = std::lower_bound(distinct.begin(), distinct.end(), each.read);
+    now.push_back(found[place - distinct.begin()].state);
+  }
+  return now;
+}
+
+ReadSet ReadStates::changed(const Project& project, const std::vector<SeenRead>& seen) {
+  const auto now = again(project, seen);
+  ReadSet reads;
+  for (size_t at = 0; at < now.size(); ++at) {
+    if (now[at] != seen[at].state) reads.push_back(seen[at].read);
+  }
+  return reads;
+}
+
 Digest ReadStates::state_of(const Project& project, const Read& read, const ReadSet& reads) {
   if (read.kind == Kind::Output) return {};
   if (read.kind == Kind::Program) {

@@ -12,6 +12,10 @@ class ReadStates {
       : session_(session), fingerprinter_(fingerprinter) {}
 
   std::vector<SeenRead> of(const Project& project, const ReadSet& reads);
+  // What each would give now, in the order given. A read may be there more than once.
+  std::vector<Digest> again(const Project& project, const std::vector<SeenRead>& seen);
+  // Those that would now give something else.
+  ReadSet changed(const Project& project, const std::vector<SeenRead>& seen);
   // Without tool state and the set's outputs.
   Strings shown_names(const RepoPath& folder, Strings names, const ReadSet& reads) const;
 

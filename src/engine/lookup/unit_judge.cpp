@@ -9,21 +9,6 @@
 namespace testwake::engine {
 namespace {
 
-std::vector<Digest> present_states(const UnitRecords& records, const Project& project,
-                                   ReadStates& states) {
-  ReadSet distinct;
-  for (const auto& seen : records.reads) distinct.push_back(seen.read);
-  sort_unique(distinct);
-  const auto found = states.of(project, distinct);
-  std::vector<Digest> now;
-  now.reserve(records.reads.size());
-  for (const auto& seen : records.reads) {
-    const auto place = std::lower_bound(distinct.begin(), distinct.end(), seen.read);
-    now.push_back(found[place - distinct.begin()].state);
-  }
-  return now;
-}
-
 std::vector<bool> differing(const UnitRecords& records, const Digest& subject,
                             const std::vector<Digest>& now) {
   std::vector<bool> changed(now.size());
@@ -111,7 +96,7 @@ Strings Trails::chain_from(std::uint32_t group) const {
 UnitJudge::UnitJudge(const UnitRecords& records, const Digest& subject, const Project& project,
                      ReadStates& states)
     : records_(records),
-      now_(present_states(records, project, states)),
+      now_(states.again(project, records.reads)),
       changed_(differing(records, subject, now_)),
       to_changes_(records, changed_) {}
 

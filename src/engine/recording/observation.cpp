@@ -1,6 +1,7 @@
 #include "observation.hpp"
 
 #include "member_reads.hpp"
+#include "run_outputs.hpp"
 #include "testwake/trace/tool_state.hpp"
 
 namespace testwake::engine {
@@ -40,21 +41,20 @@ class Inputs {
   std::vector<bool> reached_;
 };
 
-class Sorter {
+class ReadSorter {
  public:
-  Sorter(const Session& session, size_t project, const WatchedRun& run,
-         const std::vector<SeenRead>& earlier)
+  ReadSorter(const Session& session, size_t project, const WatchedRun& run,
+             const std::vector<SeenRead>& earlier)
       : session_(session),
         tree_(session.tree()),
         project_(session.workspace->projects[project]),
         run_(run),
         earlier_(earlier),
+        outputs_(session, run),
         own_inputs_(session, {project}),
         members_inputs_(session, run.members) {}
 
   Observation run() && {
-    for (const auto& build : run_.builds) add_outputs(*build, true);
-    add_outputs(*run_.tests, false);
     for (const auto& build : run_.builds) add_reads(*build);
     add_reads(*run_.tests);
     found_.is_provisional =
@@ -64,8 +64,7 @@ class Sorter {
         if (seen.age <= kOldestRead) add_beyond(seen.read, !found_.unseen.empty());
       }
     }
-    add_listed_outputs();
-    for (auto* reads : {&found_.beyond, &found_.selecting, &whole_}) sort_unique(*reads);
+    for (auto* reads : {&found_.beyond, &found_.selecting, &whole_}) outputs_.add_listed_to(*reads);
     sort_unique(found_.undeclared);
     for (const auto& read : whole_) {
       if (run_.is_attributed() && (read.kind == Kind::Output || read.kind == Kind::Program))
@@ -81,46 +80,6 @@ class Sorter {
     return path::relative(from_top, session_.place.checkout.prefix);
   }
 
-  // A file that tests read and then rewrite is an input that moved. A build may do that freely.
-  void add_outputs(const Trace& trace, bool of_build) {
-    for (const auto& [from_top, traced] : trace.paths) {
-      const bool was_read =
-          traced.first_seen && std::any_of(traced.uses.begin(), traced.uses.end(),
-                                           [](const Use& use) { return use.way == Way::Read; });
-      if (!traced.written || (was_read && !of_build)) continue;
-      const RepoPath file = from_root(from_top);
-      if (tree_.has_file(file) || tree_.has_folder(file)) continue;
-      outputs_.insert(file);
-      for (const auto folder : path::ancestors(file)) {
-        if (!tree_.has_folder(folder)) output_folders_.emplace(folder);
-      }
-    }
-  }
-
-  bool is_output(const RepoPath& file) const {
-    const auto folders = path::ancestors(file);
-    return outputs_.contains(file) ||
-           std::any_of(folders.begin(), folders.end(),
-                       [&](std::string_view folder) { return outputs_.contains(folder); }) ||
-           contains(session_.place.checkout.own_output,
-                    path::join(session_.place.checkout.prefix, file));
-  }
-
-  // Only those in a folder that was listed matter to a later lookup.
-  void add_listed_outputs() {
-    outputs_.insert(output_folders_.begin(), output_folders_.end());
-    for (auto* reads : {&found_.beyond, &found_.selecting, &whole_}) {
-      sort_unique(*reads);
-      const ReadSet listed = *reads;
-      for (const auto& file : outputs_) {
-        if (!std::binary_search(listed.begin(), listed.end(),
-                                Read{RepoPath(path::parent(file)), Kind::Names}))
-          continue;
-        reads->push_back({file, Kind::Output});
-      }
-    }
-  }
-
   void add_reads(const Trace& trace) {
     if (found_.unseen.empty()) found_.unseen = trace.incomplete;
     const std::string& home = session_.environment.get("HOME");
@@ -133,7 +92,7 @@ class Sorter {
     }
     for (const auto& [from_top, traced] : trace.paths) {
       const RepoPath file = from_root(from_top);
-      if (traced.uses.empty() || is_output(file)) continue;
+      if (traced.uses.empty() || outputs_.has(file)) continue;
       if (trace.builds_members && serves_other_members(file)) continue;
       const bool is_listed = tree_.has_file(file) || tree_.has_folder(file);
       const bool ignored =
@@ -152,7 +111,7 @@ class Sorter {
         const auto by_tests = [](const Use& use) {
           return use.by == By::Tests && use.way == Way::Read;
         };
-        if (!is_output(read) || members_inputs_.have(read) ||
+        if (!outputs_.has(read) || members_inputs_.have(read) ||
             std::none_of(traced.uses.begin(), traced.uses.end(), by_tests))
           continue;
         for (const size_t holder : holders_of(read)) used.push_back(holder);
@@ -191,8 +150,7 @@ class Sorter {
 
   void add_use(const RepoPath& file, const TracedPath& traced, const Use& use, bool inside) {
     const Read read{file, kind_of(file, traced, use, inside)};
-    if (read.kind == Kind::Presence &&
-        (path::within(project_.path, file) || output_folders_.contains(file)))
+    if (read.kind == Kind::Presence && (path::within(project_.path, file) || outputs_.fill(file)))
       return;
     const bool own = is_own(read, traced, use, inside);
     if (own || inside || (is_by_a_tool(use) && read.kind == Kind::Content) || is_shared(use)) {
@@ -314,14 +272,13 @@ class Sorter {
   const Project& project_;
   const WatchedRun& run_;
   const std::vector<SeenRead>& earlier_;
+  RunOutputs outputs_;
   Inputs own_inputs_;
   Inputs members_inputs_;
   std::optional<bool> imports_anything_;
   std::optional<Inputs> used_members_;
   std::map<size_t, Inputs> owners_inputs_;
   std::optional<ProjectIndex> index_;
-  std::set<RepoPath, std::less<>> outputs_;
-  std::set<RepoPath, std::less<>> output_folders_;
   ReadSet whole_;
   Observation found_;
 };
@@ -330,7 +287,7 @@ class Sorter {
 
 Observation observe(const Session& session, size_t project, const WatchedRun& run,
                     const std::vector<SeenRead>& earlier) {
-  return Sorter(session, project, run, earlier).run();
+  return ReadSorter(session, project, run, earlier).run();
 }
 
 }  // namespace testwake::engine

@@ -5,6 +5,7 @@
 #include "../lookup/lookup.hpp"
 #include "../selection/shared_reads.hpp"
 #include "input_folders.hpp"
+#include "moved_reads.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
@@ -31,32 +32,6 @@ bool is_clean_pass(const Result& result) {
   return result.status == Status::Passed || result.status == Status::NoTests;
 }
 
-bool held_still(const Session& session, const ReadStates& states, const Read& read,
-                const TracedPath& first, const ReadSet& reads) {
-  const std::string file = path::join(session.place.root, read.path);
-  if (read.kind == Read::Kind::Names) {
-    return states.shown_names(read.path, first.names, reads) ==
-           states.shown_names(read.path, files::names_in(file), reads);
-  }
-  if (read.kind == Read::Kind::ListedNames || session.tree().has_file(read.path)) return true;
-  const FileStamp before = first.first_seen.value_or(FileStamp{});
-  const FileStamp now = files::link_stamp(file).value_or(FileStamp{});
-  const bool by_content = read.kind == Read::Kind::Content && S_ISREG(before.mode);
-  return by_content ? before == now : (before.mode & S_IFMT) == (now.mode & S_IFMT);
-}
-
-// A file that came and went while the tests ran shows only here.
-std::string moved_read(const Session& session, const ReadStates& states,
-                       const Observation& observation, const std::vector<RepoPath>& moved) {
-  for (const auto& [read, first] : observation.first_seen) {
-    if (std::binary_search(moved.begin(), moved.end(), read.path) ||
-        !held_still(session, states, read, first, observation.beyond)) {
-      return path::display(read.path);
-    }
-  }
-  return "";
-}
-
 bool fails_its_audit(const Decision& decision, const Result& result) {
   const auto is_failed_audit = [](const UnitResult& unit) {
     return unit.reusing == Reusing::Audited && unit.verdict == UnitResult::Verdict::Failed;
@@ -64,17 +39,6 @@ bool fails_its_audit(const Decision& decision, const Result& result) {
   return is_failure(result.status) &&
          (decision.reusing == Reusing::Audited ||
           std::any_of(result.units.begin(), result.units.end(), is_failed_audit));
-}
-
-// A reused pass is of its reads as they were when the run was planned.
-bool are_as_planned(const std::vector<SeenRead>& reused, const Project& project,
-                    ReadStates& states) {
-  ReadSet reads;
-  for (const auto& seen : reused) reads.push_back(seen.read);
-  const auto now = states.of(project, reads);
-  return std::equal(
-      now.begin(), now.end(), reused.begin(),
-      [](const SeenRead& one, const SeenRead& other) { return one.state == other.state; });
 }
 
 }  // namespace
@@ -262,7 +226,8 @@ void Recorder::store(size_t project, const Fingerprint& fingerprint, Pending pen
     keep(fingerprint.key, own.watch.trace ? widened_key(fingerprint, beyond) : fingerprint.key,
          seen.beyond);
   }
-  if (seen.whole && (reused == nullptr || are_as_planned(reused->reused_reads, own, states))) {
+  // A reused pass is of its reads as they were when the run was planned.
+  if (seen.whole && (reused == nullptr || states.changed(own, reused->reused_reads).empty())) {
     keep(reuse_subject(fingerprint), reuse_key(fingerprint, states.of(own, *seen.whole)),
          *seen.whole);
     cache.set_failed(reuse_subject(fingerprint), false);

@@ -131,17 +131,12 @@ UnitRecords records_of(const WatchedRun& run, const Observation& observation) {
 
 void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& subject,
                 const Project& project, ReadStates& states) {
-  ReadSet reads;
-  for (const auto& seen : records.reads) reads.push_back(seen.read);
-  for (const auto& seen : earlier.reads) {
-    if (seen.read.kind == Read::Kind::Output) reads.push_back(seen.read);
-  }
-  sort_unique(reads);
-  const auto now = states.of(project, reads);
-  for (auto& seen : records.reads) {
-    const auto place = std::lower_bound(reads.begin(), reads.end(), seen.read);
-    seen.state = recorded_state(subject, now[place - reads.begin()].state);
-  }
+  std::vector<SeenRead> reads = records.reads;
+  std::copy_if(earlier.reads.begin(), earlier.reads.end(), std::back_inserter(reads),
+               [](const SeenRead& seen) { return seen.read.kind == Read::Kind::Output; });
+  const auto now = states.again(project, reads);
+  for (size_t at = 0; at < records.reads.size(); ++at)
+    records.reads[at].state = recorded_state(subject, now[at]);
 }
 
 }  // namespace testwake::engine

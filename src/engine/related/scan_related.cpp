@@ -128,11 +128,8 @@ class RelatedScan {
 
   std::vector<Reason> projects_reached(const Doubts& files) const {
     std::vector<graph::InputGraph::Seed> seeds;
-    for (const auto& [file, why] : files) {
-      std::vector<graph::NodeId> groups;
-      session_.graph.groups_of(file, graph::InputGraph::Lockfiles::Whole, groups);
-      for (const auto group : groups) seeds.push_back({group, file});
-    }
+    for (const auto& [file, why] : files)
+      session_.graph.add_seeds(file, graph::InputGraph::Lockfiles::Whole, seeds);
     return session_.graph.reach(seeds);
   }
 

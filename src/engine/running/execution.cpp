@@ -10,6 +10,7 @@
 #include "../recording/recorder.hpp"
 #include "run_history.hpp"
 #include "test_task.hpp"
+#include "testwake/schedule/builds.hpp"
 #include "testwake/schedule/jobs.hpp"
 #include "unit_run.hpp"
 
@@ -29,8 +30,7 @@ class Executor {
         projects_(plan.workspace->projects),
         observer_(observer),
         recorder_(session, fingerprinter, plan),
-        cancel_(cancel != nullptr ? *cancel : own_cancel_.emplace()),
-        built_by_(projects_.size()) {}
+        cancel_(cancel != nullptr ? *cancel : own_cancel_.emplace()) {}
 
   Outcome run() && {
     for (const auto& decision : plan_.decisions) outcome_.results.push_back(decision.result);
@@ -50,11 +50,20 @@ class Executor {
   }
 
  private:
+  struct Build {
+    // Null for a step that only joins others.
+    std::shared_ptr<Trace> trace;
+    // The project whose build failed, in this step or on the way to it.
+    std::string failed;
+  };
+
   void run_tasks(const std::vector<std::vector<size_t>>& tasks) {
     std::optional<process::SignalTrap> trap;
     if (own_cancel_) trap.emplace(cancel_);
     launcher_.emplace(session_, cancel_);
-    add_builds(tasks);
+    std::vector<size_t> tested;
+    for (const auto& task : tasks) tested.insert(tested.end(), task.begin(), task.end());
+    for (const auto& step : build_order_.emplace(projects_, tested).steps()) add_build(step);
     for (const auto& task : tasks) add_task(task);
     weigh(tasks);
     schedule::run_jobs(jobs_, session_.request.jobs, [&] {
@@ -73,118 +82,42 @@ class Executor {
       jobs[task].weight = --weight;
   }
 
-  size_t add_job(schedule::Job job) {
-    jobs_.push_back(std::move(job));
-    failed_build_.emplace_back();
-    return jobs_.size() - 1;
-  }
-
-  // The name of a project whose build failed on the way to any of these jobs.
-  std::string failed_build_before(const std::vector<size_t>& jobs) const {
-    for (const size_t job : jobs) {
-      if (!failed_build_[job].empty()) return failed_build_[job];
+  // The name of a project whose build failed on the way to any of these steps.
+  std::string failed_build_before(const std::vector<size_t>& steps) const {
+    for (const size_t step : steps) {
+      if (!builds_[step].failed.empty()) return builds_[step].failed;
     }
     return "";
   }
 
-  // A dependency's dev dependencies are not built for it, which also keeps most cycles out.
-  void add_builds(const std::vector<std::vector<size_t>>& tasks) {
-    Adjacency needs(projects_.size());
-    for (size_t at = 0; at < projects_.size(); ++at) {
-      for (const auto& edge : projects_[at].edges) {
-        if (!edge.test_only) needs[at].push_back(edge.project);
-      }
-    }
-    std::vector<size_t> starts;
-    for (const auto& task : tasks) {
-      for (const size_t project : task) {
-        starts.push_back(project);
-        for (const auto& edge : projects_[project].edges) starts.push_back(edge.project);
-      }
-    }
-    const auto cycles = components(needs, starts);
-    const auto root_builds = add_root_builds(cycles);
-    for (auto cycle : cycles) {
-      std::vector<size_t> after;
-      for (const size_t project : cycle) {
-        // A root's build may also rewrite what a member's own build makes.
-        for (const auto& [folder, job] : root_builds) {
-          const Project& own = projects_[project];
-          if (!own.build) continue;
-          if (own.build->folder == folder || path::within(own.path, folder)) after.push_back(job);
-        }
-        for (const size_t needed : needs[project]) {
-          if (built_by_[needed]) after.push_back(*built_by_[needed]);
-        }
-      }
-      sort_unique(after);
-      // A cycle has no right order, so the projects that the search met last go first.
-      std::reverse(cycle.begin(), cycle.end());
-      for (const size_t project : cycle) {
-        const auto& build = projects_[project].build;
-        if (!build || is_built_by_root(project)) continue;
-        after = {add_build(project, after)};
-      }
-      if (after.empty()) continue;
-      const size_t done = after.size() == 1 ? after.front() : add_build(std::nullopt, after);
-      for (const size_t project : cycle) built_by_[project] = done;
-    }
-  }
-
-  bool is_built_by_root(size_t project) const {
-    const Project& own = projects_[project];
-    return own.build && own.build->folder != own.path;
-  }
-
-  // One job for each workspace root that builds its members, by its folder.
-  std::map<RepoPath, size_t> add_root_builds(const std::vector<std::vector<size_t>>& cycles) {
-    std::map<RepoPath, size_t> jobs;
-    for (const auto& cycle : cycles) {
-      for (const size_t project : cycle) {
-        if (!is_built_by_root(project)) continue;
-        const RepoPath& folder = projects_[project].build->folder;
-        if (!jobs.contains(folder)) jobs[folder] = add_build(project, {});
-      }
-    }
-    return jobs;
-  }
-
-  // Without a project, the job only joins those before it.
-  size_t add_build(std::optional<size_t> project, const std::vector<size_t>& after) {
-    const size_t job = jobs_.size();
-    const auto start = [this, job, project] {
-      failed_build_[job] = failed_build_before(jobs_[job].after);
-      if (!project || !failed_build_[job].empty() || cancel_.raised()) return false;
-      observer_.build_started(*project);
+  // The builds are the first jobs, so a step's index is its job's.
+  void add_build(const schedule::BuildOrder::Step& step) {
+    const size_t at = builds_.size();
+    builds_.emplace_back();
+    schedule::Job& job = jobs_.emplace_back(schedule::Job{step.after, {}, kBuildWeight});
+    job.start = [this, at, &step] {
+      builds_[at].failed = failed_build_before(step.after);
+      if (!step.project || !builds_[at].failed.empty() || cancel_.raised()) return false;
+      observer_.build_started(*step.project);
       return true;
     };
-    if (!project) return add_job({.after = after, .weight = kBuildWeight, .start = start});
-    const Project& own = projects_[*project];
-    const auto build = std::make_shared<BuildResult>(BuildResult{*project});
-    const auto trace = build_traces_[job] =
-        new_trace(unwatched_reason(session_, own, {*own.build}));
-    trace->builds_members = is_built_by_root(*project);
-    return add_job({after, own.locks, kBuildWeight, start,
-                    [this, build, trace, &own] {
-                      build->result = launcher_for(trace).build(*own.build, own.timeout).result;
-                    },
-                    [this, build, trace, job, &own] {
-                      note_writes(*trace);
-                      outcome_.builds.push_back(*build);
-                      observer_.build_finished(*build);
-                      if (!is_failure(build->result.status)) return;
-                      failed_build_[job] = own.name;
-                      count_failure();
-                    }});
-  }
-
-  std::vector<size_t> builds_before(size_t project) const {
-    std::vector<size_t> jobs;
-    if (built_by_[project]) jobs.push_back(*built_by_[project]);
-    for (const auto& edge : projects_[project].edges) {
-      if (built_by_[edge.project]) jobs.push_back(*built_by_[edge.project]);
-    }
-    return jobs;
+    if (!step.project) return;
+    const Project& own = projects_[*step.project];
+    const auto build = std::make_shared<BuildResult>(BuildResult{*step.project});
+    const auto trace = builds_[at].trace = new_trace(unwatched_reason(session_, own, {*own.build}));
+    trace->builds_members = schedule::is_built_by_root(own);
+    job.locks = own.locks;
+    job.work = [this, build, trace, &own] {
+      build->result = launcher_for(trace).build(*own.build, own.timeout).result;
+    };
+    job.finish = [this, build, trace, at, &own] {
+      note_writes(*trace);
+      outcome_.builds.push_back(*build);
+      observer_.build_finished(*build);
+      if (!is_failure(build->result.status)) return;
+      builds_[at].failed = own.name;
+      count_failure();
+    };
   }
 
   void add_task(const std::vector<size_t>& projects) {
@@ -197,7 +130,7 @@ class Executor {
     const auto progress = std::make_shared<Progress>();
     schedule::Job job;
     for (const size_t project : projects) {
-      for (const size_t build : builds_before(project)) job.after.push_back(build);
+      for (const size_t build : build_order_->awaited_by(project)) job.after.push_back(build);
       for (const auto& lock : projects_[project].locks) job.locks.push_back(lock);
     }
     sort_unique(job.after);
@@ -231,7 +164,7 @@ class Executor {
       progress->units.reset();
       progress->trace.reset();
     };
-    add_job(std::move(job));
+    jobs_.push_back(std::move(job));
   }
 
   // A trace that starts out incomplete stands for a command that is not watched.
@@ -254,14 +187,8 @@ class Executor {
 
   std::vector<std::shared_ptr<const Trace>> build_traces_of(size_t project) const {
     std::vector<std::shared_ptr<const Trace>> traces;
-    std::set<size_t> seen;
-    for (auto pending = builds_before(project); !pending.empty();) {
-      const size_t job = pending.back();
-      pending.pop_back();
-      if (!seen.insert(job).second) continue;
-      if (const auto own = build_traces_.find(job); own != build_traces_.end())
-        traces.push_back(own->second);
-      pending.insert(pending.end(), jobs_[job].after.begin(), jobs_[job].after.end());
+    for (const size_t step : build_order_->all_before(project)) {
+      if (builds_[step].trace) traces.push_back(builds_[step].trace);
     }
     return traces;
   }
@@ -270,7 +197,7 @@ class Executor {
   std::vector<size_t> runnable(const std::vector<size_t>& projects) {
     std::vector<size_t> left;
     for (const size_t project : projects) {
-      const std::string failed = failed_build_before(builds_before(project));
+      const std::string failed = failed_build_before(build_order_->awaited_by(project));
       if (!failed.empty()) {
         const Result blocked{.status = Status::Blocked,
                              .note = fmt::format("the build of {} failed", failed)};
@@ -313,11 +240,9 @@ class Executor {
   // Nothing unless something runs.
   std::optional<RunHistory> history_;
   std::vector<schedule::Job> jobs_;
-  // By job.
-  std::vector<std::string> failed_build_;
-  std::map<size_t, std::shared_ptr<Trace>> build_traces_;
-  // By project: the job after which it and all that it needs are built.
-  std::vector<std::optional<size_t>> built_by_;
+  std::optional<schedule::BuildOrder> build_order_;
+  // By step.
+  std::vector<Build> builds_;
   unsigned failures_ = 0;
   Outcome outcome_;
 };

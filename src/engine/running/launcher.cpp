@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "go_rerun.hpp"
 #include "gradle_rerun.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/shell.hpp"
@@ -16,22 +17,6 @@ namespace {
 
 // From here up, the shell is saying that the command could not start or was killed.
 constexpr int kFirstAbnormalCode = 126;
-
-// Go's own result cache misses what child processes read, so it must not answer for a test.
-// The variable hides the flags set with `go env -w`, so those are carried over.
-std::string go_flags(const Environment& environment) {
-  std::string flags = environment.get("GOFLAGS");
-  const std::string& chosen = environment.get("GOENV");
-  const std::string saved =
-      files::read(chosen.empty() ? environment.xdg_folder("XDG_CONFIG_HOME", ".config") + "/go/env"
-                                 : chosen)
-          .value_or("");
-  for (const auto line : text::lines(saved)) {
-    constexpr std::string_view kSetting = "GOFLAGS=";
-    if (flags.empty() && line.starts_with(kSetting)) flags = line.substr(kSetting.size());
-  }
-  return text::has(flags, "-count=") ? flags : std::string(text::trim(flags + " -count=1"));
-}
 
 std::string with_arguments(const std::string& line, Strings arguments) {
   if (arguments.empty()) return line;
@@ -72,7 +57,7 @@ Launcher::Launcher(const Session& session, const process::Latch& cancel)
       cancel_(cancel),
       environment_(git::without_hook_variables(session.environment)),
       has_gradle_(has_gradle(session.tree())) {
-  if (!session.tree().named("go.mod").empty()) environment_.set("GOFLAGS", go_flags(environment_));
+  if (!session.tree().named("go.mod").empty()) make_go_rerun_tests(environment_);
 }
 
 Attempt Launcher::test(std::vector<Command> commands, std::optional<double> timeout,

@@ -73,19 +73,16 @@ bool is_ignored(const FileTree& tree, const Read& read) {
 // what it has read, which may have changed in the base.
 std::string_view doubt_about(const FileTree& tree, ReadStates& states, const Project& project,
                              const std::vector<SeenRead>& seen) {
-  ReadSet reads;
-  for (const auto& each : seen) reads.push_back(each.read);
-  const auto now = states.of(project, reads);
+  const auto now = states.again(project, seen);
   // In a shared run, most such reads are another member's.
   const bool runs_alone = !project.tests.front().membership;
   for (size_t at = 0; at < seen.size(); ++at) {
     const auto& [read, state, age] = seen[at];
     if (age > kOldestRead) continue;
-    const bool differs = now[at].state != state;
+    const bool differs = now[at] != state;
     // Its last pass on this file may have been on another branch. `.env` files have their own rule.
     const bool may_be_untried = project.cacheable && read.kind == Kind::Content &&
-                                !now[at].state.empty() &&
-                                !path::name(read.path).starts_with(".env");
+                                !now[at].empty() && !path::name(read.path).starts_with(".env");
     if ((differs || may_be_untried) && is_ignored(tree, read)) return kIgnoredFilesDoubt;
     // A folder's names include those that git ignores.
     if (differs && read.kind == Kind::Names) return "a folder that its tests list has changed";

@@ -23,15 +23,12 @@ Seeds file_seeds(const Graphed& own, const Graphed* other, const std::vector<Cha
   const auto lockfiles =
       other != nullptr ? InputGraph::Lockfiles::Narrowed : InputGraph::Lockfiles::Whole;
   Seeds seeds;
-  std::vector<graph::NodeId> groups;
   for (const auto& change : changes) {
     if (other != nullptr && change.kind == missing_here) {
       const auto holder = own.graph.holder_of(change.path);
       if (!holder || holder->empty() || holder == other->graph.holder_of(change.path)) continue;
     }
-    groups.clear();
-    own.graph.groups_of(change.path, lockfiles, groups);
-    for (const auto group : groups) seeds.push_back({group, change.path});
+    own.graph.add_seeds(change.path, lockfiles, seeds);
   }
   return seeds;
 }
@@ -158,15 +155,6 @@ std::vector<Decision> select_related(const Session& session) {
   return decisions;
 }
 
-size_t drop_unseen(const InputGraph& graph, std::vector<Change>& changes) {
-  return std::erase_if(changes, [&](const Change& change) {
-    if (!path::leaves_root(change.path) && !graph.is_ignored(change.path)) return false;
-    std::vector<graph::NodeId> groups;
-    graph.groups_of(change.path, InputGraph::Lockfiles::Whole, groups);
-    return groups.empty();
-  });
-}
-
 }  // namespace
 
 bool may_change_graph(const FileTree& today, const std::vector<Change>& changes) {
@@ -236,7 +224,8 @@ std::vector<Decision> select(const Session& session, FoundChanges& found) {
   if (found.set.everything.empty()) reasons = affected_since_base(session, found);
   if (!found.set.everything.empty())
     reasons.assign(projects.size(), Reason::stated(found.set.everything));
-  found.set.unseen = drop_unseen(session.graph, found.set.changes);
+  found.set.unseen = std::erase_if(
+      found.set.changes, [&](const Change& change) { return session.graph.hides(change.path); });
 
   std::vector<Decision> decisions(projects.size());
   for (size_t at = 0; at < projects.size(); ++at) {

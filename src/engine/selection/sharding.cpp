@@ -31,11 +31,7 @@ Uncommitted uncommitted_state(const Session& session) {
   } else {
     for (const auto& entry : session.tree().files()) state.files.emplace_back(entry.path);
   }
-  std::erase_if(state.files, [&](const RepoPath& file) {
-    std::vector<graph::NodeId> groups;
-    session.graph.groups_of(file, graph::InputGraph::Lockfiles::Whole, groups);
-    return groups.empty() && (path::leaves_root(file) || session.graph.is_ignored(file));
-  });
+  std::erase_if(state.files, [&](const RepoPath& file) { return session.graph.hides(file); });
   Hasher hasher;
   for (const auto& file : state.files) {
     const FileEntry* entry = session.tree().find(file);

@@ -1,0 +1,23 @@
+#include "go_rerun.hpp"
+
+#include "testwake/base/files.hpp"
+
+namespace testwake::engine {
+
+// The variable hides the flags set with `go env -w`, so those are carried over.
+void make_go_rerun_tests(Environment& environment) {
+  std::string flags = environment.get("GOFLAGS");
+  const std::string& chosen = environment.get("GOENV");
+  const std::string saved =
+      files::read(chosen.empty() ? environment.xdg_folder("XDG_CONFIG_HOME", ".config") + "/go/env"
+                                 : chosen)
+          .value_or("");
+  for (const auto line : text::lines(saved)) {
+    constexpr std::string_view kSetting = "GOFLAGS=";
+    if (flags.empty() && line.starts_with(kSetting)) flags = line.substr(kSetting.size());
+  }
+  if (!text::has(flags, "-count=")) flags = std::string(text::trim(flags + " -count=1"));
+  environment.set("GOFLAGS", flags);
+}
+
+}  // namespace testwake::engine

@@ -36,15 +36,20 @@ bool InputGraph::hides(std::string_view file) const {
   return groups.empty();
 }
 
-std::vector<Reason> InputGraph::reach(const std::vector<Seed>& seeds) const {
-  std::vector<Reason> found(projects_.size());
-  if (seeds.empty()) return found;
-  std::vector<std::vector<std::pair<NodeId, const std::optional<Label>*>>> users(size());
+InputGraph::Users InputGraph::users_by_node() const {
+  Users users(size());
   for (NodeId from = 0; from < size(); ++from) {
     for (size_t arc = 0; arc < arcs_[from].size(); ++arc) {
       users[arcs_[from][arc]].emplace_back(from, &labels_[from][arc]);
     }
   }
+  return users;
+}
+
+std::vector<Reason> InputGraph::reach(const std::vector<Seed>& seeds) const {
+  std::vector<Reason> found(projects_.size());
+  if (seeds.empty()) return found;
+  const Users users = users_by_node();
   std::vector<Reason> reasons(size());
   std::vector<NodeId> queue;
   const auto is_new = [&](NodeId node) { return reasons[node].kind == Reason::Kind::Unaffected; };
@@ -60,17 +65,42 @@ std::vector<Reason> InputGraph::reach(const std::vector<Seed>& seeds) const {
     for (const auto& [user, label] : users[node]) {
       if (!is_new(user)) continue;
       queue.push_back(user);
-      reasons[user] = reasons[node];
-      if (!*label) continue;
-      const auto& [kind, subject, origin] = **label;
-      reasons[user] = extended(std::move(reasons[user]), {kind, std::string(subject),
-                                                          origin != nullptr ? *origin : Origin{}});
+      reasons[user] = *label ? extended(reasons[node], (*label)->step()) : reasons[node];
     }
   }
   for (size_t project = 0; project < found.size(); ++project) {
     found[project] = std::move(reasons[inputs_of(project)]);
   }
   return found;
+}
+
+void InputGraph::add_spread(const std::vector<Seed>& seeds, const Workspace& today,
+                            Spread& spread) const {
+  constexpr size_t kUnreached = SIZE_MAX;
+  const bool is_earlier = &today != &workspace_;
+  std::vector<size_t> places(size(), kUnreached);
+  std::vector<NodeId> queue;
+  const auto place_of = [&](NodeId node) {
+    if (places[node] != kUnreached) return places[node];
+    queue.push_back(node);
+    spread.nodes.push_back({.entry = group_kinds_[node], .is_earlier = is_earlier});
+    return places[node] = spread.nodes.size() - 1;
+  };
+  for (const auto& seed : seeds) spread.starts[seed.file].push_back(place_of(seed.node));
+  const Users users = users_by_node();
+  for (size_t next = 0; next < queue.size(); ++next) {
+    const NodeId node = queue[next];
+    for (const auto& [user, label] : users[node]) {
+      Spread::Arc arc{place_of(user), *label ? std::optional((*label)->step()) : std::nullopt};
+      spread.nodes[places[node]].arcs.push_back(std::move(arc));
+    }
+  }
+  for (size_t at = 0; at < today.projects.size(); ++at) {
+    for (const size_t own : is_earlier ? index_.at(today.projects[at].path) : std::span(&at, 1)) {
+      const size_t place = places[inputs_of(own)];
+      if (place != kUnreached) spread.nodes[place].selects.push_back(at);
+    }
+  }
 }
 
 InputGraph::Order InputGraph::order_for(const std::vector<size_t>& projects) const {

@@ -24,6 +24,8 @@ std::string Step::describe() const {
       return "has the file as a `shared` input";
     case Kind::Resolves:
       return "gets other dependencies from the file";
+    case Kind::Reads:
+      return "has tests that were seen to read, list or look for the file";
   }
   return "";
 }
@@ -51,6 +53,7 @@ std::string Reason::describe() const {
       return fmt::format("{} changed its dependencies", subject);
     case Step::Kind::Contains:
     case Step::Kind::Holds:
+    case Step::Kind::Reads:
       break;
   }
   return fmt::format("{} changed", subject);

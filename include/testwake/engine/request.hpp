@@ -28,6 +28,8 @@ struct Request {
   // For `related --run`: just these projects, each with its reason.
   std::optional<std::map<std::string, std::string>> related_projects;
   bool fetch = false;
+  // Fill in Plan::spread.
+  bool wants_spread = false;
   std::optional<Shard> shard;
   std::optional<ci::PlanFile> plan;
   // The plans and reports that it reads or writes. Absolute.

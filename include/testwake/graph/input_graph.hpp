@@ -13,7 +13,7 @@
 #include "testwake/base/glob.hpp"
 #include "testwake/model/file_tree.hpp"
 #include "testwake/model/project_index.hpp"
-#include "testwake/model/reason.hpp"
+#include "testwake/model/spread.hpp"
 
 namespace testwake::graph {
 
@@ -62,6 +62,8 @@ class InputGraph {
 
   // For each project, the shortest chain to a seed.
   std::vector<Reason> reach(const std::vector<Seed>& seeds) const;
+  // Adds every chain. Its projects go by their places in `today`, which may be a later workspace.
+  void add_spread(const std::vector<Seed>& seeds, const Workspace& today, Spread& spread) const;
 
   // The nodes that these projects reach, as cycles in dependency order.
   using Order = std::vector<std::vector<NodeId>>;
@@ -88,7 +90,13 @@ class InputGraph {
     Step::Kind kind;
     std::string_view subject;
     const Origin* origin = nullptr;
+
+    Step step() const {
+      return {kind, std::string(subject), origin != nullptr ? *origin : Origin{}};
+    }
   };
+  // By node: the nodes whose arcs lead to it, with those arcs' labels.
+  using Users = std::vector<std::vector<std::pair<NodeId, const std::optional<Label>*>>>;
 
   struct GlobGroup {
     Glob glob;
@@ -116,6 +124,7 @@ class InputGraph {
   void link_to_outer_projects(size_t inner);
   void link_unreadable_projects();
   void link_symlinks(const FileTree& tree);
+  Users users_by_node() const;
   const FolderFacts& facts_of(std::string_view folder) const;
   bool holds(size_t project, std::string_view file) const;
 

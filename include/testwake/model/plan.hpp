@@ -11,6 +11,7 @@
 #include "testwake/model/reason.hpp"
 #include "testwake/model/result.hpp"
 #include "testwake/model/shard.hpp"
+#include "testwake/model/spread.hpp"
 
 namespace testwake {
 
@@ -77,6 +78,8 @@ struct Plan {
   std::vector<Decision> decisions;
   // Nothing unless this run is a shard.
   std::optional<Share> share;
+  // Empty unless it was asked for, and the changes decided the selection here.
+  Spread spread;
 };
 
 struct BuildResult {

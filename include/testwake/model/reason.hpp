@@ -21,6 +21,7 @@ struct Step {
     Unheld,
     Shared,
     Resolves,
+    Reads,
   };
 
   Kind kind = Kind::Holds;

@@ -12,6 +12,8 @@ struct SummaryRow {
   bool selected = false;
   std::string reason;
   Result result;
+  // After `merge`: the shard whose result this is, else 0.
+  unsigned shard = 0;
 };
 
 struct Summary {
@@ -21,6 +23,8 @@ struct Summary {
   // What keeps it from passing, apart from the projects' own results.
   Strings problems;
   double seconds = 0;
+  // After `merge`: how long each shard took.
+  std::map<unsigned, double> shard_seconds;
 
   bool passed() const;
   std::vector<Result> results() const;

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "testwake/engine/session.hpp"
+#include "testwake/model/spread.hpp"
 
 namespace testwake::engine {
 
@@ -10,6 +11,8 @@ struct FoundChanges {
   ChangeSet set;
   // Null where there is no base.
   std::function<FileTree()> earlier_tree;
+  // Selection fills it in, for Request::wants_spread.
+  Spread spread;
 };
 
 // From the base to Request::commit. Throws Error.

@@ -56,6 +56,7 @@ Plan make_plan(const Session& session, Fingerprinter& fingerprinter) {
   const std::vector<Decision> agreed =
       request.plan ? planned_decisions(session, *request.plan) : select(session, found);
   Plan plan{session.workspace, std::move(found.set), agreed};
+  plan.spread = std::move(found.spread);
   const bool by_change = request.plan ? plan.changes.base.has_value() : !request.names_projects();
   std::vector<Doubt> doubted;
   if (by_change && plan.changes.everything.empty()) {

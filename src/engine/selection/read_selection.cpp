@@ -120,6 +120,7 @@ std::vector<Doubt> select_by_reads(const Session& session, Fingerprinter& finger
         continue;
       }
       decision = {.selected = true, .reason = Reason::stated(describe(seen.read, *file))};
+      if (session.request.wants_spread) plan.spread.add_reader(*file, at);
       break;
     }
     if (decision.selected) continue;

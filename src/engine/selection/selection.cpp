@@ -33,6 +33,11 @@ Seeds file_seeds(const Graphed& own, const Graphed* other, const std::vector<Cha
   return seeds;
 }
 
+std::vector<Reason> reach(const Graphed& in, const Seeds& seeds) {
+  if (in.on_walk) in.on_walk(seeds);
+  return in.graph.reach(seeds);
+}
+
 std::string build_line(const Project& project) { return project.build ? project.build->line : ""; }
 
 // What has changed in a project's definition, though `ignore` or narrowing hides the file.
@@ -83,7 +88,13 @@ void add_earlier_reasons(const Graphed& today, const Graphed& earlier,
 }
 
 std::vector<Reason> affected_since_base(const Session& session, FoundChanges& found) {
-  const Graphed today{session.tree(), *session.workspace, session.graph};
+  const auto adding_spread_of = [&](const InputGraph& graph) {
+    return [&, graph = &graph](const Seeds& seeds) {
+      if (session.request.wants_spread) graph->add_spread(seeds, *session.workspace, found.spread);
+    };
+  };
+  const Graphed today{session.tree(), *session.workspace, session.graph,
+                      adding_spread_of(session.graph)};
   const auto& changes = found.set.changes;
   if (!found.earlier_tree || !may_change_graph(session.tree(), changes)) {
     return affected(today, nullptr, changes);
@@ -100,7 +111,7 @@ std::vector<Reason> affected_since_base(const Session& session, FoundChanges& fo
             : load_registry(tree.text(kRegistryFile).value_or(""), session.request.ignore),
         session.scans);
     const InputGraph graph(workspace, tree);
-    const Graphed earlier{tree, workspace, graph};
+    const Graphed earlier{tree, workspace, graph, adding_spread_of(graph)};
     if (session.request.files.empty()) return affected(today, &earlier, changes);
     // Named files count whole, whether or not they differ from the base.
     std::vector<Reason> reasons = affected(today, nullptr, changes);
@@ -198,14 +209,14 @@ std::vector<Reason> affected(const Graphed& today, const Graphed* earlier,
       if (entry == nullptr || today.tree.reliance_on(*entry) == FileTree::Reliance::Consulted)
         add_feature_seeds(today, change.path, seeds);
     }
-    return today.graph.reach(seeds);
+    return reach(today, seeds);
   }
   add_definition_seeds(today, *earlier, changes, seeds);
-  std::vector<Reason> reasons = today.graph.reach(seeds);
+  std::vector<Reason> reasons = reach(today, seeds);
 
-  add_earlier_reasons(
-      today, *earlier,
-      earlier->graph.reach(file_seeds(*earlier, &today, changes, Change::Kind::Added)), reasons);
+  add_earlier_reasons(today, *earlier,
+                      reach(*earlier, file_seeds(*earlier, &today, changes, Change::Kind::Added)),
+                      reasons);
   const ProjectIndex index(earlier->workspace.projects);
   for (size_t at = 0; at < reasons.size(); ++at) {
     if (reasons[at].kind == Reason::Kind::Unaffected &&

@@ -11,6 +11,8 @@ struct Graphed {
   const FileTree& tree;
   const Workspace& workspace;
   const graph::InputGraph& graph;
+  // If set, it is told of the seeds of each walk from changes.
+  std::function<void(const std::vector<graph::InputGraph::Seed>&)> on_walk;
 };
 
 // Whether the graph may have been another before these changes.

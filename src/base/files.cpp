@@ -32,7 +32,15 @@ std::int64_t nanoseconds(const timespec& time) { return time.tv_sec * kSecond + 
   throw Error(fmt::format("cannot write {}: {}", path, std::strerror(errno)));
 }
 
+ChunkSink appending_to(std::string& bytes) {
+  return [&bytes](std::string_view chunk) { bytes += chunk; };
+}
+
 }  // namespace
+
+ChunkSource one_chunk(std::string_view bytes) {
+  return [bytes](const ChunkSink& sink) { sink(bytes); };
+}
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
@@ -104,10 +112,18 @@ std::optional<std::string> read(const std::string& path) {
   if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   std::string content;
   content.reserve(status.st_size);
-  if (!read_chunks(file.get(), [&](std::string_view chunk) { content += chunk; })) {
-    return std::nullopt;
-  }
+  if (!read_chunks(file.get(), appending_to(content))) return std::nullopt;
   return content;
+}
+
+std::string read_start(const std::string& path, std::uint64_t most) {
+  return read_part(open_to_read(path).get(), 0, most).value_or("");
+}
+
+std::optional<std::string> read_part(int descriptor, std::uint64_t offset, std::uint64_t most) {
+  std::string part;
+  if (!read_chunks(descriptor, appending_to(part), offset, most)) return std::nullopt;
+  return part;
 }
 
 std::shared_ptr<const std::string_view> mapped(const std::string& path) {
@@ -197,7 +213,7 @@ void write_atomically(const std::string& path, const ChunkSource& content) {
 }
 
 void write_atomically(const std::string& path, std::string_view content) {
-  write_atomically(path, [&](const ChunkSink& sink) { sink(content); });
+  write_atomically(path, one_chunk(content));
 }
 
 }  // namespace files

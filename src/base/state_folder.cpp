@@ -13,7 +13,7 @@ std::shared_ptr<const std::string_view> StateFolder::load(std::string_view name)
 }
 
 void StateFolder::save(std::string_view name, std::string_view bytes) const {
-  save(name, [&](const ChunkSink& sink) { sink(bytes); });
+  save(name, one_chunk(bytes));
 }
 
 void StateFolder::save(std::string_view name, const ChunkSource& content) const {

@@ -44,22 +44,17 @@ std::optional<Entry> decode(Descriptor file) {
   if (!file || fstat(file.get(), &status) != 0) return std::nullopt;
   const auto size = static_cast<std::uint64_t>(status.st_size);
   const std::uint64_t tail_start = size - std::min(size, kTailSize);
-  std::string tail;
-  files::read_chunks(
-      file.get(), [&](std::string_view chunk) { tail += chunk; }, tail_start, size - tail_start);
+  const std::string tail = files::read_part(file.get(), tail_start, size - tail_start).value_or("");
   if (tail.size() < kSizeDigits) return std::nullopt;
   const size_t header_end = tail.size() - kSizeDigits;
   size_t header_size = 0;
   std::from_chars(tail.data() + header_end, tail.data() + tail.size(), header_size);
   if (header_size > tail_start + header_end) return std::nullopt;
   const std::uint64_t header_start = tail_start + header_end - header_size;
-  std::string header;
-  if (header_start >= tail_start) {
-    header = tail.substr(header_start - tail_start, header_size);
-  } else {
-    files::read_chunks(
-        file.get(), [&](std::string_view chunk) { header += chunk; }, header_start, header_size);
-  }
+  const std::string header =
+      header_start >= tail_start
+          ? tail.substr(header_start - tail_start, header_size)
+          : files::read_part(file.get(), header_start, header_size).value_or("");
   auto in = Decoder::open(kFormat, header);
   if (!in) return std::nullopt;
 

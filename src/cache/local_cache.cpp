@@ -43,14 +43,8 @@ void warn_of_damage(const storage::FolderStore& store) {
       fmt::format("the cache in {} has damaged entries; their tests run again", store.folder()));
 }
 
-ChunkSource whole(std::string_view bytes) {
-  return [bytes](const ChunkSink& sink) { sink(bytes); };
-}
-
 std::string all_of_file(const Descriptor& file) {
-  std::string bytes;
-  files::read_chunks(file.get(), [&](std::string_view chunk) { bytes += chunk; });
-  return bytes;
+  return files::read_part(file.get()).value_or("");
 }
 
 // Go and Node write these without the capital.
@@ -123,7 +117,7 @@ std::optional<LastRun> LocalCache::last_run(const Project& project) const {
 }
 
 void LocalCache::store_last_run(const Project& project, const LastRun& run) {
-  put(name_of(project), kLastRun, whole(encode(run)));
+  put(name_of(project), kLastRun, one_chunk(encode(run)));
 }
 
 KnownReads LocalCache::known_reads(const Digest& command) const {
@@ -134,7 +128,7 @@ KnownReads LocalCache::known_reads(const Digest& command) const {
 }
 
 void LocalCache::store_known_reads(const Digest& command, const KnownReads& reads) {
-  put(command, kKnownReads, whole(encode(reads)));
+  put(command, kKnownReads, one_chunk(encode(reads)));
 }
 
 std::vector<SeenRead> LocalCache::selecting_reads(const Project& project) const {
@@ -145,7 +139,7 @@ void LocalCache::store_selecting_reads(const Project& project, const std::vector
   if (reads.empty()) {
     store_.remove(name_of(project), kSelectingReads);
   } else {
-    put(name_of(project), kSelectingReads, whole(encode(reads)));
+    put(name_of(project), kSelectingReads, one_chunk(encode(reads)));
   }
 }
 
@@ -165,7 +159,7 @@ void LocalCache::update_unit_records(const Digest& subject, const Project& proje
       UnitRecords records = unit_records(subject);
       change(records);
       records.compact();
-      is_written = put(subject, kUnitRecords, whole(packed(encode(records, project.name))));
+      is_written = put(subject, kUnitRecords, one_chunk(packed(encode(records, project.name))));
       return std::string();
     });
   } catch (const Error& error) {
@@ -173,7 +167,7 @@ void LocalCache::update_unit_records(const Digest& subject, const Project& proje
   }
   // Where the new records cannot be written, passes that have failed since must not stay.
   if (!is_written) withdraw(subject, kUnitRecords);
-  put(name_of(project), kUnitSubject, whole(subject.hex()));
+  put(name_of(project), kUnitSubject, one_chunk(subject.hex()));
 }
 
 std::optional<Digest> LocalCache::last_unit_subject(const Project& project) const {
@@ -193,7 +187,7 @@ void LocalCache::set_suspended(const Project& project, bool suspended) {
 Digest LocalCache::store_file_list(const FileTree& tree) {
   const std::string list = encode_file_list(tree);
   const Digest name = Digest::of(list);
-  put(name, kFileList, storage::compressed(whole(list)));
+  put(name, kFileList, storage::compressed(one_chunk(list)));
   return name;
 }
 
@@ -292,7 +286,7 @@ bool LocalCache::has_mark(const Digest& name, std::string_view kind) const {
 
 // A full disk still takes an empty file.
 void LocalCache::set_mark(const Digest& name, std::string_view kind, std::string_view content) {
-  if (put(name, kind, whole(content)) || put(name, kind, whole(""))) return;
+  if (put(name, kind, one_chunk(content)) || put(name, kind, one_chunk(""))) return;
   if (notes::add(notes_folder_, store_.path_of(name, kind)) || !exists()) return;
   log::warn(fmt::format(
       "a failure cannot be recorded in {}, so an earlier pass may be replayed later.\nOnce that "
@@ -311,7 +305,7 @@ bool LocalCache::put(const Digest& name, std::string_view kind, const ChunkSourc
     notes::remove(notes_folder_, store_.path_of(name, kind));
     return true;
   } catch (const Error& error) {
-    is_disk_full_ |= tells_of_full_disk(whole(error.what()));
+    is_disk_full_ |= tells_of_full_disk(one_chunk(error.what()));
     warn(error.what());
     return false;
   }

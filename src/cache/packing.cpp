@@ -7,15 +7,14 @@ namespace testwake::cache {
 
 std::string packed(std::string_view plain) {
   std::string bytes;
-  storage::compressed([&](const ChunkSink& sink) { sink(plain); })(
-      [&](std::string_view chunk) { bytes += chunk; });
+  storage::compressed(one_chunk(plain))([&](std::string_view chunk) { bytes += chunk; });
   return bytes;
 }
 
 std::optional<std::string> unpacked(std::string_view bytes, size_t most) {
   std::string plain;
   try {
-    storage::decompressed([&](const ChunkSink& sink) { sink(bytes); })([&](std::string_view chunk) {
+    storage::decompressed(one_chunk(bytes))([&](std::string_view chunk) {
       if (plain.size() + chunk.size() > most) throw Error("too large");
       plain += chunk;
     });

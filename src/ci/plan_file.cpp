@@ -16,8 +16,6 @@ using formats::Node;
 
 constexpr std::array<std::string_view, 3> kChangeKinds{"added", "modified", "deleted"};
 
-Node whole(std::uint64_t number) { return Node(Node::Kind::Number, std::to_string(number)); }
-
 void add_changes(const ChangeSet& changes, Node& document) {
   Node base;
   if (changes.base) {
@@ -56,19 +54,19 @@ ChangeSet read_changes(const Node& document) {
 
 Node content_of(const PlanFile& plan) {
   Node document = Node::map();
-  document.set("version", whole(1)).set("commit", Node::string(plan.snapshot.commit));
+  document.set("version", Node::count(1)).set("commit", Node::string(plan.snapshot.commit));
   document.set("tree", Node::string(plan.snapshot.tree));
-  document.set("workspace", Node::string(plan.workspace)).set("shards", whole(plan.shards));
+  document.set("workspace", Node::string(plan.workspace)).set("shards", Node::count(plan.shards));
   add_changes(plan.changes, document);
   Node projects = Node::list();
   for (const auto& project : plan.projects) {
     Node node = Node::map();
     node.set("name", Node::string(project.name)).set("affected", Node::boolean(project.selected));
-    node.set("reason", Node::string(project.reason)).set("shard", whole(project.shard));
-    node.set("milliseconds", whole(project.milliseconds));
+    node.set("reason", Node::string(project.reason)).set("shard", Node::count(project.shard));
+    node.set("milliseconds", Node::count(project.milliseconds));
     if (project.units) {
       Node owners = Node::map();
-      for (const auto& [file, shard] : *project.units) owners.set(file, whole(shard));
+      for (const auto& [file, shard] : *project.units) owners.set(file, Node::count(shard));
       node.set("units", std::move(owners));
     }
     projects.add(std::move(node));
@@ -80,21 +78,21 @@ PlanFile checked_plan(const Node& document, const std::string& file) {
   if (!document.has("id")) throw Error(file + ": it is not a plan file");
   PlanFile plan{{document["commit"].text(), document["tree"].text()},
                 document["workspace"].text(),
-                static_cast<unsigned>(count_of(document["shards"])),
+                static_cast<unsigned>(document["shards"].as_count()),
                 read_changes(document),
                 {},
                 file};
   bool is_sound = plan.shards >= 1 && plan.shards <= kMostShards;
   for (const Node& node : document["projects"].items()) {
-    const auto shard = static_cast<unsigned>(count_of(node["shard"]));
+    const auto shard = static_cast<unsigned>(node["shard"].as_count());
     is_sound = is_sound && shard >= 1 && shard <= plan.shards;
     plan.projects.push_back({node["name"].text(), node["affected"].is_true(), node["reason"].text(),
-                             shard, count_of(node["milliseconds"])});
+                             shard, node["milliseconds"].as_count()});
     if (!node["units"].is_map()) continue;
     UnitOwners& owners = plan.projects.back().units.emplace();
     for (const Node& owner : node["units"].items()) {
-      owners[owner.key()] = static_cast<unsigned>(count_of(owner));
-      is_sound = is_sound && count_of(owner) >= 1 && count_of(owner) <= plan.shards;
+      owners[owner.key()] = static_cast<unsigned>(owner.as_count());
+      is_sound = is_sound && owner.as_count() >= 1 && owner.as_count() <= plan.shards;
     }
   }
   if (!is_sound || plan.id() != document["id"].text()) {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cstring>
 
 #include "testwake/base/error.hpp"
@@ -18,17 +17,11 @@ formats::Node read_versioned(const std::string& file) {
   if (text::trim(json).empty()) throw Error(file + ": it is empty");
   formats::Node document = formats::read_json(json, file);
   if (!document.has("version")) throw Error(file + ": testwake did not write it");
-  if (count_of(document["version"]) != 1) {
+  if (document["version"].as_count() != 1) {
     throw Error(fmt::format("{}: it is of version {}, and this testwake reads version 1", file,
                             document["version"].text()));
   }
   return document;
-}
-
-std::uint64_t count_of(const formats::Node& node) {
-  std::uint64_t number = 0;
-  const char* end = node.text().data() + node.text().size();
-  return std::from_chars(node.text().data(), end, number).ptr == end ? number : 0;
 }
 
 }  // namespace testwake::ci

@@ -1,7 +1,6 @@
 // What the readers of plan files and reports share.
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 #include "testwake/formats/node.hpp"
@@ -10,7 +9,5 @@ namespace testwake::ci {
 
 // Throws Error as "FILE: cause" unless the file holds a document of version 1.
 formats::Node read_versioned(const std::string& file);
-// 0 for anything but a whole number.
-std::uint64_t count_of(const formats::Node& node);
 
 }  // namespace testwake::ci

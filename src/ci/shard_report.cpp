@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <cstdlib>
 
 #include "reading.hpp"
 #include "testwake/base/error.hpp"
@@ -12,7 +11,7 @@ namespace testwake::ci {
 namespace {
 
 double seconds_in(const formats::Node& node) {
-  const double seconds = std::strtod(node["seconds"].text().c_str(), nullptr);
+  const double seconds = node["seconds"].as_number();
   return std::isfinite(seconds) && seconds > 0 ? seconds : 0;
 }
 
@@ -44,7 +43,7 @@ std::vector<SummaryRow> read_rows(const formats::Node& list, const std::string& 
                     {.status = *status,
                      .cached = node["cached"].is_true(),
                      .seconds = seconds_in(node),
-                     .exit_code = static_cast<int>(count_of(node["exit_code"])),
+                     .exit_code = static_cast<int>(node["exit_code"].as_count()),
                      .note = node["note"].text(),
                      .units = read_units(node["units"]),
                      .quarantined = node["quarantined"].is_true()}});
@@ -53,8 +52,8 @@ std::vector<SummaryRow> read_rows(const formats::Node& list, const std::string& 
 }
 
 Share read_share(const formats::Node& node, const std::string& file) {
-  const std::uint64_t index = count_of(node["index"]);
-  const std::uint64_t count = count_of(node["count"]);
+  const std::uint64_t index = node["index"].as_count();
+  const std::uint64_t count = node["count"].as_count();
   if (index == 0 || index > count || count > kMostShards || node["split"].text().empty()) {
     throw Error(file + ": its `shard` is damaged");
   }
@@ -63,7 +62,7 @@ Share read_share(const formats::Node& node, const std::string& file) {
               node["split"].text(),
               node["plan"].text()};
   for (const auto& idle : node["idle"].items()) {
-    share.idle.push_back(static_cast<unsigned>(count_of(idle)));
+    share.idle.push_back(static_cast<unsigned>(idle.as_count()));
   }
   return share;
 }
@@ -77,7 +76,7 @@ ShardReport read_report(const std::string& file) {
   ShardReport report{file};
   if (document["shard"].is_map()) report.share = read_share(document["shard"], file);
   if (const auto& code = document["exit_code"]; code.kind() == formats::Node::Kind::Number) {
-    report.exit_code = code.text() == "0" ? 0 : std::max(static_cast<int>(count_of(code)), 1);
+    report.exit_code = code.text() == "0" ? 0 : std::max(static_cast<int>(code.as_count()), 1);
   }
   if (const auto& base = document["base"]; base.is_map()) {
     report.changes.base = Base{base["ref"].text(), base["commit"].text()};

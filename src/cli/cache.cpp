@@ -17,8 +17,6 @@ cache::LocalCache open_cache(const Arguments& arguments, const Environment& envi
   return {folder, {}};
 }
 
-Node number(std::uint64_t value) { return Node(Node::Kind::Number, std::to_string(value)); }
-
 }  // namespace
 
 int run_cache_stats(const Arguments& arguments, const Environment& environment) {
@@ -28,9 +26,10 @@ int run_cache_stats(const Arguments& arguments, const Environment& environment) 
       lookups == 0 ? 0 : static_cast<double>(found.usage.hits) / static_cast<double>(lookups);
   if (arguments.json) {
     Node report = Node::map();
-    report.set("version", number(1)).set("folder", Node::string(found.folder));
-    report.set("entries", number(found.entries)).set("bytes", number(found.bytes));
-    report.set("hits", number(found.usage.hits)).set("misses", number(found.usage.misses));
+    report.set("version", Node::count(1)).set("folder", Node::string(found.folder));
+    report.set("entries", Node::count(found.entries)).set("bytes", Node::count(found.bytes));
+    report.set("hits", Node::count(found.usage.hits))
+        .set("misses", Node::count(found.usage.misses));
     report.set("hit_rate", Node::number(hit_rate));
     report.set("seconds_saved", Node::number(found.usage.seconds_saved));
     print_document(formats::write_json(report));
@@ -55,7 +54,7 @@ int run_resume(const Arguments& arguments, const Environment& environment) {
   print_document(
       arguments.json
           ? formats::write_json(
-                Node::map().set("version", number(1)).set("resumed", Node::boolean(suspended)))
+                Node::map().set("version", Node::count(1)).set("resumed", Node::boolean(suspended)))
           : fmt::format("Reuse {} for {}.", suspended ? "is resumed" : "was not suspended",
                         text::printable(project.name)));
   return kPassed;
@@ -68,10 +67,11 @@ int run_cache_clear(const Arguments& arguments, const Environment& environment) 
     project = session.workspace->projects[session.project_named(arguments.project)];
   }
   const size_t removed = open_cache(arguments, environment).clear(project ? &*project : nullptr);
-  print_document(arguments.json
-                     ? formats::write_json(
-                           Node::map().set("version", number(1)).set("removed", number(removed)))
-                     : fmt::format("Removed {}.", text::count(removed, "result")));
+  print_document(
+      arguments.json
+          ? formats::write_json(
+                Node::map().set("version", Node::count(1)).set("removed", Node::count(removed)))
+          : fmt::format("Removed {}.", text::count(removed, "result")));
   return kPassed;
 }
 

@@ -18,7 +18,7 @@ void clear_history(cache::History& history, const std::string& project, bool as_
   }
   Node report = Node::map();
   report.set("version", Node::number(1));
-  report.set("removed", Node(Node::Kind::Number, std::to_string(*removed)));
+  report.set("removed", Node::count(*removed));
   print_document(as_json ? formats::write_json(report)
                          : fmt::format("Removed {}.", text::count(*removed, "result")));
 }

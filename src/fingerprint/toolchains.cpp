@@ -18,10 +18,7 @@ constexpr double kProbeSeconds = 30;
 
 std::string first_line(const std::string& file) {
   constexpr size_t kLongestShebang = 512;
-  std::string head;
-  files::read_chunks(
-      files::open_to_read(file).get(), [&](std::string_view chunk) { head += chunk; }, 0,
-      kLongestShebang);
+  const std::string head = files::read_start(file, kLongestShebang);
   return head.substr(0, head.find('\n'));
 }
 

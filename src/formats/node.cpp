@@ -2,15 +2,34 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+#include <cmath>
+
 namespace testwake::formats {
+namespace {
+
+template <typename Number>
+Number whole_text_as(const std::string& text) {
+  Number number = 0;
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data(), end, number).ptr == end ? number : 0;
+}
+
+}  // namespace
 
 Node Node::number(double value) { return Node(Kind::Number, fmt::format("{}", value)); }
+
+Node Node::rounded(double value) { return number(std::round(value * 1000) / 1000); }
 
 Node Node::list(const Strings& values) {
   Node made(Kind::List);
   for (const auto& value : values) made.add(string(value));
   return made;
 }
+
+std::uint64_t Node::as_count() const { return whole_text_as<std::uint64_t>(text_); }
+
+double Node::as_number() const { return whole_text_as<double>(text_); }
 
 size_t Node::position_of(std::string_view key) const {
   if (!positions_.empty()) {

@@ -1,9 +1,7 @@
 #include "testwake/report/history.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
-#include <array>
-#include <cmath>
 #include <ctime>
 
 #include "testwake/base/units.hpp"
@@ -16,9 +14,7 @@ using formats::Node;
 
 std::string utc_time(std::time_t time) {
   std::tm parts{};
-  std::array<char, 64> written{};
-  if (gmtime_r(&time, &parts) == nullptr) return "";
-  return {written.data(), std::strftime(written.data(), written.size(), "%FT%TZ", &parts)};
+  return gmtime_r(&time, &parts) == nullptr ? "" : fmt::format("{:%FT%TZ}", parts);
 }
 
 void show_past_tests(Terminal& terminal, const ProjectRecord& record, bool in_full) {
@@ -50,17 +46,13 @@ void show_past_results(Terminal& terminal, const ProjectRecord& record) {
   }
 }
 
-Node tally_node(size_t number) { return Node(Node::Kind::Number, std::to_string(number)); }
-
-Node seconds_node(double seconds) { return Node::number(std::round(seconds * 1000) / 1000); }
-
 Node past_tests_node(const ProjectRecord& record) {
   Node list = Node::list();
   for (const auto& [test, failures, flakes] : record.tests()) {
     Node node = Node::map();
     node.set("name", Node::string(test.name)).set("kind", Node::string(test.kind));
-    node.set("failures", tally_node(failures)).set("flaky", Node::boolean(flakes > 0));
-    list.add(std::move(node.set("flakes", tally_node(flakes))));
+    node.set("failures", Node::count(failures)).set("flaky", Node::boolean(flakes > 0));
+    list.add(std::move(node.set("flakes", Node::count(flakes))));
   }
   return list;
 }
@@ -71,8 +63,8 @@ Node past_results_node(const ProjectRecord& record) {
     Node node = Node::map();
     node.set("time", Node::string(utc_time(result.time)));
     node.set("status", Node::string(name_of(result.status)));
-    node.set("seconds", seconds_node(result.seconds));
-    list.add(std::move(node.set("key", result.key.empty() ? Node() : Node::string(result.key))));
+    node.set("seconds", Node::rounded(result.seconds));
+    list.add(std::move(node.set("key", Node::string_or_null(result.key))));
   }
   return list;
 }
@@ -116,11 +108,11 @@ std::string history_json(const std::string& file, const std::vector<ProjectRecor
     Node node = Node::map();
     node.set("name", Node::string(record.name)).set("path", Node::string(record.path));
     node.set("quarantined", Node::boolean(record.quarantined));
-    node.set("runs", tally_node(record.results.size()));
-    node.set("failures", tally_node(record.failures()));
-    node.set("flaky", Node::boolean(flakes > 0)).set("flakes", tally_node(flakes));
-    node.set("median_seconds", seconds_node(record.median_seconds()));
-    node.set("longest_seconds", seconds_node(record.longest_seconds()));
+    node.set("runs", Node::count(record.results.size()));
+    node.set("failures", Node::count(record.failures()));
+    node.set("flaky", Node::boolean(flakes > 0)).set("flakes", Node::count(flakes));
+    node.set("median_seconds", Node::rounded(record.median_seconds()));
+    node.set("longest_seconds", Node::rounded(record.longest_seconds()));
     node.set("last_status", Node::string(name_of(record.results.front().status)));
     node.set("tests", past_tests_node(record));
     if (in_full) node.set("results", past_results_node(record));

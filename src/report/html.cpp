@@ -1,8 +1,6 @@
 // The page's data, whose types are in page/data.mjs.
 #include "testwake/report/html.hpp"
 
-#include <cmath>
-
 #include "advice.hpp"
 #include "page.hpp"
 #include "testwake/report/plan_text.hpp"
@@ -14,10 +12,6 @@ using formats::Node;
 
 constexpr size_t kMostChangesOnPage = 2000;
 constexpr size_t kMostCasesOnPage = 100;
-
-Node whole(size_t number) { return Node(Node::Kind::Number, std::to_string(number)); }
-
-Node to_millisecond(double seconds) { return Node::number(std::round(seconds * 1000) / 1000); }
 
 class PageData {
  public:
@@ -45,7 +39,7 @@ class PageData {
     }
     Node run = Node::map();
     run.set("passed", Node::boolean(summary.passed())).set("headline", words(summary.headline));
-    run.set("tally", words(tally(outcome.results))).set("seconds", to_millisecond(outcome.seconds));
+    run.set("tally", words(tally(outcome.results))).set("seconds", Node::rounded(outcome.seconds));
     run.set("problems", each_of(summary.problems)).set("advice", each_of(advice(plan, outcome)));
     run.set("steps", std::move(steps_)).set("spans", spans_of(recording));
     run.set("logs", logs_of(recording));
@@ -69,7 +63,7 @@ class PageData {
     Node edges = Node::list();
     for (const auto& edge : project.edges) {
       Node each = Node::map();
-      each.set("project", whole(edge.project)).set("source", words(edge.origin.describe()));
+      each.set("project", Node::count(edge.project)).set("source", words(edge.origin.describe()));
       if (edge.test_only) each.set("testOnly", Node::boolean(true));
       edges.add(std::move(each));
     }
@@ -88,7 +82,8 @@ class PageData {
     const Reason& reason = decision.reason;
     node.set("selected", Node::boolean(decision.selected)).set("reason", words(reason.describe()));
     if (reason.kind != Reason::Kind::Changed) return;
-    node.set("change", words(reason.subject)).set("step", whole(place_of_chain(*reason.steps)));
+    node.set("change", words(reason.subject))
+        .set("step", Node::count(place_of_chain(*reason.steps)));
   }
 
   // Chains share their tails, and would take quadratic space if each were written out.
@@ -106,8 +101,8 @@ class PageData {
           step->kind == Step::Kind::DependsOn || step->kind == Step::Kind::Contains;
       if (const auto found = places_.find(step->subject);
           leads_to_project && found != places_.end())
-        node.set("project", whole(found->second));
-      if (step->next) node.set("next", whole(step_places_.at(step->next.get())));
+        node.set("project", Node::count(found->second));
+      if (step->next) node.set("next", Node::count(step_places_.at(step->next.get())));
       steps_.add(std::move(node));
     }
     return step_places_.at(&first);
@@ -116,14 +111,14 @@ class PageData {
   Node ended(const Result& result, const std::map<size_t, size_t>& logs, size_t project) const {
     Node node = Node::map();
     node.set("status", Node::string(name_of(result.status)));
-    node.set("seconds", to_millisecond(result.seconds));
+    node.set("seconds", Node::rounded(result.seconds));
     if (result.cached) node.set("cached", Node::boolean(true));
     if (is_excused(result)) node.set("excused", Node::boolean(true));
     if (result.status == Status::Failed) node.set("exitCode", Node::number(result.exit_code));
-    if (result.attempts > 1) node.set("attempts", whole(result.attempts));
+    if (result.attempts > 1) node.set("attempts", Node::count(result.attempts));
     if (is_excused(result)) node.set("excused", Node::boolean(true));
     if (!result.note.empty()) node.set("note", words(result.note));
-    if (logs.contains(project)) node.set("log", whole(logs.at(project)));
+    if (logs.contains(project)) node.set("log", Node::count(logs.at(project)));
     if (!result.units.empty()) node.set("units", units_of(result));
     add_failed_cases(node, result.cases);
     return node;
@@ -134,7 +129,7 @@ class PageData {
     for (const auto& unit : result.units) {
       Node each = Node::map();
       each.set("name", words(unit.name)).set("status", Node::string(name_of(unit.verdict)));
-      each.set("seconds", to_millisecond(unit.seconds));
+      each.set("seconds", Node::rounded(unit.seconds));
       if (result.cached || unit.reusing == Reusing::Reused) each.set("cached", Node::boolean(true));
       if (!unit.reason.empty()) each.set("note", words(unit.reason));
       list.add(std::move(each));
@@ -149,7 +144,8 @@ class PageData {
       if (each.verdict != TestCase::Verdict::Failed || ++failed > kMostCasesOnPage) continue;
       names.add(words(each.group.empty() ? each.name : each.group + ": " + each.name));
     }
-    if (failed > 0) node.set("failedCases", std::move(names)).set("failedCount", whole(failed));
+    if (failed > 0)
+      node.set("failedCases", std::move(names)).set("failedCount", Node::count(failed));
   }
 
   void add_changes(Node& run, const ChangeSet& changes) const {
@@ -157,17 +153,17 @@ class PageData {
     for (size_t at = 0; at < std::min(changes.changes.size(), kMostChangesOnPage); ++at) {
       list.add(words(changes.changes[at].path));
     }
-    run.set("changed", std::move(list)).set("changedCount", whole(changes.changes.size()));
+    run.set("changed", std::move(list)).set("changedCount", Node::count(changes.changes.size()));
   }
 
   static Node spans_of(const Recording& recording) {
     Node list = Node::list();
     for (const auto& span : recording.spans) {
       Node members = Node::list();
-      for (const size_t project : span.projects) members.add(whole(project));
+      for (const size_t project : span.projects) members.add(Node::count(project));
       Node each = Node::map();
       each.set("projects", std::move(members)).set("isBuild", Node::boolean(span.is_build));
-      each.set("start", to_millisecond(span.start)).set("end", to_millisecond(span.end));
+      each.set("start", Node::rounded(span.start)).set("end", Node::rounded(span.end));
       list.add(std::move(each));
     }
     return list;
@@ -178,7 +174,7 @@ class PageData {
     for (const auto& log : recording.logs) {
       Node each = Node::map();
       each.set("start", words(log.start)).set("end", words(log.end));
-      each.set("leftOut", whole(log.left_out)).set("limit", whole(log.limit));
+      each.set("leftOut", Node::count(log.left_out)).set("limit", Node::count(log.limit));
       list.add(std::move(each));
     }
     return list;

@@ -1,7 +1,6 @@
 #include "testwake/report/json.hpp"
 
 #include <array>
-#include <cmath>
 
 #include "testwake/formats/documents.hpp"
 
@@ -12,12 +11,8 @@ using formats::Node;
 
 Node document() { return Node::map().set("version", Node::number(1)); }
 
-Node string_or_null(const std::string& text) { return text.empty() ? Node() : Node::string(text); }
-
-Node count(size_t number) { return Node(Node::Kind::Number, std::to_string(number)); }
-
-Node rounded(std::optional<double> number) {
-  return number ? Node::number(std::round(*number * 1000) / 1000) : Node();
+Node rounded_or_null(std::optional<double> number) {
+  return number ? Node::rounded(*number) : Node();
 }
 
 Node named(const Project& project) {
@@ -38,10 +33,10 @@ void add_units(Node& node, const std::vector<UnitResult>& units, bool all_cached
   Node list = Node::list();
   for (const auto& unit : units) {
     Node each = Node::map();
-    each.set("name", Node::string(unit.name)).set("file", string_or_null(unit.file));
+    each.set("name", Node::string(unit.name)).set("file", Node::string_or_null(unit.file));
     each.set("status", Node::string(name_of(unit.verdict)));
     each.set("cached", Node::boolean(all_cached || unit.reusing == Reusing::Reused));
-    each.set("seconds", rounded(unit.seconds));
+    each.set("seconds", Node::rounded(unit.seconds));
     if (!unit.reason.empty()) each.set("reason", Node::string(unit.reason));
     add_reusing(each, unit.reusing);
     list.add(std::move(each));
@@ -52,7 +47,7 @@ void add_units(Node& node, const std::vector<UnitResult>& units, bool all_cached
 void add_result(Node& node, const Result& result) {
   node.set("status", Node::string(name_of(result.status)));
   node.set("cached", Node::boolean(result.cached));
-  node.set("seconds", rounded(result.seconds));
+  node.set("seconds", Node::rounded(result.seconds));
   if (result.status == Status::Failed) node.set("exit_code", Node::number(result.exit_code));
   if (result.quarantined) node.set("quarantined", Node::boolean(true));
   if (!result.note.empty()) node.set("note", Node::string(result.note));
@@ -99,12 +94,12 @@ Node with_share(const Plan& plan) {
   if (!plan.share) return report;
   const Share& share = *plan.share;
   Node idle = Node::list();
-  for (const unsigned index : share.idle) idle.add(count(index));
+  for (const unsigned index : share.idle) idle.add(Node::count(index));
   Node node = Node::map();
-  node.set("index", count(share.shard.index)).set("count", count(share.shard.count));
-  node.set("commit", string_or_null(share.snapshot.commit));
+  node.set("index", Node::count(share.shard.index)).set("count", Node::count(share.shard.count));
+  node.set("commit", Node::string_or_null(share.snapshot.commit));
   node.set("tree", Node::string(share.snapshot.tree)).set("split", Node::string(share.split));
-  node.set("plan", string_or_null(share.plan)).set("idle", std::move(idle));
+  node.set("plan", Node::string_or_null(share.plan)).set("idle", std::move(idle));
   return std::move(report.set("shard", std::move(node)));
 }
 
@@ -149,7 +144,7 @@ std::string run_json(const Plan& plan, const Outcome& outcome, int exit_code) {
   }
   Node report = with_share(plan);
   report.set("projects", std::move(projects)).set("builds", std::move(builds));
-  report.set("seconds", rounded(outcome.seconds));
+  report.set("seconds", Node::rounded(outcome.seconds));
   return formats::write_json(report.set("exit_code", Node::number(exit_code)));
 }
 
@@ -157,7 +152,8 @@ std::string merged_json(const ChangeSet& changes, const Summary& summary, int ex
   Node report = with_changes(changes);
   report.set("projects", listed(summary.projects, true))
       .set("builds", listed(summary.builds, false));
-  report.set("problems", Node::list(summary.problems)).set("seconds", rounded(summary.seconds));
+  report.set("problems", Node::list(summary.problems))
+      .set("seconds", Node::rounded(summary.seconds));
   return formats::write_json(report.set("exit_code", Node::number(exit_code)));
 }
 
@@ -174,7 +170,7 @@ std::string why_json(const Plan& plan, size_t project, const Strings& about_cach
     Node list = Node::list();
     for (const auto& trail : *trails) {
       Node each = Node::map();
-      each.set("name", Node::string(trail.name)).set("reason", string_or_null(trail.reason));
+      each.set("name", Node::string(trail.name)).set("reason", Node::string_or_null(trail.reason));
       list.add(std::move(each.set("chain", Node::list(trail.chain))));
     }
     node.set("units", std::move(list));
@@ -195,8 +191,8 @@ std::string graph_json(const Workspace& workspace) {
       inputs.add(source_of("path", path::display(each.path), each.origin, each.test_only));
     }
     Node node = named(project);
-    node.set("type", string_or_null(text::join(project.types, "+")));
-    node.set("test", string_or_null(one_line(project.tests, project.path)));
+    node.set("type", Node::string_or_null(text::join(project.types, "+")));
+    node.set("test", Node::string_or_null(one_line(project.tests, project.path)));
     node.set("build",
              project.build ? Node::string(one_line({*project.build}, project.path)) : Node());
     projects.add(
@@ -210,15 +206,15 @@ std::string replay_json(const Replay& replay) {
   for (const auto& commit : replay.commits) {
     Node node = Node::map();
     node.set("commit", Node::string(commit.id)).set("subject", Node::string(commit.subject));
-    node.set("tested", count(commit.tested)).set("selected", Node::list(commit.selected));
-    node.set("time_share", rounded(commit.time_share));
+    node.set("tested", Node::count(commit.tested)).set("selected", Node::list(commit.selected));
+    node.set("time_share", rounded_or_null(commit.time_share));
     node.set("full_run_cause", commit.is_full_run() ? Node::string(commit.cause) : Node());
     commits.add(std::move(node));
   }
   Node report = document();
-  report.set("full_runs", count(replay.full_runs()));
-  report.set("project_share", rounded(replay.mean_project_share()));
-  report.set("time_share", rounded(replay.mean_time_share()));
+  report.set("full_runs", Node::count(replay.full_runs()));
+  report.set("project_share", Node::rounded(replay.mean_project_share()));
+  report.set("time_share", rounded_or_null(replay.mean_time_share()));
   return formats::write_json(report.set("commits", std::move(commits)));
 }
 

@@ -12,9 +12,7 @@ formats::Node related_test_node(const Workspace& workspace, const Related& relat
   for (const Related::Hop* hop : related.chain_of(test)) {
     Node step = Node::map();
     step.set("file", Node::string(hop->place.file));
-    if (hop->place.line > 0) {
-      step.set("line", Node(Node::Kind::Number, std::to_string(hop->place.line)));
-    }
+    if (hop->place.line > 0) step.set("line", Node::count(hop->place.line));
     if (hop->next) step.set("how", Node::string(hop->how));
     chain.add(std::move(step));
   }
@@ -22,7 +20,7 @@ formats::Node related_test_node(const Workspace& workspace, const Related& relat
   node.set("path", Node::string(test.file));
   node.set("project", test.project ? Node::string(workspace.projects[*test.project].name) : Node());
   node.set("source", Node::string(test.from_records ? "records" : "scan"));
-  node.set("widened", test.widened.empty() ? Node() : Node::string(test.widened));
+  node.set("widened", Node::string_or_null(test.widened));
   node.set("chain", std::move(chain));
   return node;
 }

@@ -28,12 +28,11 @@ class FileStore : public BlobStore {
   std::optional<std::string> get(const Digest& name) override {
     const Descriptor file = files::open_to_read(path::join(folder_, shelved(name)));
     if (!file && errno == ENOENT) return std::nullopt;
-    std::string bytes;
-    const auto keep = [&](std::string_view chunk) { bytes += chunk; };
-    if (!file || !files::read_chunks(file.get(), keep, 0, kLargestBlob + 1)) {
+    auto bytes = file ? files::read_part(file.get(), 0, kLargestBlob + 1) : std::nullopt;
+    if (!bytes) {
       throw Error(fmt::format("{}; check the folder and its permissions", std::strerror(errno)));
     }
-    if (bytes.size() > kLargestBlob) reject_oversized_blob();
+    if (bytes->size() > kLargestBlob) reject_oversized_blob();
     return bytes;
   }
 

@@ -31,11 +31,8 @@ bool gains_privileges(const std::string& program) {
 // The kernel opens a script's interpreter without a call that could be trapped.
 std::string interpreter_of(const std::string& script) {
   constexpr size_t kLongestShebang = 256;
-  std::string head;
   if (!files::is_file(script)) return "";
-  files::read_chunks(
-      files::open_to_read(script).get(), [&](std::string_view chunk) { head += chunk; }, 0,
-      kLongestShebang);
+  const std::string head = files::read_start(script, kLongestShebang);
   if (!head.starts_with("#!")) return "";
   const auto words = text::words(std::string_view(head).substr(2, head.find('\n') - 2));
   return words.empty() ? "" : std::string(words.front());

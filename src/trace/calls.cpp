@@ -112,9 +112,8 @@ std::vector<sock_filter> compile_filter() {
   if (seccomp_arch_native() == SCMP_ARCH_X86_64) seccomp_arch_add(filter.get(), SCMP_ARCH_X86);
   if (seccomp_arch_native() == SCMP_ARCH_AARCH64) seccomp_arch_add(filter.get(), SCMP_ARCH_ARM);
   for (const auto& call : kCalls) add_rule(filter.get(), call);
-  std::string bytes;
   if (seccomp_export_bpf(filter.get(), file.get()) != 0) return {};
-  files::read_chunks(file.get(), [&](std::string_view chunk) { bytes += chunk; });
+  const std::string bytes = files::read_part(file.get()).value_or("");
   std::vector<sock_filter> program(bytes.size() / sizeof(sock_filter));
   bytes.copy(reinterpret_cast<char*>(program.data()), program.size() * sizeof(sock_filter));
   return program;

@@ -18,6 +18,8 @@ namespace testwake {
 using ChunkSink = std::function<void(std::string_view)>;
 // Bytes that may be too many to hold. Each call gives all of them, in order.
 using ChunkSource = std::function<void(const ChunkSink&)>;
+// The bytes must outlive the source.
+ChunkSource one_chunk(std::string_view bytes);
 
 class Descriptor {
  public:
@@ -74,6 +76,11 @@ std::optional<std::uint64_t> device_that_stamps_folders(int folder);
 // Never waits for a named pipe's writer.
 Descriptor open_to_read(const std::string& path);
 std::optional<std::string> read(const std::string& path);
+// The first bytes. Empty if it cannot be read.
+std::string read_start(const std::string& path, std::uint64_t most);
+// Nothing, with errno set, if it cannot be read.
+std::optional<std::string> read_part(int descriptor, std::uint64_t offset = 0,
+                                     std::uint64_t most = UINT64_MAX);
 // Without a copy, for a file that is only ever replaced whole. Empty if it cannot be read.
 std::shared_ptr<const std::string_view> mapped(const std::string& path);
 bool read_chunks(int descriptor, const ChunkSink& sink, std::uint64_t offset = 0,

@@ -22,8 +22,14 @@ class Node {
       : kind_(kind), line_(line), text_(std::move(text)) {}
 
   static Node string(std::string_view value) { return Node(Kind::String, std::string(value)); }
+  static Node string_or_null(std::string_view value) {
+    return value.empty() ? Node() : string(value);
+  }
   static Node boolean(bool value) { return Node(Kind::Bool, value ? "true" : "false"); }
   static Node number(double value);
+  static Node count(std::uint64_t value) { return Node(Kind::Number, std::to_string(value)); }
+  // To three decimals.
+  static Node rounded(double value);
   static Node list(const Strings& values = {});
   static Node map() { return Node(Kind::Map); }
 
@@ -38,6 +44,9 @@ class Node {
   int line() const { return line_; }
 
   const std::string& text() const { return text_; }
+  // These are 0 for a text that is no such number.
+  std::uint64_t as_count() const;
+  double as_number() const;
   // A list's items, or a map's values in the document's order.
   const std::vector<Node>& items() const { return items_; }
   // The name under which a map holds this value.

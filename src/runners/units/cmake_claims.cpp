@@ -19,11 +19,7 @@ bool has_linkable_name(std::string_view file) {
 
 bool holds_machine_code(const std::string& file) {
   constexpr size_t kMagicSize = 4;
-  std::string magic;
-  files::read_chunks(
-      files::open_to_read(file).get(), [&](std::string_view chunk) { magic += chunk; }, 0,
-      kMagicSize);
-  return text::is_one_of(magic, {"\177ELF", "!<ar"});
+  return text::is_one_of(files::read_start(file, kMagicSize), {"\177ELF", "!<ar"});
 }
 
 class BuildClaims {

@@ -220,7 +220,7 @@ class TestRun {
     for (const auto& test : suite.children) {
       if (test.name != "testcase") continue;
       duty_.report(test.attributes["name"].text(), "", verdict_of(test),
-                   std::strtod(test.attributes["time"].text().c_str(), nullptr));
+                   test.attributes["time"].as_number());
     }
   }
 

@@ -9,7 +9,7 @@ using formats::Node;
 
 constexpr std::string_view kJobFile = "job.json";
 
-unsigned whole_number(const Node& node) { return std::strtoul(node.text().c_str(), nullptr, 10); }
+unsigned whole_number(const Node& node) { return static_cast<unsigned>(node.as_count()); }
 
 }  // namespace
 

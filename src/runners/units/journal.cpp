@@ -22,7 +22,7 @@ struct Progress {
     unit.name = line["unit"].text();
     if (line.has("file")) unit.file = line["file"].text();
     if (line.has("context")) entry.context = line["context"].text();
-    unit.seconds += std::strtod(line["seconds"].text().c_str(), nullptr);
+    unit.seconds += line["seconds"].as_number();
     const std::string& word = line["is"].text();
     if (word == "found") {
       found.insert(line["case"].text());

@@ -105,6 +105,16 @@ def test_the_libraries_in_the_binary_have_their_notices(prefix):
     assert Path("/usr/share/common-licenses/Apache-2.0").read_text() in notices
 
 
+@pytest.mark.usefixtures("packages")
+def test_files_left_by_an_install_with_sudo_do_not_stop_the_next(build, tmp_path):
+    for name in ("copyright", "install_manifest.txt"):
+        (build / name).unlink(missing_ok=True)
+        # Not even root can write through this.
+        (build / name).symlink_to(tmp_path / "missing" / name)
+    output_of("cmake", "--install", build, "--prefix", tmp_path)
+    assert (tmp_path / "share/doc/testwake/copyright").is_file()
+
+
 def test_a_library_that_no_package_holds_gives_no_notices(tmp_path):
     (tmp_path / "libown.a").touch()
     command = [TOP / "scripts/lib/notices.sh", tmp_path / "libown.a"]

@@ -1,6 +1,9 @@
 # What `cmake --install` puts in place, and how CPack wraps that as a .deb and a tarball.
 
 include(GNUInstallDirs)
+set(notices ${PROJECT_BINARY_DIR}/copyright)
+# After an install with sudo these are root's, and the folder's owner can only replace them.
+install(CODE "file(REMOVE \"${notices}\" \"${PROJECT_BINARY_DIR}/install_manifest.txt\")")
 install(TARGETS testwake)
 install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
@@ -36,7 +39,6 @@ endif()
 
 # Gathered when installing, from the system that holds those files. A copy for one's own use can do
 # without them, and a package cannot.
-set(notices ${PROJECT_BINARY_DIR}/copyright)
 install(CODE "
   set(embedded \"${embedded}\")
   execute_process(COMMAND \"${PROJECT_SOURCE_DIR}/scripts/lib/notices.sh\" \${embedded}

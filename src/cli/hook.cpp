@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "commands.hpp"
+#include "reports.hpp"
 #include "test_run.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
@@ -14,6 +15,8 @@
 
 namespace testwake::cli {
 namespace {
+
+constexpr size_t kMostNamedInHook = 5;
 
 engine::Place place_with_git(const Arguments& arguments, const Environment& environment) {
   engine::Place place = engine::find_place(arguments.request, environment);
@@ -33,60 +36,107 @@ std::string hook_command(const git::Checkout& checkout) {
                      checkout.prefix.empty() ? "" : " -C " + shell::quote(checkout.prefix));
 }
 
+struct PushedRef {
+  // As the user typed it.
+  std::string name;
+  std::string revision;
+};
+
 // git gives "LOCAL-REF LOCAL-ID REMOTE-REF REMOTE-ID" for each ref. pre-commit keeps those to
 // itself.
-Strings pushed_revisions(const Environment& environment) {
-  if (const std::string& last = environment.get("PRE_COMMIT_TO_REF"); !last.empty()) return {last};
-  if (const std::string& branch = environment.get("PRE_COMMIT_LOCAL_BRANCH"); !branch.empty())
-    return {branch};
+std::vector<PushedRef> pushed_refs(const Environment& environment) {
+  const std::string& branch = environment.get("PRE_COMMIT_LOCAL_BRANCH");
+  if (const std::string& last = environment.get("PRE_COMMIT_TO_REF"); !last.empty())
+    return {{branch.empty() ? last : branch, last}};
+  if (!branch.empty()) return {{branch, branch}};
   std::string input;
   if (isatty(STDIN_FILENO) == 0) input.assign(std::istreambuf_iterator<char>(std::cin), {});
-  if (text::trim(input).empty()) return {"HEAD"};
-  Strings revisions;
+  if (text::trim(input).empty()) return {{"HEAD", "HEAD"}};
+  std::vector<PushedRef> refs;
   for (const auto line : text::split(input, '\n')) {
     const auto words = text::words(line);
-    // The local ref is as it was typed, and may hold spaces.
+    // The local ref may hold spaces.
     const auto id = words.size() < 4 ? "" : words[words.size() - 3];
     if (id.empty() || !Digest::from_hex(id)) {
       throw Error(fmt::format("'{}' is not a line that git gives a pre-push hook", line));
     }
     const bool is_deletion = id.find_first_not_of('0') == std::string_view::npos;
-    if (!is_deletion && !contains(revisions, id)) revisions.emplace_back(id);
+    if (is_deletion) continue;
+    refs.push_back(
+        {std::string(text::trim(line.substr(0, id.data() - line.data()))), std::string(id)});
   }
-  return revisions;
+  return refs;
 }
 
-int refuse(const std::vector<engine::Discrepancy>& found, const std::string& cause,
-           std::string_view cure) {
-  constexpr size_t kMostListed = 10;
+std::string_view without_namespace(std::string_view ref) {
+  for (const std::string_view start : {"refs/heads/", "refs/tags/"}) {
+    if (ref.starts_with(start)) return ref.substr(start.size());
+  }
+  return ref;
+}
+
+// They differ with every push, so no earlier result would be replayed.
+Environment without_pre_commits_variables(Environment environment) {
+  for (const char* ending : {"", "_FROM_REF", "_TO_REF", "_ORIGIN", "_SOURCE", "_LOCAL_BRANCH",
+                             "_REMOTE_BRANCH", "_REMOTE_NAME", "_REMOTE_URL", "_RUNNING_LEGACY"}) {
+    environment.unset(std::string("PRE_COMMIT") + ending);
+  }
+  return environment;
+}
+
+int refuse(const engine::Discrepancies& found, const std::string& cause, std::string_view cure) {
   std::string message = cause + ':';
-  for (size_t at = 0; at < found.size() && at < kMostListed; ++at)
-    message += fmt::format("\n{}, an input of {}", found[at].file, found[at].project);
-  if (found.size() > kMostListed)
-    message += fmt::format("\nand inputs of {} more", found.size() - kMostListed);
+  size_t listed = 0;
+  for (const auto& [file, projects] : found) {
+    if (listed++ == engine::kMostDiscrepancies) {
+      message += "\nand more";
+      break;
+    }
+    message +=
+        fmt::format("\n{}, an input of {}", file, text::summarize(projects, kMostNamedInHook));
+  }
   log::error(fmt::format("{}\n{}, or push untested with `git push --no-verify`.", message, cure));
   return kFailed;
 }
 
-int judge_commit(const Arguments& arguments, const Environment& environment, const Digest& commit,
-                 bool is_head) {
+int judge_commit(const Arguments& arguments, const Environment& environment,
+                 const engine::Place& place, std::string_view name, const Digest& commit) {
   engine::Request request = arguments.request;
   request.commit = commit;
   report::Terminal terminal(people_descriptor(arguments), environment);
-  TestRun run(arguments, std::move(request), environment, terminal);
-  if (const auto found = engine::discrepancies_before(run.session(), run.plan()); !found.empty()) {
-    return refuse(found,
-                  fmt::format("tests here would not be those of the pushed commit {:.10}. These "
-                              "differ from it",
-                              commit.hex()),
-                  is_head ? "Commit, stash or ignore them" : "Check that commit out");
+  // A report takes a plan.
+  const bool is_reported = arguments.json || wants_reports(arguments, environment);
+  const auto reason = is_reported ? "" : engine::why_it_needs_no_tests(place, request, environment);
+  if (!reason.empty()) {
+    terminal.line(terminal.styled(fmt::format("Nothing to test in {}: {}.", name, reason)));
+    return kPassed;
   }
+  TestRun run(arguments, std::move(request), environment, terminal);
+  const auto judge_work_tree = [&] {
+    const auto found = engine::uncommitted_inputs(run.session(), run.plan());
+    if (found.empty()) return int{kPassed};
+    return refuse(found,
+                  fmt::format("tests here would not be those of {} ({:.10}). These differ from it",
+                              name, commit.hex()),
+                  commit == place.checkout.repository->commit_of("HEAD")
+                      ? "Commit, stash or ignore them"
+                      : "Check that commit out");
+  };
+  if (const int code = judge_work_tree(); code != kPassed) return code;
   if (const auto found = engine::changes_not_checked_out(run.session(), run.plan()); !found.empty())
     return refuse(found, "the commit changes what is not checked out", "Check these out");
   if (const int code = run.run(); code != kPassed) return code;
-  const auto edited = engine::discrepancies_after(run.session(), run.plan(), run.outcome());
-  return edited.empty() ? kPassed
-                        : refuse(edited, "these were edited while the tests ran", "Push again");
+  // The run may have shown inputs that were not known before it.
+  if (const int code = judge_work_tree(); code != kPassed) return code;
+  const auto edited = engine::inputs_edited_meanwhile(run.session(), run.plan(), run.outcome());
+  if (!edited.empty()) return refuse(edited, "these were edited while the tests ran", "Push again");
+  if (const auto files = engine::ignored_files_read(run.session(), run.plan()); !files.empty()) {
+    log::warn(
+        fmt::format("tests read files that git ignores, so {} lacks them: {}. Add them with "
+                    "`git add -f`, or to `inputs` if every checkout makes its own.",
+                    name, text::summarize(files, kMostNamedInHook)));
+  }
+  return kPassed;
 }
 
 }  // namespace
@@ -98,7 +148,8 @@ int run_hook_install(const Arguments& arguments, const Environment& environment)
   terminal.line(
       terminal.styled(git::install_push_hook(repository, hook_command(place.checkout)) + '.'));
   if (git::is_push_hook_shared(repository))
-    terminal.line("It lies in the work tree. Whoever gets it needs testwake on PATH.");
+    terminal.line(
+        "It lies in the work tree, so commit it. Whoever gets it needs testwake on PATH.");
   return kPassed;
 }
 
@@ -110,19 +161,19 @@ int run_hook_uninstall(const Arguments& arguments, const Environment& environmen
 }
 
 int run_hook(const Arguments& arguments, const Environment& environment) {
-  const engine::Place place = place_with_git(arguments, environment);
-  const git::Repository& repository = *place.checkout.repository;
-  std::vector<Digest> judged;
-  for (const auto& revision : pushed_revisions(environment)) {
-    const auto commit = repository.commit_of(revision);
+  const auto refs = pushed_refs(environment);
+  if (refs.empty()) return kPassed;
+  const Environment for_tests = without_pre_commits_variables(environment);
+  const engine::Place place = place_with_git(arguments, for_tests);
+  std::set<Digest> judged;
+  for (const auto& [name, revision] : refs) {
+    const auto commit = place.checkout.repository->commit_of(revision);
     if (!commit) {
-      throw Error(fmt::format("'{}' is no commit, so it cannot be tested. Push it with --no-verify",
-                              revision));
+      throw Error(
+          fmt::format("'{}' is no commit, so it cannot be tested. Push it with --no-verify", name));
     }
-    if (contains(judged, *commit)) continue;
-    judged.push_back(*commit);
-    const int code =
-        judge_commit(arguments, environment, *commit, commit == repository.commit_of("HEAD"));
+    if (!judged.insert(*commit).second) continue;
+    const int code = judge_commit(arguments, for_tests, place, without_namespace(name), *commit);
     if (code != kPassed) return code;
   }
   return kPassed;

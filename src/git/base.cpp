@@ -71,4 +71,10 @@ FoundBase find_base(const Repository& repository, const std::string& wanted,
   throw Error(fmt::format("{} and HEAD share no history. Pass another --base", tip.ref));
 }
 
+bool is_unrelated_to_base(const Repository& repository, const std::string& wanted,
+                          const Digest& commit) {
+  const Tip tip = wanted.empty() ? default_tip(repository) : named_tip(repository, wanted);
+  return !repository.is_shallow() && !repository.merge_base(tip.commit, commit);
+}
+
 }  // namespace testwake::git

@@ -6,18 +6,23 @@
 
 namespace testwake::engine {
 
-struct Discrepancy {
-  std::string project;
-  // One of its inputs that is not as in the commit.
-  RepoPath file;
-};
+// Files that are not as in the commit, each with projects of which it is an input. The search ends
+// once it has more than kMostDiscrepancies.
+using Discrepancies = std::map<RepoPath, Strings>;
+inline constexpr size_t kMostDiscrepancies = 10;
 
-// For the projects that Request::commit selects. Throws Error.
-std::vector<Discrepancy> discrepancies_before(const Session& session, const Plan& plan);
+// Empty unless Request::commit can go without a plan.
+std::string why_it_needs_no_tests(const Place& place, const Request& request,
+                                  const Environment& environment);
+
+// For the projects that Request::commit selects, by the reads that are known now. Throws Error.
+Discrepancies uncommitted_inputs(const Session& session, const Plan& plan);
 // For submodules, and files outside a sparse checkout, that the commit changes.
-std::vector<Discrepancy> changes_not_checked_out(const Session& session, const Plan& plan);
+Discrepancies changes_not_checked_out(const Session& session, const Plan& plan);
 // For files that someone else has edited while those projects were tested.
-std::vector<Discrepancy> discrepancies_after(const Session& session, const Plan& plan,
-                                             const Outcome& outcome);
+Discrepancies inputs_edited_meanwhile(const Session& session, const Plan& plan,
+                                      const Outcome& outcome);
+// What those projects' tests read in their own folders that git ignores, and nothing accounts for.
+Strings ignored_files_read(const Session& session, const Plan& plan);
 
 }  // namespace testwake::engine

@@ -20,4 +20,9 @@ struct FoundBase {
 FoundBase find_base(const Repository& repository, const std::string& wanted,
                     const std::optional<Digest>& commit = std::nullopt);
 
+// Whether the commit has a history of its own, as notes and a branch of built pages do. Throws
+// Error.
+bool is_unrelated_to_base(const Repository& repository, const std::string& wanted,
+                          const Digest& commit);
+
 }  // namespace testwake::git

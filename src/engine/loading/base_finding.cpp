@@ -74,6 +74,11 @@ std::shared_future<git::FoundBase> seek_base(const Session& session) {
   });
 }
 
+std::string wanted_base(const Place& place, const Request& request,
+                        const Environment& environment) {
+  return wanted_base(request, environment, place.registry, ci::event_of(environment));
+}
+
 void fetch_missing_history(const git::Location& location, const Request& request,
                            const Environment& environment, const Registry& registry) {
   if (!compares_with_base(request)) return;

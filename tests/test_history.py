@@ -58,6 +58,8 @@ def test_a_run_goes_on_without_a_locked_or_unwritable_file(sandbox, file):
     with closing(sqlite3.connect(file)) as database:
         database.execute("BEGIN EXCLUSIVE")
         assert warnings_of_a_run(sandbox) == []
+        shown = sandbox.run("testwake", "history")
+        assert (shown.code, "has locked" in shown.stderr) == (2, True), shown
     # Unlike permissions, this stops root too.
     journal = file.with_name("history.sqlite-journal")
     journal.symlink_to("nowhere/journal")

@@ -161,6 +161,7 @@ bool History::transact(Access access, const Work& work) {
       return true;
     } catch (const DatabaseError& error) {
       if (error.kind == DatabaseError::Kind::Busy) {
+        was_locked_ = true;
         log::debug(fmt::format("going on without {}, which is locked", file_));
       } else if (error.kind == DatabaseError::Kind::Newer) {
         trouble(error, "Upgrade testwake");

@@ -38,6 +38,8 @@ int run_history(const Arguments& arguments, const Environment& environment) {
     return kPassed;
   }
   auto pasts = history->read(names, cache::History::Detail::WithTests);
+  if (history->was_locked())
+    throw Error(fmt::format("another run has locked {}. Try again", history->file()));
   std::vector<ProjectRecord> records;
   for (size_t at = 0; at < names.size(); ++at) {
     if (pasts[at].empty()) continue;

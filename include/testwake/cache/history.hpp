@@ -23,6 +23,8 @@ class History {
   const std::string& file() const { return file_; }
   // One for each project.
   std::vector<PastResults> read(const Strings& projects, Detail detail);
+  // Whether a read or a write was given up for another run's lock.
+  bool was_locked() const { return was_locked_; }
   // By project, in one transaction.
   void add(const std::map<std::string, PastResult>& results);
   // One project's results, or with no name the repository's. How many went; nothing on trouble.
@@ -41,6 +43,7 @@ class History {
   std::string file_;
   std::string repository_;
   bool warned_ = false;
+  bool was_locked_ = false;
 };
 
 }  // namespace testwake::cache

@@ -1,10 +1,12 @@
 """`testwake watch`, with real saves."""
 
+import fcntl
 import json
 import os
 import re
 import signal
 import subprocess
+import termios
 from pathlib import Path
 
 import pytest
@@ -16,12 +18,14 @@ IDLE = "Watching for changes"
 
 
 class Watch:
-    def __init__(self, sandbox, *options):
+    def __init__(self, sandbox, *options, **how):
         self.sandbox = sandbox
         self.log = sandbox.outside / "log"
         self.seen = 0
         with self.log.open("w") as log:
-            self.job = sandbox.start("testwake", "watch", "-v", *options, stdout=log, stderr=log)
+            self.job = sandbox.start(
+                "testwake", "watch", "-v", *options, stdout=log, stderr=log, **how
+            )
 
     def until(self, words):
         """What it has printed since the last time, and what has run."""
@@ -151,3 +155,106 @@ def test_it_outlasts_a_broken_registry_and_reports_each_run(sandbox):
     assert [json.loads(line)["exit_code"] for line in report.read_text().splitlines()][:2] == [0, 1]
     job.process.terminate()
     assert job.finish().code == 143
+
+
+def test_a_save_is_tested_though_the_tests_rewrote_that_file(sandbox):
+    sandbox.write("app/test.sh", "sed -i s/untidy/tidy/ code.txt; check || exit; await go")
+    use(sandbox, "app")
+    (sandbox.outside / "go").touch()
+    watch = Watch(sandbox)
+    watch.until(IDLE)
+    watch.after("echo untidy > app/code.txt")
+    watch.after("echo fine > app/code.txt")
+    (sandbox.outside / "go").unlink()
+    sandbox.write("app/code.txt", "untidy again")
+    wait_until((sandbox.outside / "ran").exists)
+    assert "Failing: app" in watch.after("echo bug > app/code.txt; touch $OUTSIDE/go")[0]
+    watch.stop()
+
+
+def test_what_a_generator_rewrites_is_tested(sandbox):
+    sandbox.write("money/test.sh", "cmp -s page ../blog/code.txt || cp page ../blog/code.txt")
+    use(sandbox, "shop")
+    sandbox.shell("""sed -i '0,/"check"/s//"sh test.sh"/' registry.toml; edit money/page""")
+    watch = Watch(sandbox)
+    watch.until(IDLE)
+    assert "Failing: blog" in watch.after("echo bug > money/page")[0]
+    watch.stop()
+
+
+def test_a_save_that_breaks_a_new_edge_tests_its_other_end(sandbox):
+    sandbox.write("lib/package.json", '{"name": "lib", "scripts": {"test": "true"}}')
+    sandbox.write("app/package.json", '{"name": "app"}')
+    sandbox.write("package.json", '{"workspaces": ["app", "lib"]}')
+    sandbox.write(
+        "registry.toml",
+        'packages.lib = { path = "lib", test = "check" }\n'
+        'packages.app = { path = "app", test = "check" }\n',
+    )
+    sandbox.shell("edit {app,lib}/code.txt; branch_off")
+    sandbox.write("app/package.json", '{"name": "app", "dependencies": {"lib": "*"}}')
+    watch = Watch(sandbox)
+    watch.until(IDLE)
+    assert watch.after("""echo '{"name": "other"}' > lib/package.json""")[1] == ["app", "lib"]
+    watch.stop()
+
+
+def test_it_follows_what_says_which_files_git_lists(sandbox):
+    use(sandbox, "shop")
+    sandbox.shell(
+        """git init -q cart/sub; put cart/sub/.gitignore hidden; (cd cart/sub; commit)
+        git submodule -q add ./cart/sub cart/sub; git submodule -q absorbgitdirs
+        put .git/info/exclude a registry.toml; git rm -q --cached registry.toml
+        edit blog/deep/a cart/sub/hidden store/deep/b"""
+    )
+    watch = Watch(sandbox)
+    watch.until(IDLE)
+    assert watch.after("echo registry.toml > .git/info/exclude")[1] == ["blog"]
+    assert watch.after("mkdir -p ~/.config/git; echo b > ~/.config/git/ignore")[1] == ["store"]
+    assert "store/deep/b changed" in watch.after(": > ~/.config/git/ignore")[0]
+    assert watch.after("git -C cart/sub add -f hidden")[1] == ["cart", "store"]
+    assert "Failing: blog" in watch.after("""sed -i '$s/check/false/' registry.toml""")[0]
+    watch.stop()
+
+
+def test_editors_own_files_start_no_run(sandbox):
+    use(sandbox, "shop")
+    watch = Watch(sandbox)
+    watch.until(IDLE)
+    typing = "touch money/{.code.txt.swp,code.txt~,'#code.txt#'}; ln -s me money/.#code.txt"
+    assert watch.after(f"{typing}; echo more > blog/code.txt")[1] == ["blog"]
+    watch.stop()
+
+
+def test_each_report_holds_what_is_still_failing(sandbox):
+    use(sandbox, "shop")
+    sandbox.write("blog/code.txt", "bug")
+    watch = Watch(sandbox, "--json")
+    watch.until(IDLE)
+    news, ran = watch.after("echo more > store/code.txt")
+    assert ran == ["store"]
+    assert '"exit_code": 1' in news
+    watch.stop()
+
+
+def test_enter_runs_again_for_what_no_event_tells_of(sandbox):
+    sandbox.write("app/test.sh", "test -e $OUTSIDE/server")
+    use(sandbox, "app")
+    keyboard, device = os.openpty()
+    watch = Watch(sandbox, stdin=device, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+    assert "Failing: app" in watch.until("Enter runs again")[0]
+    (sandbox.outside / "server").touch()
+    os.write(keyboard, b"\n")
+    assert "1 passed" in watch.until(IDLE)[0]
+    watch.stop()
+    os.close(keyboard)
+    os.close(device)
+
+
+def test_it_ends_when_the_checkout_is_removed(sandbox):
+    use(sandbox, "app")
+    watch = Watch(sandbox)
+    watch.until(IDLE)
+    sandbox.cwd.rename(sandbox.outside / "elsewhere")
+    assert watch.job.finish().code == 2
+    watch.until("has been removed")

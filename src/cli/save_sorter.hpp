@@ -9,11 +9,14 @@
 
 namespace testwake::cli {
 
+// Swap files, locks and backups, which change with typing and not with saving.
+bool is_editors_own(std::string_view name);
+
 class SaveSorter {
  public:
   struct Sorted {
     std::vector<RepoPath> saves;
-    // No watcher saw who wrote them, but they change in run after run.
+    // They change in run after run, and may be saves all the same.
     std::vector<RepoPath> suspects;
   };
 
@@ -25,7 +28,8 @@ class SaveSorter {
 
  private:
   std::set<RepoPath> not_saves_;
-  // By place: in how many unwatched runs in a row it has changed.
+  std::set<RepoPath> made_by_tests_;
+  // By place: in how many runs in a row tests have changed it, or may have.
   std::map<RepoPath, unsigned> streaks_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "background_run.hpp"
 #include "commands.hpp"
+#include "reports.hpp"
 #include "save_sorter.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
@@ -22,15 +23,8 @@ constexpr double kQuietSeconds = 0.03;
 constexpr double kLongestWaitSeconds = 0.5;
 constexpr size_t kMostNamedInWatch = 5;
 
-// As when --bail has stopped the run.
-std::set<RepoPath> folders_left_untested(const TestRun& run) {
-  std::set<RepoPath> folders;
-  const auto& projects = run.plan().workspace->projects;
-  for (size_t at = 0; at < projects.size(); ++at) {
-    if (run.outcome().results[at].status == Status::Cancelled) folders.insert(projects[at].path);
-  }
-  return folders;
-}
+// A job in the background would be stopped for reading its terminal.
+bool has_the_keyboard() { return tcgetpgrp(STDIN_FILENO) == getpgrp(); }
 
 class WatchLoop {
  public:
@@ -45,22 +39,26 @@ class WatchLoop {
     start(std::make_unique<TestRun>(arguments_, arguments_.request, environment_, terminal_,
                                     &tree_.work()));
     while (!stop_.raised()) {
-      const double now = units::steady_seconds();
-      const int wait = due_ ? static_cast<int>(std::max(*due_ - now, 0.0) * 1000 + 1) : -1;
       // With no events asked for, poll() tells only that the other end has gone.
-      std::array<pollfd, 5> ready{{{tree_.descriptor(), POLLIN, 0},
+      std::array<pollfd, 6> ready{{{tree_.descriptor(), POLLIN, 0},
                                    {running_ ? running_->descriptor() : -1, POLLIN, 0},
                                    {stop_.descriptor(), POLLIN, 0},
                                    {STDOUT_FILENO, 0, 0},
-                                   {STDERR_FILENO, 0, 0}}};
-      poll(ready.data(), ready.size(), wait);
+                                   {STDERR_FILENO, 0, 0},
+                                   {has_the_keyboard() ? STDIN_FILENO : -1, POLLIN, 0}}};
+      poll(ready.data(), ready.size(), milliseconds_to_wait());
       if (ready[3].revents != 0 || ready[4].revents != 0) break;
+      if (ready[5].revents != 0 && has_the_keyboard()) take_keys();
       try {
         step(ready[1].revents != 0);
       } catch (const Error& error) {
+        const std::string& top = tree_.work().checkout().top;
+        if (!files::is_folder(top)) throw Error(fmt::format("{} has been removed", top));
         // As for a registry that is half edited. What is owed stays so, until the next save.
         log::error(error.what());
+        say("Nothing more is tested until a save mends that.", report::Colour::Red);
         has_news_ = false;
+        is_stuck_ = true;
       }
     }
     running_.reset();
@@ -68,6 +66,23 @@ class WatchLoop {
   }
 
  private:
+  int milliseconds_to_wait() const {
+    if (due_) return static_cast<int>(std::max(*due_ - units::steady_seconds(), 0.0) * 1000 + 1);
+    // Nothing tells a job that it has come to the foreground.
+    const bool is_in_background = tcgetpgrp(STDIN_FILENO) > 0 && !has_the_keyboard();
+    return is_in_background ? 1000 : -1;
+  }
+
+  // Enter is for what no event tells of: an install, a server, a file that git ignores.
+  void take_keys() {
+    std::array<char, 256> typed;
+    if (read(STDIN_FILENO, typed.data(), typed.size()) <= 0) return;
+    if (running_) running_->cancel();
+    is_cancelled_ = has_news_ = is_asked_again_ = true;
+    tree_.doubt_events();
+    due_ = first_event_ = units::steady_seconds();
+  }
+
   void step(bool has_ended) {
     const double now = units::steady_seconds();
     if (tree_.take_events()) {
@@ -91,11 +106,21 @@ class WatchLoop {
     const double started = units::steady_seconds();
     due_.reset();
     const auto glanced = tree_.glance();
-    if (glanced) decide(*glanced, started);
-    const std::vector<Change> changes = tree_.refresh();
+    if (glanced) decide(without_editors_files(*glanced), started);
+    const std::vector<Change> changes = without_editors_files(tree_.refresh());
     if (!glanced) decide(changes, started);
     for (const auto& change : changes) (running_ ? meanwhile_ : owed_).insert(change.path);
-    has_news_ |= !running_ && !changes.empty();
+    has_news_ |= !running_ && (is_stuck_ || !changes.empty());
+  }
+
+  std::vector<Change> without_editors_files(std::vector<Change> changes) const {
+    const git::Checkout& checkout = tree_.work().checkout();
+    std::erase_if(changes, [&](const Change& change) {
+      return is_editors_own(path::name(change.path)) &&
+             !(checkout.repository &&
+               checkout.repository->index().find(path::join(checkout.prefix, change.path)));
+    });
+    return changes;
   }
 
   // This only tells, and stops a stale run. What runs next is planned from the tree.
@@ -118,10 +143,28 @@ class WatchLoop {
     log::debug(fmt::format("decided in {:.1f} ms", (units::steady_seconds() - started) * 1000));
   }
 
+  // The next graph may lack the edge that a save has broken, and so may the base's.
+  void owe_what_the_last_graph_reaches() {
+    std::vector<Change> changes;
+    for (const auto& file : owed_) {
+      if (planned_on_->has_file(file)) changes.push_back({file});
+    }
+    for (auto& name : forecast_->dependents_of(changes))
+      owed_projects_.try_emplace(std::move(name), "it depended on a file that has changed");
+  }
+
   // Until the first run has come to its end, its selection is owed too.
-  engine::Request next_request() const {
+  engine::Request next_request() {
+    owe_what_the_last_graph_reaches();
     engine::Request request = arguments_.request;
-    if (!has_had_a_run_ || !request.projects.empty()) return request;
+    request.owed_projects = owed_projects_;
+    request.retry_failed |= is_asked_again_;
+    // A report has no line for earlier failures, and would pass without them.
+    if (is_asked_again_ || arguments_.json || wants_reports(arguments_, environment_)) {
+      for (const auto& name : failing_) request.owed_projects.try_emplace(name, "it was failing");
+    }
+    if (!has_had_a_run_ || is_asked_again_ || owed_.empty() || !request.projects.empty())
+      return request;
     request.all = request.fetch = false;
     request.files.clear();
     const git::Checkout& checkout = tree_.work().checkout();
@@ -131,7 +174,7 @@ class WatchLoop {
   }
 
   void start(std::unique_ptr<TestRun> run) {
-    has_news_ = is_cancelled_ = false;
+    has_news_ = is_cancelled_ = is_stuck_ = false;
     planned_on_ = run->session().tree();
     const engine::Session& session = run->session();
     running_ = std::make_unique<BackgroundRun>(std::move(run), showing_);
@@ -144,8 +187,9 @@ class WatchLoop {
     note_standing(run);
     forecast_->load_reads();
     if (!is_cancelled_) {
-      owed_ = folders_left_untested(run);
+      owe_only_what_is_untested(run);
       has_had_a_run_ = true;
+      is_asked_again_ = false;
       run.conclude();
     }
     const auto [saves, suspects] = sorter_.sort(std::exchange(meanwhile_, {}), *planned_on_,
@@ -154,6 +198,16 @@ class WatchLoop {
     owed_.insert(suspects.begin(), suspects.end());
     has_news_ = is_cancelled_ || !saves.empty();
     if (!has_news_) say_how_it_stands(suspects);
+  }
+
+  void owe_only_what_is_untested(const TestRun& run) {
+    owed_.clear();
+    owed_projects_.clear();
+    const auto& projects = run.plan().workspace->projects;
+    for (size_t at = 0; at < projects.size(); ++at) {
+      if (run.outcome().results[at].status == Status::Cancelled)
+        owed_projects_[projects[at].name] = "the last run stopped before it";
+    }
   }
 
   void say_how_it_stands(const std::vector<RepoPath>& suspects) {
@@ -167,7 +221,8 @@ class WatchLoop {
       say("Failing: " + text::summarize({failing_.begin(), failing_.end()}, kMostNamedInWatch),
           report::Colour::Red);
     }
-    say("Watching for changes. Ctrl-C ends it.");
+    say(fmt::format("Watching for changes. {}Ctrl-C ends it.",
+                    has_the_keyboard() ? "Enter runs again, and " : ""));
   }
 
   void note_standing(const TestRun& run) {
@@ -193,13 +248,16 @@ class WatchLoop {
   // When the events so far count as one save.
   std::optional<double> due_;
   double first_event_ = 0;
-  // The files and folders that no finished run has tested, and the changes during the present one.
+  // The files and projects that no finished run has tested, and the changes during the present one.
   std::set<RepoPath> owed_;
+  std::map<std::string, std::string> owed_projects_;
   std::set<RepoPath> meanwhile_;
   SaveSorter sorter_;
   bool has_news_ = false;
   bool has_had_a_run_ = false;
   bool is_cancelled_ = false;
+  bool is_asked_again_ = false;
+  bool is_stuck_ = false;
   std::set<std::string> failing_;
   std::optional<FileTree> planned_on_;
   std::optional<engine::Forecast> forecast_;

@@ -103,6 +103,13 @@ std::shared_ptr<const Repository> WorkTree::nested_repository(std::string_view f
   return found == disk_->repositories.end() ? nullptr : found->second;
 }
 
+std::vector<std::shared_ptr<const Repository>> WorkTree::repositories() const {
+  std::vector<std::shared_ptr<const Repository>> found;
+  found.reserve(disk_->repositories.size());
+  for (const auto& [folder, repository] : disk_->repositories) found.push_back(repository);
+  return found;
+}
+
 std::vector<std::string_view> WorkTree::folders() const {
   std::vector<std::string_view> found;
   for (const auto& folder : disk_->folders) {

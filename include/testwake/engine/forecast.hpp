@@ -15,8 +15,13 @@ class Forecast {
   void load_reads();
   // The names of the projects with tests that the changes reach, also by recorded reads.
   Strings affected_by(const std::vector<Change>& changes) const;
+  // The same by the graph alone.
+  Strings dependents_of(const std::vector<Change>& changes) const;
 
  private:
+  Strings reached(const std::vector<Change>& changes,
+                  const std::vector<std::optional<RepoPath>>& readers) const;
+
   FileTree tree_;
   std::shared_ptr<const Workspace> workspace_;
   graph::InputGraph graph_;

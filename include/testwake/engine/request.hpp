@@ -27,6 +27,8 @@ struct Request {
   Strings only_tests;
   // For `related --run`: just these projects, each with its reason.
   std::optional<std::map<std::string, std::string>> related_projects;
+  // For `watch`: these projects too, each with its reason.
+  std::map<std::string, std::string> owed_projects;
   bool fetch = false;
   // Fill in Plan::spread.
   bool wants_spread = false;

@@ -40,6 +40,8 @@ class WorkTree {
   const std::vector<RepoPath>& ignored_env_files() const { return ignored_env_files_; }
   // The submodule or other repository checked out at this path from the top, if any.
   std::shared_ptr<const Repository> nested_repository(std::string_view folder) const;
+  // The top's own too.
+  std::vector<std::shared_ptr<const Repository>> repositories() const;
 
   // Those that were scanned, from the top.
   std::vector<std::string_view> folders() const;

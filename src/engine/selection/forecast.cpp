@@ -16,8 +16,16 @@ Forecast::Forecast(const Session& session)
 void Forecast::load_reads() { reads_ = local_selecting_reads(cache_folder_, *workspace_); }
 
 Strings Forecast::affected_by(const std::vector<Change>& changes) const {
+  return reached(changes, readers_of(changes, tree_, reads_));
+}
+
+Strings Forecast::dependents_of(const std::vector<Change>& changes) const {
+  return reached(changes, std::vector<std::optional<RepoPath>>(reads_.size()));
+}
+
+Strings Forecast::reached(const std::vector<Change>& changes,
+                          const std::vector<std::optional<RepoPath>>& readers) const {
   const auto reasons = affected({tree_, *workspace_, graph_}, nullptr, changes);
-  const auto readers = readers_of(changes, tree_, reads_);
   Strings names;
   for (size_t at = 0; at < reasons.size(); ++at) {
     const Project& project = workspace_->projects[at];

@@ -240,6 +240,9 @@ std::vector<Decision> select(const Session& session, FoundChanges& found) {
 
   std::vector<Decision> decisions(projects.size());
   for (size_t at = 0; at < projects.size(); ++at) {
+    const auto owed = session.request.owed_projects.find(projects[at].name);
+    if (reasons[at].kind == Reason::Kind::Unaffected && owed != session.request.owed_projects.end())
+      reasons[at] = Reason::stated(owed->second);
     const bool reached = reasons[at].kind != Reason::Kind::Unaffected;
     decisions[at].selected = reached || projects[at].always;
     decisions[at].reason = reached || !projects[at].always

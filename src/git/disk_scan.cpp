@@ -83,9 +83,10 @@ bool is_tracked(const Scope& scope, std::string_view path, bool is_folder) {
 class Scanner {
  public:
   Scanner(const Checkout& checkout, const std::vector<std::string_view>& earlier,
-          const ScanClock& clock)
+          const ScanClock& clock, FolderVisit visit = nullptr)
       : checkout_(checkout),
         clock_(clock),
+        visit_(std::move(visit)),
         top_(open(checkout.top.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
         stamping_device_(files::device_that_stamps_folders(top_.get())) {
     earlier_.reserve(earlier.size());
@@ -216,6 +217,7 @@ class Scanner {
       ++yield.file_count;
       if (item.id.empty()) folder.found->unidentified.push_back(at);
     }
+    if (visit_ && !folder.found->unidentified.empty()) visit_(*folder.found, opened);
     if (folder.before != nullptr) pair_with_earlier(*folder.before, yield.folders);
     return yield;
   }
@@ -327,6 +329,7 @@ class Scanner {
 
   const Checkout& checkout_;
   const ScanClock& clock_;
+  FolderVisit visit_;
   Descriptor top_;
   std::optional<std::uint64_t> stamping_device_;
   std::unordered_map<std::string_view, std::string_view> earlier_;
@@ -353,8 +356,8 @@ bool DiskListing::ignores(std::string_view path) const {
 }
 
 DiskListing scan_disk(const Checkout& checkout, const std::vector<std::string_view>& earlier,
-                      const ScanClock& clock) {
-  return Scanner(checkout, earlier, clock).run();
+                      const ScanClock& clock, const FolderVisit& visit) {
+  return Scanner(checkout, earlier, clock, visit).run();
 }
 
 DiskListing rescan_disk(const Checkout& checkout, const DiskListing& earlier,

@@ -62,10 +62,13 @@ struct DiskListing {
 // listed.
 using ScanClock = std::function<std::int64_t()>;
 
+// Called on the scan's threads for a folder with unidentified files, while it is open.
+using FolderVisit = std::function<void(DiskFolder&, const Descriptor&)>;
+
 // `earlier` are the records of a scan before. Throws Error if the top repository's index is needed
 // and cannot be read.
 DiskListing scan_disk(const Checkout& checkout, const std::vector<std::string_view>& earlier,
-                      const ScanClock& clock);
+                      const ScanClock& clock, const FolderVisit& visit = nullptr);
 // Reads only the folders that `may_differ` names, and new ones below them. The ignore rules must
 // be as they were.
 DiskListing rescan_disk(const Checkout& checkout, const DiskListing& earlier,

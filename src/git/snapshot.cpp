@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <atomic>
 #include <mutex>
 
 #include "testwake/base/codec.hpp"
@@ -67,38 +68,65 @@ class FileReader {
   WorkTree::Reader reader_;
 };
 
-// Returns about how many bytes of the snapshot could be written in the time that this took.
-std::uint64_t identify(DiskListing& disk, const FileReader& reader, const ScanClock& clock) {
-  constexpr std::uint64_t kCostOfOpening = 8192;
-  constexpr size_t kFilesInBatch = 64;
-  std::vector<std::pair<FolderRecord*, std::span<const std::uint32_t>>> batches;
-  std::uint64_t cost = 0;
-  for (auto& folder : disk.folders) {
-    if (folder.record.is_changed()) cost += kCostOfOpening + folder.record.bytes().size();
-    for (const std::uint32_t at : folder.unidentified)
-      cost += kCostOfOpening + folder.record.item(at).stamp.size;
-    for (std::span<const std::uint32_t> rest = folder.unidentified; !rest.empty();) {
-      batches.emplace_back(&folder.record, rest.first(std::min(rest.size(), kFilesInBatch)));
-      rest = rest.subspan(batches.back().second.size());
-    }
+// Gives ids to the files that a scan found new or changed.
+class Identifier {
+ public:
+  Identifier(const FileReader& reader, const ScanClock& clock) : reader_(reader), clock_(clock) {}
+
+  // Right after their stat, the kernel finds files much sooner. The rest wait, so that one large
+  // folder does not keep to one thread.
+  void take_a_batch(DiskFolder& folder, const Descriptor& opened) {
+    auto& places = folder.unidentified;
+    const size_t count = std::min(places.size(), kFilesInBatch);
+    identify(folder.record, opened, std::span(places).last(count));
+    places.resize(places.size() - count);
   }
-  // Read before the files are: any later write then gives a settled file another stamp.
-  const std::int64_t now = batches.empty() ? 0 : clock();
-  parallel_for(batches.size(), [&](size_t next) {
-    const auto [record, places] = batches[next];
-    const Descriptor folder = reader.open_folder(record->path());
+
+  void take_the_rest(DiskListing& disk) {
+    std::vector<std::pair<FolderRecord*, Places>> batches;
+    for (auto& folder : disk.folders) {
+      if (folder.record.is_changed()) cost_ += kCostOfOpening + folder.record.bytes().size();
+      for (Places rest = folder.unidentified; !rest.empty();) {
+        batches.emplace_back(&folder.record, rest.first(std::min(rest.size(), kFilesInBatch)));
+        rest = rest.subspan(batches.back().second.size());
+      }
+    }
+    parallel_for(batches.size(), [&](size_t next) {
+      const auto [record, places] = batches[next];
+      identify(*record, reader_.open_folder(record->path()), places);
+    });
+  }
+
+  // About how many bytes of the snapshot could be written in the time that all this took.
+  std::uint64_t cost() const { return cost_; }
+
+ private:
+  using Places = std::span<const std::uint32_t>;
+
+  static constexpr std::uint64_t kCostOfOpening = 8192;
+  static constexpr size_t kFilesInBatch = 64;
+
+  void identify(FolderRecord& record, const Descriptor& folder, Places places) {
+    // Read before the files are: any later write then gives a settled file another stamp.
+    const std::int64_t now = clock_();
+    std::uint64_t cost = 0;
     for (const std::uint32_t at : places) {
-      Item item = record->item(at);
-      const auto id = reader.id_of(folder, record->path_of(item), item.stamp);
+      Item item = record.item(at);
+      const auto id = reader_.id_of(folder, record.path_of(item), item.stamp);
       // One that cannot be read gets an id that nothing else has.
       item.id =
           id ? *id : Digest::from_raw(fmt::format("?{}", wall_clock_ns() % 1'000'000'000'000'000));
       item.settled = id && item.stamp.settled_at(now);
-      record->set(at, item);
+      record.set(at, item);
+      cost += kCostOfOpening + item.stamp.size;
     }
-  });
-  return cost;
-}
+    cost_ += cost;
+  }
+
+  const FileReader& reader_;
+  const ScanClock& clock_;
+  std::atomic<std::uint64_t> cost_ = 0;
+};
 
 std::vector<std::string_view> records_of(const DiskListing& disk) {
   std::vector<std::string_view> records;
@@ -126,9 +154,12 @@ DiskListing take_snapshot(const Checkout& checkout, const WorkTree::Reader& read
     std::call_once(asked, [&] { now = state.clock_ns(); });
     return now;
   };
-  DiskListing disk = scan_disk(checkout, earlier, clock);
+  Identifier identifier(file_reader, clock);
+  DiskListing disk =
+      scan_disk(checkout, earlier, clock, std::bind_front(&Identifier::take_a_batch, &identifier));
   disk.storage = stored;
-  if (identify(disk, file_reader, clock) * kRunsForOneSave > stored->size() || earlier.empty()) {
+  identifier.take_the_rest(disk);
+  if (identifier.cost() * kRunsForOneSave > stored->size() || earlier.empty()) {
     disk.saving =
         std::async(std::launch::async, [state, bytes = sealed_texts(format, records_of(disk))] {
           state.save(kSnapshotName, bytes);
@@ -142,7 +173,8 @@ DiskListing update_snapshot(const Checkout& checkout, const DiskListing& earlier
   const StateFolder state = checkout.repository ? checkout.repository->state() : StateFolder();
   const ScanClock clock = [now = state.clock_ns()] { return now; };
   DiskListing disk = rescan_disk(checkout, earlier, may_differ, clock);
-  identify(disk, FileReader(checkout, nullptr), clock);
+  const FileReader reader(checkout, nullptr);
+  Identifier(reader, clock).take_the_rest(disk);
   return disk;
 }
 

@@ -28,6 +28,8 @@ size_t hash_of(std::string_view key) {
   return hash;
 }
 
+std::uint32_t tag_of(std::uint64_t hash) { return static_cast<std::uint32_t>(hash >> 32U); }
+
 // Returns the end of the key.
 char* write_key(char* out, const Digest& blob, std::uint8_t language) {
   *out++ = static_cast<char>(blob.raw().size());
@@ -59,21 +61,24 @@ void ScanCache::load(std::string_view name) {
 }
 
 void ScanCache::index_entries() {
-  slots_.assign(std::bit_ceil((entries_.size() + offered_.size()) * 2 + 16), 0);
+  slots_.assign(std::bit_ceil((entries_.size() + offered_.size()) * 2 + 16), {});
   for (size_t entry = 0; entry < entries_.size(); ++entry) insert(entry);
 }
 
 void ScanCache::insert(size_t entry) {
   const size_t mask = slots_.size() - 1;
-  size_t slot = hash_of(key_of(entries_[entry].record)) & mask;
-  while (slots_[slot] != 0) slot = (slot + 1) & mask;
-  slots_[slot] = static_cast<std::uint32_t>(entry + 1);
+  const size_t hash = hash_of(key_of(entries_[entry].record));
+  size_t slot = hash & mask;
+  while (slots_[slot].entry != 0) slot = (slot + 1) & mask;
+  slots_[slot] = {static_cast<std::uint32_t>(entry + 1), tag_of(hash)};
 }
 
 ScanCache::Entry* ScanCache::entry_for(std::string_view key) {
   const size_t mask = slots_.size() - 1;
-  for (size_t slot = hash_of(key) & mask; slots_[slot] != 0; slot = (slot + 1) & mask) {
-    Entry& entry = entries_[slots_[slot] - 1];
+  const size_t hash = hash_of(key);
+  for (size_t slot = hash & mask; slots_[slot].entry != 0; slot = (slot + 1) & mask) {
+    if (slots_[slot].tag != tag_of(hash)) continue;
+    Entry& entry = entries_[slots_[slot].entry - 1];
     if (entry.record.starts_with(key)) return &entry;
   }
   return nullptr;
@@ -82,8 +87,11 @@ ScanCache::Entry* ScanCache::entry_for(std::string_view key) {
 std::optional<std::string_view> ScanCache::find(const Digest& blob, std::uint8_t language) {
   open();
   std::array<char, sizeof blob + 2> key{};
-  Entry* entry = entry_for({key.data(), write_key(key.data(), blob, language)});
+  const std::string_view wanted(key.data(), write_key(key.data(), blob, language));
+  const bool is_next = next_ < entries_.size() && entries_[next_].record.starts_with(wanted);
+  Entry* entry = is_next ? &entries_[next_] : entry_for(wanted);
   if (entry == nullptr) return std::nullopt;
+  next_ = entry - entries_.data() + 1;
   entry->used = true;
   return entry->record.substr(blob.raw().size() + 2);
 }

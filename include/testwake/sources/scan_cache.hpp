@@ -35,6 +35,13 @@ class ScanCache {
     bool used = false;
   };
 
+  struct Slot {
+    // Its place plus one.
+    std::uint32_t entry = 0;
+    // More of its hash, which spares most looks at a record.
+    std::uint32_t tag = 0;
+  };
+
   std::string_view keep(const Digest& blob, std::uint8_t language, std::string_view scan);
   void open();
   void load(std::string_view name);
@@ -50,8 +57,10 @@ class ScanCache {
   std::mutex offering_;
   std::vector<std::string_view> offered_;
   std::vector<Entry> entries_;
-  // Open addressing; each slot is an entry's place plus one.
-  std::vector<std::uint32_t> slots_;
+  // Open addressing.
+  std::vector<Slot> slots_;
+  // The entry after the last one found. A folder's files are asked for in the order that they came.
+  size_t next_ = 0;
   // How many of the entries are in the large file, and in either.
   size_t settled_ = 0;
   size_t saved_ = 0;

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 
 readonly SERVERS=build/servers
+declare -rA SERVER_NEEDS=([nginx]=apt [redis-server]=apt [minio]=micromamba ['turborepo-remote-cache']='Node 20')
 
 # Debian's nginx and redis-server packages start a service, so neither is installed: redis-tools
 # holds the same program under another name, and nginx is only unpacked.
@@ -27,6 +28,7 @@ install_nginx() (
 )
 
 install_minio() {
+  command -v micromamba >/dev/null || return
   micromamba create --quiet --yes --prefix "$PWD/$SERVERS/minio" --override-channels \
     --channel conda-forge minio-server=2025.01.20 >/dev/null &&
     ln -sf ../minio/bin/minio "$SERVERS/bin/"
@@ -46,6 +48,7 @@ install_servers() {
   mkdir -p "$SERVERS/bin"
   for server in nginx redis-server minio turborepo-remote-cache; do
     if [[ -x $SERVERS/bin/$server ]] || command -v "$server" >/dev/null; then continue; fi
-    "install_${server//-/_}" || echo "Could not install $server; see docs/testing.md" >&2
+    "install_${server//-/_}" ||
+      echo "Could not install $server, so its tests will be skipped. It needs ${SERVER_NEEDS[$server]}." >&2
   done
 }

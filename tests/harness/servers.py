@@ -19,6 +19,7 @@ from harness.waiting import wait_until
 
 SECRET = "open-sesame-42"
 S3_KEY_ID = "tester"
+MEANS = {"minio": "micromamba", "turborepo-remote-cache": "Node 20"}
 SEARCH_PATH = f"{TOP}/build/servers/bin{os.pathsep}{os.environ['PATH']}"
 
 NGINX_CONFIG = """\
@@ -79,7 +80,8 @@ class Server:
         if not self.path and os.environ.get("CI") and installer_exists(self.program):
             pytest.fail(f"{self.program} was not installed, and CI may not skip it", pytrace=False)
         if not self.path:
-            pytest.skip(f"needs {self.program}, which scripts/test installs where it can")
+            means = MEANS.get(self.program, "apt")
+            pytest.skip(f"needs {self.program}, which scripts/test installs where there is {means}")
         self.folder = folder
         self.port, self.tls_port = free_ports(2)
         self.certificate = folder / "certificate.pem"

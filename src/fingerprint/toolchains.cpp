@@ -7,6 +7,7 @@
 #include "known_tools.hpp"
 #include "named_programs.hpp"
 #include "testwake/base/log.hpp"
+#include "testwake/base/shebang.hpp"
 #include "testwake/base/shell.hpp"
 #include "testwake/fingerprint/variables.hpp"
 #include "testwake/process/capture.hpp"
@@ -16,16 +17,9 @@ namespace {
 
 constexpr double kProbeSeconds = 30;
 
-std::string first_line(const std::string& file) {
-  constexpr size_t kLongestShebang = 512;
-  const std::string head = files::read_start(file, kLongestShebang);
-  return head.substr(0, head.find('\n'));
-}
-
-std::optional<std::string> interpreter_of(std::string_view shebang) {
-  if (!shebang.starts_with("#!")) return std::nullopt;
-  const auto words = text::words(shebang.substr(2));
-  for (const auto word : words) {
+std::optional<std::string> interpreter_of(const std::string& file) {
+  const std::string line = shebang::line_of(file).value_or("");
+  for (const auto word : text::words(line)) {
     if (path::name(word) != "env" && !word.starts_with('-') && !text::has(word, "=")) {
       return std::string(word);
     }
@@ -154,7 +148,7 @@ Program Toolchains::inspect(const std::string& name, const std::string& file,
   const std::string real = files::real_path(file).value_or(file);
   const auto short_name = path::name(name);
   const KnownTool* known = known_tool(short_name);
-  const auto interpreter = interpreter_of(first_line(real));
+  const auto interpreter = interpreter_of(real);
   const auto portable = [&](const std::string& text) {
     return without_places(text, environment_, top_);
   };

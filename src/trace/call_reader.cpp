@@ -13,6 +13,7 @@
 #include <cstring>
 
 #include "testwake/base/platform.hpp"
+#include "testwake/base/shebang.hpp"
 
 namespace testwake::trace {
 namespace {
@@ -30,11 +31,8 @@ bool gains_privileges(const std::string& program) {
 
 // The kernel opens a script's interpreter without a call that could be trapped.
 std::string interpreter_of(const std::string& script) {
-  constexpr size_t kLongestShebang = 256;
-  if (!files::is_file(script)) return "";
-  const std::string head = files::read_start(script, kLongestShebang);
-  if (!head.starts_with("#!")) return "";
-  const auto words = text::words(std::string_view(head).substr(2, head.find('\n') - 2));
+  const std::string line = shebang::line_of(script).value_or("");
+  const auto words = text::words(line);
   return words.empty() ? "" : std::string(words.front());
 }
 

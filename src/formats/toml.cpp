@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "source.hpp"
+#include "testwake/base/pattern.hpp"
 
 namespace testwake::formats {
 namespace {
@@ -45,6 +46,27 @@ Node convert(const toml::node& value, const Source& source, size_t depth) {
   return Node(Kind::String, date.str(), line);
 }
 
+// toml++ searches plain lists of the tables that headers and dotted keys have made.
+void check_named_tables(std::string_view content, Source source) {
+  constexpr size_t kMostTables = 50'000;
+  static const std::string name = R"([ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*)";
+  static const Pattern naming(
+      fmt::format(R"((?m)^[ \t]*\[\[?{0}(?:\.{0})*\]|(?:^|[{{,]){0}(?:\.{0})+=)", name));
+  if (content.size() < 2 * kMostTables) return;
+  size_t tables = 0;
+  for (size_t from = 0; const auto match = naming.first(content, from);) {
+    const auto key = match->front();
+    from = static_cast<size_t>(key.data() - content.data()) + key.size();
+    tables +=
+        static_cast<size_t>(std::count(key.begin(), key.end(), '.')) + (key.ends_with(']') ? 1 : 0);
+    if (tables <= kMostTables) continue;
+    source.fail(
+        source.line_at(from),
+        fmt::format("its headers and dotted keys name more tables than the limit of {}; split it",
+                    kMostTables));
+  }
+}
+
 // toml++ builds its whole tree before anything can be counted. It limits nested values, but
 // recurses freely on `a.b.c...`, until the stack ends.
 void check_before_parsing(std::string_view content, const Source& source) {
@@ -69,6 +91,7 @@ void check_before_parsing(std::string_view content, const Source& source) {
 Node read_toml(std::string_view content, std::string_view file) {
   const Source source(content, file);
   check_before_parsing(content, source);
+  check_named_tables(content, source);
   try {
     return convert(toml::parse(content), source, 0);
   } catch (const toml::parse_error& error) {

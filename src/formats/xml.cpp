@@ -1,6 +1,7 @@
 #include <pugixml.hpp>
 
 #include "source.hpp"
+#include "testwake/formats/encoding.hpp"
 
 namespace testwake::formats {
 namespace {
@@ -39,6 +40,9 @@ const XmlElement& XmlElement::operator[](std::string_view child) const {
 }
 
 XmlElement read_xml(std::string_view content, std::string_view file) {
+  // pugixml would convert it too, but then count offsets in a text of its own.
+  std::string buffer;
+  content = as_utf8(content, buffer);
   Source source(content, file);
   // pugixml builds its whole tree first. An element has at most two tags.
   source.check_values(static_cast<size_t>(std::count(content.begin(), content.end(), '<')) / 2, 1);

@@ -26,6 +26,9 @@ std::vector<Node> read_yaml_stream(std::string_view content, std::string_view fi
 // The first document.
 Node read_yaml(std::string_view content, std::string_view file);
 
+// JSON or YAML by the file's extension, and else TOML, as Cargo.lock and .cargo/config are.
+Node read_document(std::string_view content, std::string_view file);
+
 struct XmlElement {
   // Without a namespace prefix.
   std::string name;

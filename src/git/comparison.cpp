@@ -136,8 +136,12 @@ FileTree undo(const WorkTree& work, const std::vector<Change>& changes, const Li
     const auto folder = repository_folder(work, path::join(work.checkout().prefix, entry.path));
     return work.nested_repository(folder)->blob(entry.id);
   };
+  const auto read_start = [read, today, replaced](const FileEntry& entry) {
+    return replaced.find(entry.path) ? read(entry) : today.start_of(entry);
+  };
   return {std::move(entries),
           {.read = read,
+           .read_start = read_start,
            .ignores = [today](std::string_view file) { return today.is_git_ignored(file); },
            .prefix = work.checkout().prefix,
            .ignore_rules = today.ignore_rules_hash()}};

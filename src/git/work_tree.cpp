@@ -8,6 +8,7 @@
 #include "testwake/base/codec.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/model/limits.hpp"
+#include "testwake/base/shebang.hpp"
 
 namespace testwake::git {
 namespace {
@@ -42,9 +43,18 @@ std::uint64_t hash_of_ignore_rules(const DiskListing& disk) {
   return hash;
 }
 
+std::string file_of(const Checkout& checkout, const FileEntry& entry) {
+  return path::join(path::join(checkout.top, checkout.prefix), entry.path);
+}
+
+std::string read_start(const Checkout& checkout, const FileEntry& entry) {
+  return entry.absent ? checkout.repository->blob(entry.id)
+                      : files::read_start(file_of(checkout, entry), shebang::kLongestLine);
+}
+
 std::string read_entry(const Checkout& checkout, const FileEntry& entry) {
   if (entry.absent) return checkout.repository->blob(entry.id);
-  const std::string file = path::join(path::join(checkout.top, checkout.prefix), entry.path);
+  const std::string file = file_of(checkout, entry);
   if (const auto stamp = files::link_stamp(file))
     check_size(entry.path, stamp->size, kLargestParsedFile);
   auto bytes = entry.kind == FileKind::Symlink ? files::link_target(file) : files::read(file);
@@ -91,6 +101,8 @@ void WorkTree::list_files() {
       std::move(entries),
       FileTree::Backing{
           .read = [where = checkout_](const FileEntry& entry) { return read_entry(where, entry); },
+          .read_start =
+              [where = checkout_](const FileEntry& entry) { return read_start(where, entry); },
           .ignores = [disk = disk_, prefix = checkout_.prefix](
                          std::string_view file) { return disk->ignores(path::join(prefix, file)); },
           .storage = std::move(storage),

@@ -166,6 +166,11 @@ std::string FileTree::bytes_to_scan(const FileEntry& entry) const {
   return content;
 }
 
+std::string FileTree::start_of(const FileEntry& entry) const {
+  const Backing& backing = state_->backing;
+  return (backing.read_start ? backing.read_start : backing.read)(entry);
+}
+
 FileTree::Reliance FileTree::reliance_on(const FileEntry& entry) const {
   return state_->reliances.at(&entry - files().data());
 }

@@ -84,8 +84,9 @@ void apply(Findings findings, size_t at, Workspace& workspace) {
     project.test_only_files = std::move(findings.test_only_files);
   } else {
     const auto& [file, cause] = findings.unreadable.front();
-    workspace.warnings.push_back(fmt::format(
-        "{}. Until it can be read, {} is taken to import every project.", cause, project.name));
+    workspace.warnings.push_back(
+        fmt::format("{}{}. Until it can be read, {} is taken to import every project.",
+                    cause.starts_with(file) ? "" : file + ": ", cause, project.name));
     for (size_t other = 0; other < workspace.projects.size(); ++other) {
       findings.edges.push_back(
           {.project = other, .origin = {file}, .uses_tests = true, .declared = false});

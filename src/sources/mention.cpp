@@ -4,10 +4,29 @@
 
 namespace testwake::sources {
 
+namespace {
+
+// Mentions may repeat a long start, as the names of `from a.b import c, d` do.
+constexpr size_t kFreeMentionBytes = 4U << 20U;
+constexpr size_t kMostBytesPerByte = 8;
+
+}  // namespace
+
+bool MentionWriter::is_full() const {
+  return packed_.size() > kFreeMentionBytes + kMostBytesPerByte * source_.size();
+}
+
+std::string MentionWriter::finish() && {
+  if (!is_full()) return std::move(packed_);
+  packed_.clear();
+  add({.kind = Kind::Unreadable,
+       .text = "its imports and paths take more room than the limit of 4 MiB and 8 times its size; "
+               "shorten them"});
+  return std::move(packed_);
+}
+
 void MentionWriter::add(const Mention& mention) {
-  // PATH_MAX: nothing longer names a file.
-  constexpr size_t kLongestText = 4096;
-  if (mention.text.empty() || mention.text.size() > kLongestText) return;
+  if (mention.text.empty() || mention.text.size() > kLongestMention || is_full()) return;
   const std::string head{static_cast<char>(mention.kind), static_cast<char>(mention.use)};
   if (!seen_.insert(head + std::string(mention.text)).second) return;
   const auto size = static_cast<std::uint16_t>(mention.text.size());

@@ -68,6 +68,9 @@ enum class Use : std::uint8_t {
   Chore,
 };
 
+// PATH_MAX: nothing longer names a file.
+inline constexpr size_t kLongestMention = 4096;
+
 struct Mention {
   Kind kind = Kind::Path;
   Use use = Use::Code;
@@ -111,9 +114,12 @@ class MentionWriter {
   void add(const Mention& mention);
   // The line of a place in the source. Quickest for places in order.
   int line_at(const char* place);
-  std::string finish() && { return std::move(packed_); }
+  // Past the limit on their size, one mention says that the file is unreadable.
+  std::string finish() &&;
 
  private:
+  bool is_full() const;
+
   std::string_view source_;
   size_t counted_to_ = 0;
   int line_ = 1;

@@ -1,6 +1,7 @@
 // One project's way through its sources: first what its dependents can reach, then its tests.
 #pragma once
 
+#include <tuple>
 #include <unordered_set>
 
 #include "resolver.hpp"
@@ -103,6 +104,7 @@ class ProjectWalk {
   bool for_tests_ = false;
   std::vector<std::pair<const FileEntry*, Mode>> pending_;
   std::set<std::pair<const FileEntry*, Mode>> followed_;
+  std::set<std::tuple<RepoPath, Target::Type, Mode, Use, bool>> visited_;
   std::vector<std::pair<Mention, Source>> left_for_tests_;
   std::unordered_set<Key, Key> seen_;
   std::unordered_set<const JsScope*> seen_scopes_;

@@ -72,9 +72,15 @@ void ProjectWalk::reach_files(const Target& target, const Mention& mention, cons
   const auto whole = glob ? std::span<const size_t>() : resolver_.index().at(target.path);
   add_edges(whole, target.path, source.file, mention.line);
   const Mode mode = mention.use == Use::Setup ? Mode::Whole : source.mode;
+  const auto files = sources_.at_or_below(folder);
+  // Many files may name one large folder. What it holds is gone through once for each use.
+  const auto visit = [&] {
+    return std::tuple(target.path, target.type, mode, mention.use, for_tests_);
+  };
+  if (files.size() > 1 && visited_.contains(visit())) return;
   bool exists = false;
   bool is_needed = false;
-  for (const FileEntry& file : sources_.at_or_below(folder)) {
+  for (const FileEntry& file : files) {
     if (glob && !glob->covers(file.path)) continue;
     exists = true;
     is_needed = is_needed || needs_reference(file);
@@ -93,6 +99,7 @@ void ProjectWalk::reach_files(const Target& target, const Mention& mention, cons
   }
   if (is_needed) add_reference(target, origin);
   if (!exists) reach_missing(target, mention, origin);
+  if (exists && files.size() > 1) visited_.insert(visit());
 }
 
 // Adding the file would count. If git ignores it, it is something that its project builds.

@@ -35,10 +35,16 @@ std::string as_word(const Strings& names) {
 
 // Scripts that start such a script count as starting the tool.
 bool only_releases_start(const Node& scripts, Strings names) {
+  // Past these the tool stays a dependency of every member.
+  constexpr size_t kMostRounds = 16;
+  constexpr size_t kLongestNames = 4096;
+  size_t rounds = 0;
   std::set<std::string> users;
   for (size_t known = SIZE_MAX; known != users.size();) {
     known = users.size();
-    const Pattern starts(as_word(names));
+    const std::string any_name = as_word(names);
+    if (++rounds > kMostRounds || any_name.size() > kLongestNames) return false;
+    const Pattern starts(any_name);
     for (const auto& script : scripts.items()) {
       if (!starts.found_in(script.text()) || !users.insert(script.key()).second) continue;
       if (!is_for_releases(script.key())) return false;

@@ -4,6 +4,7 @@
 #include "testwake/base/codec.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/parallel.hpp"
+#include "testwake/base/shebang.hpp"
 #include "testwake/sources/scans.hpp"
 
 namespace testwake::sources {
@@ -18,9 +19,16 @@ std::string unreadable(const Error& error) {
   return std::move(out).finish();
 }
 
+// A committed program. The zero byte tells it from a script that is being saved, and empty for now.
+bool is_binary(const FileTree& tree, const FileEntry& file, Language language) {
+  if (language != Language::Shebang) return false;
+  const std::string start = tree.start_of(file);
+  return start.find('\0') != std::string::npos && !shebang::line_in(start);
+}
+
 std::string lex_other(const FileTree& tree, const FileEntry& file, Language language) {
   try {
-    return lex(language, tree.bytes(file));
+    return is_binary(tree, file, language) ? "" : lex(language, tree.bytes(file));
   } catch (const Error& error) {
     return unreadable(error);
   }
@@ -34,6 +42,7 @@ bool is_scanned(const FileEntry& file, Language language) {
 
 Scan scan_file(const FileTree& tree, const FileEntry& file, Language language, Lexer lexer) {
   try {
+    if (is_binary(tree, file, language)) return {"", true};
     const std::string bytes = tree.bytes_to_scan(file);
     return {lexer(language, bytes), has_bytes(file, bytes)};
   } catch (const Error& error) {

@@ -37,6 +37,8 @@ class FileTree {
   struct Backing {
     // Throws Error. A symlink's bytes are its target.
     std::function<std::string(const FileEntry&)> read;
+    // Only the first bytes, where that is cheaper than `read`.
+    std::function<std::string(const FileEntry&)> read_start;
     // Whether the tree's ignore rules would hide a file at this path.
     std::function<bool(std::string_view)> ignores;
     // Keeps the entries' paths alive.
@@ -76,7 +78,8 @@ class FileTree {
   std::string bytes(const FileEntry& entry) const;
   // The same for the scan of sources, on whose findings alone the graph depends.
   std::string bytes_to_scan(const FileEntry& entry) const;
-
+  // At least its first bytes, whatever its size. Throws Error.
+  std::string start_of(const FileEntry& entry) const;
   // How the graph may depend on a file's content. A consulted file may make the base's graph
   // differ in a way that matters.
   enum class Reliance : std::uint8_t { None, Read, Consulted };

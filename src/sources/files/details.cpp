@@ -3,6 +3,7 @@
 #include "../lex/lex.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/base/pattern.hpp"
+#include "testwake/formats/encoding.hpp"
 
 namespace testwake::sources {
 namespace {
@@ -53,7 +54,7 @@ void lex_rust_details(const Tokens& tokens, MentionWriter& out) {
     if (token.is("mod") && tokens[at + 1].is_word()) {
       std::string name = path::join(open.empty() ? "" : open.back().first, tokens[at + 1].text);
       if (tokens[at + 2].is(';')) add_detail(Kind::RustModule, name, token, out);
-      if (tokens[at + 2].is('{') && open.size() < kDeepestModule) {
+      if (tokens[at + 2].is('{') && open.size() < kDeepestModule && name.size() < kLongestMention) {
         open.emplace_back(std::move(name), depth);
       }
     }
@@ -86,7 +87,7 @@ std::string lex_details(Language language, std::string_view bytes) {
   // package.json may hold Jest's configuration.
   if (language == Language::PackageJson) language = Language::JsConfig;
   std::string buffer;
-  const auto source = source_text(bytes, buffer);
+  const auto source = formats::as_utf8(bytes, buffer);
   MentionWriter out(source);
   if (language == Language::None) {
     lex_stylesheet(source, out);

@@ -19,6 +19,10 @@ FileTree with_missing(const FileTree& tree, const std::vector<RepoPath>& missing
   };
   return {std::move(entries),
           {.read = read,
+           .read_start =
+               [tree](const FileEntry& entry) {
+                 return tree.has_file(entry.path) ? tree.start_of(entry) : "";
+               },
            .ignores = [tree](std::string_view place) { return tree.is_git_ignored(place); },
            .prefix = tree.prefix()}};
 }

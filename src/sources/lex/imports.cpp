@@ -1,5 +1,6 @@
 // Import statements, language by language.
 #include <unordered_map>
+#include <unordered_set>
 
 #include "lexers.hpp"
 #include "testwake/base/shell.hpp"
@@ -100,7 +101,7 @@ class ImportReader {
     if (name == "resolve") return owner == "meta" || owner.ends_with("equire");
     // The last is createRequire(import.meta.url)("name").
     return name == "import" || name.ends_with("require") || name == "proxyquire" ||
-           contains(requires_, name) || (tokens_[callee].is(')') && tokens_[callee - 1].is("url"));
+           requires_.contains(name) || (tokens_[callee].is(')') && tokens_[callee - 1].is("url"));
   }
 
   // A variable may hold a specifier, or a `require` under another name.
@@ -111,7 +112,7 @@ class ImportReader {
       if (value.is_string()) js_strings_[name] = value.text;
       if (value.is("createRequire") ||
           (tokens_[at + 3].is('.') && tokens_[at + 4].is("createRequire")))
-        requires_.push_back(name);
+        requires_.insert(name);
     } else if (tokens_[at - 1].is('(') && !js_strings_.empty()) {
       const auto known = js_strings_.find(name);
       if (known != js_strings_.end() && is_js_specifier(at))
@@ -154,6 +155,7 @@ class ImportReader {
 
   // Each name may be a submodule, so it is kept as part of the path.
   void python_names(const std::string& module, size_t at) {
+    if (module.size() > kLongestMention) return;
     if (tokens_[at].is('*')) add(Kind::PythonImport, module + "__init__", tokens_[at].text);
     while (tokens_[at].is_word()) {
       const auto place = tokens_[at].text;
@@ -236,7 +238,7 @@ class ImportReader {
   Tokens& tokens_;
   MentionWriter& out_;
   std::unordered_map<std::string_view, std::string_view> js_strings_;
-  std::vector<std::string_view> requires_;
+  std::unordered_set<std::string_view> requires_;
 };
 
 }  // namespace

@@ -66,7 +66,7 @@ std::string alias_pattern(std::string_view key) {
 }
 
 void add_alias(std::string_view key, const SpelledPath& target, int line, MentionWriter& out) {
-  const std::string pattern = alias_pattern(key);
+  const std::string pattern = key.size() > kLongestMention ? "" : alias_pattern(key);
   if (pattern.empty()) return add_path(target, Use::Setup, line, out);
   // Such as "\\.css$", which matches more than its pattern says.
   if (key.ends_with('$') && !key.starts_with('^') && !text::has(target.text, "*")) {

@@ -3,7 +3,9 @@
 #include "lexers.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
+#include "testwake/base/shebang.hpp"
 #include "testwake/base/text.hpp"
+#include "testwake/formats/encoding.hpp"
 
 namespace testwake::sources {
 namespace {
@@ -51,8 +53,9 @@ void lex_code(Language language, std::string_view source, MentionWriter& out) {
 }
 
 Language interpreter_of(std::string_view script) {
-  if (!script.starts_with("#!")) return Language::None;
-  const auto line = script.substr(0, script.find('\n'));
+  const auto found = shebang::line_in(script);
+  if (!found) return Language::None;
+  const auto line = *found;
   if (text::has(line, "python") || text::has(line, "uv run")) return Language::Python;
   if (text::has(line, "ruby")) return Language::Ruby;
   for (const auto* runtime : {"node", "deno", "bun", "tsx"}) {
@@ -63,19 +66,11 @@ Language interpreter_of(std::string_view script) {
 
 }  // namespace
 
-std::string_view source_text(std::string_view bytes, std::string& buffer) {
-  if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF"))
-    return text::without_bom(bytes);
-  // Dropping the zeros of UTF-16 keeps all that is ASCII.
-  buffer = bytes.substr(2);
-  std::erase(buffer, '\0');
-  return buffer.starts_with('\xFF') || buffer.starts_with('\xFE') ? "" : text::without_bom(buffer);
-}
-
 std::string lex(Language language, std::string_view bytes) {
+  if (language == Language::Shebang) language = interpreter_of(text::without_bom(bytes));
+  if (language == Language::None) return "";
   std::string buffer;
-  const auto source = source_text(bytes, buffer);
-  if (language == Language::Shebang) language = interpreter_of(source);
+  const auto source = formats::as_utf8(bytes, buffer);
   MentionWriter out(source);
   if (language == Language::Shell) {
     lex_shell_script(source, out);
@@ -83,7 +78,7 @@ std::string lex(Language language, std::string_view bytes) {
     lex_makefile(source, out);
   } else if (is_program(language)) {
     lex_code(language, source, out);
-  } else if (language != Language::None) {
+  } else {
     try {
       lex_manifest(language, source, out);
     } catch (const Error&) {

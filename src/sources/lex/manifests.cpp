@@ -1,5 +1,6 @@
 // What manifests say about sources: aliases, scripts, and the files that a package ships.
 #include <set>
+#include <unordered_map>
 
 #include "lex.hpp"
 #include "lexers.hpp"
@@ -135,8 +136,19 @@ class ManifestReader {
  private:
   // JSON keeps no lines, so this finds where the string is first written.
   int line_of(const std::string& written) {
-    const size_t at = content_.find('"' + written + '"');
-    return at == std::string_view::npos ? 0 : out_.line_at(content_.data() + at);
+    if (lines_.empty()) index_strings();
+    const auto found = lines_.find(written);
+    return found == lines_.end() ? 0 : found->second;
+  }
+
+  // All that lies between two quotes, since one in a comment would spoil their pairing.
+  void index_strings() {
+    constexpr size_t kNone = std::string_view::npos;
+    for (size_t open = content_.find('"'), close = 0;
+         open != kNone && (close = content_.find('"', open + 1)) != kNone; open = close) {
+      lines_.try_emplace(content_.substr(open + 1, close - open - 1),
+                         out_.line_at(content_.data() + open));
+    }
   }
 
   void add(Kind kind, const std::string& written) {
@@ -158,6 +170,7 @@ class ManifestReader {
 
   void add_aliases(const Node& table) {
     for (const auto& alias : table.items()) {
+      if (alias.key().size() > kLongestMention) continue;
       for_each_string(alias, [&](const Node& target) {
         out_.add({Kind::Alias, Use::Settings, 0, alias.key() + '\n' + target.text()});
       });
@@ -187,6 +200,7 @@ class ManifestReader {
 
   std::string_view content_;
   MentionWriter& out_;
+  std::unordered_map<std::string_view, int> lines_;
 };
 
 }  // namespace

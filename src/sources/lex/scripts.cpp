@@ -13,8 +13,7 @@ bool names_folder(std::string_view before) {
   return is_one_of(before, {"cd", "pushd", "-C", "--prefix", "--cwd", "--dir", "--directory"});
 }
 
-bool names_member(const Strings& command, std::string_view before) {
-  const auto program = command.empty() ? "" : path::name(command.front());
+bool names_member(std::string_view program, std::string_view before) {
   if (program == "cargo") return before == "-p" || before == "--package";
   if (program == "npm" && before == "-w") return true;
   return is_one_of(program, {"npm", "npx", "pnpm", "yarn", "bun", "turbo", "lerna", "uv"}) &&
@@ -48,6 +47,7 @@ class CommandReader {
  private:
   void read_command(const Strings& words) {
     const Strings command = shell::without_prefixes(words);
+    const auto program = command.empty() ? "" : path::name(command.front());
     lex_started(words, use_, line_, out_);
     std::string_view before;
     for (std::string_view word : words) {
@@ -55,7 +55,7 @@ class CommandReader {
         before = word.substr(0, equals);
         word.remove_prefix(equals + 1);
       }
-      if (names_member(command, before)) {
+      if (names_member(program, before)) {
         add_member(word);
       } else if (!leaves_out(before)) {
         read_word(word, before);

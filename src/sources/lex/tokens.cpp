@@ -1,6 +1,7 @@
 #include "tokens.hpp"
 
 #include <array>
+#include <tuple>
 
 #include "testwake/base/text.hpp"
 
@@ -229,14 +230,21 @@ class Tokenizer {
     }
     bool in_class = false;
     const size_t limit = std::min(source_.size(), at_ + kLongestRegex);
-    for (size_t end = at_ + 1; end < limit && source_[end] != '\n'; ++end) {
+    size_t end = at_ + 1;
+    for (; end < limit && source_[end] != '\n'; ++end) {
       const char letter = source_[end];
       if (letter == '\\') ++end;
-      if (letter == '[' || letter == ']') in_class = letter == '[';
+      if (letter == '[' || letter == ']') {
+        in_class = letter == '[';
+        // From a bracket on, the search would only repeat the last one, which found no end.
+        if (end < no_regex_.end)
+          std::tie(end, in_class) = std::pair(no_regex_.end - 1, no_regex_.in_class);
+      }
       if (letter != '/' || in_class) continue;
       emit(Token::Type::Word, at_, end + 1, end + 1);
       return true;
     }
+    no_regex_ = {end, in_class};
     return false;
   }
 
@@ -252,6 +260,11 @@ class Tokenizer {
   // For each template hole that is open, the braces open inside it.
   std::vector<int> holes_;
   std::vector<std::string_view> missing_closers_;
+  // Where the last search for the end of a regular expression gave up.
+  struct {
+    size_t end = 0;
+    bool in_class = false;
+  } no_regex_;
   bool lost_in_template_ = false;
 };
 

@@ -31,6 +31,7 @@ std::optional<std::string> workspace_of(const Node& record) {
 }
 
 javascript::Resolve resolver(const Lock& lock, std::string_view key) {
+  expect_plausible(key);
   return [&lock, key](std::string_view table, const Node& wanted) -> std::optional<EntryId> {
     for (auto place = key; !place.empty(); place = parent_of(place)) {
       if (const auto found = lock.find(fmt::format("{}/{}", place, wanted.key()))) return found;

@@ -3,39 +3,16 @@
 
 #include "readers.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/formats/cargo_manifest.hpp"
 
 namespace testwake::lockfiles {
 namespace {
 
-struct Dependency {
-  const Node* entry;
-  bool is_dev;
-};
-
-std::vector<Dependency> dependencies_of(const Node& manifest) {
-  std::vector<const Node*> holders{&manifest};
-  for (const auto& target : manifest["target"].items()) holders.push_back(&target);
-  std::vector<Dependency> found;
-  for (const Node* holder : holders) {
-    for (const auto& table : holder->items()) {
-      if (!table.key().ends_with("dependencies")) continue;
-      for (const auto& entry : table.items()) {
-        found.push_back({&entry, table.key().starts_with("dev")});
-      }
-    }
-  }
-  return found;
-}
-
 // For each crate that the manifest names, whether only its tests use it. The lockfile does not say.
 std::map<std::string, bool> test_only_crates(const Node& manifest, const Node& root) {
   std::map<std::string, bool> found;
-  for (const auto& [entry, is_dev] : dependencies_of(manifest)) {
-    const bool inherits = (*entry)["workspace"].is_true();
-    const Node& renamed =
-        (inherits ? root["workspace"]["dependencies"][entry->key()] : *entry)["package"];
-    found.try_emplace(renamed.is_string() ? renamed.text() : entry->key(), true).first->second &=
-        is_dev;
+  for (const auto& dependency : formats::cargo::dependencies_of(manifest)) {
+    found.try_emplace(dependency.package(root), true).first->second &= dependency.is_dev;
   }
   return found;
 }
@@ -128,10 +105,9 @@ Lock read_cargo_workspace(const Source& source) {
     if (!package->problem.empty()) continue;
     const Member& member = lock.add_member(package->path, lock.add(folder));
     const Node manifest = source.read(folder, "Cargo.toml");
-    for (const auto& [entry, is_dev] : dependencies_of(manifest)) {
-      const auto inherited =
-          (*entry)["workspace"].is_true() ? lock.find(entry->key()) : std::nullopt;
-      if (inherited) lock.link(is_dev ? member.development : member.exported, *inherited);
+    for (const auto& each : formats::cargo::dependencies_of(manifest)) {
+      const auto inherited = each.is_inherited() ? lock.find(each.entry->key()) : std::nullopt;
+      if (inherited) lock.link(each.is_dev ? member.development : member.exported, *inherited);
     }
   }
   // A dependency that is no project has no edge to pass its part on.

@@ -1,10 +1,14 @@
 // Gradle's version catalogs, by the accessors that build scripts write.
 #include <fmt/core.h>
 
+#include <set>
+
 #include "readers.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
+#include "testwake/formats/encoding.hpp"
 #include "testwake/formats/spellings.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::lockfiles {
 namespace {
@@ -20,11 +24,23 @@ bool is_named(std::string_view file, std::string_view stem) {
          path::name(file).starts_with(fmt::format("{}.gradle", stem));
 }
 
-// Strings match first, and are kept.
-std::string without_comments(std::string script) {
+// Without its comments.
+std::string read_code(const FileTree& tree, std::string_view file) {
+  // Strings match first, and are kept. So is all that follows a comment that never ends.
   static const Pattern token(
-      R"re(("""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|//[^\n]*|/\*(?s:.*?)\*/)re");
-  return token.replace(std::move(script), R"(\1)");
+      R"re(("""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|//[^\n]*|/\*(?s:.*?)\*/|(/\*(?s:.*)))re");
+  // Each string and each use may cost a search through its line.
+  constexpr size_t kLongestLine = 16U << 10U;
+  std::string buffer;
+  const std::string content = tree.text(file).value_or("");
+  check_size(file, content.size(), kLargestScriptFile);
+  const auto script = formats::as_utf8(content, buffer);
+  for (const auto line : text::lines(script)) {
+    if (line.size() <= kLongestLine) continue;
+    throw Error(fmt::format("{} has a line that is longer than the limit of {} KiB", file,
+                            kLongestLine >> 10U));
+  }
+  return token.replace(std::string(script), R"(\1\2)");
 }
 
 class CatalogReader {
@@ -51,6 +67,7 @@ class CatalogReader {
  private:
   void add_alias(std::string_view table, const Node& entry) {
     const std::string key = accessor(table, entry.key());
+    expect_plausible(key);
     const EntryId added = lock_.add(key + canonical(entry));
     lock_.index(key, added);
     for (size_t dot = key.find('.'); dot != std::string::npos; dot = key.find('.', dot + 1)) {
@@ -71,24 +88,28 @@ class CatalogReader {
     static const Pattern included(R"(includeBuild\s*\(?\s*["']([^"']+))");
     Strings names;
     for (const auto& match : stem.all(path::name(source_.file))) names.emplace_back(match[0]);
-    build_logic_.push_back(path::join(source_.folder, "buildSrc"));
+    build_logic_.insert(path::join(source_.folder, "buildSrc"));
     for (const FileEntry* file : files) {
       if (!is_named(file->path, "settings")) continue;
       const auto folder = path::parent(file->path);
-      if (folder != source_.folder) build_logic_.emplace_back(folder);
-      const std::string script = without_comments(source_.tree.text(file->path).value_or(""));
+      if (folder != source_.folder) build_logic_.emplace(folder);
+      const std::string script = read_code(source_.tree, file->path);
       if (text::has(script, "defaultLibrariesExtensionName")) throw Error("it may be renamed");
       for (const auto& match : naming.all(script)) names.emplace_back(match[1]);
       for (const auto& match : included.all(script)) {
-        build_logic_.push_back(path::join(folder, match[1]));
+        build_logic_.insert(path::join(folder, match[1]));
       }
     }
-    return Pattern(fmt::format(R"(\b(?:{})\b((?:\s*\??\.\s*`?\w+`?)*))", text::join(names, "|")));
+    sort_unique(names);
+    const std::string any_name = text::join(names, "|");
+    expect_plausible(any_name);
+    return Pattern(fmt::format(R"(\b(?:{})\b((?:\s*\??\.\s*`?\w+`?)*))", any_name));
   }
 
   bool is_build_logic(std::string_view file) const {
-    return std::any_of(build_logic_.begin(), build_logic_.end(),
-                       [&](const RepoPath& folder) { return path::within(file, folder); });
+    const auto folders = path::ancestors(file);
+    return std::any_of(folders.begin(), folders.end(),
+                       [&](std::string_view folder) { return build_logic_.contains(folder); });
   }
 
   // Who the script's uses count for: its module, unless it can configure others.
@@ -106,16 +127,21 @@ class CatalogReader {
   void scan(std::string_view file, const Pattern& uses) {
     static const Pattern for_tests(
         R"(^\s*(test|androidTest)(Implementation|RuntimeOnly|CompileOnly)\b[^;]*$)");
-    const std::string script = without_comments(source_.tree.text(file).value_or(""));
+    const std::string script = read_code(source_.tree, file);
     const Member user = user_of(file, script);
     if (!is_named(file, "settings") && text::has(script, ".versions.toml")) {
       throw Error(fmt::format("{} reads a catalog itself", file));
     }
     expect_no_other_name(file, script, uses);
     link_lookups(file, script, user.exported);
+    size_t line = 0;
+    size_t line_end = 0;
     for (const auto& match : uses.all(script)) {
       const auto start = static_cast<size_t>(match[0].data() - script.data());
-      const size_t line = script.rfind('\n', start) + 1;
+      if (start >= line_end) {
+        line = script.rfind('\n', start) + 1;
+        line_end = script.find('\n', start);
+      }
       const auto before = std::string_view(script).substr(line, start - line);
       if (!is_use(file, before, match[1])) continue;
       link_accessor(file, for_tests.found_in(before) ? user.development : user.exported, before,
@@ -154,6 +180,7 @@ class CatalogReader {
     std::optional<EntryId> group;
     for (const auto& step : word.all(chain)) {
       key += step[0];
+      expect_plausible(key);
       if (const auto alias = lock_.find(key)) longest = alias;
       key += '.';
       if (const auto below = lock_.find(key)) group = below;
@@ -191,7 +218,7 @@ class CatalogReader {
   }
 
   const Source& source_;
-  std::vector<RepoPath> build_logic_;
+  std::set<RepoPath, std::less<>> build_logic_;
   Lock lock_;
 };
 

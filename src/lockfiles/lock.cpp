@@ -33,6 +33,7 @@ void Lock::link(EntryId from, EntryId to, std::string label) {
 }
 
 Member& Lock::add_member(const RepoPath& folder, EntryId exported, std::string_view development) {
+  expect_plausible(folder);
   const auto [member, is_new] = members.try_emplace(folder);
   if (!is_new) throw Error(fmt::format("it lists '{}' twice", path::display(folder)));
   member->second = {exported, add(fmt::format("development\n{}\n{}", folder, development))};
@@ -109,6 +110,13 @@ std::vector<Digest> Lock::seal() {
     }
   }
   return finished;
+}
+
+void expect_plausible(std::string_view name) {
+  constexpr size_t kLongestName = 1024;
+  if (name.size() <= kLongestName) return;
+  throw Error(fmt::format("'{:.40}' starts a name that is longer than the limit of {} bytes", name,
+                          kLongestName));
 }
 
 Digest digest_of_set(std::vector<Digest> digests) {

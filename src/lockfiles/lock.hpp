@@ -77,6 +77,9 @@ class Lock {
   std::unordered_map<std::string, Indexed> index_;
 };
 
+// For a path or a name whose every start is looked up. Throws Error if no real one is that long.
+void expect_plausible(std::string_view name);
+
 // A digest of the values, in whatever order they come.
 Digest digest_of_set(std::vector<Digest> digests);
 

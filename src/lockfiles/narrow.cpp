@@ -70,25 +70,27 @@ std::vector<Candidate> find_candidates(const FileTree& tree, const std::vector<P
   return found;
 }
 
-std::vector<std::vector<Resolution>> divide(const Candidate& candidate, const FileTree& tree,
-                                            const std::vector<Package>& packages,
-                                            const Audience& audience) {
+std::optional<Shares> divide(const Candidate& candidate, const FileTree& tree,
+                             const std::vector<Package>& packages, const Audience& audience) {
   static const Pattern conflict(R"((?m)^(<{7}|={7}|>{7}))");
   const Format& format = *candidate.format;
   Source source{tree, RepoPath(candidate.file), RepoPath(candidate.folder)};
-  for (const auto& package : packages) {
-    if (package.type != format.type || !path::within(package.path, source.folder)) continue;
-    source.packages.emplace(package.path, &package);
+  auto package = std::partition_point(packages.begin(), packages.end(), [&](const Package& each) {
+    return each.path < source.folder;
+  });
+  for (; package != packages.end() && package->path.starts_with(source.folder); ++package) {
+    if (package->type != format.type || !path::within(package->path, source.folder)) continue;
+    source.packages.emplace(package->path, &*package);
   }
   try {
     source.content = tree.text(source.file).value_or("");
     if (conflict.found_in(source.content)) throw Error("it has the marks of a merge conflict");
     auto shares = shares_of(format.read(source), source, format.type, audience);
-    if (!shares.empty()) log::debug(fmt::format("{} counts by project", source.file));
+    if (shares) log::debug(fmt::format("{} counts by project", source.file));
     return shares;
   } catch (const Error& error) {
     log::debug(fmt::format("{} counts as a whole: {}", source.file, error.what()));
-    return {};
+    return std::nullopt;
   }
 }
 
@@ -98,14 +100,15 @@ void narrow(Workspace& workspace, const std::vector<Package>& packages, const Fi
             const Strings& known_types) {
   const auto candidates = find_candidates(tree, workspace.projects);
   const Audience audience{workspace.projects, ProjectIndex(workspace.projects), known_types};
-  std::vector<std::vector<std::vector<Resolution>>> shares(candidates.size());
+  std::vector<std::optional<Shares>> shares(candidates.size());
   parallel_for(candidates.size(),
                [&](size_t at) { shares[at] = divide(candidates[at], tree, packages, audience); });
   for (size_t at = 0; at < candidates.size(); ++at) {
-    if (!shares[at].empty()) workspace.understood.emplace_back(candidates[at].file);
-    for (size_t project = 0; project < shares[at].size(); ++project) {
-      auto& resolutions = workspace.projects[project].resolutions;
-      resolutions.insert(resolutions.end(), shares[at][project].begin(), shares[at][project].end());
+    auto& share = shares[at];
+    if (!share) continue;
+    workspace.understood.emplace_back(candidates[at].file);
+    for (auto& [project, resolution] : *share) {
+      workspace.projects[project].resolutions.push_back(std::move(resolution));
     }
   }
   sort_unique(workspace.understood);

@@ -15,6 +15,7 @@ bool is_installed(std::string_view place) {
 
 void add_entry(Lock& lock, const Source& source, const Node& record) {
   const std::string& place = record.key();
+  expect_plausible(place);
   if (!record.is_map()) throw Error(fmt::format("'{}' has an unknown shape", place));
   if (!is_installed(place)) {
     const RepoPath folder = path::join(source.folder, place);

@@ -37,10 +37,7 @@ const std::vector<Node>& items_if(const Node& value, bool fits) {
 Node Source::read(std::string_view in_folder, std::string_view name) const {
   const RepoPath other = path::join(in_folder, name);
   const auto written = tree.text(other);
-  if (!written) return {};
-  if (name.ends_with(".json")) return formats::read_json(*written, other);
-  if (name.ends_with(".toml")) return formats::read_toml(*written, other);
-  return formats::read_yaml(*written, other);
+  return written ? formats::read_document(*written, other) : Node();
 }
 
 std::string canonical(const Node& value, Keys left_out) {

@@ -33,28 +33,31 @@ class Division {
         source_(source),
         type_(type),
         audience_(audience),
-        shares_(audience.projects.size()),
         // Git may give the base and the work tree different line endings.
         whole_(Digest::of(text::replace_all(source.content, "\r\n", "\n"))) {}
 
-  std::vector<std::vector<Resolution>> run() && {
+  std::optional<Shares> run() && {
     for (const auto& [folder, member] : lock_.members) give_to_holders(folder, member);
     for (const auto& [folder, package] : source_.packages) {
       if (!lock_.members.contains(folder)) mark_unlisted(*package);
     }
-    if (!is_used()) return {};
-    std::vector<std::vector<Resolution>> found(shares_.size());
-    for (size_t at = 0; at < shares_.size(); ++at) found[at] = resolutions_of(at);
+    if (!is_used()) return std::nullopt;
+    // A file inside one project never counted for those beside it.
+    const bool is_inside_one = is_held();
+    Shares found;
+    for (size_t at = 0; at < audience_.projects.size(); ++at) {
+      if (is_inside_one && !path::within(audience_.projects[at].path, source_.folder)) continue;
+      for (auto& each : resolutions_of(at)) found.emplace_back(at, std::move(each));
+    }
     return found;
   }
 
  private:
   bool is_used() const {
-    for (size_t at = 0; at < shares_.size(); ++at) {
-      const bool is_below = path::within(audience_.projects[at].path, source_.folder);
-      if (is_below && !shares_[at].is_empty()) return true;
-    }
-    return false;
+    return std::any_of(shares_.begin(), shares_.end(), [&](const auto& each) {
+      return path::within(audience_.projects[each.first].path, source_.folder) &&
+             !each.second.is_empty();
+    });
   }
 
   // As with files, a nested member counts for the projects around it, unless they fence it off.
@@ -130,10 +133,9 @@ class Division {
   }
 
   // Whether it may use the file in a way that the file does not show.
-  bool needs_whole(size_t at) const {
-    const Project& project = audience_.projects[at];
-    if (shares_[at].has_unlisted) return true;
-    if (!shares_[at].is_empty()) return false;
+  bool needs_whole(const Project& project, const Share& share) const {
+    if (share.has_unlisted) return true;
+    if (!share.is_empty()) return false;
     // Any Gradle build can load a catalog by its path.
     const bool is_near = path::within(project.path, source_.folder) || type_ == "gradle";
     if (contains(project.types, type_)) return is_near;
@@ -144,10 +146,9 @@ class Division {
 
   std::vector<Resolution> resolutions_of(size_t at) {
     const Project& project = audience_.projects[at];
-    // A file inside one project never counted for those beside it.
-    if (!path::within(project.path, source_.folder) && is_held()) return {};
-    if (needs_whole(at)) return {{source_.file, whole_}};
-    Share& share = shares_[at];
+    const auto known = shares_.find(at);
+    Share share = known == shares_.end() ? Share() : std::move(known->second);
+    if (needs_whole(project, share)) return {{source_.file, whole_}};
     add_referenced(project, share);
     add_imported(project, share);
     if (!share.is_empty()) share.exported.push_back(digests_[Lock::kCommon]);
@@ -162,14 +163,15 @@ class Division {
   const Source& source_;
   std::string_view type_;
   const Audience& audience_;
-  std::vector<Share> shares_;
+  // Few of a large repository's projects have a part in any one file.
+  std::map<size_t, Share> shares_;
   Digest whole_;
 };
 
 }  // namespace
 
-std::vector<std::vector<Resolution>> shares_of(Lock lock, const Source& source,
-                                               std::string_view type, const Audience& audience) {
+std::optional<Shares> shares_of(Lock lock, const Source& source, std::string_view type,
+                                const Audience& audience) {
   return Division(std::move(lock), source, type, audience).run();
 }
 

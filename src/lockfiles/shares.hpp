@@ -1,6 +1,8 @@
 // Dividing one file among the projects.
 #pragma once
 
+#include <optional>
+
 #include "readers.hpp"
 #include "testwake/model/project_index.hpp"
 
@@ -13,8 +15,11 @@ struct Audience {
   const Strings& known_types;
 };
 
-// Each project's resolutions of the file. Nothing if no project uses it: it may then be data.
-std::vector<std::vector<Resolution>> shares_of(Lock lock, const Source& source,
-                                               std::string_view type, const Audience& audience);
+// By a project's position.
+using Shares = std::vector<std::pair<size_t, Resolution>>;
+
+// The projects' resolutions of the file. Nothing if no project uses it: it may then be data.
+std::optional<Shares> shares_of(Lock lock, const Source& source, std::string_view type,
+                                const Audience& audience);
 
 }  // namespace testwake::lockfiles

@@ -75,7 +75,8 @@ class UvReader {
 
   void link_reference(EntryId from, const Node& reference, const std::string& group = {}) {
     const std::string key = key_of(reference, true, true);
-    const std::string label = group + canonical(reference, {"version", "source"});
+    // As a digest, since each extra repeats it.
+    const std::string label(Digest::of(group + canonical(reference, {"version", "source"})).raw());
     lock_.link(from, lock_.at(key), label);
     for (const auto* field : {"extra", "extras"}) {
       for (const auto& extra : reference[field].strings()) {

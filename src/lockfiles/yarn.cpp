@@ -74,8 +74,9 @@ class YarnReader {
       const auto descriptor = text::trim(written);
       // A relative path is bound to the package that wrote it, after "::".
       lock_.index(std::string(descriptor.substr(0, descriptor.find("::"))), entry);
-      javascript::install(lock_, formats::npm_name_in(descriptor), record["bin"], entry);
+      lock_.install(formats::npm_name_in(descriptor), entry);
     }
+    for (const auto& program : record["bin"].items()) lock_.install(program.key(), entry);
     return workspace ? std::nullopt : std::optional(entry);
   }
 
@@ -88,14 +89,20 @@ class YarnReader {
   // Yarn 1 leaves the members out of the file.
   void add_classic_members() {
     const Node& listed = root_["workspaces"];
+    std::set<RepoPath> paths{source_.folder};
     std::vector<Glob> globs;
-    for (const auto& glob : (listed.is_map() ? listed["packages"] : listed).strings()) {
-      globs.emplace_back(path::join(source_.folder, glob));
+    for (const auto& written : (listed.is_map() ? listed["packages"] : listed).strings()) {
+      const RepoPath member = path::join(source_.folder, written);
+      if (Glob::has_wildcard(member)) {
+        globs.emplace_back(member);
+      } else {
+        paths.insert(member);
+      }
     }
     for (const auto& [folder, package] : source_.packages) {
       const RepoPath& place = package->path;
       const auto lists = [&](const Glob& glob) { return glob.matches(place); };
-      if (folder != source_.folder && std::none_of(globs.begin(), globs.end(), lists)) continue;
+      if (!paths.contains(place) && std::none_of(globs.begin(), globs.end(), lists)) continue;
       const Node manifest = source_.read(folder, "package.json");
       Node record = Node::map();
       for (const auto table : formats::kNpmDependencyTables)

@@ -13,6 +13,10 @@ constexpr size_t kNone = std::string::npos;
 // Each opening that is never closed costs a search, which may be through the whole script.
 constexpr size_t kMostSearchesInVain = 32;
 constexpr size_t kLongestCodeLine = 16 * 1024;
+// Each string and call has its line or its brackets read again. An ordinary script needs a few
+// times its size.
+constexpr size_t kMostRereadings = 32;
+constexpr size_t kFreeRereading = 32U << 20U;
 
 struct Excess {
   size_t at;
@@ -47,7 +51,11 @@ std::optional<Excess> excess_in(std::string_view shape) {
 }  // namespace
 
 BracedScript::BracedScript(const FileTree& tree, RepoPath file, std::string& problem)
-    : file_(std::move(file)), code_(read_script(tree, file_, problem)), shape_(code_) {
+    : file_(std::move(file)),
+      code_(read_script(tree, file_, problem)),
+      shape_(code_),
+      problem_(&problem),
+      rereading_(kFreeRereading + kMostRereadings * code_.size()) {
   for (size_t at = 0; at < code_.size();) {
     if (searched_in_vain_ > kMostSearchesInVain * code_.size()) {
       keep_first(problem, file_ + ": too many of its strings or comments never end; close them");
@@ -166,12 +174,22 @@ size_t BracedScript::partner_of(size_t open) const {
   return shape_.size();
 }
 
+std::string_view BracedScript::reread(std::string_view part) const {
+  if (rereading_.spend(part.size())) return part;
+  keep_first(*problem_, origin(part).describe() +
+                            ": more strings and calls on long lines than the limit of rereading "
+                            "allows; break the lines");
+  return part.substr(0, 0);
+}
+
 std::string_view BracedScript::enclosed_after(std::string_view head) const {
+  if (rereading_.is_spent()) return head.substr(head.size());
   const size_t first = offset(head) + head.size();
-  return std::string_view(code_).substr(first, partner_of(first - 1) - first);
+  return reread(std::string_view(code_).substr(first, partner_of(first - 1) - first));
 }
 
 std::string_view BracedScript::arguments_after(std::string_view name) const {
+  if (rereading_.is_spent()) return name.substr(name.size());
   const std::string_view code = code_;
   const size_t first =
       std::min(shape_.find_first_not_of(" \t", offset(name) + name.size()), shape_.size());
@@ -183,17 +201,20 @@ std::string_view BracedScript::arguments_after(std::string_view name) const {
     if (letter == ';' || letter == '}' || letter == '{' || (letter == '\n' && last != ',')) break;
     if (!text::has(" \t\r\n", {&letter, 1})) last = letter;
   }
-  return code.substr(first, end - first);
+  return reread(code.substr(first, end - first));
 }
 
 std::string_view BracedScript::before(std::string_view part) const {
-  const auto head = std::string_view(code_).substr(0, offset(part));
-  return head.substr(head.rfind('\n') + 1);
+  const auto end = std::lower_bound(line_ends_.begin(), line_ends_.end(), offset(part));
+  const size_t start = end == line_ends_.begin() ? 0 : *std::prev(end) + 1;
+  return reread(std::string_view(code_).substr(start, offset(part) - start));
 }
 
 std::string_view BracedScript::after(std::string_view part) const {
-  const auto tail = std::string_view(code_).substr(offset(part) + part.size());
-  return tail.substr(0, tail.find('\n'));
+  const size_t start = offset(part) + part.size();
+  const auto end = std::lower_bound(line_ends_.begin(), line_ends_.end(), start);
+  return reread(
+      std::string_view(code_).substr(start, end == line_ends_.end() ? kNone : *end - start));
 }
 
 Origin BracedScript::origin(std::string_view part) const {
@@ -201,8 +222,28 @@ Origin BracedScript::origin(std::string_view part) const {
   return {file_, 1 + static_cast<int>(end - line_ends_.begin())};
 }
 
+Regions::Regions(std::vector<std::string_view> parts) {
+  std::sort(parts.begin(), parts.end(), [](std::string_view left, std::string_view right) {
+    return left.begin() < right.begin();
+  });
+  for (const auto part : parts) {
+    if (parts_.empty() || parts_.back().end() < part.begin()) {
+      parts_.push_back(part);
+    } else if (parts_.back().end() < part.end()) {
+      parts_.back() = {parts_.back().begin(), part.end()};
+    }
+  }
+}
+
+bool Regions::hold(std::string_view part) const {
+  const auto region =
+      std::partition_point(parts_.begin(), parts_.end(),
+                           [&](std::string_view each) { return each.end() <= part.begin(); });
+  return region != parts_.end() && region->begin() <= part.begin();
+}
+
 std::string with_wildcards(std::string_view content) {
-  static const Pattern interpolation(R"(\$\{[^}]*\}|\$\w+(?:\.\w+)*|\\\([^)]*\)+)");
+  static const Pattern interpolation(R"(\$\{[^}]*\}?|\$\w+(?:\.\w+)*|\\\([^)]*\)*)");
   return interpolation.replace(std::string(content), "*");
 }
 

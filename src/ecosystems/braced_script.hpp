@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "allowance.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/model/file_tree.hpp"
 #include "testwake/model/workspace.hpp"
@@ -15,7 +16,7 @@ namespace testwake::ecosystems {
 class BracedScript {
  public:
   // If the file cannot be read, is past a limit, or its brackets do not pair up, that goes into
-  // `problem`.
+  // `problem`. So does asking too much of it later, after which parts come back empty.
   BracedScript(const FileTree& tree, RepoPath file, std::string& problem);
 
   const std::string& code() const { return code_; }
@@ -43,6 +44,8 @@ class BracedScript {
   // Returns `next`.
   size_t note_unclosed(size_t next, size_t searched_to);
   size_t partner_of(size_t open) const;
+  // Counts a part that is handed out to be read again.
+  std::string_view reread(std::string_view part) const;
 
   RepoPath file_;
   std::string code_;
@@ -50,6 +53,23 @@ class BracedScript {
   std::string shape_;
   std::vector<size_t> line_ends_;
   size_t searched_in_vain_ = 0;
+  std::string* problem_;
+  mutable Allowance rereading_;
+};
+
+// Parts of one script, which may overlap.
+class Regions {
+ public:
+  Regions() = default;
+  explicit Regions(std::vector<std::string_view> parts);
+
+  // Whether `part` starts in one of them.
+  bool hold(std::string_view part) const;
+  // In order, with those that overlap joined.
+  const std::vector<std::string_view>& all() const { return parts_; }
+
+ private:
+  std::vector<std::string_view> parts_;
 };
 
 // A string's content with `*` for each interpolation.

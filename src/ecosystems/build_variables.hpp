@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "allowance.hpp"
 #include "testwake/base/text.hpp"
 #include "testwake/model/file_tree.hpp"
 
@@ -15,19 +16,24 @@ namespace testwake::ecosystems {
 class BuildVariables {
  public:
   // `opening` is "${" or "$(".
-  explicit BuildVariables(std::string_view opening) : opening_(opening) {}
+  explicit BuildVariables(std::string_view opening);
 
-  void set(const std::string& name, Strings values) { values_[name] = std::move(values); }
+  void set(const std::string& name, Strings values);
   void add(const std::string& name, const Strings& values);
   // Every way to read the text. What cannot be known becomes `*`.
   Strings expand(std::string_view written) const;
+  // Empty, unless so much was expanded that every variable now reads as `*`.
+  std::string problem(std::string_view file) const;
 
  private:
   Strings expand(std::string_view written, int& budget) const;
   Strings values_of(std::string_view name, int& budget) const;
+  void extend(Strings& heads, std::string_view between, Strings tails) const;
 
   std::string_view opening_;
+  // Each list is sorted.
   std::map<std::string, Strings, std::less<>> values_;
+  mutable Allowance text_;
 };
 
 // Stands for a folder's absolute path, as the value of a variable.

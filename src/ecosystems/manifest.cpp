@@ -6,25 +6,17 @@
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
 #include "testwake/formats/documents.hpp"
+#include "testwake/formats/encoding.hpp"
 #include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems {
-namespace {
-
-Node parse(std::string_view content, std::string_view file) {
-  if (file.ends_with(".json")) return formats::read_json(content, file);
-  if (file.ends_with(".yaml")) return formats::read_yaml(content, file);
-  return formats::read_toml(content, file);
-}
-
-}  // namespace
 
 Manifest Manifest::read(const FileTree& tree, std::string_view folder, std::string_view name) {
   Manifest manifest{.file = path::join(folder, name)};
   try {
     const auto content = tree.text(manifest.file);
     if (!content) return manifest;
-    manifest.root = parse(*content, manifest.file);
+    manifest.root = formats::read_document(*content, manifest.file);
     manifest.expect_map(manifest.root);
   } catch (const Error& error) {
     manifest.problem = error.what();
@@ -63,9 +55,12 @@ std::string read_text(const FileTree& tree, std::string_view file, std::string& 
 
 std::string read_script(const FileTree& tree, std::string_view file, std::string& problem) {
   try {
-    std::string content = tree.text(file).value_or("");
+    const std::string content = tree.text(file).value_or("");
     check_size(file, content.size(), kLargestScriptFile);
-    return content;
+    std::string buffer;
+    // pip, Python and Gradle end a line at a lone carriage return too.
+    return text::replace_all(text::replace_all(formats::as_utf8(content, buffer), "\r\n", "\n"),
+                             "\r", "\n");
   } catch (const Error& error) {
     keep_first(problem, error.what());
     return "";

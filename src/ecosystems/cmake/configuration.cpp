@@ -14,6 +14,7 @@ namespace {
 
 // Bounds files that include each other.
 constexpr size_t kMostFiles = 100'000;
+constexpr size_t kMostRepeatedWords = 2'000'000;
 
 bool gates_tests(const std::string& option, const std::string& project) {
   static const Pattern gate(R"((?:^|_)(?:build|enable|with)_?(?:unit_?)?test(?:s|ing)?$)");
@@ -32,6 +33,14 @@ bool is_own_code(const RepoPath& folder, const RepoPath& top) {
   return path::within(folder, top) && !vendored.found_in(path::relative(folder, top) + "/");
 }
 
+// In words, of which a long one counts as several.
+size_t weight_of(const Call& call) {
+  constexpr size_t kLongWord = 64;
+  size_t weight = 1 + call.name.size() / kLongWord;
+  for (const auto& word : call.arguments) weight += 1 + word.size() / kLongWord;
+  return weight;
+}
+
 class Walk {
  public:
   Walk(const FileTree& tree, const RepoPath& folder) : tree_(tree), top_(folder) {
@@ -42,6 +51,7 @@ class Walk {
 
   Configuration run() && {
     enter(top_);
+    keep_first(result_.package.problem, variables_.problem(result_.package.manifest));
     sort_unique(result_.test_options);
     return std::move(result_);
   }
@@ -58,6 +68,12 @@ class Walk {
     variables_.set("PROJECT_SOURCE_DIR", project);
   }
 
+  const std::vector<Call>& calls_in(const RepoPath& file) {
+    const auto [calls, is_new] = parsed_.try_emplace(file);
+    if (is_new) calls->second = read_listfile(tree_, file, result_.package.problem);
+    return calls->second;
+  }
+
   void read(const RepoPath& file) {
     if (contains(open_, file)) return;
     std::string& problem = result_.package.problem;
@@ -67,8 +83,15 @@ class Walk {
                                              "less often",
                                              file, kMostFiles));
     }
+    const bool is_first = read_.insert(file).second;
     open_.push_back(file);
-    for (const auto& call : read_listfile(tree_, file, problem)) {
+    for (const auto& call : calls_in(file)) {
+      if (!is_first && !repeats_.spend(weight_of(call))) {
+        keep_first(problem, fmt::format("{}: past the limit of {} words in files "
+                                        "that are included again; include files less often",
+                                        file, kMostRepeatedWords));
+        break;
+      }
       variables_.set("CMAKE_CURRENT_SOURCE_DIR", {anchored(folder_)});
       variables_.set("CMAKE_CURRENT_LIST_DIR", {anchored(path::parent(file))});
       variables_.set("CMAKE_CURRENT_LIST_FILE", {anchored(file)});
@@ -165,14 +188,19 @@ class Walk {
   void link_paths(const std::string& value, const Origin& origin) {
     // Generator expressions and flags wrap paths in other text.
     static const Pattern piece(R"([^\s<>:,="']+)");
+    const auto may_lead_out = [](std::string_view part) {
+      return is_anchored(part) || text::has(part, "../");
+    };
+    if (!may_lead_out(value)) return;
     for (const auto& match : piece.all(value)) {
-      if (!is_anchored(match[0]) && !text::has(match[0], "../")) continue;
+      if (!may_lead_out(match[0])) continue;
       if (const auto place = locate(tree_, folder_, match[0])) link(*place, origin);
     }
   }
 
   // A wildcard may be that of GLOB_RECURSE, which also looks in the folders below.
   void link(const RepoPath& place, const Origin& origin) {
+    if (!linked_.insert(place).second) return;
     const bool may_recurse = text::has(path::name(place), "*");
     link_outside(result_.package, tree_,
                  may_recurse
@@ -197,7 +225,7 @@ class Walk {
   }
 
   bool speaks_for_itself(const RepoPath& folder) {
-    const auto calls = read_listfile(tree_, path::join(folder, kListfile), result_.package.problem);
+    const auto& calls = calls_in(path::join(folder, kListfile));
     return std::any_of(calls.begin(), calls.end(),
                        [](const Call& call) { return call.name == "project"; });
   }
@@ -218,7 +246,11 @@ class Walk {
   RepoPath folder_;
   bool is_own_code_ = true;
   std::vector<RepoPath> open_;
+  std::map<RepoPath, std::vector<Call>> parsed_;
+  std::set<RepoPath> read_;
+  std::set<RepoPath> linked_;
   size_t files_read_ = 0;
+  Allowance repeats_{kMostRepeatedWords};
   BuildVariables variables_{"${"};
   Configuration result_;
 };

@@ -1,6 +1,8 @@
 #include "evaluation.hpp"
 
+#include <deque>
 #include <set>
+#include <utility>
 
 #include "../build_variables.hpp"
 #include "../links.hpp"
@@ -65,12 +67,13 @@ class Evaluator {
     import_above("Directory.Build.targets");
     for (const auto& item : items_) read_item(item);
     result_.is_test_project &= !is_ruled_out_;
+    keep_first(result_.package.problem, properties_.problem(file_));
     return std::move(result_);
   }
 
  private:
   struct Item {
-    XmlElement element;
+    const XmlElement* element;
     RepoPath file;
     bool is_conditional;
   };
@@ -85,7 +88,8 @@ class Evaluator {
     if (open_elements_ > 2 * kDeepestScript)
       return keep_first(result_.package.problem, chain_too_long(file));
     try {
-      read(formats::read_xml(tree_.text(file).value_or(""), file), file, is_conditional);
+      documents_.push_back(formats::read_xml(tree_.text(file).value_or(""), file));
+      read(documents_.back(), file, is_conditional);
     } catch (const Error& error) {
       keep_first(result_.package.problem, error.what());
     }
@@ -104,7 +108,7 @@ class Evaluator {
       mark_as_test(file, is_conditional);
     }
     if (group == "ItemGroup" || group == "Target")
-      items_.push_back({element, file, is_conditional});
+      items_.push_back({&element, file, is_conditional});
     for (const auto& child : element.children) read(child, file, is_conditional, element.name);
     --open_elements_;
   }
@@ -137,11 +141,12 @@ class Evaluator {
     for (const auto& place : places(attribute(element, "Project"), file, path::parent(file))) {
       link(place, {file, element.line});
       if (tree_.has_file(place)) import(place, is_conditional);
-      if (!text::has(place, "*")) continue;
+      if (!text::has(place, "*") || !imported_.insert(place).second) continue;
+      const Glob glob(place, Glob::Braces::Literal);
       for (const auto* entry : tree_.under(Glob::fixed_prefix(place))) {
         const bool is_msbuild =
             text::is_one_of(path::extension(entry->path), {".props", ".targets"});
-        if (is_msbuild && Glob(place, Glob::Braces::Literal).matches(entry->path)) {
+        if (is_msbuild && glob.matches(entry->path)) {
           import(RepoPath(entry->path), is_conditional);
         }
       }
@@ -150,7 +155,7 @@ class Evaluator {
 
   // An item's path starts from the project, whichever file declares it.
   void read_item(const Item& item) {
-    const XmlElement& element = item.element;
+    const XmlElement& element = *item.element;
     const Origin origin{item.file, element.line};
     const std::string& written =
         attribute(element, element.name == "MSBuild" ? "Projects" : "Include");
@@ -172,11 +177,12 @@ class Evaluator {
     const std::string name(path::name(text::replace_all(value, "\\", "/")));
     const auto place =
         is_open ? (name.ends_with("proj") ? "**/" + name : "**") : locate(tree_, folder_, value);
-    if (place) result_.project_references.emplace_back(*place, origin);
+    if (place && referenced_.insert(*place).second)
+      result_.project_references.emplace_back(*place, origin);
   }
 
   void link(const RepoPath& place, const Origin& origin) {
-    link_outside(result_.package, tree_, place, origin);
+    if (linked_.insert(place).second) link_outside(result_.package, tree_, place, origin);
   }
 
   std::vector<RepoPath> places(const std::string& written, const RepoPath& file,
@@ -195,7 +201,8 @@ class Evaluator {
     properties_.set("msbuildthisfile", {std::string(path::name(file))});
     std::string folded = written;
     for (const auto& match : property.all(written)) {
-      folded = text::replace_all(folded, match[0], text::lower(match[0]));
+      folded.replace(static_cast<size_t>(match[0].data() - written.data()), match[0].size(),
+                     text::lower(match[0]));
     }
     Strings entries;
     for (const auto& list : properties_.expand(with_functions_called(folded, file))) {
@@ -207,13 +214,21 @@ class Evaluator {
   // Only the functions that spell or find a path.
   std::string with_functions_called(std::string written, const RepoPath& file) const {
     static const Pattern call(R"(\$\(\[[\w.]+\]::(\w+)\(((?:[^()]|\$\(\w+\))*)\)\))");
-    while (const auto found = call.first(written)) {
-      Strings arguments;
-      for (const auto each : text::split((*found)[2], ',')) {
-        const std::string unquoted = text::replace_all(text::trim(each), "'", "");
-        arguments.push_back(properties_.expand(unquoted).front());
+    // Each round makes the innermost calls. Those that are left read as wildcards.
+    constexpr int kDeepestCall = 16;
+    for (int round = 0; round < kDeepestCall && call.found_in(written); ++round) {
+      std::string made;
+      const char* rest = written.data();
+      for (const auto& found : call.all(written)) {
+        Strings arguments;
+        for (const auto each : text::split(found[2], ',')) {
+          const std::string unquoted = text::replace_all(text::trim(each), "'", "");
+          arguments.push_back(properties_.expand(unquoted).front());
+        }
+        made.append(rest, found[0].data()).append(result_of(found[1], arguments, file));
+        rest = found[0].data() + found[0].size();
       }
-      written = text::replace_all(written, (*found)[0], result_of((*found)[1], arguments, file));
+      written = std::move(made.append(rest, std::as_const(written).data() + written.size()));
     }
     return written;
   }
@@ -238,6 +253,10 @@ class Evaluator {
   // By name in lower case.
   BuildVariables properties_{"$("};
   std::set<RepoPath> imported_;
+  std::set<RepoPath> linked_;
+  std::set<RepoPath> referenced_;
+  // The items point into these.
+  std::deque<XmlElement> documents_;
   std::vector<Item> items_;
   // Across files, since both nest on the call stack.
   size_t open_elements_ = 0;

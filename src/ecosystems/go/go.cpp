@@ -1,4 +1,5 @@
 // Go modules and workspaces.
+#include <set>
 #include <unordered_set>
 
 #include "../ecosystem.hpp"
@@ -89,18 +90,17 @@ class Discovery {
  private:
   void add_work(const RepoPath& folder) {
     Work work{read_mod_file(survey_.tree(), folder, "go.work")};
+    std::set<std::pair<std::string, RepoPath>> replaced;
     const auto add_replacements = [&](const ModFile& file) {
-      for (const auto& replacement : file.replacements) {
-        const auto [first, last] = work.sources.equal_range(replacement.module);
-        const auto is_same = [&](const auto& known) { return known.second == replacement.folder; };
-        if (std::none_of(first, last, is_same)) {
-          work.sources.emplace(replacement.module, replacement.folder);
-        }
+      for (const auto& each : file.replacements) {
+        if (replaced.emplace(each.module, each.folder).second)
+          work.sources.emplace(each.module, each.folder);
       }
     };
     for (const auto& used : work.file.uses) {
       const auto at = index_.at(used);
       if (!at || !work.used.insert(used).second) continue;
+      replaced.emplace(modules_[*at].module, used);
       work.sources.emplace(modules_[*at].module, used);
       // In a workspace, each module's replacements apply to all.
       add_replacements(modules_[*at]);
@@ -177,8 +177,7 @@ class Discovery {
     const Sources* shared = shared_sources(module.folder);
     std::unordered_set<std::string_view> required;
     for (const auto& requirement : module.requirements) {
-      required.insert(requirement.module);
-      if (shared == nullptr) continue;
+      if (!required.insert(requirement.module).second || shared == nullptr) continue;
       const auto [first, last] = shared->equal_range(requirement.module);
       for (auto source = first; source != last; ++source) {
         package.links.push_back({source->second, requirement.origin});

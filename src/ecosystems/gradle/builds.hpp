@@ -17,6 +17,8 @@ struct Build {
   std::vector<Package> packages;
   // The builds that it includes, directly or not, and itself.
   std::set<size_t> composite;
+  // The builds whose composite it is in.
+  std::vector<size_t> includers;
 };
 
 class Scripts {
@@ -39,9 +41,9 @@ class Scripts {
   std::map<RepoPath, ScriptFacts> read_;
 };
 
-// Adds the links, references and problems of one build's packages. `projects` holds the folder of
-// every package that is a project.
-void link_build(const FileTree& tree, Scripts& scripts, std::vector<Build>& builds, size_t at,
-                const FolderIndex& projects);
+// Adds the links, references and problems of every build's packages. `roots` runs parallel to
+// `builds`, and `projects` holds the folder of every package that is a project.
+void link_builds(const FileTree& tree, Scripts& scripts, std::vector<Build>& builds,
+                 const FolderIndex& roots, const FolderIndex& projects);
 
 }  // namespace testwake::ecosystems::gradle

@@ -1,9 +1,12 @@
 // Gradle builds: which modules are projects, and how each is tested.
+#include <utility>
+
 #include "../ecosystem.hpp"
 #include "../manifest.hpp"
 #include "builds.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems {
 namespace gradle {
@@ -29,7 +32,7 @@ class Discovery {
 
   std::vector<Package> run() && {
     find_builds();
-    for (size_t at = 0; at < builds_.size(); ++at) gather_composite(at, at);
+    for (size_t at = 0; at < builds_.size(); ++at) gather_composite(at);
     FolderIndex projects;
     for (auto& build : builds_) {
       describe(build);
@@ -37,8 +40,7 @@ class Discovery {
         if (package.is_project) projects.add(package.path);
       }
     }
-    for (size_t at = 0; at < builds_.size(); ++at)
-      link_build(tree_, scripts_, builds_, at, projects);
+    link_builds(tree_, scripts_, builds_, index_, projects);
     std::vector<Package> packages;
     for (auto& build : builds_) {
       for (size_t at = 0; at < build.packages.size(); ++at) {
@@ -75,10 +77,22 @@ class Discovery {
     }
   }
 
-  void gather_composite(size_t at, size_t member) {
-    if (!builds_[at].composite.insert(member).second) return;
-    for (const auto& inclusion : builds_[member].settings.inclusions) {
-      if (const auto other = index_.at(inclusion.folder)) gather_composite(at, *other);
+  void gather_composite(size_t at) {
+    Build& build = builds_[at];
+    build.composite = {at};
+    std::vector<size_t> level{at};
+    for (size_t depth = 0; !level.empty(); ++depth) {
+      if (depth > kDeepestScript) {
+        return keep_first(build.settings.problem,
+                          chain_too_long(path::display(build.settings.folder)));
+      }
+      for (const size_t member : std::exchange(level, {})) {
+        builds_[member].includers.push_back(at);
+        for (const auto& inclusion : builds_[member].settings.inclusions) {
+          const auto other = index_.at(inclusion.folder);
+          if (other && build.composite.insert(*other).second) level.push_back(*other);
+        }
+      }
     }
   }
 
@@ -107,17 +121,14 @@ class Discovery {
            survey_.stands_alone(folder, is_tested || included_.contains(folder));
   }
 
-  bool has_content(const Settings& settings, const Module& module) {
+  bool has_content(const Settings& settings, const Module& module, bool has_children) {
     if (module.is_guessed && survey_.is_incidental(module.folder)) return false;
     if (tree_.has_folder(path::join(module.folder, "src")) ||
         scripts_.any(module, &ScriptFacts::has_own_code)) {
       return true;
     }
     if (module.path == ":") return settings.modules.size() == 1 && !module.scripts.empty();
-    return !module.scripts.empty() ||
-           std::none_of(settings.modules.begin(), settings.modules.end(), [&](const Module& each) {
-             return each.path.starts_with(module.path + ":");
-           });
+    return !module.scripts.empty() || !has_children;
   }
 
   void describe(Build& build) {
@@ -129,13 +140,18 @@ class Discovery {
     std::string problem = settings.problem;
     for (const auto& file : settings.modules.front().scripts)
       keep_first(problem, scripts_[file].problem);
+    std::set<std::string> paths;
+    for (const auto& module : settings.modules) paths.insert(module.path);
     for (const auto& module : settings.modules) {
       const bool is_root = module.path == ":";
+      const auto next = paths.lower_bound(module.path + ":");
+      const bool has_children = next != paths.end() && next->starts_with(module.path + ":");
       build.packages.push_back(
           {.path = module.folder,
            .name = is_root ? settings.name : module.path.substr(1),
            .manifest = module.scripts.empty() ? module.folder : module.scripts.front(),
-           .is_project = live && !path::leaves_root(module.folder) && has_content(settings, module),
+           .is_project = live && !path::leaves_root(module.folder) &&
+                         has_content(settings, module, has_children),
            .test = command_for(tree_, settings, module),
            .has_test_files = has_tests(module),
            .references = shared_files(settings),

@@ -24,6 +24,15 @@ std::string accessor_key(std::string_view written) {
   return key;
 }
 
+// What follows each dot.
+std::vector<std::string_view> endings_of(std::string_view name) {
+  std::vector<std::string_view> endings;
+  for (size_t dot = 0; (dot = name.find('.')) != std::string_view::npos;) {
+    endings.push_back(name = name.substr(dot + 1));
+  }
+  return endings;
+}
+
 bool is_below(const std::string& project, const std::string& parent) {
   return project != parent && (parent == ":" || project.starts_with(parent + ":"));
 }
@@ -35,29 +44,39 @@ std::string name_of(const Settings& settings, const Module& module) {
 class Linker {
  public:
   Linker(const FileTree& tree, Scripts& scripts, std::vector<Build>& builds, size_t at,
-         const FolderIndex& projects)
+         const FolderIndex& roots, const FolderIndex& projects)
       : tree_(tree),
         scripts_(scripts),
         builds_(builds),
         own_(builds[at]),
         modules_(own_.settings.modules),
+        roots_(roots),
         projects_(projects) {
     for (size_t module = 0; module < modules_.size(); ++module) {
       by_path_.emplace(modules_[module].path, module);
       by_accessor_.emplace(accessor_key(modules_[module].path), module);
+      if (!modules_[module].is_guessed) continue;
+      guessed_.push_back(module);
+      guessed_by_name_.emplace(accessor_key(path::name(modules_[module].folder)), module);
     }
     // Within a composite, any build's modules stand in for their coordinates.
-    for (const auto& build : builds) {
-      if (!build.composite.contains(at)) continue;
-      for (const size_t other : build.composite) {
-        if (other != at && !builds[other].composite.contains(at)) offer_artifacts(builds[other]);
-      }
+    std::set<size_t> others;
+    for (const size_t includer : own_.includers) {
+      // With a problem, it depends on everything anyway.
+      if (!own_.settings.problem.empty()) break;
+      others.insert(builds[includer].composite.begin(), builds[includer].composite.end());
     }
-    catalog_ = text_or_empty(tree, path::join(own_.settings.folder, "gradle/libs.versions.toml"));
+    std::set<std::string_view> included;
+    for (const auto& inclusion : own_.settings.inclusions) included.insert(inclusion.folder);
+    for (const size_t other : others) {
+      if (builds[other].composite.contains(at)) continue;
+      offer_artifacts(builds[other], included.contains(builds[other].settings.folder));
+    }
   }
 
   void run() && {
     for (const auto& inclusion : own_.settings.inclusions) find_plugins(inclusion);
+    read_catalog();
     for (const auto& file : own_.settings.files) apply_blocks(file);
     for (size_t module = 0; module < modules_.size(); ++module) {
       for (const auto& file : modules_[module].scripts) apply(file, module);
@@ -68,21 +87,17 @@ class Linker {
 
  private:
   const Build* build_at(const RepoPath& folder) const {
-    const auto found = std::find_if(builds_.begin(), builds_.end(), [&](const Build& each) {
-      return each.settings.folder == folder;
-    });
-    return found == builds_.end() ? nullptr : &*found;
+    const auto at = roots_.at(folder);
+    return at ? &builds_[*at] : nullptr;
   }
 
-  void offer_artifacts(const Build& build) {
+  void offer_artifacts(const Build& build, bool is_included) {
     for (size_t at = 0; at < build.packages.size(); ++at) {
       if (!build.packages[at].is_project) continue;
       const Module& module = build.settings.modules[at];
       artifacts_[name_of(build.settings, module)].insert(module.folder);
-      for (const auto& inclusion : own_.settings.inclusions) {
-        if (inclusion.folder != build.settings.folder) continue;
-        for (const auto& name : inclusion.substituted) artifacts_[name].insert(module.folder);
-      }
+      if (!is_included) continue;
+      for (const auto& name : own_.settings.substituted) artifacts_[name].insert(module.folder);
     }
   }
 
@@ -132,6 +147,8 @@ class Linker {
   }
 
   void apply_blocks(const RepoPath& settings_file) {
+    for (auto& package : own_.packages)
+      keep_first(package.problem, scripts_[settings_file].problem);
     for (const auto& mention : scripts_[settings_file].mentions) {
       if (mention.scope.project != "*") continue;
       for (size_t module = 0; module < modules_.size(); ++module) take(mention, module);
@@ -156,8 +173,11 @@ class Linker {
     if (scope.kind == Scope::Kind::Named) return modules_named(scope.project, from);
     std::vector<size_t> found;
     if (scope.kind == Scope::Kind::Allprojects) found.push_back(from);
-    for (size_t at = 0; at < modules_.size(); ++at) {
-      if (is_below(modules_[at].path, modules_[from].path)) found.push_back(at);
+    const std::string& parent = modules_[from].path;
+    for (auto each = by_path_.lower_bound(parent == ":" ? parent : parent + ":");
+         each != by_path_.end() && (each->first == parent || is_below(each->first, parent));
+         ++each) {
+      if (each->first != parent) found.push_back(each->second);
     }
     return found;
   }
@@ -168,8 +188,8 @@ class Linker {
     // A relative path may also have been asked of the root.
     for (const auto& each :
          {is_absolute ? written : text::join({parent, written}, ":"), ":" + written}) {
-      const auto exact = by_path_.find(each);
-      if (exact != by_path_.end() && !modules_[exact->second].is_guessed) return {exact->second};
+      const auto [exact, last] = by_path_.equal_range(each);
+      if (exact != last && !modules_[exact->second].is_guessed) return {exact->second};
     }
     if (!text::has(written, "*")) return guessed_like(written);
     std::vector<size_t> found;
@@ -182,15 +202,13 @@ class Linker {
 
   // The guessed modules whose folder has the name that ends `written`, else all of them.
   std::vector<size_t> guessed_like(const std::string& written) const {
-    std::vector<size_t> all;
+    const std::string key = accessor_key(written);
     std::vector<size_t> alike;
-    for (size_t at = 0; at < modules_.size(); ++at) {
-      if (!modules_[at].is_guessed) continue;
-      all.push_back(at);
-      const std::string name = "." + accessor_key(path::name(modules_[at].folder));
-      if (accessor_key(written).ends_with(name)) alike.push_back(at);
+    for (const auto ending : endings_of(key)) {
+      const auto [first, last] = guessed_by_name_.equal_range(ending);
+      for (auto each = first; each != last; ++each) alike.push_back(each->second);
     }
-    return alike.empty() ? all : alike;
+    return alike.empty() ? guessed_ : alike;
   }
 
   // Properties may follow the project's own accessor. The root's is its name.
@@ -260,21 +278,33 @@ class Linker {
 
   // A script plugin's id is its file's name, after its package if it has one.
   void take_plugin(const std::string& id, size_t module) {
-    for (const auto& [name, file] : plugin_scripts_) {
-      if (id == name || id.ends_with("." + name)) apply(file, module);
+    auto names = endings_of(id);
+    names.push_back(id);
+    for (const auto name : names) {
+      const auto [first, last] = plugin_scripts_.equal_range(name);
+      for (auto each = first; each != last; ++each) apply(each->second, module);
     }
   }
 
   // Aliases are not resolved, so one may stand for anything that the catalog names.
   void take_catalog(const Mention& mention, size_t module) {
+    if (!mention.text.empty()) {
+      for (const auto& file : listed_scripts_) apply(file, module);
+    }
+    for (const auto& name : listed_artifacts_) link_artifact(own_.packages[module], name, mention);
+  }
+
+  void read_catalog() {
+    const std::string catalog =
+        text_or_empty(tree_, path::join(own_.settings.folder, "gradle/libs.versions.toml"));
     const auto is_listed = [&](const std::string& name) {
-      return text::has(catalog_, name + '"') || text::has(catalog_, name + ':');
+      return text::has(catalog, name + '"') || text::has(catalog, name + ':');
     };
     for (const auto& [name, file] : plugin_scripts_) {
-      if (!mention.text.empty() && is_listed(name)) apply(file, module);
+      if (is_listed(name)) listed_scripts_.push_back(file);
     }
-    for (const auto& entry : artifacts_) {
-      if (is_listed(entry.first)) link_artifact(own_.packages[module], entry.first, mention);
+    for (const auto& [name, folders] : artifacts_) {
+      if (is_listed(name)) listed_artifacts_.push_back(name);
     }
   }
 
@@ -283,14 +313,19 @@ class Linker {
   const std::vector<Build>& builds_;
   Build& own_;
   const std::vector<Module>& modules_;
+  const FolderIndex& roots_;
   const FolderIndex& projects_;
-  std::map<std::string, size_t> by_path_;
+  std::multimap<std::string, size_t> by_path_;
+  std::vector<size_t> guessed_;
+  std::multimap<std::string, size_t, std::less<>> guessed_by_name_;
   std::multimap<std::string, size_t> by_accessor_;
   // The folders of other builds' modules, by name, and those that a script was seen to use.
   std::map<std::string, std::set<RepoPath>> artifacts_;
   std::set<RepoPath> substituted_;
-  std::string catalog_;
-  std::multimap<std::string, RepoPath> plugin_scripts_;
+  std::multimap<std::string, RepoPath, std::less<>> plugin_scripts_;
+  // Those of both that the catalog names.
+  std::vector<RepoPath> listed_scripts_;
+  Strings listed_artifacts_;
   // Which modules a class is applied to is not known.
   std::vector<RepoPath> plugin_classes_;
   std::set<std::pair<RepoPath, size_t>> applied_;
@@ -299,9 +334,10 @@ class Linker {
 
 }  // namespace
 
-void link_build(const FileTree& tree, Scripts& scripts, std::vector<Build>& builds, size_t at,
-                const FolderIndex& projects) {
-  Linker(tree, scripts, builds, at, projects).run();
+void link_builds(const FileTree& tree, Scripts& scripts, std::vector<Build>& builds,
+                 const FolderIndex& roots, const FolderIndex& projects) {
+  for (size_t at = 0; at < builds.size(); ++at)
+    Linker(tree, scripts, builds, at, roots, projects).run();
 }
 
 }  // namespace testwake::ecosystems::gradle

@@ -1,6 +1,10 @@
 #include "mentions.hpp"
 
+#include <set>
+#include <tuple>
+
 #include "../braced_script.hpp"
+#include "settings.hpp"
 
 namespace testwake::ecosystems::gradle {
 namespace {
@@ -9,11 +13,6 @@ using Kind = Mention::Kind;
 
 bool lies_in(std::string_view part, std::string_view whole) {
   return whole.data() <= part.data() && part.data() < whole.data() + whole.size();
-}
-
-bool lies_in_any(std::string_view part, const std::vector<std::string_view>& wholes) {
-  return std::any_of(wholes.begin(), wholes.end(),
-                     [&](std::string_view whole) { return lies_in(part, whole); });
 }
 
 // Fixtures are left out, since other projects build on them.
@@ -46,22 +45,26 @@ class MentionReader {
       const bool moves_sources = kind == Scope::Kind::Allprojects && !match[1].empty();
       facts_.has_own_code |= kind == Scope::Kind::Own || moves_sources;
     }
+    drop_repeats();
     return std::move(facts_);
   }
 
  private:
   struct Block {
-    std::string_view head;
     std::string_view body;
     Scope scope;
+    // The nearest block around it.
+    std::optional<size_t> outer;
   };
 
   // What a block with this head configures. A list that is filtered or computed may be any.
   Scope scope_from(std::string_view head) const {
     static const Pattern plain(R"(^(sub|all)projects\s*\{$)");
     static const Pattern named(R"(^project\s*\(\s*["']([^"']+)["']\s*\))");
-    if (const auto found = named.first(head))
-      return {Scope::Kind::Named, with_wildcards((*found)[1])};
+    if (const auto found = named.first(head)) {
+      const bool is_plausible = (*found)[1].size() <= kLongestProjectPath;
+      return {Scope::Kind::Named, is_plausible ? with_wildcards((*found)[1]) : "*"};
+    }
     const auto found = plain.first(head);
     if (!found || script_.before(head).ends_with('.')) return {Scope::Kind::Named, "*"};
     return {(*found)[1] == "sub" ? Scope::Kind::Subprojects : Scope::Kind::Allprojects};
@@ -73,45 +76,69 @@ class MentionReader {
         R"(\b(?:(?:sub|all)projects\b(?:[^\n{]*\{[^\n{}]*\}\s*\.)*[^\n{]*|project\s*\([^()\n]*\)[.\w]*[ \t]*|)"
         R"(configure\s*\((?:[^\n]*|[^{}]*)\)\s*|(?:before|after)Project\s*)\{)");
     static const Pattern statement_start(R"((?:^|[{;])\s*$)");
+    std::vector<std::string_view> bodies;
     for (const auto& match : script_.find(dependencies))
-      dependencies_.push_back(script_.enclosed_after(match[0]));
+      bodies.push_back(script_.enclosed_after(match[0]));
+    dependencies_ = Regions(std::move(bodies));
+    std::vector<std::string_view> heads;
     for (const auto& match : script_.find(head)) {
       const bool is_call = match[0].starts_with("project") || match[0].starts_with("configure");
-      if (lies_in_any(match[0], dependencies_) ||
+      if (dependencies_.hold(match[0]) ||
           (is_call && !statement_start.found_in(script_.before(match[0]))))
         continue;
-      blocks_.push_back({match[0], script_.enclosed_after(match[0]), scope_from(match[0])});
-      facts_.mentions.push_back({Kind::Block, "", script_.origin(match[0]), blocks_.back().scope});
+      heads.push_back(match[0]);
+      add_block(match[0]);
     }
+    heads_ = Regions(std::move(heads));
+  }
+
+  void add_block(std::string_view head) {
+    Block block{script_.enclosed_after(head), scope_from(head)};
+    facts_.mentions.push_back({Kind::Block, "", script_.origin(head), block.scope});
+    block.outer = block_around(block.body);
+    // Inside another block, `subprojects` are those of whichever project that one configures.
+    if (block.outer && block.scope.kind != Scope::Kind::Named)
+      block.scope = {Scope::Kind::Named, "*"};
+    blocks_.push_back(std::move(block));
   }
 
   // Extra properties and functions, which the projects below can use too.
   void find_definitions() {
     static const Pattern head(
-        R"(\b(?:ext\s*\{|(?:ext\.\w+|extra\[[^\]]*\]|def\s+\w+)\s*=\s*(?:\w*[\[{(])?|(?:def|void|fun)\s[^\n={]*\)\s*\{))");
+        R"(\b(?:ext\s*\{|(?:ext\.\w+|extra\[[^\]\n]*\]|def\s+\w+)\s*=\s*(?:\w*[\[{(])?|(?:def|void|fun)\s[^\n={]*\)\s*\{))");
+    std::vector<std::string_view> parts;
     for (const auto& match : script_.find(head)) {
-      definitions_.push_back(match[0]);
-      definitions_.push_back(script_.after(match[0]));
+      parts.insert(parts.end(), {match[0], script_.after(match[0])});
       if (text::has("[{(", match[0].substr(match[0].size() - 1)))
-        definitions_.push_back(script_.enclosed_after(match[0]));
+        parts.push_back(script_.enclosed_after(match[0]));
     }
+    definitions_ = Regions(std::move(parts));
   }
 
-  // Blocks are in order, so the last one around a part is the innermost.
+  // Blocks are in order, so the innermost one is the last to start before the part, or around that.
+  std::optional<size_t> block_around(std::string_view part) const {
+    const auto next = std::partition_point(blocks_.begin(), blocks_.end(), [&](const Block& block) {
+      return block.body.data() <= part.data();
+    });
+    if (next == blocks_.begin()) return std::nullopt;
+    std::optional<size_t> at = next - blocks_.begin() - 1;
+    while (at && !lies_in(part, blocks_[*at].body)) at = blocks_[*at].outer;
+    return at;
+  }
+
   Scope scope_of(std::string_view part) const {
-    Scope scope;
-    for (const auto& block : blocks_) {
-      if (!lies_in(part, block.body)) continue;
-      const bool is_relative =
-          scope.kind != Scope::Kind::Own && block.scope.kind != Scope::Kind::Named;
-      scope = is_relative ? Scope{Scope::Kind::Named, "*"} : block.scope;
-    }
-    return scope;
+    const auto at = block_around(part);
+    return at ? blocks_[*at].scope : Scope();
   }
 
-  bool heads_a_block(std::string_view part) const {
-    return std::any_of(blocks_.begin(), blocks_.end(),
-                       [&](const Block& block) { return lies_in(part, block.head); });
+  // A repeat would only be applied to every module again.
+  void drop_repeats() {
+    std::set<std::tuple<Kind, std::string, Scope::Kind, std::string, bool, bool>> seen;
+    std::erase_if(facts_.mentions, [&](const Mention& each) {
+      return !seen.emplace(each.kind, each.text, each.scope.kind, each.scope.project,
+                           each.test_only, each.uses_tests)
+                  .second;
+    });
   }
 
   Mention& add(Kind kind, std::string text, std::string_view where) {
@@ -124,7 +151,7 @@ class MentionReader {
     static const Pattern tests(R"(^[^;}\n]*(?:[tT]est|configuration|sourceSets))");
     const auto start = script_.before(where);
     Mention& mention = add(kind, std::move(text), where);
-    if (mention.scope.kind == Scope::Kind::Own && lies_in_any(where, definitions_))
+    if (mention.scope.kind == Scope::Kind::Own && definitions_.hold(where))
       mention.scope.kind = Scope::Kind::Allprojects;
     mention.test_only = declares_for_tests(start);
     mention.uses_tests = text::has(start, "testFixtures(") || tests.found_in(rest);
@@ -136,7 +163,7 @@ class MentionReader {
         R"((?:^|\bpath["']?\s*(?:[:=]|to))\s*["']([^"']*)["']\s*(?:[,)\]]|$))");
     for (const auto& match : script_.find(call)) {
       const auto arguments = script_.enclosed_after(match[0]);
-      if (heads_a_block(match[0]) || text::trim(arguments).empty()) continue;
+      if (heads_.hold(match[0]) || text::trim(arguments).empty()) continue;
       const auto found = literal.first(arguments);
       const auto name = found ? (*found)[1] : arguments;
       const std::string others = text::replace_all(arguments, name, "");
@@ -152,10 +179,9 @@ class MentionReader {
     for (const auto& match : script_.find(list)) {
       const bool only_configures =
           !match[1].empty() || text::has(script_.before(match[0]), "configure");
-      if (lies_in_any(match[0], dependencies_) || !only_configures)
-        add(Kind::Project, "*", match[0]);
+      if (dependencies_.hold(match[0]) || !only_configures) add(Kind::Project, "*", match[0]);
     }
-    for (const auto body : dependencies_) {
+    for (const auto body : dependencies_.all()) {
       for (const auto line : text::lines(body)) {
         if (root.found_in(line)) add(Kind::Project, ":", line).uses_tests = true;
       }
@@ -219,8 +245,9 @@ class MentionReader {
 
   ScriptFacts facts_;
   BracedScript script_;
-  std::vector<std::string_view> dependencies_;
-  std::vector<std::string_view> definitions_;
+  Regions dependencies_;
+  Regions definitions_;
+  Regions heads_;
   std::vector<Block> blocks_;
 };
 

@@ -43,8 +43,9 @@ class SettingsReader {
   void read(const RepoPath& file, size_t depth = 0) {
     static const Pattern applied(R"(\bapply\s*\(?\s*from\s*[:=])");
     static const Pattern root_name(R"(\brootProject\.name\s*=\s*["']([^"'$]+)["'])");
-    if (!tree_.has_file(file) || contains(settings_.files, file)) return;
+    if (!tree_.has_file(file) || read_.contains(file)) return;
     if (depth > kDeepestScript) return keep_first(settings_.problem, chain_too_long(file));
+    read_.insert(file);
     settings_.files.push_back(file);
     const BracedScript script(tree_, file, settings_.problem);
     for (const auto& match : script.find(root_name)) settings_.name = match[1];
@@ -92,12 +93,18 @@ class SettingsReader {
 
   // Including `:a:b` includes `:a` too.
   void include(const std::string& project) {
+    if (project.size() > kLongestProjectPath) {
+      return keep_first(settings_.problem,
+                        fmt::format("{}: a project's path is longer than the limit of {} bytes; "
+                                    "shorten it",
+                                    settings_.files.back(), kLongestProjectPath));
+    }
     std::string prefix;
     RepoPath folder = settings_.folder;
     for (const auto segment : text::split(project, ':')) {
       prefix += absolute(segment);
       folder = path::join(folder, segment);
-      folders_.emplace(prefix, folder);
+      if (tree_.has_folder(folder)) folders_.emplace(prefix, folder);
     }
   }
 
@@ -151,23 +158,22 @@ class SettingsReader {
     static const Pattern call(R"(\bincludeBuild\b)");
     static const Pattern management(R"(\bpluginManagement\s*\{)");
     static const Pattern substitution(R"(\bmodule\s*\(\s*["'][^"':]+:([^"':]+))");
-    Strings substituted;
-    for (const auto& match : script.find(substitution)) substituted.emplace_back(match[1]);
-    std::vector<std::string_view> managed;
+    for (const auto& match : script.find(substitution))
+      settings_.substituted.emplace_back(match[1]);
+    std::vector<std::string_view> bodies;
     for (const auto& block : script.find(management))
-      managed.push_back(script.enclosed_after(block[0]));
+      bodies.push_back(script.enclosed_after(block[0]));
+    const Regions managed(std::move(bodies));
     for (const auto& match : script.find(call)) {
-      Inclusion inclusion{.origin = script.origin(match[0]), .substituted = substituted};
-      for (const auto inside : managed) {
-        inclusion.is_for_plugins |=
-            inside.begin() <= match[0].begin() && match[0].end() <= inside.end();
-      }
       const auto arguments = script.arguments_after(match[0]);
       const auto place = place_in(script, arguments);
+      if (!place && !script.strings_in(arguments).empty() && script.is_literal(arguments)) continue;
+      const Inclusion inclusion{place.value_or(""), script.origin(match[0]),
+                                managed.hold(match[0])};
+      if (!included_.emplace(place, inclusion.is_for_plugins).second) continue;
       if (place) {
-        inclusion.folder = *place;
         settings_.inclusions.push_back(inclusion);
-      } else if (script.strings_in(arguments).empty() || !script.is_literal(arguments)) {
+      } else {
         include_every_build(inclusion);
       }
     }
@@ -193,7 +199,7 @@ class SettingsReader {
     if (!has_computed_scripts_) return scripts;
     for (const auto* file : tree_.under(folder)) {
       const bool fits = path::parent(file->path) == folder && formats::is_gradle_script(file->path);
-      if (fits && !contains(settings_.files, file->path)) scripts.emplace_back(file->path);
+      if (fits && !read_.contains(file->path)) scripts.emplace_back(file->path);
     }
     sort_unique(scripts);
     return scripts;
@@ -231,6 +237,9 @@ class SettingsReader {
   const FileTree& tree_;
   const FolderIndex& builds_;
   Settings settings_;
+  std::set<RepoPath, std::less<>> read_;
+  // Each folder, or nothing for every build, with whether it is for plugins.
+  std::set<std::pair<std::optional<RepoPath>, bool>> included_;
   // By project path.
   std::map<std::string, RepoPath> folders_;
   std::map<std::string, std::string> names_;

@@ -10,6 +10,8 @@
 
 namespace testwake::ecosystems::gradle {
 
+inline constexpr size_t kLongestProjectPath = 1024;
+
 struct Module {
   // ":a:b", or ":" for the root.
   std::string path;
@@ -24,8 +26,6 @@ struct Inclusion {
   Origin origin;
   // It is named under pluginManagement, or is buildSrc.
   bool is_for_plugins = false;
-  // The artifacts that the settings substitute with its projects.
-  Strings substituted;
 };
 
 struct Settings {
@@ -36,6 +36,8 @@ struct Settings {
   // The root comes first.
   std::vector<Module> modules;
   std::vector<Inclusion> inclusions;
+  // The artifacts that it substitutes with included builds' projects.
+  Strings substituted;
   std::string problem;
 };
 

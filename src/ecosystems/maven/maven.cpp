@@ -6,6 +6,7 @@
 #include "../ecosystem.hpp"
 #include "../links.hpp"
 #include "../manifest.hpp"
+#include "testwake/base/components.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/base/shell.hpp"
 #include "uses.hpp"
@@ -41,7 +42,11 @@ std::string invocation(const FileTree& tree, std::string_view folder) {
 struct Seat {
   // The POM that Maven is started on.
   size_t top = 0;
-  Strings profiles;
+  // The nearest module, itself or one that lists it, that only a profile brings in.
+  std::optional<size_t> gated;
+  // The POM that lists it, and how.
+  size_t listed_by = 0;
+  const Listing* listing = nullptr;
   bool is_live = false;
 };
 
@@ -59,6 +64,7 @@ class Discovery {
   std::vector<Package> run() && {
     seat_all();
     parallel_for(poms_.size(), [&](size_t at) { uses_[at] = relevant_uses(at); });
+    needs_more_ = find_those_needing_more();
     for (size_t at = 0; at < poms_.size(); ++at) {
       if (is_project(at)) projects_.add(poms_[at].folder);
     }
@@ -105,18 +111,59 @@ class Discovery {
     std::stable_sort(order.begin(), order.end(),
                      [&](size_t left, size_t right) { return rank(left) < rank(right); });
     for (const size_t at : order) {
-      if (!seats_[at].is_live && stands_alone(at)) seat(at, {at, {}, true});
+      if (!seats_[at].is_live && stands_alone(at)) seat_reactor(at);
     }
   }
 
-  void seat(size_t at, const Seat& place) {
-    if (seats_[at].is_live) return;
-    seats_[at] = place;
-    for (const auto& module : poms_[at].modules) {
-      Seat below = place;
-      below.profiles.insert(below.profiles.end(), module.profiles.begin(), module.profiles.end());
-      seat(module.pom, below);
+  // A chain of lists may be too long for the call stack.
+  void seat_reactor(size_t top) {
+    std::vector<std::pair<size_t, Seat>> ahead{{top, {.top = top, .is_live = true}}};
+    while (!ahead.empty()) {
+      const auto [at, seat] = ahead.back();
+      ahead.pop_back();
+      if (seats_[at].is_live) continue;
+      seats_[at] = seat;
+      const auto& modules = poms_[at].modules;
+      for (auto each = modules.rbegin(); each != modules.rend(); ++each) {
+        const auto gated = each->profile ? each->pom : seat.gated;
+        ahead.push_back({each->pom, {top, gated, at, &*each, true}});
+      }
     }
+  }
+
+  // Most modules need nothing named but themselves, and are spared the walk to their upstream.
+  std::vector<bool> find_those_needing_more() const {
+    Adjacency users(poms_.size());
+    std::vector<size_t> causes;
+    for (size_t at = 0; at < poms_.size(); ++at) {
+      if (seats_[at].gated) causes.push_back(at);
+      for (const auto& use : uses_[at].modules) {
+        if (seats_[use.pom].top != seats_[at].top) continue;
+        users[use.pom].push_back(at);
+        if (use.is_hidden) causes.push_back(at);
+      }
+    }
+    return reachable(users, std::move(causes));
+  }
+
+  Strings profiles_for(const std::set<size_t>& modules) const {
+    std::set<size_t> seen;
+    std::set<size_t> listers;
+    Strings profiles;
+    for (const size_t module : modules) {
+      for (auto at = seats_[module].gated; at && seen.insert(*at).second;) {
+        const Seat& seat = seats_[*at];
+        profiles.push_back(seat.listing->profile.value_or(""));
+        listers.insert(seat.listed_by);
+        at = seats_[seat.listed_by].gated;
+      }
+    }
+    for (const size_t lister : listers) {
+      const Strings& defaults = poms_[lister].default_profiles;
+      profiles.insert(profiles.end(), defaults.begin(), defaults.end());
+    }
+    sort_unique(profiles);
+    return profiles;
   }
 
   bool is_project(size_t at) const {
@@ -150,6 +197,7 @@ class Discovery {
                     .fences_nested = true,
                     .holds = {"src"},
                     .problem = pom.problem};
+    keep_first(package.problem, pom.properties.problem(pom.file));
     const RepoPath& top = poms_[seats_[at].top].folder;
     package.locks = {"maven:" + top};
     const RepoPath settings = path::join(top, ".mvn");
@@ -187,15 +235,13 @@ class Discovery {
   std::pair<Strings, Strings> selection(size_t at) const {
     std::set<size_t> seen{at};
     std::set<size_t> named{at};
-    Strings profiles;
     for (std::vector<size_t> pending{at}; !pending.empty();) {
       const size_t next = pending.back();
       pending.pop_back();
-      profiles.insert(profiles.end(), seats_[next].profiles.begin(), seats_[next].profiles.end());
       for (const auto& use : uses_[next].modules) {
         if (seats_[use.pom].top != seats_[at].top) continue;
         if (use.is_hidden) named.insert(use.pom);
-        if (seen.insert(use.pom).second) pending.push_back(use.pom);
+        if (needs_more_[use.pom] && seen.insert(use.pom).second) pending.push_back(use.pom);
       }
     }
     Strings words;
@@ -203,8 +249,7 @@ class Discovery {
       const std::string way = path::relative(poms_[module].folder, poms_[seats_[at].top].folder);
       words.push_back(shell::quote(path::display(way)));
     }
-    sort_unique(profiles);
-    return {words, profiles};
+    return {words, profiles_for(seen)};
   }
 
   // `verify` is the first phase by which jars are packaged for siblings and Failsafe has judged.
@@ -229,6 +274,7 @@ class Discovery {
   FolderIndex index_;
   std::vector<Seat> seats_;
   std::vector<Uses> uses_;
+  std::vector<bool> needs_more_;
   FolderIndex projects_;
 };
 

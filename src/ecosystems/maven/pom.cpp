@@ -33,19 +33,6 @@ bool may_be_parent(const Pom& candidate, const XmlElement& wanted) {
   return !candidate.problem.empty() || (agrees("groupId") && agrees("artifactId"));
 }
 
-// Naming one profile turns off those that are active by default, so they are named with it.
-Strings profiles_for(const XmlElement& section, const XmlElement& project) {
-  const auto is_default = [](const XmlElement& profile) {
-    return profile["activation"]["activeByDefault"].text == "true";
-  };
-  if (&section == &project || is_default(section)) return {};
-  Strings names{section["id"].text};
-  for (const auto& profile : project["profiles"].children) {
-    if (is_default(profile)) names.push_back(profile["id"].text);
-  }
-  return names;
-}
-
 void set_built_in_properties(Pom& pom) {
   for (const std::string field : {"groupId", "artifactId", "version"}) {
     for (const std::string prefix : {"project.", "pom.", ""}) {
@@ -88,24 +75,31 @@ std::optional<size_t> Poms::load(std::string_view folder, std::string_view writt
 }
 
 void Poms::load_modules(size_t at) {
-  std::vector<std::pair<std::string, Strings>> listed;
+  std::vector<std::pair<std::string, std::optional<std::string>>> listed;
   BuildVariables properties("${");
   for (const XmlElement* section : poms_[at].sections()) {
+    std::optional<std::string> profile;
+    if ((*section)["activation"]["activeByDefault"].text == "true") {
+      poms_[at].default_profiles.push_back((*section)["id"].text);
+    } else if (section != &poms_[at].root) {
+      profile = (*section)["id"].text;
+    }
     for (const auto& each : (*section)["properties"].children)
       properties.add(each.name, {each.text});
     for (const auto* list : {"modules", "subprojects"}) {
       for (const auto& module : (*section)[list].children) {
         for (auto& written : properties.expand(module.text)) {
-          listed.emplace_back(std::move(written), profiles_for(*section, poms_[at].root));
+          listed.emplace_back(std::move(written), profile);
         }
       }
     }
   }
+  keep_first(poms_[at].problem, properties.problem(poms_[at].file));
   // Loading moves the POMs, so it waits until this one has been read.
   const RepoPath folder = poms_[at].folder;
-  for (auto& [written, profiles] : listed) {
+  for (auto& [written, profile] : listed) {
     if (const auto module = load(folder, written)) {
-      poms_[at].modules.push_back({*module, std::move(profiles)});
+      poms_[at].modules.push_back({*module, std::move(profile)});
     }
   }
 }
@@ -162,7 +156,7 @@ void Poms::inherit_properties(size_t at) {
   pom.coordinates = pom.properties.expand("${project.groupId}:${project.artifactId}");
   for (const auto& coordinate : pom.coordinates) {
     by_coordinate_[coordinate].push_back(at);
-    if (text::has(coordinate, "*")) open_coordinates_.push_back(coordinate);
+    if (text::has(coordinate, "*")) open_coordinates_.insert(coordinate);
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -18,8 +19,8 @@ using formats::XmlElement;
 // An entry of <modules>.
 struct Listing {
   size_t pom = 0;
-  // What `-P` must name for Maven to see it.
-  Strings profiles;
+  // What `-P` must name for Maven to see it, if anything.
+  std::optional<std::string> profile;
 };
 
 struct Pom {
@@ -28,6 +29,8 @@ struct Pom {
   XmlElement root;
   std::string problem;
   std::vector<Listing> modules;
+  // Naming another profile turns these off, so they are named with it.
+  Strings default_profiles;
   std::optional<size_t> parent;
   BuildVariables properties{"${"};
   // Each reading of "group:artifact".
@@ -61,7 +64,7 @@ class Poms {
   std::vector<Pom> poms_;
   std::unordered_map<RepoPath, size_t> by_file_;
   std::unordered_map<std::string, std::vector<size_t>> by_coordinate_;
-  Strings open_coordinates_;
+  std::set<std::string> open_coordinates_;
 };
 
 }  // namespace testwake::ecosystems::maven

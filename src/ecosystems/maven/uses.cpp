@@ -55,8 +55,7 @@ class Reader {
     }
     for (const auto& plugin : section["build"]["pluginManagement"]["plugins"].children) {
       const std::string& name = plugin["artifactId"].text;
-      const bool is_built = own_.root["packaging"].text != "pom";
-      if (plugins_.contains(name) || (is_built && is_lifecycle_plugin(name))) read_plugin(plugin);
+      if (plugins_.contains(name) || (is_built_ && is_lifecycle_plugin(name))) read_plugin(plugin);
     }
   }
 
@@ -126,7 +125,8 @@ class Reader {
       for (const auto& match : word.all(expanded)) {
         if (!is_anchored(match[0]) && !text::has(match[0], "/") && !text::has(match[0], "\\"))
           continue;
-        if (auto place = locate(tree_, own_.folder, match[0])) {
+        if (auto place = locate(tree_, own_.folder, match[0]);
+            place && places_.insert(*place).second) {
           uses_.paths.emplace_back(std::move(*place), from_->origin(element));
         }
       }
@@ -137,9 +137,11 @@ class Reader {
   const Poms& poms_;
   const Pom& own_;
   std::vector<size_t> lineage_;
+  bool is_built_ = own_.root["packaging"].text != "pom";
   // The POM being read: its own, or a parent.
   const Pom* from_ = nullptr;
   std::set<std::string> plugins_;
+  std::set<RepoPath> places_;
   Uses uses_;
 };
 

@@ -56,7 +56,7 @@ void read_member_lists(const Survey& survey, Folder& folder) {
 Folder read_folder(const Survey& survey, const RepoPath& path) {
   Folder folder{.path = path, .manifest = Manifest::read(survey.tree(), path, "package.json")};
   check_dependencies(folder.manifest);
-  folder.manifest.expect_map(folder.manifest["scripts"]);
+  check_scripts(folder.manifest);
   read_member_lists(survey, folder);
   folder.own_installation = installation_in(survey.tree(), folder.manifest);
   folder.builds_members = folder.is_workspace() && builds_members(survey.tree(), folder.manifest);

@@ -1,6 +1,7 @@
 #include "root_run.hpp"
 
 #include <map>
+#include <set>
 #include <utility>
 
 #include "../territories.hpp"
@@ -127,13 +128,17 @@ class Narrowing {
 // Other files are inputs of every member already.
 std::vector<Link> loads_from_packages(const RunnerConfig& config, const Package& root,
                                       const std::vector<Package>& packages) {
+  std::set<std::string_view> unlinked;
+  for (const auto& package : packages) {
+    if (package.is_project && !path::within(root.path, package.path)) unlinked.insert(package.path);
+  }
   std::vector<Link> links;
   for (const auto& load : config.loads) {
-    for (const auto& package : packages) {
-      if (!package.is_project || path::within(root.path, package.path)) continue;
-      if (path::within(load.target, package.path)) {
-        links.push_back({.target = package.path, .origin = load.origin, .test_only = true});
-      }
+    auto places = path::ancestors(load.target);
+    places.push_back(load.target);
+    for (const auto place : places) {
+      if (unlinked.erase(place) == 0) continue;
+      links.push_back({.target = RepoPath(place), .origin = load.origin, .test_only = true});
     }
   }
   return links;

@@ -6,6 +6,7 @@
 #include "scripts.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::ecosystems::node {
 namespace {
@@ -16,14 +17,19 @@ bool is_plain_chain(const std::string& script) {
   return quoted.replace(script, " ").find_first_of(";&|<>()`#\n") == std::string::npos;
 }
 
-// It may run ahead of every narrowed run: it neither tests nor changes what the runner is given.
-bool is_harmless_step(const Node& scripts, const std::string& step) {
+// They may run ahead of every narrowed run: none tests, or changes what the runner is given.
+bool are_harmless_steps(Node scripts, const Strings& steps) {
   static const Pattern moves(R"((?:^| )(?:cd|pushd|source|\.|exit) )");
-  Node with_step = scripts;
-  with_step.set("", Node::string(step));
-  const ScriptTraits traits = traits_of(with_step, {""});
-  return !traits.runs_tests && !(traits.delegates && text::has(step, "test")) &&
-         !moves.found_in(step);
+  Strings all;
+  Strings naming_tests;
+  for (const auto& step : steps) {
+    if (moves.found_in(step)) return false;
+    // No script can call one of such a name.
+    const std::string& name = all.emplace_back('\0' + std::to_string(all.size()));
+    scripts.set(name, Node::string(step));
+    if (text::has(step, "test")) naming_tests.push_back(name);
+  }
+  return !traits_of(scripts, all).runs_tests && !traits_of(scripts, naming_tests).delegates;
 }
 
 // Takes the runner's name and what starts it off the front of `words`.
@@ -74,6 +80,8 @@ class Follower {
   std::optional<RunnerCall> run(const Installation& installation, const std::string& name) && {
     call_.line = run_line(installation, name) + (installation.manager == "npm" ? " --" : "");
     if (!follow_script(name) || !read_arguments(call_)) return std::nullopt;
+    call_.has_other_steps = !steps_.empty();
+    if (call_.has_other_steps && !are_harmless_steps(scripts_, steps_)) return std::nullopt;
     const std::string cure = watch_cure(call_.runner + " " + text::join(call_.arguments, " "));
     if (!cure.empty()) call_.line += " " + cure;
     return std::move(call_);
@@ -81,12 +89,12 @@ class Follower {
 
  private:
   bool follow_script(const std::string& name) {
-    if (!seen_.insert(name).second) return false;
+    if (!seen_.insert(name).second || seen_.size() > kDeepestScript) return false;
     for (const auto& hook : {"pre" + name, "post" + name}) {
-      if (scripts_.has(hook) && !add_step(scripts_[hook].text())) return false;
+      if (scripts_.has(hook)) steps_.push_back(scripts_[hook].text());
     }
     const std::string& script = scripts_[name].text();
-    if (script != "make test" || seen_.size() > 1 || call_.has_other_steps) return follow(script);
+    if (script != "make test" || seen_.size() > 1 || !steps_.empty()) return follow(script);
     // make takes no arguments for its recipe, so the recipe is run in its place.
     call_.line = plain_test_recipe(tree_, folder_).value_or("");
     const auto commands = shell::commands(call_.line);
@@ -95,16 +103,11 @@ class Follower {
            follow(std::string(call_.line));
   }
 
-  bool add_step(const std::string& step) {
-    call_.has_other_steps = true;
-    return is_harmless_step(scripts_, step);
-  }
-
   bool follow(const std::string& script) {
     const auto commands = shell::commands(script);
     if (commands.empty() || !is_plain_chain(script)) return false;
     for (size_t at = 0; at + 1 < commands.size(); ++at) {
-      if (!add_step(text::join(commands[at], " "))) return false;
+      steps_.push_back(text::join(commands[at], " "));
     }
     Strings words = shell::without_prefixes(commands.back());
     if (words.empty() || is_delegation(text::join(words, " "))) return false;
@@ -131,6 +134,8 @@ class Follower {
   RepoPath folder_;
   const Node& scripts_;
   std::set<std::string> seen_;
+  // What runs beside the runner.
+  Strings steps_;
   RunnerCall call_;
 };
 

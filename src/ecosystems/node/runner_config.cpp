@@ -36,24 +36,13 @@ class Sources {
   explicit Sources(const FileTree& tree) : tree_(tree) {}
 
   void add_file(const RepoPath& file) {
-    if (!seen_.insert(file).second) return;
-    std::string problem;
-    std::string source = read_text(tree_, file, problem);
-    has_unread_part_ = has_unread_part_ || !problem.empty() || !tree_.has_file(file);
-    add_text(file, source);
+    unread_.push_back(file);
+    read_rest();
   }
 
   void add_text(const RepoPath& file, const std::string& source) {
-    static const Pattern import(
-        R"re((?:\bfrom|\brequire\(|\bimport\(|\b(?:preset|extends)["']?\s*:)\s*["']([^"'\n]+)["'])re");
-    parts_.emplace_back(file, source);
-    for (const auto& match : import.all(source)) {
-      if (match[1].starts_with('.')) {
-        add_import(path::join(path::parent(file), match[1]));
-      } else if (!is_neutral_module(match[1])) {
-        has_unread_part_ = true;
-      }
-    }
+    take(file, source);
+    read_rest();
   }
 
   std::string whole_text() const {
@@ -65,11 +54,38 @@ class Sources {
   bool has_unread_part() const { return has_unread_part_; }
 
  private:
+  // A chain of imports may be too long for the call stack.
+  void read_rest() {
+    while (!unread_.empty()) {
+      const RepoPath file = std::move(unread_.back());
+      unread_.pop_back();
+      if (!seen_.insert(file).second) continue;
+      std::string problem;
+      take(file, read_text(tree_, file, problem));
+      has_unread_part_ = has_unread_part_ || !problem.empty() || !tree_.has_file(file);
+    }
+  }
+
+  void take(const RepoPath& file, const std::string& source) {
+    static const Pattern import(
+        R"re((?:\bfrom|\brequire\(|\bimport\(|\b(?:preset|extends)["']?\s*:)\s*["']([^"'\n]+)["'])re");
+    parts_.emplace_back(file, source);
+    const auto earlier = std::ssize(unread_);
+    for (const auto& match : import.all(source)) {
+      if (match[1].starts_with('.')) {
+        add_import(path::join(path::parent(file), match[1]));
+      } else if (!is_neutral_module(match[1])) {
+        has_unread_part_ = true;
+      }
+    }
+    std::reverse(unread_.begin() + earlier, unread_.end());
+  }
+
   void add_import(const RepoPath& written) {
     const std::string stem = written.substr(0, written.size() - path::extension(written).size());
     for (const auto& start : {written, stem}) {
       for (const auto* ending : {"", ".ts", ".js", ".mts", ".mjs", ".cjs", ".json"}) {
-        if (tree_.has_file(start + ending)) return add_file(start + ending);
+        if (tree_.has_file(start + ending)) return unread_.push_back(start + ending);
       }
     }
     has_unread_part_ = true;
@@ -77,6 +93,8 @@ class Sources {
 
   const FileTree& tree_;
   std::set<RepoPath> seen_;
+  // The next comes last.
+  std::vector<RepoPath> unread_;
   std::vector<std::pair<RepoPath, std::string>> parts_;
   bool has_unread_part_ = false;
 };

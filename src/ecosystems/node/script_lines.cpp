@@ -23,26 +23,29 @@ std::string line_without_watch(const Installation& installation, const Manifest&
                      shell::quote(watch_flag().replace(script, R"(\1)") + R"( "$@")"));
 }
 
+bool waits_for_edits(const std::string& command) { return !watch_cure(command).empty(); }
+
+// `watches` says whether a command that the script comes down to does.
 std::string unattended_line(const Installation& installation, const Manifest& manifest,
-                            const std::string& name) {
+                            std::string name, bool watches) {
+  // A longer chain of scripts that only run the next is left to `CI=true`.
+  constexpr size_t kMostForwards = 16;
   const Node& scripts = manifest["scripts"];
-  const std::string& script = scripts[name].text();
-  std::string line = run_line(installation, name);
-  const auto written = shell::commands(script);
-  const Strings last = written.empty() ? Strings{} : shell::without_prefixes(written.back());
-  // Arguments reach only a script's last command.
-  const std::string cure = watch_cure(text::join(last, " "));
-  if (!cure.empty()) return line + (installation.manager == "npm" ? " -- " : " ") + cure;
-  if (watch_flag().found_in(script)) return line_without_watch(installation, manifest, script);
-  const Strings commands = commands_of(scripts, {name});
-  const bool watches =
-      std::any_of(commands.begin(), commands.end(),
-                  [](const std::string& command) { return !watch_cure(command).empty(); });
-  if (!watches) return line;
-  const Strings called = last.empty() ? last : called_scripts(scripts, last);
-  const bool only_forwards = written.size() == 1 && written.front() == last && called.size() == 1;
-  return only_forwards ? unattended_line(installation, manifest, called.front())
-                       : "CI=true " + line;
+  for (size_t forwards = 0;; ++forwards) {
+    const std::string& script = scripts[name].text();
+    std::string line = run_line(installation, name);
+    const auto written = shell::commands(script);
+    const Strings last = written.empty() ? Strings{} : shell::without_prefixes(written.back());
+    // Arguments reach only a script's last command.
+    const std::string cure = watch_cure(text::join(last, " "));
+    if (!cure.empty()) return line.append(installation.manager == "npm" ? " -- " : " ") + cure;
+    if (watch_flag().found_in(script)) return line_without_watch(installation, manifest, script);
+    if (!watches) return line;
+    const Strings called = last.empty() ? last : called_scripts(scripts, last);
+    const bool only_forwards = written.size() == 1 && written.front() == last && called.size() == 1;
+    if (!only_forwards || forwards == kMostForwards) return "CI=true " + line;
+    name = called.front();
+  }
 }
 
 }  // namespace
@@ -89,7 +92,10 @@ std::string run_line(const Installation& installation, std::string_view script) 
 std::string test_line(const Installation& installation, const Manifest& manifest,
                       const Strings& names) {
   Strings lines;
-  for (const auto& name : names) lines.push_back(unattended_line(installation, manifest, name));
+  const auto watching = scripts_leading_to(manifest["scripts"], names, waits_for_edits);
+  for (const auto& name : names) {
+    lines.push_back(unattended_line(installation, manifest, name, watching.contains(name)));
+  }
   return text::join(lines, " && ");
 }
 

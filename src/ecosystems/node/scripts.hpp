@@ -1,6 +1,7 @@
 // What the scripts of a package.json do.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -17,13 +18,18 @@ struct ScriptTraits {
   bool uses_task_graph = false;
 };
 
+// Records a problem if the scripts have the wrong shape. Past their limit, they are dropped too.
+void check_scripts(Manifest& manifest);
 // The scripts that make up the package's tests, if any. `own_only` leaves out those that do
 // nothing but run the members' scripts.
 Strings test_scripts(const Node& scripts, bool own_only);
 ScriptTraits traits_of(const Node& scripts, const Strings& names);
 
 // The commands that the scripts come down to, with calls of other scripts followed.
-Strings commands_of(const Node& scripts, Strings names);
+Strings commands_of(const Node& scripts, const Strings& names);
+// Those of the distinct `names` that come down to such a command.
+std::set<std::string> scripts_leading_to(const Node& scripts, const Strings& names,
+                                         bool (*is_wanted)(const std::string& command));
 
 bool is_manager(std::string_view word);
 // Whether the command runs other packages' scripts.

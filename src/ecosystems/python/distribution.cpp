@@ -225,10 +225,10 @@ class Reader {
         made_.configures_pytest = true;
         if (key.ends_with('/')) ++made_.pytest_sections;
         set_pytest_option(path::name(key), shell_words(setting.value));
-      } else if (key == "metadata/name" || key == "options/") {
+      } else if (text::lower(key) == "metadata/name" || key == "options/") {
         declare(file);
         if (made_.name.empty()) made_.name = setting.value;
-      } else if (key.starts_with("options") && text::has(key, "require")) {
+      } else if (key.starts_with("options") && text::has(text::lower(key), "require")) {
         add_setting(setting.value, {{file, setting.line}, key.ends_with("tests_require")});
       }
     }

@@ -24,11 +24,11 @@ void Requirements::add(std::string_view written, const Context& context) {
   if (local.found_in(location)) {
     add_path(name, location, context);
   } else if (!name.empty()) {
-    all_.push_back({formats::normalized_python_name(name),
-                    {},
-                    context.origin,
-                    context.test_only,
-                    context.option});
+    keep({formats::normalized_python_name(name),
+          {},
+          context.origin,
+          context.test_only,
+          context.option});
   }
 }
 
@@ -50,7 +50,7 @@ void Requirements::add_path(std::string_view name, std::string_view written,
     if (base.empty() && !requirement.places.empty()) continue;
     requirement.places.push_back(*place);
   }
-  all_.push_back(std::move(requirement));
+  keep(std::move(requirement));
 }
 
 void Requirements::add_file(const RepoPath& file, std::string& problem, size_t depth) {
@@ -74,13 +74,15 @@ void Requirements::add_file(const RepoPath& file, std::string& problem, size_t d
   }
 }
 
+void Requirements::keep(Requirement requirement) {
+  const auto best = best_.try_emplace(requirement.name, all_.size()).first;
+  if (requirement.option.empty()) best->second = all_.size();
+  all_.push_back(std::move(requirement));
+}
+
 const Requirement* Requirements::find(std::string_view name) const {
-  const Requirement* best = nullptr;
-  for (const auto& requirement : all_) {
-    if (requirement.name != name) continue;
-    if (best == nullptr || requirement.option.empty()) best = &requirement;
-  }
-  return best;
+  const auto best = best_.find(name);
+  return best == best_.end() ? nullptr : &all_[best->second];
 }
 
 }  // namespace testwake::ecosystems::python

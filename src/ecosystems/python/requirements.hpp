@@ -1,6 +1,7 @@
 // What a Python package asks for, in PEP 508 strings and requirements files.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -43,9 +44,13 @@ class Requirements {
   const Requirement* find(std::string_view name) const;
 
  private:
+  void keep(Requirement requirement);
+
   const FileTree* tree_;
   RepoPath folder_;
   std::vector<Requirement> all_;
+  // By name: the position of one that needs no option, else of the first.
+  std::map<std::string, size_t, std::less<>> best_;
   std::vector<RepoPath> files_;
   std::set<RepoPath> known_files_;
 };

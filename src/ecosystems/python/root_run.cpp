@@ -1,5 +1,7 @@
 #include "root_run.hpp"
 
+#include <set>
+
 #include "../makefile.hpp"
 #include "../territories.hpp"
 #include "collection.hpp"
@@ -112,21 +114,22 @@ class Narrowing {
   void sort_out(const std::vector<Nested>& nested) {
     const bool runs_all = !root_.test_paths.empty() || root_.sets_python_path ||
                           call_.is_from_makefile || has_file("conftest.py");
+    FolderIndex others;
     for (const auto& each : nested) {
-      const auto is_around = [&](const RepoPath& other) {
-        return path::within(each.distribution->path, other);
-      };
       if ((runs_all || each.is_listed) && !has_run_of_its_own(each) &&
-          std::none_of(others_.begin(), others_.end(), is_around)) {
+          !others.nearest(each.distribution->path)) {
         members_.push_back(each);
       } else {
         others_.push_back(each.distribution->path);
+        others.add(others_.back());
       }
     }
   }
 
   void find_places(const Territories& territories, const std::vector<RepoPath>& folders) {
     words_.resize(folders.size());
+    const bool names_modules = !text::has(text::join(call_.options, " "), "importlib");
+    std::set<std::pair<size_t, std::string_view>> seen;
     for (const auto* file : tree_.under(root_.path)) {
       const auto start = collection_.start_of(file->path);
       if (!start) continue;
@@ -140,16 +143,15 @@ class Narrowing {
       const auto place =
           territories.place_of(file->path, home.size() > start->size() ? home : *start);
       is_in_doubt_ = is_in_doubt_ || collection_.is_in_doubt(place, *start);
-      note_module(file->path, owner);
-      std::string word = shell::quote("./" + path::relative(place, root_.path));
-      if (!contains(words_[owner], word)) words_[owner].push_back(std::move(word));
+      if (names_modules) note_module(file->path, owner);
+      if (!seen.emplace(owner, place).second) continue;
+      words_[owner].push_back(shell::quote("./" + path::relative(place, root_.path)));
       is_in_doubt_ = is_in_doubt_ || words_[owner].size() > kMostPlaces;
     }
   }
 
   // One process cannot import two modules of one name, so such members are not run together.
   void note_module(std::string_view file, size_t owner) {
-    if (text::has(text::join(call_.options, " "), "importlib")) return;
     const auto module = top_module(tree_, file);
     const auto [first, is_new] = modules_.try_emplace(path::name(module), module, owner);
     modules_clash_ =

@@ -1,23 +1,6 @@
 #include "crate.hpp"
 
 namespace testwake::ecosystems::rust {
-namespace {
-
-// Each with its platform.
-std::vector<std::pair<const Node*, std::string>> dependency_tables(const Manifest& manifest) {
-  std::vector<const Node*> holders{&manifest.root};
-  for (const auto& platform : manifest["target"].items()) holders.push_back(&platform);
-  std::vector<std::pair<const Node*, std::string>> tables;
-  for (const Node* holder : holders) {
-    for (const auto* key : {"dependencies", "build-dependencies", "build_dependencies",
-                            "dev-dependencies", "dev_dependencies"}) {
-      if (holder->has(key)) tables.emplace_back(&(*holder)[key], holder->key());
-    }
-  }
-  return tables;
-}
-
-}  // namespace
 
 Crate Crate::read(const FileTree& tree, const RepoPath& folder) {
   Crate crate{folder, Manifest::read(tree, folder, "Cargo.toml")};
@@ -25,7 +8,8 @@ Crate Crate::read(const FileTree& tree, const RepoPath& folder) {
   for (const auto* key : {"package", "workspace", "target", "patch"}) {
     manifest.expect_map(manifest[key]);
   }
-  for (const auto& [table, platform] : dependency_tables(manifest)) manifest.expect_map(*table);
+  for (const auto& [table, platform] : formats::cargo::tables_of(manifest.root))
+    manifest.expect_map(*table);
   if (crate.name().empty() && !crate.is_virtual()) {
     keep_first(manifest.problem, manifest.file + ":1: it names no package and has no [workspace]");
   }
@@ -34,23 +18,9 @@ Crate Crate::read(const FileTree& tree, const RepoPath& folder) {
   return crate;
 }
 
-std::vector<Dependency> Crate::dependencies() const {
-  std::vector<Dependency> found;
-  for (const auto& [table, platform] : dependency_tables(manifest)) {
-    for (const auto& entry : table->items()) {
-      found.push_back(
-          {&entry, table->key().starts_with("dev"), table->key().starts_with("build"), platform});
-    }
-  }
-  return found;
-}
-
 Declaration Crate::declaration_of(const Dependency& dependency, const Crate& root) const {
-  const Node& own = *dependency.entry;
-  const bool inherits = own["workspace"].is_true();
-  const Node& entry = inherits ? root.manifest["workspace"]["dependencies"][own.key()] : own;
-  return {entry, entry.has("package") ? entry["package"].text() : own.key(),
-          inherits ? root.path : path};
+  return {dependency.declaration(root.manifest.root), dependency.package(root.manifest.root),
+          dependency.is_inherited() ? root.path : path};
 }
 
 std::vector<const Node*> Crate::target_paths() const {

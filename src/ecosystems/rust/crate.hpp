@@ -6,8 +6,11 @@
 
 #include "../manifest.hpp"
 #include "../member_list.hpp"
+#include "testwake/formats/cargo_manifest.hpp"
 
 namespace testwake::ecosystems::rust {
+
+using formats::cargo::Dependency;
 
 // What a dependency asks for, with `workspace = true` followed.
 struct Declaration {
@@ -16,15 +19,6 @@ struct Declaration {
   std::string package;
   // The folder that the entry's `path` is written in.
   const RepoPath& base;
-};
-
-struct Dependency {
-  // The entry of a dependency table. Its key is the name that the crate uses.
-  const Node* entry = nullptr;
-  bool is_dev = false;
-  bool is_build = false;
-  // The key of its `target` table, if any.
-  std::string platform;
 };
 
 struct Crate {
@@ -38,7 +32,9 @@ struct Crate {
   bool is_workspace() const { return manifest.root.has("workspace"); }
   bool is_virtual() const { return is_workspace() && !manifest.root.has("package"); }
   // From every table, for every target platform.
-  std::vector<Dependency> dependencies() const;
+  std::vector<Dependency> dependencies() const {
+    return formats::cargo::dependencies_of(manifest.root);
+  }
   Declaration declaration_of(const Dependency& dependency, const Crate& root) const;
   // The files that the manifest names as roots of targets, as written.
   std::vector<const Node*> target_paths() const;

@@ -34,9 +34,17 @@ std::optional<Crate> workspace_above(const FileTree& tree, std::string_view fold
 
 }  // namespace
 
+std::vector<const Need*> CrateNode::needs_named(std::string_view key) const {
+  std::vector<const Need*> found;
+  if (const auto known = by_key.find(key); known != by_key.end()) {
+    for (const size_t at : known->second) found.push_back(&needs[at]);
+  }
+  return found;
+}
+
 CrateGraph::CrateGraph(const FileTree& tree, const RepoPath& root,
                        const std::vector<RepoPath>& members)
-    : tree_(tree), root_(Crate::read(tree, root)), resolution_(tree, root_) {
+    : tree_(tree), root_(Crate::read(tree, root)), crate_sources_(tree, root_) {
   for (const auto& folder : members) local_node(folder);
   unknown_ = node_named("unknown");
   read_locked_crates();
@@ -67,7 +75,7 @@ size_t CrateGraph::local_node(const RepoPath& folder) {
 }
 
 void CrateGraph::link_patches(size_t at, const std::string& package) {
-  for (const auto& patch : resolution_.patches_behind(package)) {
+  for (const auto& patch : crate_sources_.patches_behind(package)) {
     const size_t patched = local_node(patch.target);
     arcs[at].push_back(patched);
   }
@@ -123,7 +131,7 @@ Need CrateGraph::read_need(const Dependency& dependency, const Crate& crate, con
   const auto [entry, package, base] = crate.declaration_of(dependency, root);
   Need need{.key = own.key(),
             .features = own["features"].strings(),
-            .platform = dependency.platform,
+            .platform = std::string(dependency.platform),
             .defaults = defaults_of(own, entry),
             .is_optional = own["optional"].is_true(),
             .is_dev = dependency.is_dev,
@@ -153,6 +161,7 @@ void CrateGraph::read_local_crate(size_t at, const RepoPath& folder, bool is_mem
                        contains(either_spelling(library, "crate-type").strings(), "proc-macro");
   for (const auto& dependency : crate.dependencies()) {
     if (dependency.is_dev && !is_member) continue;
+    node.by_key[dependency.entry->key()].push_back(node.needs.size());
     node.needs.push_back(read_need(dependency, crate, own_root ? *own_root : root_));
     if (!dependency.is_dev) arcs[at].push_back(node.needs.back().crate);
   }
@@ -167,13 +176,12 @@ void CrateGraph::link_weak_features(size_t at) {
   CrateNode& node = nodes[at];
   for (const auto& [feature, implied] : node.features) {
     for (const auto& each : implied) {
-      for (const auto& need : node.needs) {
-        const bool is_weak = each.starts_with(need.key + "?/");
-        if (need.is_dev && (is_weak || each.starts_with(need.key + '/'))) {
-          arcs[at].push_back(need.crate);
-          node.has_weak_features = true;
-        }
-        node.has_weak_features |= is_weak;
+      const size_t slash = each.find('/');
+      if (slash == std::string::npos) continue;
+      const bool is_weak = slash > 0 && each[slash - 1] == '?';
+      for (const Need* need : node.needs_named(each.substr(0, slash - (is_weak ? 1 : 0)))) {
+        if (need->is_dev) arcs[at].push_back(need->crate);
+        node.has_weak_features |= is_weak || need->is_dev;
       }
     }
   }

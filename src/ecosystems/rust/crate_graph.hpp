@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 
-#include "resolution.hpp"
+#include "crate_sources.hpp"
 #include "testwake/base/components.hpp"
 
 namespace testwake::ecosystems::rust {
@@ -32,9 +32,13 @@ struct CrateNode {
   bool is_local = false;
   bool is_proc_macro = false;
   std::vector<Need> needs;
+  // Positions among the needs, by their key.
+  std::map<std::string, std::vector<size_t>, std::less<>> by_key;
   std::map<std::string, Strings> features;
   // A feature of it gives one to a dependency that something else must bring in, as `dep?/x` does.
   bool has_weak_features = false;
+
+  std::vector<const Need*> needs_named(std::string_view key) const;
 };
 
 class CrateGraph {
@@ -59,7 +63,7 @@ class CrateGraph {
 
   const FileTree& tree_;
   const Crate root_;
-  const Resolution resolution_;
+  const CrateSources crate_sources_;
   std::map<std::string, size_t> by_name_;
   std::vector<std::pair<size_t, RepoPath>> unread_;
   // By the names of a local crate and of its dependency: the outside crates locked for it.

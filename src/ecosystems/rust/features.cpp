@@ -1,12 +1,17 @@
 #include "features.hpp"
 
+#include <fmt/core.h>
+
 #include <map>
 
-#include "cfg.hpp"
+#include "../allowance.hpp"
+#include "conditions.hpp"
 #include "testwake/base/pattern.hpp"
 
 namespace testwake::ecosystems::rust {
 namespace {
+
+constexpr size_t kMostSteps = 4'000'000;
 
 // Each feature, with the others that it turns on.
 using FeatureTable = std::map<std::string, Strings>;
@@ -28,99 +33,21 @@ FeatureTable read_feature_table(const Crate& crate) {
   return table;
 }
 
-Features with_implied(const FeatureTable& table, Features features) {
+// Those that `features` turn on, themselves included, apart from what is `active` already.
+Features with_implied(const FeatureTable& table, const Features& features, const Features& active,
+                      Allowance& steps) {
+  Features added;
   Strings pending(features.begin(), features.end());
-  while (!pending.empty()) {
-    const auto found = table.find(pending.back());
+  while (!pending.empty() && steps.spend(1)) {
+    const std::string name = std::move(pending.back());
     pending.pop_back();
-    if (found == table.end()) continue;
-    for (const auto& implied : found->second) {
-      if (features.insert(implied).second) pending.push_back(implied);
-    }
+    if (active.contains(name) || !added.insert(name).second) continue;
+    const auto found = table.find(name);
+    if (found != table.end())
+      pending.insert(pending.end(), found->second.begin(), found->second.end());
   }
-  return features;
+  return added;
 }
-
-// The conditions that a crate's sources put on tests, and those under which it does not build.
-class Conditions {
- public:
-  std::set<Features> gates;
-  std::vector<Cfg> failures;
-
-  void scan(std::string_view file, std::string_view source, bool is_test_target) {
-    static const Pattern test(R"((?m)^\s*#\[(?:\w+::)*(?:rs)?test\b)");
-    const bool has_tests = test.found_in(source);
-    if (has_tests) files_with_tests_.emplace(file);
-    for (size_t at = source.find("[cfg"); at != std::string_view::npos;
-         at = source.find("[cfg", at + 1)) {
-      const size_t line = source.rfind('\n', at) + 1;
-      const auto before = text::trim(source.substr(line, at - line));
-      if (!before.ends_with('#') && !before.ends_with("#!")) continue;
-      if (text::has(before, "//")) continue;
-      const bool covers_tests = is_test_target || (has_tests && before.ends_with('!')) ||
-                                before.ends_with("test] #") || follows_test(source, line);
-      take_attribute(file, source.substr(at + 1), covers_tests);
-    }
-  }
-
-  // A gated `mod name;` gates the tests in that module's files.
-  void add_gated_modules() {
-    for (const auto& [module, needed] : modules_) {
-      const auto below = files_with_tests_.lower_bound(module + "/");
-      if (files_with_tests_.contains(module + ".rs") ||
-          (below != files_with_tests_.end() && path::within(*below, module))) {
-        gates.insert(needed);
-      }
-    }
-  }
-
- private:
-  static bool follows_test(std::string_view source, size_t line) {
-    const auto earlier = text::trim(source.substr(0, line));
-    return earlier.ends_with("test]") || earlier.ends_with("#[cfg(test)]");
-  }
-
-  void take_attribute(std::string_view file, std::string_view rest, bool covers_tests) {
-    static const Pattern test(R"(^\]\s*(?:#\[[^\n]*\]\s*)*(?:#\[(?:(?:\w+::)*(?:rs)?test\b)"
-                              R"(|cfg\(test\))|mod tests?\b))");
-    static const Pattern failure(R"(^\]\s*(?:\w+::)*compile_error!)");
-    static const Pattern module(R"(^\]\s*(?:#\[[^\n]*\]\s*)*(?:pub(?:\(\w+\))? )?mod (\w+);)");
-    const Cfg attribute = Cfg::parse(rest);
-    if (attribute.operands.empty()) return;
-    const Cfg& condition = attribute.operands.front();
-    if (attribute.name == "cfg_attr") {
-      take_conditional_attribute(attribute);
-    } else if (failure.found_in(rest)) {
-      failures.push_back(condition);
-    } else if (const auto needed = condition.needs(); needed && !needed->empty()) {
-      if (covers_tests || condition.mentions("test") || test.found_in(rest)) {
-        gates.insert(*needed);
-      } else if (const auto match = module.first(rest)) {
-        modules_.emplace_back(path::join(module_folder(file), (*match)[1]), *needed);
-      }
-    }
-  }
-
-  void take_conditional_attribute(const Cfg& attribute) {
-    const Cfg& condition = attribute.operands.front();
-    const Cfg& applied = attribute.operands.back();
-    // `#![feature(...)]` needs a nightly compiler.
-    if (applied.name == "feature" && !applied.operands.empty()) failures.push_back(condition);
-    if (applied.name == "ignore" && condition.name == "not" && condition.operands.size() == 1) {
-      if (const auto needed = condition.operands.front().needs()) gates.insert(*needed);
-    }
-  }
-
-  static std::string_view module_folder(std::string_view file) {
-    if (text::is_one_of(path::name(file), {"lib.rs", "main.rs", "mod.rs"})) {
-      return path::parent(file);
-    }
-    return file.substr(0, file.size() - path::extension(file).size());
-  }
-
-  std::set<std::string, std::less<>> files_with_tests_;
-  std::vector<std::pair<RepoPath, Features>> modules_;
-};
 
 Conditions read_conditions(const FileTree& tree, const Crate& crate, const Files& sources) {
   Conditions conditions;
@@ -138,46 +65,98 @@ Conditions read_conditions(const FileTree& tree, const Crate& crate, const Files
   return conditions;
 }
 
-bool can_build(const Conditions& conditions, const Features& before, const Features& after) {
-  static const Pattern unstable(R"(nightly|unstable|^docsrs$|^loom$|extension-module)");
-  const auto is_risky = [&](const std::string& name) {
-    return !before.contains(name) && unstable.found_in(name);
-  };
-  const auto starts_to_hold = [&](const Cfg& cfg) {
-    return cfg.holds(after) && !cfg.holds(before);
-  };
-  return std::none_of(after.begin(), after.end(), is_risky) &&
-         std::none_of(conditions.failures.begin(), conditions.failures.end(), starts_to_hold);
-}
+class Choice {
+ public:
+  explicit Choice(const Crate& crate)
+      : table_(read_feature_table(crate)), active_(with_implied(table_, {"default"}, {}, steps_)) {}
+
+  bool is_open() const {
+    return std::any_of(table_.begin(), table_.end(),
+                       [&](const auto& feature) { return !active_.contains(feature.first); });
+  }
+  bool is_cut_short() const { return steps_.is_spent(); }
+
+  Strings make(const Conditions& conditions) {
+    for (const auto& failure : conditions.failures) index_failure(failure, failure);
+    Strings chosen;
+    for (const auto& gate : conditions.gates) {
+      const auto is_known = [&](const std::string& name) { return table_.contains(name); };
+      if (!std::all_of(gate.begin(), gate.end(), is_known)) continue;
+      const Features added = with_implied(table_, gate, active_, steps_);
+      if (!turn_on(added)) continue;
+      std::copy_if(gate.begin(), gate.end(), std::back_inserter(chosen),
+                   [&](const std::string& name) { return added.contains(name); });
+    }
+    return without_implied(chosen);
+  }
+
+ private:
+  void index_failure(const Cfg& failure, const Cfg& part) {
+    ++sizes_[&failure];
+    if (part.name == "feature") failures_by_feature_[part.value].insert(&failure);
+    for (const auto& operand : part.operands) index_failure(failure, operand);
+  }
+
+  // Unless the crate would no longer build.
+  bool turn_on(const Features& added) {
+    static const Pattern unstable(R"(nightly|unstable|^docsrs$|^loom$|extension-module)");
+    std::set<const Cfg*> threats;
+    for (const auto& name : added) {
+      if (unstable.found_in(name)) return false;
+      for (const Cfg* failure : failures_by_feature_[name]) {
+        if (!steps_.spend(sizes_[failure])) return false;
+        if (!failure->holds(active_)) threats.insert(failure);
+      }
+    }
+    active_.insert(added.begin(), added.end());
+    const auto holds = [&](const Cfg* failure) { return failure->holds(active_); };
+    if (!steps_.is_spent() && std::none_of(threats.begin(), threats.end(), holds)) return true;
+    for (const auto& name : added) active_.erase(name);
+    return false;
+  }
+
+  // Leaves out what another chosen feature turns on anyway.
+  Strings without_implied(const Strings& chosen) {
+    std::map<std::string_view, std::vector<std::string_view>> causes;
+    for (const auto& [feature, implied] : table_) {
+      if (!active_.contains(feature)) continue;
+      for (const auto& each : implied) causes[each].push_back(feature);
+    }
+    std::set<std::string_view> kept(chosen.begin(), chosen.end());
+    for (const auto& name : chosen) {
+      kept.erase(name);
+      std::set<std::string_view> seen;
+      std::vector<std::string_view> pending{name};
+      while (!pending.empty() && !kept.contains(pending.back())) {
+        const auto next = pending.back();
+        pending.pop_back();
+        if (!seen.insert(next).second || !steps_.spend(causes[next].size())) continue;
+        pending.insert(pending.end(), causes[next].begin(), causes[next].end());
+      }
+      if (pending.empty()) kept.insert(name);
+    }
+    return {kept.begin(), kept.end()};
+  }
+
+  Allowance steps_{kMostSteps};
+  FeatureTable table_;
+  Features active_;
+  std::map<std::string, std::set<const Cfg*>> failures_by_feature_;
+  std::map<const Cfg*, size_t> sizes_;
+};
 
 }  // namespace
 
-Strings features_for_tests(const FileTree& tree, const Crate& crate, const Files& sources) {
-  const FeatureTable table = read_feature_table(crate);
-  Features active = with_implied(table, {"default"});
-  const auto is_active = [&](const auto& feature) { return active.contains(feature.first); };
-  if (std::all_of(table.begin(), table.end(), is_active)) return {};
-
-  const Conditions conditions = read_conditions(tree, crate, sources);
-  Strings chosen;
-  for (const auto& gate : conditions.gates) {
-    const auto is_known = [&](const std::string& name) { return table.contains(name); };
-    if (!std::all_of(gate.begin(), gate.end(), is_known)) continue;
-    Features wider = with_implied(table, gate);
-    wider.insert(active.begin(), active.end());
-    if (!can_build(conditions, active, wider)) continue;
-    for (const auto& name : gate) {
-      if (!active.contains(name)) chosen.push_back(name);
-    }
-    active = std::move(wider);
+Strings features_for_tests(const FileTree& tree, const Crate& crate, const Files& sources,
+                           std::string& problem) {
+  Choice choice(crate);
+  if (!choice.is_open()) return {};
+  Strings chosen = choice.make(read_conditions(tree, crate, sources));
+  if (choice.is_cut_short()) {
+    keep_first(problem, fmt::format("{}: choosing its tests' features takes more than the limit of "
+                                    "{} steps; use fewer features",
+                                    crate.manifest.file, kMostSteps));
   }
-  // Leaves out what another chosen feature turns on anyway.
-  for (const auto& name : Strings(chosen)) {
-    Features others(chosen.begin(), chosen.end());
-    others.erase(name);
-    if (with_implied(table, others).contains(name)) std::erase(chosen, name);
-  }
-  sort_unique(chosen);
   return chosen;
 }
 

@@ -2,6 +2,14 @@
 
 namespace testwake::ecosystems::rust {
 
+namespace {
+
+// Each layer of crates that are used on some platforms only may double a request's variants.
+constexpr size_t kMostVariants = 256;
+constexpr size_t kMostConditions = 64;
+
+}  // namespace
+
 void Requests::add_member(size_t member, const Strings& features) {
   const CrateNode& node = graph_.nodes[member];
   for (const bool for_host : {false, true}) {
@@ -39,8 +47,15 @@ bool Requests::cover(const Request& request) const {
 void Requests::ask(const Request& from, size_t crate, std::string feature) {
   const CrateNode& node = graph_.nodes[crate];
   if (node.is_local && feature == "default" && !node.features.contains(feature)) return;
+  if (!is_complete_) return;
   Request request{crate, std::move(feature), from.for_host, from.conditions};
   if (cover(request)) return;
+  if (!request.conditions.empty() &&
+      (request.conditions.size() > kMostConditions ||
+       ++variants_[{crate, request.feature, request.for_host}] > kMostVariants)) {
+    is_complete_ = false;
+    return;
+  }
   made_.insert(request);
   if (node.is_local) pending_.push_back(std::move(request));
 }
@@ -67,11 +82,16 @@ void Requests::follow(const Request& request) {
     for (const auto& implied : found->second) follow_implied(request, implied);
     return;
   }
-  for (const auto& need : node.needs) {
-    const bool is_meant = need.is_optional
-                              ? request.feature == need.key || request.feature == "dep:" + need.key
-                              : request.feature.empty();
-    if (is_meant && !need.is_dev) use(request, need, {});
+  std::string_view key = request.feature;
+  if (key.empty()) {
+    for (const auto& need : node.needs) {
+      if (!need.is_optional && !need.is_dev) use(request, need, {});
+    }
+    return;
+  }
+  if (key.starts_with("dep:")) key.remove_prefix(4);
+  for (const Need* need : node.needs_named(key)) {
+    if (need->is_optional && !need->is_dev) use(request, *need, {});
   }
 }
 
@@ -79,8 +99,9 @@ void Requests::follow_implied(const Request& request, const std::string& implied
   const size_t slash = implied.find('/');
   if (slash == std::string::npos) return ask(request, request.crate, implied);
   const std::string key = implied.substr(0, slash);
-  for (const auto& need : graph_.nodes[request.crate].needs) {
-    if (need.key != key || need.is_dev) continue;
+  for (const Need* named : graph_.nodes[request.crate].needs_named(key)) {
+    const Need& need = *named;
+    if (need.is_dev) continue;
     use(request, need, {implied.substr(slash + 1)});
     if (!need.is_optional) continue;
     // It also turns on the feature that has the dependency's name.

@@ -1,6 +1,7 @@
 // The features that testing some members turns on, as far as the repository's manifests tell.
 #pragma once
 
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -32,6 +33,8 @@ class Requests {
   // Whether one of these holds wherever `request` does.
   bool cover(const Request& request) const;
   const std::set<Request>& all() const { return made_; }
+  // False if a request had too many combinations of platforms to follow.
+  bool is_complete() const { return is_complete_; }
 
  private:
   void ask(const Request& from, size_t crate, std::string feature);
@@ -42,6 +45,9 @@ class Requests {
   const CrateGraph& graph_;
   std::set<Request> made_;
   std::vector<Request> pending_;
+  // By a request without its conditions.
+  std::map<Request, size_t> variants_;
+  bool is_complete_ = true;
 };
 
 }  // namespace testwake::ecosystems::rust

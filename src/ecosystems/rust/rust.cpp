@@ -3,8 +3,8 @@
 
 #include "../ecosystem.hpp"
 #include "../links.hpp"
+#include "crate_sources.hpp"
 #include "features.hpp"
-#include "resolution.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/base/shell.hpp"
 
@@ -66,22 +66,22 @@ class Discovery {
     parallel_for(paths.size(), [&](size_t at) { crates_[at] = Crate::read(tree_, paths[at]); });
     index_ = FolderIndex(crates_, &Crate::path);
     roots_.resize(crates_.size());
-    resolutions_.resize(crates_.size());
+    crate_sources_.resize(crates_.size());
   }
 
   std::vector<Package> run() && {
     find_members();
     parallel_for(crates_.size(), [&](size_t at) {
-      if (root_of(at) == at) resolutions_[at] = Resolution(tree_, crates_[at]);
+      if (root_of(at) == at) crate_sources_[at] = CrateSources(tree_, crates_[at]);
     });
     for (size_t at = 0; at < crates_.size(); ++at) {
       for (const auto& dependency : crates_[at].dependencies()) {
         const Declaration declared = crates_[at].declaration_of(dependency, crates_[root_of(at)]);
-        resolutions_[root_of(at)].note_use(declared.package);
+        crate_sources_[root_of(at)].note_use(declared.package);
       }
     }
-    sources_ = survey_.files_by_folder(index_,
-                                       [](std::string_view file) { return file.ends_with(".rs"); });
+    source_files_ = survey_.files_by_folder(
+        index_, [](std::string_view file) { return file.ends_with(".rs"); });
     std::vector<Package> packages(crates_.size());
     parallel_for(crates_.size(), [&](size_t at) { packages[at] = describe(at); });
     return packages;
@@ -140,16 +140,17 @@ class Discovery {
   }
 
   bool holds_tests(size_t at) const {
-    return std::any_of(sources_[at].begin(), sources_[at].end(), [&](const FileEntry* file) {
-      const auto source = read_source(tree_, *file);
-      return !source || text::has(*source, "test]");
-    });
+    return std::any_of(source_files_[at].begin(), source_files_[at].end(),
+                       [&](const FileEntry* file) {
+                         const auto source = read_source(tree_, *file);
+                         return !source || text::has(*source, "test]");
+                       });
   }
 
   Package describe(size_t at) const {
     const Crate& crate = crates_[at];
     const Crate& root = crates_[root_of(at)];
-    const Resolution& resolution = resolutions_[root_of(at)];
+    const CrateSources& crate_sources = crate_sources_[root_of(at)];
     Package package{.path = crate.path,
                     .name = crate.name(),
                     .manifest = crate.manifest.file,
@@ -157,8 +158,8 @@ class Discovery {
                     .fences_nested = !crate.name().empty(),
                     .problem = crate.manifest.problem};
     keep_first(package.problem, root.manifest.problem);
-    keep_first(package.problem, resolution.problem());
-    package.test = test_command(at);
+    keep_first(package.problem, crate_sources.problem());
+    package.test = test_command(at, package.problem);
     if (!crate.name().empty()) add_targets(tree_, crate, package);
     if (!path::within(crate.path, root.path)) {
       for (const auto* name : {"Cargo.toml", "Cargo.lock"}) {
@@ -172,17 +173,17 @@ class Discovery {
                   dependency.is_dev);
         continue;
       }
-      for (const auto& patch : resolution.patches_behind(declared.package)) {
+      for (const auto& patch : crate_sources.patches_behind(declared.package)) {
         package.links.push_back({patch.target, patch.origin, dependency.is_dev});
       }
     }
     return package;
   }
 
-  Command test_command(size_t at) const {
+  Command test_command(size_t at, std::string& problem) const {
     const Crate& crate = crates_[at];
     if (crate.name().empty()) return {"cargo test", crate.path};
-    const Strings features = features_for_tests(tree_, crate, sources_[at]);
+    const Strings features = features_for_tests(tree_, crate, source_files_[at], problem);
     const std::string selection = "-p " + shell::quote(crate.name());
     // In a workspace's own folder, `default-members` would choose what is tested.
     const bool has_defaults = crate.manifest["workspace"].has("default-members");
@@ -190,7 +191,7 @@ class Discovery {
                                 feature_flag(features, "")),
                     crate.path};
     const size_t root = root_of(at);
-    const bool is_ambiguous = resolutions_[root].is_ambiguous(crate.name());
+    const bool is_ambiguous = crate_sources_[root].is_ambiguous(crate.name());
     // `--features name/x` would also go to a registry crate of that name. A member's own Cargo
     // settings and toolchain apply only in its folder.
     const bool must_run_alone =
@@ -214,10 +215,10 @@ class Discovery {
   const FileTree& tree_;
   std::vector<Crate> crates_;
   FolderIndex index_;
-  // These run parallel to crates_. Only a member has a root, and only a root has a resolution.
+  // These run parallel to crates_. Only a member has a root, and only a root has crate sources.
   std::vector<std::optional<size_t>> roots_;
-  std::vector<Resolution> resolutions_;
-  std::vector<Files> sources_;
+  std::vector<CrateSources> crate_sources_;
+  std::vector<Files> source_files_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <atomic>
 #include <numeric>
 
 #include "requests.hpp"
@@ -63,6 +64,7 @@ class Unification {
       if (is_used[at] && (!node.is_local || node.has_weak_features)) unfollowed.push_back(at);
     }
     is_opaque_ = reachable(graph_.arcs, unfollowed);
+    if (!whole_.is_complete()) is_opaque_.assign(is_opaque_.size(), true);
   }
 
   size_t member_at(const RepoPath& folder) const {
@@ -72,6 +74,7 @@ class Unification {
   // By member.
   std::vector<Digest> digests() const {
     const std::vector<Digest> by_crate = crate_digests();
+    if (!whole_.is_complete()) return std::vector(folders_.size(), digest_of_all(by_crate));
     std::vector<Digest> found(folders_.size());
     parallel_for(found.size(), [&](size_t member) {
       const std::vector<bool> matters = bearing_on({member});
@@ -91,6 +94,7 @@ class Unification {
   std::vector<RepoPath> companions(const std::vector<size_t>& members) const {
     Requests own(graph_);
     for (const size_t member : members) own.add_member(member, features_[member]);
+    if (!whole_.is_complete() || !own.is_complete()) return all_but(members);
     const std::vector<bool> matters = bearing_on(members);
     std::vector<const Request*> missing;
     for (const auto& request : whole_.all()) {
@@ -99,12 +103,15 @@ class Unification {
       }
     }
     std::vector<std::vector<const Request*>> offers(missing.empty() ? 0 : folders_.size());
+    std::atomic<bool> is_complete = true;
     parallel_for(offers.size(), [&](size_t member) {
       Requests its(graph_);
       its.add_member(member, features_[member]);
+      if (!its.is_complete()) is_complete = false;
       std::copy_if(missing.begin(), missing.end(), std::back_inserter(offers[member]),
                    [&](const Request* request) { return its.cover(*request); });
     });
+    if (!is_complete) return all_but(members);
     std::vector<RepoPath> chosen;
     while (true) {
       const auto best = std::max_element(
@@ -120,6 +127,23 @@ class Unification {
   }
 
  private:
+  // Where requests could not be followed, every manifest counts for every member.
+  Digest digest_of_all(const std::vector<Digest>& by_crate) const {
+    Hasher hasher;
+    for (const auto& digest : by_crate) hasher.field(digest.raw());
+    for (const auto& features : features_) hasher.field(text::join(features, ","));
+    return hasher.finish();
+  }
+
+  std::vector<RepoPath> all_but(const std::vector<size_t>& members) const {
+    const std::set<size_t> left_out(members.begin(), members.end());
+    std::vector<RepoPath> others;
+    for (size_t at = 0; at < folders_.size(); ++at) {
+      if (!left_out.contains(at)) others.push_back(folders_[at]);
+    }
+    return others;
+  }
+
   // The mere use of a local crate counts through the requests that follow from it.
   bool counts(const Request& request) const {
     return !request.feature.empty() || !graph_.nodes[request.crate].is_local;

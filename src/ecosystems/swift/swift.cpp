@@ -1,4 +1,6 @@
 // Swift packages.
+#include <set>
+
 #include "../braced_script.hpp"
 #include "../build_variables.hpp"
 #include "../ecosystem.hpp"
@@ -79,6 +81,7 @@ class Discovery {
   void link_packages(Package& package, const BracedScript& manifest) const {
     static const Pattern call(R"(\.package\s*\()");
     static const Pattern path_argument(R"((?s)\bpath\s*:(.*))");
+    std::set<std::string> patterns;
     for (const auto& match : manifest.find(call)) {
       const auto argument = path_argument.first(manifest.enclosed_after(match[0]));
       if (!argument) continue;
@@ -94,6 +97,7 @@ class Discovery {
           strings.size() == 1 && strings.front().size() + 2 == written.size();
       const auto place =
           locate(tree_, package.path, is_one_string ? with_wildcards(strings[0]) : "");
+      if (!patterns.insert(place.value_or("*")).second) continue;
       for (const auto& folder : folders_) {
         if (wildcard_matches(place.value_or("*"), folder))
           package.links.push_back({folder, origin});

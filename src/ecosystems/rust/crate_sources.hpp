@@ -12,10 +12,10 @@
 namespace testwake::ecosystems::rust {
 
 // The `[patch]`, `[replace]` and Cargo.lock of a workspace, or of a crate that stands alone.
-class Resolution {
+class CrateSources {
  public:
-  Resolution() = default;
-  Resolution(const FileTree& tree, const Crate& root);
+  CrateSources() = default;
+  CrateSources(const FileTree& tree, const Crate& root);
 
   const std::string& problem() const { return problem_; }
   // Whether `-p name` could also mean a crate from a registry.

@@ -1,8 +1,8 @@
-#include "resolution.hpp"
+#include "crate_sources.hpp"
 
 namespace testwake::ecosystems::rust {
 
-Resolution::Resolution(const FileTree& tree, const Crate& root) {
+CrateSources::CrateSources(const FileTree& tree, const Crate& root) {
   add_patches(tree, root.manifest, root.path);
   for (std::string_view folder = root.path;; folder = path::parent(folder)) {
     for (const auto* name : {".cargo/config.toml", ".cargo/config"}) {
@@ -16,8 +16,8 @@ Resolution::Resolution(const FileTree& tree, const Crate& root) {
   spread_patches();
 }
 
-void Resolution::add_patches(const FileTree& tree, const Manifest& manifest,
-                             std::string_view folder) {
+void CrateSources::add_patches(const FileTree& tree, const Manifest& manifest,
+                               std::string_view folder) {
   const auto add = [&](std::string name, const Node& entry) {
     const auto target = tree.resolve(folder, entry["path"].text());
     if (!entry["path"].is_string() || !target) return;
@@ -36,7 +36,7 @@ void Resolution::add_patches(const FileTree& tree, const Manifest& manifest,
   }
 }
 
-void Resolution::read_lockfile(const FileTree& tree, const RepoPath& folder) {
+void CrateSources::read_lockfile(const FileTree& tree, const RepoPath& folder) {
   const Manifest lockfile = Manifest::read(tree, folder, "Cargo.lock");
   is_locked_ = lockfile["package"].is_list();
   for (const auto& locked : lockfile["package"].items()) {
@@ -48,7 +48,7 @@ void Resolution::read_lockfile(const FileTree& tree, const RepoPath& folder) {
   }
 }
 
-void Resolution::spread_patches() {
+void CrateSources::spread_patches() {
   for (const auto& [name, patch] : patches_) {
     std::set<std::string> seen{name};
     for (Strings pending{name}; !pending.empty();) {
@@ -62,7 +62,7 @@ void Resolution::spread_patches() {
   }
 }
 
-std::vector<Link> Resolution::patches_behind(const std::string& name) const {
+std::vector<Link> CrateSources::patches_behind(const std::string& name) const {
   const auto found = reached_.find(name);
   if (found != reached_.end()) return found->second;
   std::vector<Link> links;

@@ -53,25 +53,29 @@ void check_values(const Parsed& parsed, Arguments& arguments) {
   if (parsed.has("--cache-clear")) arguments.command = run_cache_clear;
 }
 
-// A pipeline must not think that it has a report or a shard where the command gives none.
-void check_commands_of_options(const Parsed& parsed, const Arguments& arguments) {
-  const std::string command = parsed.command.empty() ? "test" : parsed.command;
-  if (command == "related" || command.starts_with("hook ")) {
-    for (const char* option : {"--all", "--project", "--files"}) {
-      if (!parsed.has(option)) continue;
-      throw Error(fmt::format("{} is not an option of `{}`, which makes its own selection", option,
-                              command));
-    }
+std::string form_of(const Parsed& parsed, const Arguments& arguments) {
+  if (arguments.run) return parsed.command + " --run";
+  if (!text::is_one_of(parsed.command, {"", "test"})) return parsed.command;
+  for (const char* instead : {"--cache-stats", "--cache-clear"}) {
+    if (parsed.has(instead)) return instead;
   }
-  for (const char* option : {"--html", "--junit", "--matrix", "--plan", "--shard", "--shards"}) {
-    if (!parsed.has(option)) continue;
-    Strings commands = commands_with_option(option);
-    if (!arguments.run)
-      std::replace(commands.begin(), commands.end(), std::string("related"),
-                   std::string("related --run"));
-    if (contains(commands, command)) continue;
-    throw Error(fmt::format("{} is not an option of `{}`, but of `{}`", option, command,
-                            text::join(commands, "` and `")));
+  return "test";
+}
+
+// A pipeline must not think that it has a report, a shard or a run where the command gives none.
+void reject_idle_options(const Parsed& parsed, const Arguments& arguments) {
+  const std::string form = form_of(parsed, arguments);
+  std::vector<OptionName> given = parsed.given;
+  if (!arguments.request.test_arguments.empty()) given.push_back({"--"});
+  for (const auto& option : given) {
+    if (takes_option(form, option)) continue;
+    const Strings users = forms_using(option);
+    if (users == Strings{option.name}) {
+      throw Error(fmt::format("{} stands instead of a command. Leave out `{}`", option.name, form));
+    }
+    throw Error(fmt::format("{} is not an option of `{}`, but of `{}`. Leave it out",
+                            option.name == "--" ? "-- ARGS" : option.name, form,
+                            text::join(users, "`, `")));
   }
 }
 
@@ -123,8 +127,8 @@ std::variant<Arguments, int> parse_arguments(Strings words, const Environment& e
     return kPassed;
   }
   if (!parsed.unknown.empty()) reject_unknown(parsed, parsed.unknown.front());
+  reject_idle_options(parsed, arguments);
   check_values(parsed, arguments);
-  check_commands_of_options(parsed, arguments);
   check_files_and_shard(parsed, arguments, environment);
   return arguments;
 }

@@ -7,11 +7,14 @@ namespace {
 
 // What CLI11 cannot hold, since the commands share one set of options.
 struct Guidance {
-  // Options, groups of them, and "--" if words may follow that. All commands have -C and --help.
+  // Options, groups of them, and "--" if words may follow that.
   std::string_view options;
   std::vector<Example> examples;
+  // These do nothing here, and are taken so that one line of options serves `test` too.
+  std::string_view tolerated;
 };
 
+// By form. The first row is only what the program's own help shows.
 const std::vector<std::pair<std::string, Guidance>>& guidance() {
   static const std::vector<std::pair<std::string, Guidance>> table{
       {"",
@@ -27,7 +30,8 @@ const std::vector<std::pair<std::string, Guidance>>& guidance() {
       {"plan",
        {"Selection Cache Shards --json --verbose --",
         {{"plan --files core/a.go", "Show what an edit of one file would run"},
-         {"plan --shards 4 --out plan.json", "Split the run into four parts"}}}},
+         {"plan --shards 4 --out plan.json", "Split the run into four parts"}},
+        "Running --quiet"}},
       {"watch",
        {"Selection Cache Running Output --",
         {{"watch", "Keep testing until Ctrl-C"},
@@ -53,11 +57,13 @@ const std::vector<std::pair<std::string, Guidance>>& guidance() {
       {"why",
        {"Selection Cache --json --",
         {{"why api", "Show the chain from a changed file to api"},
-         {"why api tests/test_tax.py", "The same, for one of its test files"}}}},
+         {"why api tests/test_tax.py", "The same, for one of its test files"}},
+        "Running --quiet"}},
       {"related",
-       {"--ignore Cache Running Output --",
+       {"--ignore Cache --json --verbose --",
         {{"related core/tax.py", "List the test files that reach it"},
          {"related core/tax.py --run", "Run them"}}}},
+      {"related --run", {"--ignore Cache Running Output --"}},
       {"history",
        {"--json",
         {{"history", "Show each project's failures, flakes and times"},
@@ -75,11 +81,11 @@ const std::vector<std::pair<std::string, Guidance>>& guidance() {
         {{"keygen ~/signing.key", "Write the secret key, and print the public one"},
          {"keygen ~/signing.key --json", "The same, for a script"}}}},
       {"doctor",
-       {"--base --ignore --json --verbose",
+       {"--base --fetch --ignore --json --verbose",
         {{"doctor", "Check the workspace"},
          {"doctor -n 500 -v", "Look further back, and list every detail"}}}},
       {"replay",
-       {"--base --ignore --json --verbose",
+       {"--base --fetch --ignore --json --verbose",
         {{"replay -n 20 -v", "List the last 20 commits, and what each selects"},
          {"replay --ignore 'docs/**'", "See what ignoring the docs would save"}}}},
       {"graph",
@@ -92,15 +98,27 @@ const std::vector<std::pair<std::string, Guidance>>& guidance() {
          {"completions fish | source", "Turn them on in this fish"}}}},
       {"manual",
        {"", {{"manual | man -l -", "Read it"}, {"manual > testwake.1", "Write it to a file"}}}},
+      {"--cache-stats", {"--cache-stats --json"}},
+      {"--cache-clear", {"--cache-clear --json"}},
   };
   return table;
 }
 
-bool has_effect(const Guidance& on, const Parameter& option) {
-  const auto listed = text::words(on.options);
-  const std::string& name = option.names.back();
-  return name == "-C" || name == "--help" || contains(listed, name) ||
-         contains(listed, option.group);
+bool is_listed(std::string_view list, const OptionName& option) {
+  const auto listed = text::words(list);
+  return contains(listed, option.name) || contains(listed, option.group);
+}
+
+bool has_effect(const Guidance& on, const OptionName& option) {
+  return text::is_one_of(option.name, {"-C", "--help"}) || is_listed(on.options, option);
+}
+
+// In any of its forms.
+bool has_effect_on(const std::string& command, const OptionName& option) {
+  return std::any_of(guidance().begin(), guidance().end(), [&](const auto& row) {
+    const bool is_its_form = row.first == command || row.first.starts_with(command + " --");
+    return is_its_form && has_effect(row.second, option);
+  });
 }
 
 }  // namespace
@@ -147,26 +165,34 @@ std::vector<const CommandUsage*> Description::below(const std::string& name) con
 Description describe_command_line() {
   Description description = describe_grammar();
   for (auto& command : description.commands) {
-    for (const auto& [name, known] : guidance()) {
-      if (name != command.name) continue;
-      command.examples = known.examples;
-      command.takes_test_arguments = contains(text::words(known.options), "--");
-      for (const auto& option : description.options) {
-        if (has_effect(known, option)) command.shared_options.push_back(option);
-      }
+    for (const auto& [form, known] : guidance()) {
+      if (form == command.name) command.examples = known.examples;
+    }
+    command.takes_test_arguments = has_effect_on(command.name, {"--"});
+    for (const auto& option : description.options) {
+      if (has_effect_on(command.name, {option.names.back(), option.group}))
+        command.shared_options.push_back(option);
     }
   }
   return description;
 }
 
-Strings commands_with_option(std::string_view option) {
-  Strings found;
-  for (const auto& command : describe_command_line().commands) {
-    for (const auto& each : command.shared_options) {
-      if (!command.name.empty() && contains(each.names, option)) found.push_back(command.name);
-    }
+bool takes_option(std::string_view form, const OptionName& option) {
+  // Any command may have something to log.
+  if (option.name == "--verbose") return true;
+  return std::any_of(guidance().begin(), guidance().end(), [&](const auto& row) {
+    return row.first == form &&
+           (has_effect(row.second, option) || is_listed(row.second.tolerated, option));
+  });
+}
+
+Strings forms_using(const OptionName& option) {
+  Strings forms;
+  for (const auto& [form, known] : guidance()) {
+    const bool is_implied = contains(forms, form.substr(0, form.find(" --")));
+    if (!form.empty() && !is_implied && has_effect(known, option)) forms.push_back(form);
   }
-  return found;
+  return forms;
 }
 
 }  // namespace testwake::cli

@@ -26,6 +26,12 @@ struct Parameter {
   std::string synopsis() const;
 };
 
+// One of the program's own options by its last name, or "--".
+struct OptionName {
+  std::string name;
+  std::string group;
+};
+
 struct Example {
   // What follows "testwake".
   std::string words;
@@ -70,8 +76,11 @@ constexpr std::string_view kExitCodes =
 
 // The grammar, with each command's examples and shared options.
 Description describe_command_line();
-// The commands on which one of the program's options has an effect, `related --run` among them.
-Strings commands_with_option(std::string_view option);
+
+// A form is a command, `related --run`, or an option that stands instead of a command.
+bool takes_option(std::string_view form, const OptionName& option);
+// Those on which it has an effect.
+Strings forms_using(const OptionName& option);
 
 std::string help_text(const Description& description, const std::string& command);
 

@@ -264,7 +264,7 @@ Parsed parse_words(Strings words, Arguments& arguments) {
   parsed.command = chosen_command(app);
   parsed.unknown = app.remaining(true);
   for (const auto* option : app.get_options()) {
-    if (option->count() > 0) parsed.given.push_back(option->get_name());
+    if (option->count() > 0) parsed.given.push_back({option->get_name(), option->get_group()});
   }
   return parsed;
 }

@@ -20,13 +20,15 @@ struct Parsed {
   Unchecked values;
   // As "hook install". Empty if none is named.
   std::string command;
-  // The program's own options that were given, each by its last name.
-  Strings given;
+  std::vector<OptionName> given;
   Strings unknown;
   bool wants_help = false;
   bool wants_version = false;
 
-  bool has(std::string_view option) const { return contains(given, option); }
+  bool has(std::string_view option) const {
+    return std::any_of(given.begin(), given.end(),
+                       [&](const OptionName& each) { return each.name == option; });
+  }
 };
 
 // Puts what needs no check straight into `arguments`. Throws Error for bad usage.

@@ -12,6 +12,8 @@ namespace testwake::ci {
 
 formats::Node read_versioned(const std::string& file) {
   const auto content = files::read(file);
+  if (!content && files::stamp(file) && !files::is_file(file))
+    throw Error(file + ": it is a pipe or a device, not a file");
   if (!content) throw Error(fmt::format("{}: cannot read it: {}", file, std::strerror(errno)));
   const std::string_view json = text::without_bom(*content);
   if (text::trim(json).empty()) throw Error(file + ": it is empty");

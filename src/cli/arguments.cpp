@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "completion.hpp"
 #include "grammar.hpp"
+#include "output.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/files.hpp"
 #include "testwake/base/parallel.hpp"

@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
 #include "commands.hpp"
+#include "output.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/engine/session.hpp"
-#include "testwake/formats/documents.hpp"
+#include "testwake/report/json.hpp"
 
 namespace testwake::cli {
 namespace {
@@ -24,22 +25,18 @@ int run_cache_stats(const Arguments& arguments, const Environment& environment) 
   const std::uint64_t lookups = found.usage.hits + found.usage.misses;
   const double hit_rate =
       lookups == 0 ? 0 : static_cast<double>(found.usage.hits) / static_cast<double>(lookups);
-  if (arguments.json) {
-    Node report = Node::map();
-    report.set("version", Node::count(1)).set("folder", Node::string(found.folder));
-    report.set("entries", Node::count(found.entries)).set("bytes", Node::count(found.bytes));
-    report.set("hits", Node::count(found.usage.hits))
-        .set("misses", Node::count(found.usage.misses));
-    report.set("hit_rate", Node::number(hit_rate));
-    report.set("seconds_saved", Node::number(found.usage.seconds_saved));
-    print_document(formats::write_json(report));
-    return kPassed;
-  }
-  print_document(fmt::format(
-      "folder      {}\nentries     {}\nsize        {}\nhit rate    {:.0f}% ({} of {})\ntime saved  "
-      "{}",
-      text::printable(found.folder), found.entries, units::format_size(found.bytes), hit_rate * 100,
-      found.usage.hits, lookups, units::format_seconds(found.usage.seconds_saved)));
+  Node report = report::new_document();
+  report.set("folder", Node::string(found.folder));
+  report.set("entries", Node::count(found.entries)).set("bytes", Node::count(found.bytes));
+  report.set("hits", Node::count(found.usage.hits)).set("misses", Node::count(found.usage.misses));
+  report.set("hit_rate", Node::number(hit_rate));
+  report.set("seconds_saved", Node::number(found.usage.seconds_saved));
+  print_answer(arguments, report,
+               fmt::format("folder      {}\nentries     {}\nsize        {}\n"
+                           "hit rate    {:.0f}% ({} of {})\ntime saved  {}",
+                           text::printable(found.folder), found.entries,
+                           units::format_size(found.bytes), hit_rate * 100, found.usage.hits,
+                           lookups, units::format_seconds(found.usage.seconds_saved)));
   return kPassed;
 }
 
@@ -51,12 +48,9 @@ int run_resume(const Arguments& arguments, const Environment& environment) {
   cache.set_suspended(project, false);
   if (cache.is_suspended(project))
     throw Error("cannot write to the cache; check its folder's permissions");
-  print_document(
-      arguments.json
-          ? formats::write_json(
-                Node::map().set("version", Node::count(1)).set("resumed", Node::boolean(suspended)))
-          : fmt::format("Reuse {} for {}.", suspended ? "is resumed" : "was not suspended",
-                        text::printable(project.name)));
+  print_answer(arguments, report::new_document().set("resumed", Node::boolean(suspended)),
+               fmt::format("Reuse {} for {}.", suspended ? "is resumed" : "was not suspended",
+                           text::printable(project.name)));
   return kPassed;
 }
 
@@ -66,12 +60,7 @@ int run_cache_clear(const Arguments& arguments, const Environment& environment) 
     const engine::Session session(arguments.request, environment);
     project = session.workspace->projects[session.project_named(arguments.project)];
   }
-  const size_t removed = open_cache(arguments, environment).clear(project ? &*project : nullptr);
-  print_document(
-      arguments.json
-          ? formats::write_json(
-                Node::map().set("version", Node::count(1)).set("removed", Node::count(removed)))
-          : fmt::format("Removed {}.", text::count(removed, "result")));
+  print_removed(arguments, open_cache(arguments, environment).clear(project ? &*project : nullptr));
   return kPassed;
 }
 

@@ -26,7 +26,4 @@ int run_manual(const Arguments& arguments, const Environment& environment);
 int run_cache_stats(const Arguments& arguments, const Environment& environment);
 int run_cache_clear(const Arguments& arguments, const Environment& environment);
 
-// A report for programs, on standard output. Throws Error if it cannot be written whole.
-void print_document(const std::string& document);
-
 }  // namespace testwake::cli

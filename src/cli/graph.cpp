@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "commands.hpp"
+#include "output.hpp"
 #include "reports.hpp"
 #include "testwake/engine/secrets.hpp"
 #include "testwake/engine/session.hpp"

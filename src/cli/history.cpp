@@ -4,26 +4,11 @@
 #include <unistd.h>
 
 #include "commands.hpp"
-#include "testwake/formats/documents.hpp"
+#include "output.hpp"
+#include "testwake/base/error.hpp"
 #include "testwake/report/history.hpp"
 
 namespace testwake::cli {
-namespace {
-
-void clear_history(cache::History& history, const std::string& project, bool as_json) {
-  using formats::Node;
-  const auto removed = history.forget(project);
-  if (!removed) {
-    throw Error(fmt::format("cannot clear {}. Try again, or delete the file", history.file()));
-  }
-  Node report = Node::map();
-  report.set("version", Node::number(1));
-  report.set("removed", Node::count(*removed));
-  print_document(as_json ? formats::write_json(report)
-                         : fmt::format("Removed {}.", text::count(*removed, "result")));
-}
-
-}  // namespace
 
 int run_history(const Arguments& arguments, const Environment& environment) {
   const engine::Session session(arguments.request, environment);
@@ -34,7 +19,10 @@ int run_history(const Arguments& arguments, const Environment& environment) {
   auto history = engine::history_of(session);
   if (!history) throw Error("there is no cache folder; set HOME or TESTWAKE_CACHE_DIR");
   if (arguments.clear) {
-    clear_history(*history, of_one ? names.front() : "", arguments.json);
+    const auto removed = history->forget(of_one ? names.front() : "");
+    if (!removed)
+      throw Error(fmt::format("cannot clear {}. Try again, or delete the file", history->file()));
+    print_removed(arguments, *removed);
     return kPassed;
   }
   auto pasts = history->read(names, cache::History::Detail::WithTests);

@@ -3,6 +3,7 @@
 
 #include "commands.hpp"
 #include "description.hpp"
+#include "output.hpp"
 
 namespace testwake::cli {
 namespace {

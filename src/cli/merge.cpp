@@ -1,9 +1,9 @@
 #include "testwake/ci/merge.hpp"
 
-#include <unistd.h>
-
 #include "commands.hpp"
+#include "output.hpp"
 #include "reports.hpp"
+#include "test_run.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/engine/session.hpp"
@@ -49,7 +49,7 @@ int run_merge(const Arguments& arguments, const Environment& environment) {
   const ci::Merged merged = ci::merge_reports(arguments.reports, expected);
   const int code = merged.summary.passed() ? kPassed : kFailed;
 
-  report::Terminal terminal(arguments.json ? STDERR_FILENO : STDOUT_FILENO, environment);
+  report::Terminal terminal(people_descriptor(arguments), environment);
   report::show_merged(terminal, merged.summary, arguments.quiet);
   if (arguments.json) print_document(report::merged_json(merged.changes, merged.summary, code));
   fingerprint::SecretMask secrets;

@@ -1,11 +1,14 @@
+#include "output.hpp"
+
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstring>
 
-#include "commands.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/files.hpp"
+#include "testwake/formats/documents.hpp"
+#include "testwake/report/json.hpp"
 
 namespace testwake::cli {
 
@@ -13,6 +16,16 @@ void print_document(const std::string& document) {
   if (!files::write_all(STDOUT_FILENO, document + '\n') && errno != EPIPE) {
     throw Error(fmt::format("cannot write the report: {}", std::strerror(errno)));
   }
+}
+
+void print_answer(const Arguments& arguments, const formats::Node& report,
+                  const std::string& words) {
+  print_document(arguments.json ? formats::write_json(report) : words);
+}
+
+void print_removed(const Arguments& arguments, size_t count) {
+  print_answer(arguments, report::new_document().set("removed", formats::Node::count(count)),
+               fmt::format("Removed {}.", text::count(count, "result")));
 }
 
 }  // namespace testwake::cli

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "commands.hpp"
+#include "output.hpp"
 #include "reports.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
@@ -11,6 +12,7 @@
 #include "testwake/engine/planning.hpp"
 #include "testwake/report/github.hpp"
 #include "testwake/report/json.hpp"
+#include "testwake/report/missing_commands.hpp"
 #include "testwake/report/plan_text.hpp"
 
 namespace testwake::cli {
@@ -40,10 +42,9 @@ void show_split(report::Terminal& terminal, const ci::PlanFile& file) {
       seconds +=
           static_cast<double>(project.milliseconds) / 1000 / (project.units ? file.shards : 1);
     }
-    terminal.line(terminal.styled(
-        fmt::format("shard {}, about {}: {}", Shard{index, file.shards}.describe(),
-                    units::format_seconds(seconds),
-                    names.empty() ? "nothing" : text::summarize(names, kMostNamed))));
+    terminal.say(fmt::format("shard {}, about {}: {}", Shard{index, file.shards}.describe(),
+                             units::format_seconds(seconds),
+                             names.empty() ? "nothing" : text::summarize(names, kMostNamed)));
   }
 }
 

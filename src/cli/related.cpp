@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "commands.hpp"
+#include "output.hpp"
 #include "reports.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/report/related.hpp"

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "commands.hpp"
+#include "output.hpp"
 #include "testwake/engine/replaying.hpp"
 #include "testwake/report/adoption.hpp"
 #include "testwake/report/json.hpp"

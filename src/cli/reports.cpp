@@ -8,6 +8,7 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/report/github.hpp"
+#include "testwake/report/junit.hpp"
 
 namespace testwake::cli {
 namespace {
@@ -46,7 +47,10 @@ bool wants_reports(const Arguments& arguments, const Environment& environment) {
 }
 
 report::Masker masker_of(const fingerprint::SecretMask& secrets) {
-  return [&secrets](std::string words) { return secrets.hide(std::move(words)); };
+  // Colours go first, since one may stand in the middle of a secret.
+  return [&secrets](std::string words) {
+    return secrets.hide(text::without_colours(std::move(words)));
+  };
 }
 
 void publish(const Summary& summary, const fingerprint::SecretMask& secrets,

@@ -4,7 +4,7 @@
 #include "arguments.hpp"
 #include "testwake/fingerprint/secrets.hpp"
 #include "testwake/model/summary.hpp"
-#include "testwake/report/junit.hpp"
+#include "testwake/report/masker.hpp"
 #include "testwake/report/terminal.hpp"
 
 namespace testwake::cli {

@@ -6,6 +6,7 @@
 #include "bash_line.hpp"
 #include "commands.hpp"
 #include "completion.hpp"
+#include "output.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/files.hpp"
 #include "testwake/base/path.hpp"

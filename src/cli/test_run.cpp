@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "commands.hpp"
+#include "output.hpp"
 #include "reports.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
@@ -11,6 +12,7 @@
 #include "testwake/engine/secrets.hpp"
 #include "testwake/report/html.hpp"
 #include "testwake/report/json.hpp"
+#include "testwake/report/missing_commands.hpp"
 #include "testwake/report/plan_text.hpp"
 
 namespace testwake::cli {

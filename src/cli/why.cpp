@@ -1,11 +1,12 @@
 #include <unistd.h>
 
 #include "commands.hpp"
+#include "output.hpp"
 #include "testwake/engine/planning.hpp"
 #include "testwake/engine/related.hpp"
 #include "testwake/engine/unit_queries.hpp"
 #include "testwake/report/json.hpp"
-#include "testwake/report/plan_text.hpp"
+#include "testwake/report/why_text.hpp"
 
 namespace testwake::cli {
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "testwake/report/plan_text.hpp"
+#include "testwake/report/missing_commands.hpp"
 
 namespace testwake::report {
 namespace {
@@ -21,7 +21,7 @@ void show_chart(Terminal& terminal, const Replay& replay) {
                                      : static_cast<size_t>(std::ceil(commit.project_share() * 4)));
   }
   const size_t tallest = *std::max_element(counts.begin(), counts.end());
-  terminal.line("Projects selected  Commits");
+  terminal.say("Projects selected  Commits");
   for (size_t band = 0; band < kBands.size(); ++band) {
     const std::string bar((counts[band] * kWidth + tallest - 1) / tallest, '#');
     terminal.line(fmt::format(
@@ -38,29 +38,27 @@ std::string commented(std::string_view lines) {
 
 void show_replay(Terminal& terminal, const Replay& replay, bool with_commits) {
   const size_t total = replay.commits.size();
-  if (total == 0) return terminal.line("No commit here has a parent to compare with.");
-  terminal.line(fmt::format(
+  if (total == 0) return terminal.say("No commit here has a parent to compare with.");
+  terminal.say(fmt::format(
       "Over the last {}, testwake would have selected {:.0f}% of the tested projects on average.",
       text::count(total, "commit"), replay.mean_project_share() * 100));
   const auto time = replay.mean_time_share();
-  terminal.line(time ? fmt::format("That is {:.0f}% of the test time on record.", *time * 100)
-                     : "No test time is on record; run `testwake --all` once to see its share.");
-  terminal.line("");
+  terminal.say(time ? fmt::format("That is {:.0f}% of the test time on record.", *time * 100)
+                    : "No test time is on record; run `testwake --all` once to see its share.");
+  terminal.say("");
   show_chart(terminal, replay);
-  terminal.line("");
-  terminal.line(
+  terminal.say("");
+  terminal.say(
       fmt::format("Full runs: {} ({:.0f}%)", replay.full_runs(),
                   100.0 * static_cast<double>(replay.full_runs()) / static_cast<double>(total)));
   auto causes = replay.causes();
   causes.resize(std::min(causes.size(), kMostListed));
-  for (const auto& [cause, count] : causes)
-    terminal.line(terminal.styled(fmt::format("{:>6}  {}", count, cause)));
+  for (const auto& [cause, count] : causes) terminal.say(fmt::format("{:>6}  {}", count, cause));
   if (!with_commits) return;
-  terminal.line("");
+  terminal.say("");
   for (const auto& commit : replay.commits) {
-    terminal.line(
-        terminal.styled(fmt::format("{:.10}  {:>3} of {:<3}  {}", commit.id, commit.selected.size(),
-                                    commit.tested, commit.subject)));
+    terminal.say(fmt::format("{:.10}  {:>3} of {:<3}  {}", commit.id, commit.selected.size(),
+                             commit.tested, commit.subject));
   }
 }
 
@@ -68,21 +66,19 @@ void show_findings(Terminal& terminal, const std::vector<Finding>& findings, boo
   size_t problems = 0;
   for (const auto& finding : findings) {
     problems += finding.is_problem ? 1 : 0;
-    terminal.line(terminal.styled(
-        fmt::format("{}: {}", finding.is_problem ? "problem" : "note", finding.title),
-        finding.is_problem ? Colour::Red : Colour::Yellow));
+    terminal.say(fmt::format("{}: {}", finding.is_problem ? "problem" : "note", finding.title),
+                 finding.is_problem ? Colour::Red : Colour::Yellow);
     const size_t shown =
         in_full ? finding.details.size() : std::min(finding.details.size(), 2 * kMostListed);
-    for (size_t at = 0; at < shown; ++at)
-      terminal.line(terminal.styled("  - " + finding.details[at]));
+    for (size_t at = 0; at < shown; ++at) terminal.say("  - " + finding.details[at]);
     if (shown < finding.details.size()) {
-      terminal.line(fmt::format("  - and {} more, which -v lists", finding.details.size() - shown));
+      terminal.say(fmt::format("  - and {} more, which -v lists", finding.details.size() - shown));
     }
-    terminal.line("  " + finding.cure);
-    terminal.line("");
+    terminal.say("  " + finding.cure);
+    terminal.say("");
   }
-  terminal.line(fmt::format("{}, {}", text::count(problems, "problem"),
-                            text::count(findings.size() - problems, "note")));
+  terminal.say(fmt::format("{}, {}", text::count(problems, "problem"),
+                           text::count(findings.size() - problems, "note")));
 }
 
 std::string starter_registry(const Workspace& workspace) {

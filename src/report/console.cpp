@@ -34,8 +34,6 @@ bool is_member(const Project& project) {
   return !project.tests.empty() && project.tests.front().membership;
 }
 
-std::string build_name(const Project& project) { return "build of " + project.name; }
-
 }  // namespace
 
 Console::Console(Terminal& terminal, const Plan& plan, Options options)
@@ -47,7 +45,7 @@ Console::Console(Terminal& terminal, const Plan& plan, Options options)
     if (plan.decisions[at].result.status == Status::Run) unfinished_.insert(at);
   }
   to_run_ = unfinished_.size();
-  terminal_.line(terminal_.styled(headline(plan)));
+  terminal_.say(headline(plan));
 }
 
 void Console::tests_started(const std::vector<size_t>& projects) {
@@ -65,7 +63,7 @@ void Console::build_started(size_t at) { building_.insert(at); }
 
 void Console::build_finished(const BuildResult& build) {
   building_.erase(build.project);
-  show_ending(build_name(project(build.project)), build.result, "", false);
+  show_ending(build_title(project(build.project).name), build.result, "", false);
 }
 
 void Console::show_ending(const std::string& name, const Result& result, std::string_view reason,
@@ -97,7 +95,7 @@ void Console::waiting() {
   constexpr size_t kMostNamed = 3;
   if (!terminal_.is_live()) return terminal_.flush();
   Strings names;
-  for (const size_t at : building_) names.push_back(build_name(project(at)));
+  for (const size_t at : building_) names.push_back(build_title(project(at).name));
   for (const auto& [at, since] : testing_) names.push_back(project(at).name);
   const auto left = seconds_left();
   const std::string time =
@@ -120,8 +118,7 @@ void Console::show_log(std::string_view name, const Result& result, bool may_be_
   if (may_be_shared) {
     const auto [first, is_new] = shown_.emplace(result.log.id, name);
     if (!is_new) {
-      return terminal_.line(
-          terminal_.styled("Its output is shown under " + first->second + '.', Colour::Faint));
+      return terminal_.say("Its output is shown under " + first->second + '.', Colour::Faint);
     }
   }
   terminal_.log(result.log.content);
@@ -133,14 +130,14 @@ void Console::show_failures(const Outcome& outcome) {
   const auto show = [&](const std::string& name, const Result& result, bool may_be_shared,
                         const std::string& rerun) {
     if (!is_failure(result.status)) return;
-    terminal_.line("");
+    terminal_.say("");
     terminal_.line(heading(name, result, ""));
     show_log(name, result, may_be_shared);
-    terminal_.line(terminal_.styled("Rerun it: " + rerun));
+    terminal_.say("Rerun it: " + rerun);
   };
   for (const auto& build : outcome.builds) {
     const Project& own = project(build.project);
-    show(build_name(own), build.result, false, one_line({*own.build}, ""));
+    show(build_title(own.name), build.result, false, one_line({*own.build}, ""));
   }
   std::string arguments = options_.test_arguments.empty() ? "" : " --";
   for (const auto& argument : options_.test_arguments) arguments += ' ' + shell::quote(argument);
@@ -153,19 +150,18 @@ void Console::show_failures(const Outcome& outcome) {
 
 void Console::finish(const Outcome& outcome) {
   show_failures(outcome);
-  terminal_.line("");
-  for (const auto& line : advice(plan_, outcome)) terminal_.line(terminal_.styled(line));
+  terminal_.say("");
+  for (const auto& line : advice(plan_, outcome)) terminal_.say(line);
   Strings excused;
   for (size_t at = 0; at < outcome.results.size(); ++at) {
     if (is_excused(outcome.results[at])) excused.push_back(project(at).name);
   }
-  if (!excused.empty()) terminal_.line(terminal_.styled(about_excused(excused), Colour::Yellow));
+  if (!excused.empty()) terminal_.say(about_excused(excused), Colour::Yellow);
   const bool failed = std::any_of(outcome.results.begin(), outcome.results.end(), is_fatal);
   const Colour otherwise = excused.empty() ? Colour::Green : Colour::Yellow;
-  terminal_.line(
-      terminal_.styled(fmt::format("{}{} in {}", outcome.signal != 0 ? "Interrupted: " : "",
-                                   tally(outcome.results), units::format_seconds(outcome.seconds)),
-                       failed || outcome.signal != 0 ? Colour::Red : otherwise));
+  terminal_.say(fmt::format("{}{} in {}", outcome.signal != 0 ? "Interrupted: " : "",
+                            tally(outcome.results), units::format_seconds(outcome.seconds)),
+                failed || outcome.signal != 0 ? Colour::Red : otherwise);
   terminal_.flush();
 }
 

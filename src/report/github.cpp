@@ -63,7 +63,7 @@ void annotate(Terminal& terminal, const Summary& summary, const Masker& mask) {
   for (const auto& problem : summary.problems) add("error", "testwake", problem);
   for (const auto& row : summary.builds) {
     if (is_failure(row.result.status))
-      add("error", "build of " + row.name, what_happened(row.result));
+      add("error", build_title(row.name), what_happened(row.result));
   }
   for (const auto& row : summary.projects) {
     if (is_fatal(row.result)) add("error", row.name, what_happened(row.result));

@@ -35,9 +35,9 @@ void show_graph(Terminal& terminal, const Workspace& workspace) {
   const auto source = [](const Origin& origin, bool test_only) {
     return origin.describe() + (test_only ? ", for its tests" : "");
   };
-  terminal.line(text::count(workspace.projects.size(), "project"));
+  terminal.say(text::count(workspace.projects.size(), "project"));
   for (const auto& project : workspace.projects) {
-    terminal.line("");
+    terminal.say("");
     terminal.line("project " + terminal.styled(project.name, Colour::Green));
     detail("path", path::display(project.path), text::join(project.types, ", "));
     detail("test", project.tests.empty() ? "none" : one_line(project.tests, project.path), "");

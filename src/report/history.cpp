@@ -6,6 +6,7 @@
 
 #include "testwake/base/units.hpp"
 #include "testwake/formats/documents.hpp"
+#include "testwake/report/json.hpp"
 
 namespace testwake::report {
 namespace {
@@ -22,27 +23,26 @@ void show_past_tests(Terminal& terminal, const ProjectRecord& record, bool in_fu
   auto tests = record.tests();
   if (!in_full) std::erase_if(tests, [](const TestRecord& each) { return each.flakes == 0; });
   if (tests.empty()) return;
-  terminal.line("");
-  terminal.line(terminal.styled(fmt::format("Tests of {}:", record.name)));
+  terminal.say("");
+  terminal.say(fmt::format("Tests of {}:", record.name));
   for (size_t at = 0; at < tests.size(); ++at) {
     if (!in_full && at == kMostInOverview)
-      return terminal.line(fmt::format("  and {} more", tests.size() - at));
+      return terminal.say(fmt::format("  and {} more", tests.size() - at));
     const auto& [test, failures, flakes] = tests[at];
-    terminal.line(terminal.styled(
-        fmt::format("  {:<6} {} {} ({}{})", flakes > 0 ? "flaky" : "failed", test.kind, test.name,
-                    text::count(failures, "failure"),
-                    flakes > 0 ? ", both outcomes on " + text::count(flakes, "key") : "")));
+    terminal.say(fmt::format("  {:<6} {} {} ({}{})", flakes > 0 ? "flaky" : "failed", test.kind,
+                             test.name, text::count(failures, "failure"),
+                             flakes > 0 ? ", both outcomes on " + text::count(flakes, "key") : ""));
   }
 }
 
 void show_past_results(Terminal& terminal, const ProjectRecord& record) {
   constexpr std::string_view kRow = "{:<20}  {:<7}  {:>8}  {}";
-  terminal.line("");
-  terminal.line(fmt::format(kRow, "When", "Status", "Time", "Key"));
+  terminal.say("");
+  terminal.say(fmt::format(kRow, "When", "Status", "Time", "Key"));
   for (const auto& result : record.results) {
-    terminal.line(terminal.styled(fmt::format(kRow, utc_time(result.time), name_of(result.status),
-                                              units::format_seconds(result.seconds),
-                                              result.key.empty() ? "-" : result.key)));
+    terminal.say(fmt::format(kRow, utc_time(result.time), name_of(result.status),
+                             units::format_seconds(result.seconds),
+                             result.key.empty() ? "-" : result.key));
   }
 }
 
@@ -74,30 +74,29 @@ Node past_results_node(const ProjectRecord& record) {
 void show_history(Terminal& terminal, const std::vector<ProjectRecord>& records, bool in_full) {
   constexpr size_t kWidestName = 40;
   constexpr std::string_view kRow = "{:<{}}  {:>4}  {:>6}  {:>6}  {:>8}  {:>8}  {}{}";
-  if (records.empty()) return terminal.line("No result is recorded yet.");
+  if (records.empty()) return terminal.say("No result is recorded yet.");
   size_t width = std::string_view("Project").size();
   for (const auto& record : records) width = std::clamp(record.name.size(), width, kWidestName);
-  terminal.line(fmt::format(kRow, "Project", width, "Runs", "Failed", "Flakes", "Median", "Longest",
-                            "Last", ""));
+  terminal.say(fmt::format(kRow, "Project", width, "Runs", "Failed", "Flakes", "Median", "Longest",
+                           "Last", ""));
   Strings flaky;
   for (const auto& record : records) {
     const size_t flakes = record.flakes();
     if (flakes > 0) flaky.push_back(record.name);
-    terminal.line(terminal.styled(
-        fmt::format(kRow, record.name, width, record.results.size(), record.failures(), flakes,
-                    units::format_seconds(record.median_seconds()),
-                    units::format_seconds(record.longest_seconds()),
-                    name_of(record.results.front().status),
-                    record.quarantined ? ", quarantined" : ""),
-        flakes > 0 ? Colour::Yellow : Colour::Plain));
+    terminal.say(fmt::format(kRow, record.name, width, record.results.size(), record.failures(),
+                             flakes, units::format_seconds(record.median_seconds()),
+                             units::format_seconds(record.longest_seconds()),
+                             name_of(record.results.front().status),
+                             record.quarantined ? ", quarantined" : ""),
+                 flakes > 0 ? Colour::Yellow : Colour::Plain);
   }
   for (const auto& record : records) {
     show_past_tests(terminal, record, in_full);
     if (in_full) show_past_results(terminal, record);
   }
   if (flaky.empty()) return;
-  terminal.line("");
-  terminal.line(terminal.styled("Flaky: " + text::join(flaky, ", "), Colour::Yellow));
+  terminal.say("");
+  terminal.say("Flaky: " + text::join(flaky, ", "), Colour::Yellow);
 }
 
 std::string history_json(const std::string& file, const std::vector<ProjectRecord>& records,
@@ -118,8 +117,8 @@ std::string history_json(const std::string& file, const std::vector<ProjectRecor
     if (in_full) node.set("results", past_results_node(record));
     projects.add(std::move(node));
   }
-  Node report = Node::map();
-  report.set("version", Node::number(1)).set("file", Node::string(file));
+  Node report = new_document();
+  report.set("file", Node::string(file));
   return formats::write_json(report.set("projects", std::move(projects)));
 }
 

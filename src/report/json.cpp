@@ -9,8 +9,6 @@ namespace {
 
 using formats::Node;
 
-Node document() { return Node::map().set("version", Node::number(1)); }
-
 Node rounded_or_null(std::optional<double> number) {
   return number ? Node::rounded(*number) : Node();
 }
@@ -74,7 +72,7 @@ Node with_changes(const ChangeSet& changes) {
   }
   Node changed = Node::list();
   for (const auto& change : changes.changes) changed.add(Node::string(change.path));
-  Node node = document();
+  Node node = new_document();
   node.set("base", std::move(base)).set("changed", std::move(changed));
   return node;
 }
@@ -118,6 +116,8 @@ Node listed(const std::vector<SummaryRow>& rows, bool with_reasons) {
 }
 
 }  // namespace
+
+Node new_document() { return Node::map().set("version", Node::count(1)); }
 
 std::string plan_json(const Plan& plan) {
   Node projects = Node::list();
@@ -198,7 +198,7 @@ std::string graph_json(const Workspace& workspace) {
     projects.add(
         std::move(node.set("depends_on", std::move(edges)).set("inputs", std::move(inputs))));
   }
-  return formats::write_json(document().set("projects", std::move(projects)));
+  return formats::write_json(new_document().set("projects", std::move(projects)));
 }
 
 std::string replay_json(const Replay& replay) {
@@ -211,7 +211,7 @@ std::string replay_json(const Replay& replay) {
     node.set("full_run_cause", commit.is_full_run() ? Node::string(commit.cause) : Node());
     commits.add(std::move(node));
   }
-  Node report = document();
+  Node report = new_document();
   report.set("full_runs", Node::count(replay.full_runs()));
   report.set("project_share", Node::rounded(replay.mean_project_share()));
   report.set("time_share", rounded_or_null(replay.mean_time_share()));
@@ -226,7 +226,7 @@ std::string findings_json(const std::vector<Finding>& findings) {
     node.set("title", Node::string(finding.title)).set("details", Node::list(finding.details));
     all.add(std::move(node.set("cure", Node::string(finding.cure))));
   }
-  return formats::write_json(document().set("findings", std::move(all)));
+  return formats::write_json(new_document().set("findings", std::move(all)));
 }
 
 }  // namespace testwake::report

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "testwake/formats/documents.hpp"
+#include "testwake/report/plan_text.hpp"
 
 namespace testwake::report {
 namespace {
@@ -49,7 +50,7 @@ class JUnitWriter {
 
   std::string write(const Summary& summary) && {
     for (const auto& row : summary.builds) {
-      if (is_failure(row.result.status)) add_project("build of " + row.name, row);
+      if (is_failure(row.result.status)) add_project(build_title(row.name), row);
     }
     for (const auto& row : summary.projects) {
       if (row.selected && row.result.status != Status::OtherShard) add_project(row.name, row);
@@ -66,22 +67,18 @@ class JUnitWriter {
   }
 
  private:
-  std::string shown(std::string words) const {
-    return mask_(text::without_colours(std::move(words)));
-  }
-
   void start_suite(const std::string& name, double seconds) {
     suite_name_ = name;
     names_.clear();
     XmlElement& suite = root_.children.emplace_back(XmlElement{"testsuite"});
-    set_attribute(suite, "name", shown(name));
+    set_attribute(suite, "name", mask_(name));
     set_time(suite, seconds);
   }
 
   XmlElement& add_case(const std::string& group, const std::string& name, double seconds) {
     XmlElement& test = root_.children.back().children.emplace_back(XmlElement{"testcase"});
-    const std::string owner = shown(group.empty() ? suite_name_ : suite_name_ + '.' + group);
-    const std::string title = shown(name);
+    const std::string owner = mask_(group.empty() ? suite_name_ : suite_name_ + '.' + group);
+    const std::string title = mask_(name);
     // GitLab drops a case whose names it has seen.
     const size_t repeats = ++names_[{owner, title}];
     set_attribute(test, "classname", owner);
@@ -96,8 +93,8 @@ class JUnitWriter {
     if (detail.size() > budget_) detail.clear();
     budget_ -= detail.size();
     XmlElement& mark = test.children.emplace_back(XmlElement{kind});
-    set_attribute(mark, "message", shown(message));
-    mark.text = shown(detail.empty() ? message : detail);
+    set_attribute(mark, "message", mask_(message));
+    mark.text = mask_(detail.empty() ? message : detail);
   }
 
   // Readers of the report fail a job on any `failure`, and have no mark for one that is excused.
@@ -160,7 +157,7 @@ class JUnitWriter {
   void add_property(XmlElement& list, const char* name, std::string_view value) const {
     XmlElement& property = list.children.emplace_back(XmlElement{"property"});
     set_attribute(property, "name", name);
-    set_attribute(property, "value", shown(std::string(value)));
+    set_attribute(property, "value", mask_(std::string(value)));
   }
 
   void add_properties(const SummaryRow& row) {

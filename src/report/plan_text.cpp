@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "testwake/formats/documents.hpp"
-#include "testwake/model/registry.hpp"
-
 namespace testwake::report {
 namespace {
 
@@ -61,6 +58,8 @@ std::string tally(const std::vector<Result>& results) {
   return text::join(parts, ", ");
 }
 
+std::string build_title(std::string_view project) { return fmt::format("build of {}", project); }
+
 std::string about_excused(const Strings& names) {
   return "Failed in quarantine, which does not fail the run: " + text::join(names, ", ");
 }
@@ -73,7 +72,7 @@ void show_plan(Terminal& terminal, const Plan& plan, bool with_unaffected) {
   for (size_t at = 0; at < projects.size(); ++at) {
     if (is_shown(at)) width = std::clamp(projects[at].name.size(), width, kWidestName);
   }
-  terminal.line(terminal.styled(headline(plan)));
+  terminal.say(headline(plan));
   std::vector<Result> results;
   for (size_t at = 0; at < projects.size(); ++at) {
     const Decision& decision = plan.decisions[at];
@@ -84,89 +83,32 @@ void show_plan(Terminal& terminal, const Plan& plan, bool with_unaffected) {
             fmt::format("{:<10} {:<{}}  ", label_of(decision.result), projects[at].name, width)) +
         terminal.styled(decision.reason.describe() + about_units(decision), Colour::Faint));
   }
-  terminal.line(tally(results));
+  terminal.say(tally(results));
 }
 
 void show_merged(Terminal& terminal, const Summary& summary, bool only_failures) {
   const auto show = [&](const std::string& name, const Result& result) {
     const bool fell_short = is_failure(result.status) || result.status == Status::Cancelled;
     if (only_failures && !fell_short) return;
-    terminal.line(terminal.styled(fmt::format("{:<10} {}{}{}", label_of(result), name,
-                                              result.note.empty() ? "" : ": ", result.note),
-                                  fell_short ? Colour::Red : Colour::Plain));
+    terminal.say(fmt::format("{:<10} {}{}{}", label_of(result), name,
+                             result.note.empty() ? "" : ": ", result.note),
+                 fell_short ? Colour::Red : Colour::Plain);
   };
-  terminal.line(terminal.styled(summary.headline));
+  terminal.say(summary.headline);
   for (const auto& row : summary.builds) {
-    if (is_failure(row.result.status)) show("build of " + row.name, row.result);
+    if (is_failure(row.result.status)) show(build_title(row.name), row.result);
   }
   for (const auto& row : summary.projects) {
     if (row.selected) show(row.name, row.result);
   }
   for (const auto& problem : summary.problems) {
-    terminal.line(terminal.styled("error: " + problem, Colour::Red));
+    terminal.say("error: " + problem, Colour::Red);
   }
   if (const Strings excused = summary.excused(); !excused.empty())
-    terminal.line(terminal.styled(about_excused(excused), Colour::Yellow));
-  terminal.line(
-      terminal.styled((summary.problems.empty() ? "" : "Incomplete: ") + tally(summary.results()),
-                      summary.passed() ? Colour::Green : Colour::Red));
+    terminal.say(about_excused(excused), Colour::Yellow);
+  terminal.say((summary.problems.empty() ? "" : "Incomplete: ") + tally(summary.results()),
+               summary.passed() ? Colour::Green : Colour::Red);
   terminal.flush();
-}
-
-void show_why(Terminal& terminal, const Plan& plan, size_t project, const Strings& about_cache) {
-  const Decision& decision = plan.decisions[project];
-  const auto say = [&](const std::string& text) { terminal.line(terminal.styled(text)); };
-  std::string subject = plan.workspace->projects[project].name;
-  say(headline(plan));
-  say(fmt::format("The project {} is {}: {}.", subject,
-                  decision.selected ? "selected" : "not selected", decision.reason.describe()));
-  for (const Step* step = decision.reason.steps.get(); step != nullptr; step = step->next.get()) {
-    say(fmt::format("  - {} {}", subject, step->describe()));
-    if (step->kind == Step::Kind::DependsOn || step->kind == Step::Kind::Contains) {
-      subject = step->subject;
-    } else if (step->kind == Step::Kind::Unreadable) {
-      subject = "another project";
-    }
-  }
-  if (decision.reason.steps) say(fmt::format("  - {} changed", decision.reason.subject));
-  for (const auto& line : about_cache) say(line);
-}
-
-void show_trails(Terminal& terminal, const std::vector<UnitTrail>& trails) {
-  const auto say = [&](const std::string& text) { terminal.line(terminal.styled(text)); };
-  for (const auto& [name, reason, chain] : trails) {
-    say(reason.empty()
-            ? fmt::format("The unit {} has passed on the files that it reads, as they are now.",
-                          name)
-            : fmt::format("The unit {} has to run: {}.", name, reason));
-    for (size_t at = 0; at < chain.size(); ++at) {
-      say(fmt::format("  - {} {} {}", at == 0 ? "it" : "which",
-                      at + 1 < chain.size() ? "needs" : "reads", chain[at]));
-    }
-  }
-}
-
-std::string table_asking_for_command(const Project& project) {
-  return fmt::format("[packages.{}]\npath = {}\ntest = \"COMMAND\"  # or: test = false",
-                     formats::toml_string(project.name),
-                     formats::toml_string(path::display(project.path)));
-}
-
-std::string missing_commands(const Plan& plan, bool registry_lists_packages) {
-  Strings names;
-  std::string tables;
-  for (size_t at = 0; at < plan.decisions.size(); ++at) {
-    const Project& project = plan.workspace->projects[at];
-    if (plan.decisions[at].result.status != Status::NoTests || !project.lacks_command) continue;
-    names.push_back(project.name);
-    tables += "\n\n" + table_asking_for_command(project);
-  }
-  if (names.empty()) return "";
-  constexpr size_t kMostNamed = 5;
-  return fmt::format("no command runs the test files of {}. Say how in {}:{}{}",
-                     text::summarize(names, kMostNamed), kRegistryFile,
-                     registry_lists_packages ? "" : "\n\ndiscover = true  # above every table",
-                     tables);
 }
 
 }  // namespace testwake::report

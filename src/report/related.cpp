@@ -1,6 +1,7 @@
 #include "testwake/report/related.hpp"
 
 #include "testwake/formats/documents.hpp"
+#include "testwake/report/json.hpp"
 
 namespace testwake::report {
 namespace {
@@ -38,8 +39,7 @@ std::string related_json(const Workspace& workspace, const Related& related) {
     project.set("reason", Node::string(each.reason));
     whole.add(std::move(project));
   }
-  Node root = Node::map();
-  root.set("version", Node::number(1));
+  Node root = new_document();
   root.set("files", Node::list(related.files));
   root.set("tests", std::move(tests));
   root.set("whole_projects", std::move(whole));
@@ -47,17 +47,17 @@ std::string related_json(const Workspace& workspace, const Related& related) {
 }
 
 void show_related(Terminal& terminal, const Related& related) {
-  for (const auto& test : related.tests) terminal.line(terminal.styled(test.file));
+  for (const auto& test : related.tests) terminal.say(test.file);
 }
 
 void explain_related(Terminal& terminal, const Related& related) {
   for (const auto& test : related.tests) {
-    terminal.line(terminal.styled(test.file + (test.from_records ? " (records)" : " (scan)")));
+    terminal.say(test.file + (test.from_records ? " (records)" : " (scan)"));
     for (const auto& step : related.describe_chain(test)) {
-      terminal.line(terminal.styled("  " + step, Colour::Faint));
+      terminal.say("  " + step, Colour::Faint);
     }
     if (test.widened.empty()) continue;
-    terminal.line(terminal.styled("  widened: " + test.widened, Colour::Yellow));
+    terminal.say("  widened: " + test.widened, Colour::Yellow);
   }
 }
 

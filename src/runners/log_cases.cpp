@@ -1,6 +1,7 @@
 #include <map>
 
 #include "failure_text.hpp"
+#include "line_sink.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/pattern.hpp"
@@ -177,7 +178,7 @@ std::vector<FoundCase> cases_in_log(const ChunkSource& log) {
   GoEvents go_events(found);
   CargoLog cargo(found);
   CTestLog ctest(found);
-  const auto read = [&](std::string& line) {
+  const auto read = [&](std::string line) {
     if (line.size() > kLongestReadLine || found.size() >= kMostCases) return;
     if (line.ends_with('\r')) line.pop_back();
     line = text::without_colours(std::move(line));
@@ -186,17 +187,7 @@ std::vector<FoundCase> cases_in_log(const ChunkSource& log) {
     cargo.read(line);
     ctest.read(line);
   };
-  std::string line;
-  log([&](std::string_view chunk) {
-    while (!chunk.empty()) {
-      const size_t end = chunk.find('\n');
-      if (line.size() <= kLongestReadLine) line += chunk.substr(0, end);
-      if (end == std::string_view::npos) return;
-      read(line);
-      line.clear();
-      chunk.remove_prefix(end + 1);
-    }
-  });
+  log(by_lines(kLongestReadLine + 1, read));
   return found;
 }
 

@@ -1,7 +1,8 @@
 // What GitHub Actions shows of a run, and hands to later jobs.
 #pragma once
 
-#include "testwake/report/junit.hpp"
+#include "testwake/model/summary.hpp"
+#include "testwake/report/masker.hpp"
 #include "testwake/report/terminal.hpp"
 
 namespace testwake::report {

@@ -1,7 +1,8 @@
 // A run or a graph as one page that needs nothing else.
 #pragma once
 
-#include "testwake/report/junit.hpp"
+#include "testwake/model/summary.hpp"
+#include "testwake/report/masker.hpp"
 #include "testwake/report/recorder.hpp"
 
 namespace testwake::report {

@@ -1,12 +1,16 @@
 // Reports for programs. Each is one document with a version.
 #pragma once
 
+#include "testwake/formats/node.hpp"
 #include "testwake/model/finding.hpp"
 #include "testwake/model/plan.hpp"
 #include "testwake/model/replay.hpp"
 #include "testwake/model/summary.hpp"
 
 namespace testwake::report {
+
+// What each starts from.
+formats::Node new_document();
 
 std::string plan_json(const Plan& plan);
 std::string run_json(const Plan& plan, const Outcome& outcome, int exit_code);

@@ -1,4 +1,4 @@
-// A plan, for people.
+// A plan or a merged run, for people, and the words that all reports share.
 #pragma once
 
 #include "testwake/model/summary.hpp"
@@ -10,17 +10,11 @@ namespace testwake::report {
 std::string headline(const Plan& plan);
 // Counts each status apart.
 std::string tally(const std::vector<Result>& results);
+std::string build_title(std::string_view project);
 // Names every one of the projects that failed in quarantine.
 std::string about_excused(const Strings& names);
 
 void show_plan(Terminal& terminal, const Plan& plan, bool with_unaffected);
 void show_merged(Terminal& terminal, const Summary& summary, bool only_failures);
-void show_why(Terminal& terminal, const Plan& plan, size_t project, const Strings& about_cache);
-void show_trails(Terminal& terminal, const std::vector<UnitTrail>& trails);
-
-// The registry lines that give a project a test command.
-std::string table_asking_for_command(const Project& project);
-// Asks for a command for each selected project that has test files and none; empty if none has.
-std::string missing_commands(const Plan& plan, bool registry_lists_packages);
 
 }  // namespace testwake::report

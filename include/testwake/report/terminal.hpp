@@ -21,7 +21,9 @@ class Terminal {
   bool is_live() const { return live_; }
   // Text as it should be shown: control characters escaped, and coloured where colour is on.
   std::string styled(std::string_view text, Colour colour = Colour::Plain) const;
-  // Already styled.
+  // A line of any text.
+  void say(std::string_view text, Colour colour = Colour::Plain) { line(styled(text, colour)); }
+  // A line that is already styled.
   void line(std::string_view text);
   // A command's output, ending with a newline. A CI runner finds no command in it.
   void log(const ChunkSource& content);

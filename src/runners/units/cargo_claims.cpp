@@ -4,11 +4,12 @@
 
 #include <set>
 
-#include "duty.hpp"
+#include "marking.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/base/files.hpp"
+#include "testwake/base/path.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"
-#include "testwake/model/marks.hpp"
 #include "testwake/process/foreground.hpp"
 
 namespace testwake::runners {

@@ -11,11 +11,11 @@
 #include "cargo_claims.hpp"
 #include "duty.hpp"
 #include "job_file.hpp"
+#include "marking.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/platform.hpp"
 #include "testwake/base/units.hpp"
-#include "testwake/model/marks.hpp"
 #include "testwake/process/capture.hpp"
 #include "testwake/process/foreground.hpp"
 

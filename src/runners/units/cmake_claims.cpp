@@ -2,8 +2,9 @@
 #include <set>
 
 #include "cmake_build.hpp"
-#include "duty.hpp"
-#include "testwake/model/marks.hpp"
+#include "marking.hpp"
+#include "testwake/base/files.hpp"
+#include "testwake/base/path.hpp"
 
 namespace testwake::runners::cmake {
 namespace {

@@ -8,10 +8,10 @@
 #include "cmake_build.hpp"
 #include "ctest_list.hpp"
 #include "duty.hpp"
+#include "marking.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"
-#include "testwake/model/marks.hpp"
 #include "testwake/process/capture.hpp"
 #include "testwake/process/foreground.hpp"
 

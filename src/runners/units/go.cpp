@@ -3,15 +3,16 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "../line_sink.hpp"
 #include "adapter.hpp"
 #include "duty.hpp"
 #include "go_call.hpp"
 #include "go_packages.hpp"
+#include "marking.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/formats/documents.hpp"
-#include "testwake/model/marks.hpp"
 #include "testwake/process/capture.hpp"
 #include "testwake/process/foreground.hpp"
 
@@ -49,19 +50,6 @@ int run_test_binary(const Duty& duty, const Strings& arguments) {
 // Go's last line on each package, as text or as an event.
 class Summaries {
  public:
-  void read(std::string_view chunk) {
-    constexpr size_t kLongestSummary = 4096;
-    for (size_t end = 0; !chunk.empty(); chunk.remove_prefix(std::min(end + 1, chunk.size()))) {
-      end = std::min(chunk.find('\n'), chunk.size());
-      if (line_.size() < kLongestSummary) line_ += chunk.substr(0, std::min(end, kLongestSummary));
-      if (end < chunk.size()) read_line(std::exchange(line_, {}));
-    }
-  }
-
-  bool passes(const std::string& package) const { return passed_.contains(package); }
-  bool fails(const std::string& package) const { return failed_.contains(package); }
-
- private:
   void read_line(const std::string& line) {
     static const Pattern as_text(R"(^(ok  |\?   |FAIL)\t(\S+))");
     static const Pattern as_event(
@@ -70,7 +58,10 @@ class Summaries {
       (text::is_one_of((*match)[1], {"FAIL", "fail"}) ? failed_ : passed_).emplace((*match)[2]);
   }
 
-  std::string line_;
+  bool passes(const std::string& package) const { return passed_.contains(package); }
+  bool fails(const std::string& package) const { return failed_.contains(package); }
+
+ private:
   std::set<std::string> passed_;
   std::set<std::string> failed_;
 };
@@ -182,9 +173,12 @@ class TestRun {
     Strings arguments = call_.narrowed_to(
         import_paths, fmt::format("-exec={}/bin/go {}", duty_.folder(), kWrapperVerb));
     arguments.front() = program_;
+    constexpr size_t kLongestSummary = 4096;
+    const ChunkSink read =
+        by_lines(kLongestSummary, [&](const std::string& line) { summaries_.read_line(line); });
     const ChunkSink relay = [&](std::string_view chunk) {
       files::write_all(STDOUT_FILENO, chunk);
-      summaries_.read(chunk);
+      read(chunk);
     };
     mark::work_for(marks::kServing);
     return process::run_in_foreground(arguments, duty_.environment(),

@@ -4,11 +4,11 @@
 
 #include <span>
 
-#include "duty.hpp"
+#include "marking.hpp"
+#include "testwake/base/files.hpp"
 #include "testwake/base/path.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"
-#include "testwake/model/marks.hpp"
 
 namespace testwake::runners::go {
 namespace {

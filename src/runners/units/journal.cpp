@@ -2,6 +2,7 @@
 #include <set>
 
 #include "job_file.hpp"
+#include "marking.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/formats/documents.hpp"
 
@@ -74,7 +75,7 @@ Journal read_journal(const std::string& folder) {
     journal.runner = "its runner";
   for (auto& [name, progress] : units) {
     progress.entry.unit.verdict = progress.verdict();
-    if (progress.entry.context.empty()) progress.entry.context = "unit " + name;
+    if (progress.entry.context.empty()) progress.entry.context = mark::of_unit(name);
     journal.entries.push_back(std::move(progress.entry));
   }
   sort_unique(journal.reused_files);

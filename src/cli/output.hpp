@@ -1,0 +1,16 @@
+// Standard output, for what a program may read. These throw Error if it cannot be written whole.
+#pragma once
+
+#include "arguments.hpp"
+#include "testwake/formats/node.hpp"
+
+namespace testwake::cli {
+
+void print_document(const std::string& document);
+// The report under --json, else the words.
+void print_answer(const Arguments& arguments, const formats::Node& report,
+                  const std::string& words);
+// The answer of a command that clears results.
+void print_removed(const Arguments& arguments, size_t count);
+
+}  // namespace testwake::cli

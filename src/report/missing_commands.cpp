@@ -1,0 +1,33 @@
+#include "testwake/report/missing_commands.hpp"
+
+#include <fmt/core.h>
+
+#include "testwake/formats/documents.hpp"
+#include "testwake/model/registry.hpp"
+
+namespace testwake::report {
+
+std::string table_asking_for_command(const Project& project) {
+  return fmt::format("[packages.{}]\npath = {}\ntest = \"COMMAND\"  # or: test = false",
+                     formats::toml_string(project.name),
+                     formats::toml_string(path::display(project.path)));
+}
+
+std::string missing_commands(const Plan& plan, bool registry_lists_packages) {
+  Strings names;
+  std::string tables;
+  for (size_t at = 0; at < plan.decisions.size(); ++at) {
+    const Project& project = plan.workspace->projects[at];
+    if (plan.decisions[at].result.status != Status::NoTests || !project.lacks_command) continue;
+    names.push_back(project.name);
+    tables += "\n\n" + table_asking_for_command(project);
+  }
+  if (names.empty()) return "";
+  constexpr size_t kMostNamed = 5;
+  return fmt::format("no command runs the test files of {}. Say how in {}:{}{}",
+                     text::summarize(names, kMostNamed), kRegistryFile,
+                     registry_lists_packages ? "" : "\n\ndiscover = true  # above every table",
+                     tables);
+}
+
+}  // namespace testwake::report

@@ -106,7 +106,11 @@ std::string printable(std::string_view text) {
   std::string shown;
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
-    if (byte < 0x20 || byte == 0x7F) {
+    // U+0080 to U+009F, among which is a one-letter form of `ESC [`.
+    if (shown.ends_with('\xC2') && byte >= 0x80 && byte < 0xA0) {
+      shown.pop_back();
+      shown += fmt::format("\\u{:04x}", byte);
+    } else if (byte < 0x20 || byte == 0x7F) {
       shown += fmt::format("\\x{:02x}", byte);
     } else {
       shown += letter;

@@ -151,6 +151,7 @@ TEST_CASE("text is split, trimmed and made safe to show") {
   CHECK(text::trim(" \t\n").empty());
   CHECK(text::replace_all("aa", "a", "aa") == "aaaa");
   CHECK(text::printable("a\n\x1b") == "a\\x0a\\x1b");
+  CHECK(text::printable("\xC2\x9B\xC2\xA3\xC5\x9B") == "\\u009b\xC2\xA3\xC5\x9B");
   CHECK(text::summarize({"a", "b", "c"}, 2) == "a, b and 1 more");
   CHECK(text::nearest("timout", {"test", "timeout"}) == "timeout");
   CHECK_FALSE(text::nearest("banana", {"test", "timeout"}));

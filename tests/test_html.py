@@ -115,7 +115,7 @@ def test_a_thousand_projects_by_keyboard(sandbox, page):
     assert gap == f"{left_out:,} bytes left out. The page keeps up to 256 KiB of this log."
     assert len(page.texts(".node:not(.file)")) == 18
     assert page.texts(".node.failed title") == ["lib999 (failed)"]
-    assert len(page.texts(".bar")) == 2
+    assert len(page.texts(".bar:not(.planning)")) == 2
 
     page.press("/", *"lib99")
     assert page.texts("#count") == ["11 projects"]
@@ -127,6 +127,75 @@ def test_a_thousand_projects_by_keyboard(sandbox, page):
     assert page.texts("#details h3") == []
     page.value("filter.value = 'failed'; filter.dispatchEvent(new Event('input'))")
     assert page.texts("#list .row") == ["lib999failed"]
+
+
+def test_every_path_from_each_change_to_each_project(sandbox, page):
+    sandbox.env["API_TOKEN"] = "in/secret"
+    sandbox.write("p4/data.txt", "")
+    register(
+        sandbox,
+        {
+            "core": {"test": "true", "depends_on": ["web"]},
+            "api": {"test": "true", "depends_on": ["core"]},
+            "web": {"test": "true", "depends_on": ["api"]},
+            "app": {"test": "true", "depends_on": ["api", "ui"]},
+            "ui": {"test": "true"},
+            "reader": {"test": "cat ../p$((2 + 2))/data.txt"},
+        },
+    )
+    assert sandbox.run("testwake", "--all").code == 0
+    for file in ("p0/code.txt", "p0/in/secret", "p4/data.txt", "LICENSE"):
+        sandbox.write(file, "new")
+    report(sandbox, page, fragment="#project=app")
+    assert "secret" not in (sandbox.cwd / "page.html").read_text()
+    assert page.texts("#file-list > * > p, #file-list > * > details > summary") == [
+        "p0/code.txt selects 4 projects",
+        "p0/*** selects 4 projects",
+        "p4/data.txt selects 3 projects",
+        "LICENSE selects no project",
+    ]
+    assert page.texts(".reaching summary") == [
+        "p4/data.txt through ui",
+        "p0/code.txt through core",
+        "p0/*** through core",
+    ]
+    page.click(".path [data-file]")
+    assert page.value("location.hash") == "#change=p4%2Fdata.txt"
+    assert page.texts("#file-count") == ["1 of 4 changed files"]
+    assert sorted(page.texts(".paths li")) == [
+        " → reader passed (has tests that were seen to read, list or look for the file)",
+        " → ui passed",
+        " → ui → app passed",
+    ]
+
+    # Only the base has this edge.
+    assert sandbox.shell("""sed -i 's/"api", "ui"/"api"/' registry.toml""").code == 0
+    report(sandbox, page, "--ignore", "registry.toml", fragment="#change=p4/data.txt")
+    assert " → ui → app passed (as it was in the base)" in page.texts(".paths li")
+
+
+def test_the_page_of_merged_shards(sandbox, page):
+    register(
+        sandbox,
+        {MARKUP: {"test": "exit 3"}, "user": {"test": "true", "depends_on": ["p0"]}},
+    )
+    reports = [sandbox.outside / f"{index}.json" for index in (1, 2)]
+    for index, file in enumerate(reports, 1):
+        file.write_text(sandbox.run("testwake", "--all", f"--shard={index}/2", "--json").stdout)
+    report(sandbox, page, "merge", *reports, code=1)
+    assert page.texts("h1") == ["Failed"]
+    assert page.texts("#failures summary") == [f"failed {MARKUP}"]
+    assert page.texts("#failures p") == ["Its log is in the output of shard 1."]
+    assert page.texts("#timeline .name") == ["Shard 1: 1 project", "Shard 2: 1 project"]
+    assert len(page.texts(".arrow")) == 1
+
+    # With no checkout, and without the shard that failed.
+    sandbox.cwd = sandbox.outside
+    report(sandbox, page, "merge", reports[1], code=1, fragment="#project=user")
+    assert page.texts("h1") == ["Failed"]
+    assert "no report of shard 1/2" in page.texts(".notice")[-2]
+    assert page.texts(".arrow") == []
+    assert "shard 2" in page.texts("#details h4")[-1]
 
 
 def test_a_failure_in_quarantine_is_shown_under_a_pass(sandbox, page):

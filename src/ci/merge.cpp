@@ -72,7 +72,16 @@ void join_rows(SummaryRow& row, SummaryRow other) {
   row.result.units = std::move(units);
   row.result.seconds = seconds;
   row.result.cached = false;
-  if (!is_failure(row.result.status)) row.result.note = tally_of(row.result.units);
+  if (is_failure(row.result.status)) return;
+  row.result.note = tally_of(row.result.units);
+  row.shard = 0;
+}
+
+void credit_to_shard(Summary& summary, unsigned shard) {
+  summary.shard_seconds[shard] = summary.seconds;
+  for (auto* rows : {&summary.projects, &summary.builds}) {
+    for (auto& row : *rows) row.shard = is_verdict(row.result.status) ? shard : 0;
+  }
 }
 
 class Merger {
@@ -120,6 +129,7 @@ class Merger {
       problems_.push_back(fmt::format("{}: shard {} ended with exit code {}. See its log",
                                       report.file, share.shard.describe(), *report.exit_code));
     }
+    credit_to_shard(report.summary, share.shard.index);
     if (!is_first) return add_results(std::move(report.summary));
     first_ = share;
     first_file_ = report.file;
@@ -155,6 +165,7 @@ class Merger {
     for (size_t at = 0; at < all.projects.size(); ++at)
       join_rows(all.projects[at], std::move(more.projects[at]));
     all.builds.insert(all.builds.end(), more.builds.begin(), more.builds.end());
+    all.shard_seconds.merge(more.shard_seconds);
     all.seconds = std::max(all.seconds, more.seconds);
   }
 

@@ -90,6 +90,7 @@ void check_files_and_shard(Parsed& parsed, Arguments& arguments, const Environme
   };
   if (parsed.has("--junit")) take_file("--junit", arguments.junit);
   if (parsed.has("--html")) take_file("--html", arguments.html);
+  request.wants_spread = parsed.has("--html");
   if (parsed.has("--out")) take_file("--out", arguments.out);
   for (auto& file : arguments.reports) take_file("a report", file);
   if (parsed.has("--plan")) {

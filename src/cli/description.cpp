@@ -51,7 +51,7 @@ const std::vector<std::pair<std::string, Guidance>>& guidance() {
         {{"hook run", "Judge HEAD, as a push of it would"},
          {"hook run --bail -q", "Stop at the first failure, and say little"}}}},
       {"merge",
-       {"--plan --json --junit --quiet",
+       {"--plan --json --junit --html --quiet",
         {{"merge reports/*.json", "Give one verdict for all shards"},
          {"merge 1.json 2.json --plan plan.json", "Also check that they followed this plan"}}}},
       {"why",

@@ -6,7 +6,8 @@
 #include "test_run.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
-#include "testwake/engine/session.hpp"
+#include "testwake/engine/secrets.hpp"
+#include "testwake/report/html.hpp"
 #include "testwake/report/json.hpp"
 #include "testwake/report/plan_text.hpp"
 
@@ -27,15 +28,16 @@ git::Checkout checkout_if_any(const Arguments& arguments, const Environment& env
   }
 }
 
-// A session that ends remembers the reports in the work tree, which keeps them out of later
-// changes.
-void remember_reports(const Arguments& arguments, const Environment& environment) {
+// Null if the checkout cannot be loaded.
+std::unique_ptr<engine::Session> session_if_any(const Arguments& arguments,
+                                                const Environment& environment) {
   try {
     engine::Request request = arguments.request;
     request.no_cache = true;
-    const engine::Session session(std::move(request), environment);
+    return std::make_unique<engine::Session>(std::move(request), environment);
   } catch (const Error& error) {
     log::debug(error.what());
+    return nullptr;
   }
 }
 
@@ -52,10 +54,20 @@ int run_merge(const Arguments& arguments, const Environment& environment) {
   report::Terminal terminal(people_descriptor(arguments), environment);
   report::show_merged(terminal, merged.summary, arguments.quiet);
   if (arguments.json) print_document(report::merged_json(merged.changes, merged.summary, code));
-  fingerprint::SecretMask secrets;
-  secrets.add_environment(environment);
+  // A session that ends also remembers the reports in the work tree, which keeps them out of later
+  // changes.
+  const bool needs_session = !arguments.html.empty() || !checkout.own_output.empty();
+  const auto session =
+      checkout.repository && needs_session ? session_if_any(arguments, environment) : nullptr;
+  auto secrets = session ? engine::find_secrets(*session) : fingerprint::SecretMask();
+  if (!session) secrets.add_environment(environment);
   publish(merged.summary, secrets, arguments, environment, terminal);
-  if (checkout.repository && !checkout.own_output.empty()) remember_reports(arguments, environment);
+  if (!arguments.html.empty()) {
+    write_report_file(
+        arguments.html,
+        report::merged_html(merged.changes, merged.summary,
+                            session ? session->workspace.get() : nullptr, masker_of(secrets)));
+  }
   return code;
 }
 

@@ -2,6 +2,7 @@
 #include "testwake/report/html.hpp"
 
 #include "advice.hpp"
+#include "html_paths.hpp"
 #include "page.hpp"
 #include "testwake/report/plan_text.hpp"
 
@@ -10,14 +11,12 @@ namespace {
 
 using formats::Node;
 
-constexpr size_t kMostChangesOnPage = 2000;
 constexpr size_t kMostCasesOnPage = 100;
 
 class PageData {
  public:
-  PageData(const Workspace& workspace, const Masker& mask) : workspace_(workspace), mask_(mask) {
-    for (const auto& project : workspace.projects) places_.emplace(project.name, places_.size());
-  }
+  PageData(const Workspace& workspace, const Masker& mask)
+      : workspace_(workspace), mask_(mask), paths_(workspace, mask) {}
 
   Node of_graph() const {
     Node projects = Node::list();
@@ -33,24 +32,60 @@ class PageData {
     for (size_t at = 0; at < workspace_.projects.size(); ++at) {
       Node node = described(workspace_.projects[at]);
       add_decision(node, plan.decisions[at]);
-      node.set("result", ended(outcome.results[at], recording.test_logs, at));
-      if (builds.contains(at)) node.set("built", ended(*builds[at], recording.build_logs, at));
+      node.set("result", with_log(ended(outcome.results[at]), recording.test_logs, at));
+      if (builds.contains(at))
+        node.set("built", with_log(ended(*builds[at]), recording.build_logs, at));
       projects.add(std::move(node));
     }
-    Node run = Node::map();
-    run.set("passed", Node::boolean(summary.passed())).set("headline", words(summary.headline));
-    run.set("tally", words(tally(outcome.results))).set("seconds", Node::rounded(outcome.seconds));
-    run.set("problems", each_of(summary.problems)).set("advice", each_of(advice(plan, outcome)));
-    run.set("steps", std::move(steps_)).set("spans", spans_of(recording));
-    run.set("logs", logs_of(recording));
-    add_changes(run, plan.changes);
+    // A selection that gave up half way has left a part of its spread.
+    const Spread none;
+    Node run =
+        summed_up(summary, plan.changes, plan.changes.everything.empty() ? plan.spread : none);
+    run.set("advice", each_of(advice(plan, outcome)));
+    run.set("spans", spans_of(recording)).set("logs", logs_of(recording));
+    return std::move(Node::map().set("projects", std::move(projects)).set("run", std::move(run)));
+  }
+
+  Node of_merge(const ChangeSet& changes, const Summary& summary, bool has_edges) && {
+    // Several shards may have run one build.
+    std::map<std::string_view, const SummaryRow*> builds;
+    for (const auto& build : summary.builds) {
+      if (is_failure(build.result.status) || !builds.contains(build.name))
+        builds[build.name] = &build;
+    }
+    Node projects = Node::list();
+    for (size_t at = 0; at < summary.projects.size(); ++at) {
+      const SummaryRow& row = summary.projects[at];
+      Node node = described(workspace_.projects[at]);
+      node.set("selected", Node::boolean(row.selected)).set("reason", words(row.reason));
+      node.set("result", ended_in_shard(row));
+      if (builds.contains(row.name)) node.set("built", ended_in_shard(*builds[row.name]));
+      projects.add(std::move(node));
+    }
+    Node shards = Node::list();
+    for (const auto& [index, seconds] : summary.shard_seconds) {
+      Node each = Node::map();
+      shards.add(
+          std::move(each.set("index", Node::count(index)).set("seconds", Node::rounded(seconds))));
+    }
+    Node run = summed_up(summary, changes, {});
+    run.set("shards", std::move(shards)).set("lacksEdges", Node::boolean(!has_edges));
     return std::move(Node::map().set("projects", std::move(projects)).set("run", std::move(run)));
   }
 
  private:
-  // Every text of the repository or of a command goes through this.
-  Node words(std::string_view raw) const {
-    return Node::string(mask_(text::without_colours(std::string(raw))));
+  // Every text of the repository or of a command goes through the mask.
+  Node words(std::string_view raw) const { return Node::string(mask_(std::string(raw))); }
+
+  // It takes the steps, and so comes after every add_decision().
+  Node summed_up(const Summary& summary, const ChangeSet& changes, const Spread& spread) {
+    Node run = Node::map();
+    run.set("passed", Node::boolean(summary.passed())).set("headline", words(summary.headline));
+    run.set("tally", words(tally(summary.results())))
+        .set("seconds", Node::rounded(summary.seconds));
+    run.set("problems", each_of(summary.problems));
+    run.set("changes", paths_.of_changes(changes, spread));
+    return std::move(run.set("steps", std::move(paths_).steps()));
   }
 
   Node each_of(const Strings& texts) const {
@@ -74,7 +109,6 @@ class PageData {
     if (project.build) node.set("build", words(one_line({*project.build}, project.path)));
     if (!project.problem.empty()) node.set("problem", words(project.problem));
     if (project.quarantined) node.set("quarantined", Node::boolean(true));
-    if (project.quarantined) node.set("quarantined", Node::boolean(true));
     return node;
   }
 
@@ -83,32 +117,21 @@ class PageData {
     node.set("selected", Node::boolean(decision.selected)).set("reason", words(reason.describe()));
     if (reason.kind != Reason::Kind::Changed) return;
     node.set("change", words(reason.subject))
-        .set("step", Node::count(place_of_chain(*reason.steps)));
+        .set("step", Node::count(paths_.add_chain(*reason.steps)));
   }
 
-  // Chains share their tails, and would take quadratic space if each were written out.
-  size_t place_of_chain(const Step& first) {
-    std::vector<const Step*> unseen;
-    for (const Step* step = &first; step != nullptr && !step_places_.contains(step);
-         step = step->next.get()) {
-      step_places_.emplace(step, step_places_.size());
-      unseen.push_back(step);
-    }
-    for (const Step* step : unseen) {
-      Node node = Node::map();
-      node.set("text", words(step->describe()));
-      const bool leads_to_project =
-          step->kind == Step::Kind::DependsOn || step->kind == Step::Kind::Contains;
-      if (const auto found = places_.find(step->subject);
-          leads_to_project && found != places_.end())
-        node.set("project", Node::count(found->second));
-      if (step->next) node.set("next", Node::count(step_places_.at(step->next.get())));
-      steps_.add(std::move(node));
-    }
-    return step_places_.at(&first);
+  static Node with_log(Node ending, const std::map<size_t, size_t>& logs, size_t project) {
+    if (logs.contains(project)) ending.set("log", Node::count(logs.at(project)));
+    return ending;
   }
 
-  Node ended(const Result& result, const std::map<size_t, size_t>& logs, size_t project) const {
+  Node ended_in_shard(const SummaryRow& row) const {
+    Node ending = ended(row.result);
+    if (row.shard != 0) ending.set("shard", Node::count(row.shard));
+    return ending;
+  }
+
+  Node ended(const Result& result) const {
     Node node = Node::map();
     node.set("status", Node::string(name_of(result.status)));
     node.set("seconds", Node::rounded(result.seconds));
@@ -116,9 +139,7 @@ class PageData {
     if (is_excused(result)) node.set("excused", Node::boolean(true));
     if (result.status == Status::Failed) node.set("exitCode", Node::number(result.exit_code));
     if (result.attempts > 1) node.set("attempts", Node::count(result.attempts));
-    if (is_excused(result)) node.set("excused", Node::boolean(true));
     if (!result.note.empty()) node.set("note", words(result.note));
-    if (logs.contains(project)) node.set("log", Node::count(logs.at(project)));
     if (!result.units.empty()) node.set("units", units_of(result));
     add_failed_cases(node, result.cases);
     return node;
@@ -148,21 +169,12 @@ class PageData {
       node.set("failedCases", std::move(names)).set("failedCount", Node::count(failed));
   }
 
-  void add_changes(Node& run, const ChangeSet& changes) const {
-    Node list = Node::list();
-    for (size_t at = 0; at < std::min(changes.changes.size(), kMostChangesOnPage); ++at) {
-      list.add(words(changes.changes[at].path));
-    }
-    run.set("changed", std::move(list)).set("changedCount", Node::count(changes.changes.size()));
-  }
-
   static Node spans_of(const Recording& recording) {
     Node list = Node::list();
     for (const auto& span : recording.spans) {
-      Node members = Node::list();
-      for (const size_t project : span.projects) members.add(Node::count(project));
       Node each = Node::map();
-      each.set("projects", std::move(members)).set("isBuild", Node::boolean(span.is_build));
+      each.set("projects", list_of_places(span.projects))
+          .set("isBuild", Node::boolean(span.is_build));
       each.set("start", Node::rounded(span.start)).set("end", Node::rounded(span.end));
       list.add(std::move(each));
     }
@@ -182,12 +194,28 @@ class PageData {
 
   const Workspace& workspace_;
   const Masker& mask_;
-  std::map<std::string_view, size_t> places_;
-  Node steps_ = Node::list();
-  std::map<const Step*, size_t> step_places_;
+  PathData paths_;
 };
 
+bool has_projects_of(const Summary& summary, const Workspace& workspace) {
+  return std::equal(summary.projects.begin(), summary.projects.end(), workspace.projects.begin(),
+                    workspace.projects.end(), [](const SummaryRow& row, const Project& project) {
+                      return row.name == project.name;
+                    });
+}
+
 }  // namespace
+
+std::string merged_html(const ChangeSet& changes, const Summary& summary,
+                        const Workspace* checked_out, const Masker& mask) {
+  if (checked_out != nullptr && has_projects_of(summary, *checked_out))
+    return page_showing(PageData(*checked_out, mask).of_merge(changes, summary, true));
+  Workspace names;
+  for (const auto& row : summary.projects)
+    names.projects.push_back(
+        {.name = row.name, .path = row.path, .quarantined = row.result.quarantined});
+  return page_showing(PageData(names, mask).of_merge(changes, summary, false));
+}
 
 std::string run_html(const Plan& plan, const Outcome& outcome, const Summary& summary,
                      const Recording& recording, const Masker& mask) {

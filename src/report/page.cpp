@@ -16,9 +16,9 @@ constexpr std::pair<std::string_view, std::string_view> kPageFiles[] = {
 };
 
 // Each after those that it imports.
-constexpr std::array kPageModules{"data.mjs",     "dom.mjs",   "logs.mjs",    "scope.mjs",
-                                  "layout.mjs",   "graph.mjs", "details.mjs", "timeline.mjs",
-                                  "overview.mjs", "main.mjs"};
+constexpr std::array kPageModules{"data.mjs",    "dom.mjs",      "logs.mjs",     "scope.mjs",
+                                  "layout.mjs",  "graph.mjs",    "spread.mjs",   "changes.mjs",
+                                  "details.mjs", "timeline.mjs", "overview.mjs", "main.mjs"};
 
 std::string_view page_file(std::string_view name) {
   for (const auto& [path, content] : kPageFiles) {

@@ -9,6 +9,9 @@ namespace testwake::report {
 
 std::string run_html(const Plan& plan, const Outcome& outcome, const Summary& summary,
                      const Recording& recording, const Masker& mask);
+// The shards' reports hold no commands and no edges. `checked_out` gives them, if it is not null.
+std::string merged_html(const ChangeSet& changes, const Summary& summary,
+                        const Workspace* checked_out, const Masker& mask);
 std::string graph_html(const Workspace& workspace, const Masker& mask);
 
 }  // namespace testwake::report

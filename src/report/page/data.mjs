@@ -10,6 +10,7 @@
  * @property {number} [attempts]
  * @property {string} [note]
  * @property {number} [log]
+ * @property {number} [shard]
  * @property {(Ending & {name: string})[]} [units]
  * @property {string[]} [failedCases]
  * @property {number} [failedCount]
@@ -32,7 +33,21 @@
  * @property {Ending} [result]
  * @property {Ending} [built]
  *
- * @typedef {{text: string, project?: number, next?: number}} Step
+ * @typedef {object} Step
+ * @property {string} text
+ * @property {number} [project] Whose the next step is.
+ * @property {string} [stranger] The same, for a project that is not on the page.
+ * @property {boolean} [holds] The file is the project's own.
+ * @property {number} [next]
+ *
+ * @typedef {object} FileGroup Changed files that reach the same projects in the same ways.
+ * @property {[string, string[]][]} folders Each with its closing slash, and its files' names.
+ * @property {number} count
+ * @property {number[]} starts Nodes.
+ * @property {number} selects How many projects.
+ *
+ * @typedef {[node: number, step?: number]} Arc
+ * @typedef {{arcs?: Arc[], entry?: number, selects?: number[], inBase?: boolean}} SpreadNode
  * @typedef {{projects: number[], isBuild: boolean, start: number, end: number}} Span
  * @typedef {{start: string, end: string, leftOut: number, limit: number}} Log
  *
@@ -42,12 +57,13 @@
  * @property {string} tally
  * @property {number} seconds
  * @property {string[]} problems
- * @property {string[]} advice
  * @property {Step[]} steps
- * @property {Span[]} spans
- * @property {Log[]} logs
- * @property {string[]} changed
- * @property {number} changedCount
+ * @property {{groups: FileGroup[], nodes: SpreadNode[]}} changes
+ * @property {string[]} [advice] `merge` has none of these three, and has the last two.
+ * @property {Span[]} [spans]
+ * @property {Log[]} [logs]
+ * @property {{index: number, seconds: number}[]} [shards]
+ * @property {boolean} [lacksEdges]
  */
 
 /** @type {{projects: Project[], run?: Run}} */

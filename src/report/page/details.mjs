@@ -1,22 +1,73 @@
 // All about one project.
+import { fileList, filesTitle } from "./changes.mjs";
 import { dependents, projects, stepsOf, urgencyOf } from "./data.mjs";
-import { badge, counted, figure, fill, folded, linkTo, make, paged, part } from "./dom.mjs";
+import {
+  badge,
+  counted,
+  figure,
+  fileLink,
+  fill,
+  folded,
+  linkTo,
+  make,
+  paged,
+  part,
+} from "./dom.mjs";
 import { factsOf, failedTestsOf, logOf } from "./logs.mjs";
+import { pathsTo } from "./spread.mjs";
+
+/**
+ * @param {number} at
+ * @param {import("./data.mjs").Step[]} steps From the project to the file.
+ * @param {string} file
+ */
+function stepList(at, steps, file) {
+  /** @type {number | string} */
+  let owner = at;
+  const lines = steps.map((step) => {
+    const line = { owner, text: step.text };
+    owner = step.project ?? step.stranger ?? owner;
+    return line;
+  });
+  const list = make("ol", "path", make("li", "", fileLink(file), " changed"));
+  return paged(list, lines.reverse(), 50, ({ owner, text }) =>
+    make("li", "", typeof owner === "number" ? linkTo(owner) : owner, ` ${text}`),
+  );
+}
 
 /** @param {number} at */
 function whyOf(at) {
   const { change, reason } = projects[at];
-  if (change === undefined) return reason && make("p", "", reason);
-  let owner = at;
-  const lines = stepsOf(at).map((step) => {
-    const line = { owner, text: step.text };
-    owner = step.project ?? owner;
-    return line;
-  });
-  const list = make("ol", "path", make("li", "", make("code", "", change), " changed"));
-  return paged(list, lines.reverse(), 50, (line) =>
-    make("li", "", linkTo(line.owner), ` ${line.text}`),
-  );
+  return change === undefined ? reason && make("p", "", reason) : stepList(at, stepsOf(at), change);
+}
+
+/** @param {number} at */
+function changesReaching(at) {
+  const paths = pathsTo(at);
+  const total = paths.reduce((sum, { group }) => sum + group.count, 0);
+  if (total <= 1) return [];
+  /** @param {typeof paths[number]} path */
+  const entry = ({ group: { files, count }, steps, inBase }) => {
+    const holder = steps()
+      .flatMap((step) => step.project ?? [])
+      .at(-1);
+    const notes = [
+      holder !== undefined && ` through ${projects[holder].name}`,
+      inBase && " in the base",
+    ];
+    return folded(
+      [...filesTitle(files, count), make("span", "faint", ...notes)],
+      () => [
+        stepList(at, steps(), files[0]),
+        count > 1 && folded([`All ${counted(count, "file")}`], () => fileList(files, count), false),
+      ],
+      false,
+    );
+  };
+  return [
+    make("h4", "", `Every change that reaches it (${counted(total, "file")})`),
+    paged(make("div", "reaching"), paths, 5, entry),
+  ];
 }
 
 /**
@@ -64,7 +115,8 @@ function unitsOf({ units }) {
  * @param {import("./data.mjs").Ending} [ending]
  */
 function commandOf(title, command, ending) {
-  if (!command) return [];
+  // After `merge`, there may be a result without its command.
+  if (!command && !ending?.shard && !ending?.units) return [];
   return [
     make(
       "h4",
@@ -74,7 +126,7 @@ function commandOf(title, command, ending) {
       " ",
       ending && make("span", "faint", factsOf(ending)),
     ),
-    make("p", "", make("code", "", command)),
+    command && make("p", "", make("code", "", command)),
     ...(ending ? [failedTestsOf([ending]), unitsOf(ending), logOf(ending)] : []),
   ];
 }
@@ -94,6 +146,7 @@ export function showDetails(at) {
     project.problem && make("p", "notice", project.problem),
     why && make("h4", "", project.selected ? "Why it is selected" : "Why it is not selected"),
     why,
+    ...changesReaching(at),
     ...commandOf("Build", project.build, project.built),
     ...commandOf("Tests", project.test, project.result),
     make("div", "sides", edgesOf("Depends on", project.edges), edgesOf("Used by", dependents[at])),

@@ -62,6 +62,21 @@ export function leadingTo(element, at) {
 /** @param {number} at */
 export const linkTo = (at) => leadingTo(make("button", "link", projects[at].name), at);
 
+/**
+ * A click on the element then shows what that changed file selects.
+ * @template {HTMLElement | SVGElement} Target
+ * @param {Target} element
+ * @param {string} file
+ */
+export function leadingToFile(element, file) {
+  element.dataset.file = file;
+  return element;
+}
+
+/** @param {string} file */
+export const fileLink = (file) =>
+  leadingToFile(make("button", "link", make("code", "", file)), file);
+
 /** @param {import("./data.mjs").Ending} [ending] */
 export const badge = (ending) =>
   ending && make("span", `badge ${labelOf(ending)}`, labelOf(ending));

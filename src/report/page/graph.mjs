@@ -1,11 +1,13 @@
 // Draws a scope.
 import { isFailure, labelOf, pathOf, projects, run, shortNameOf } from "./data.mjs";
-import { fill, leadingTo, make, part, shape, visible } from "./dom.mjs";
+import { fill, leadingTo, leadingToFile, make, part, shape, visible } from "./dom.mjs";
 import { layOut } from "./layout.mjs";
 
 const LONGEST_CAPTION = 26;
 const BOX_HEIGHT = 26;
 const SMALLEST_SCALE = 0.75;
+const WITHOUT_EDGES =
+  "The shards' reports hold no edges. Run merge in their checkout to draw them.";
 // So that no status is told by colour alone.
 const SIGNS = new Map([
   ["passed", "✓"],
@@ -21,13 +23,29 @@ const SIGNS = new Map([
 const ruler = document.createElement("canvas").getContext("2d");
 if (ruler) ruler.font = `13px ${getComputedStyle(document.body).fontFamily}`;
 
+const projectFolders = new Set(projects.map(({ path }) => path));
+
+/**
+ * Projects' files tend to end alike, so a long path keeps its project's folder and loses its middle.
+ * @param {string} file
+ */
+function shortPathOf(file) {
+  const parts = file.split("/");
+  for (let depth = parts.length - 2; file.length > LONGEST_CAPTION && depth > 0; depth--) {
+    if (projectFolders.has(parts.slice(0, depth).join("/"))) {
+      return `${parts[depth - 1]}/…/${parts.at(-1)}`;
+    }
+  }
+  return file;
+}
+
 /**
  * Long names tend to differ at their ends.
  * @param {import("./scope.mjs").Key} key
  */
 function captionOf(key) {
   const isFile = typeof key === "string";
-  const letters = [...visible(isFile ? key : shortNameOf(key))];
+  const letters = [...visible(isFile ? shortPathOf(key) : shortNameOf(key))];
   const name =
     letters.length > LONGEST_CAPTION ? ["…", ...letters.slice(1 - LONGEST_CAPTION)] : letters;
   const sign = isFile ? undefined : SIGNS.get(labelOf(projects[key].result));
@@ -73,10 +91,9 @@ function drawBox({ key = "", x, y, width }, chosen) {
     shape("rect", { y: -BOX_HEIGHT / 2, width, height: BOX_HEIGHT, rx: isFile ? 13 : 5 }),
     shape("text", { x: 10, y: 4.5 }, captionOf(key)),
   );
-  if (isFile) return element;
   element.setAttribute("tabindex", "0");
   element.setAttribute("role", "button");
-  return leadingTo(element, key);
+  return isFile ? leadingToFile(element, key) : leadingTo(element, key);
 }
 
 /**
@@ -128,7 +145,7 @@ export function showGraph(scope, chosen) {
   ];
   part("graph").replaceChildren();
   fill(part("graph"), [
-    make("p", "caption", back, make("span", "", scope.caption)),
+    make("p", "caption", back, make("span", "", run?.lacksEdges ? WITHOUT_EDGES : scope.caption)),
     frame,
     scope.arrows.length > 0 && make("p", "caption faint", legend.filter(Boolean).join(" ")),
   ]);

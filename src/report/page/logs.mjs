@@ -10,6 +10,7 @@ export function factsOf(ending) {
     ending.exitCode !== undefined && `exit ${ending.exitCode}`,
     ending.attempts && counted(ending.attempts, "attempt"),
     ending.seconds > 0 && duration(ending.seconds),
+    ending.shard && `shard ${ending.shard}`,
     ending.note,
   ];
   return facts.filter(Boolean).join(" · ");
@@ -29,8 +30,12 @@ export function failedTestsOf(endings) {
 
 /** @param {import("./data.mjs").Ending} ending */
 export function logOf(ending) {
-  const log = ending.log === undefined ? undefined : run?.logs[ending.log];
-  if (!log) return undefined;
+  const log = ending.log === undefined ? undefined : run?.logs?.[ending.log];
+  const isInShard = ending.shard && ["failed", "timeout"].includes(ending.status);
+  if (!log)
+    return isInShard
+      ? make("p", "faint", `Its log is in the output of shard ${ending.shard}.`)
+      : undefined;
   if (!log.start && !log.leftOut) return make("p", "faint", "No output.");
   const gap =
     `${counted(log.leftOut, "byte")} left out. ` +

@@ -1,17 +1,12 @@
 // The list of projects, and what a search, a filter or a choice does.
+import { showChange, showChanges } from "./changes.mjs";
 import { LABELS, grouped, labelOf, projects, run, shortNameOf, urgencyOf } from "./data.mjs";
 import { showDetails } from "./details.mjs";
 import { badge, counted, figure, leadingTo, make, paged, part } from "./dom.mjs";
 import { showGraph } from "./graph.mjs";
-import {
-  showChanges,
-  showContents,
-  showFailures,
-  showGraphTitle,
-  showVerdict,
-} from "./overview.mjs";
+import { showContents, showFailures, showGraphTitle, showVerdict } from "./overview.mjs";
 import { neighbourhoodOf, overviewOf } from "./scope.mjs";
-import { showTimeline } from "./timeline.mjs";
+import { showShards, showTimeline } from "./timeline.mjs";
 
 const search = /** @type {HTMLInputElement} */ (part("search"));
 const filter = /** @type {HTMLSelectElement} */ (part("filter"));
@@ -71,33 +66,41 @@ function showList() {
   });
 }
 
-/** @param {number} [at] */
-const hashOf = (at) =>
-  at === undefined ? "#" : `#project=${encodeURIComponent(projects[at].name)}`;
-
-/** @param {number} [at] */
-function choose(at) {
+/** @param {string} hash */
+function remember(hash) {
   // A sandboxed frame may have no history.
   try {
-    if (at !== chosen) history.pushState(null, "", hashOf(at));
+    if (hash !== (location.hash || "#")) history.pushState(null, "", hash);
   } catch {
     // The choice is shown all the same.
   }
+}
+
+/** @param {number} [at] */
+function choose(at) {
+  remember(at === undefined ? "#" : `#project=${encodeURIComponent(projects[at].name)}`);
   chosen = at;
   showChoice();
 }
 
 function followAddress() {
-  const name = new URLSearchParams(location.hash.slice(1)).get("project");
-  const at = projects.findIndex((project) => project.name === name);
+  const address = new URLSearchParams(location.hash.slice(1));
+  const at = projects.findIndex((project) => project.name === address.get("project"));
   chosen = at < 0 ? undefined : at;
   showChoice();
+  const file = address.get("change");
+  if (file !== null) showChange(file);
 }
 
 /** @param {Event} event */
 function followLink({ target }) {
-  const link = target instanceof Element ? target.closest("[data-project]") : null;
+  const link = target instanceof Element ? target.closest("[data-project], [data-file]") : null;
   if (!link) return;
+  const file = link.getAttribute("data-file");
+  if (file !== null) {
+    remember(`#change=${encodeURIComponent(file)}`);
+    return showChange(file);
+  }
   const at = Number(link.getAttribute("data-project"));
   const isInList = part("list").contains(link);
   choose(at < 0 ? undefined : at);
@@ -113,7 +116,7 @@ function followKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const rows = listRows();
   const place = rows.findIndex((row) => row === target);
-  if (key === "/" && target !== search) {
+  if (key === "/" && !(target instanceof HTMLInputElement)) {
     search.focus();
   } else if (key === "Escape" && chosen !== undefined) {
     choose();
@@ -135,7 +138,8 @@ if (run) {
   showVerdict(run);
   showFailures();
   showTimeline(run);
-  showChanges(run);
+  showShards(run);
+  showChanges();
   showContents();
 } else {
   showGraphTitle();

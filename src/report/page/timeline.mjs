@@ -36,8 +36,36 @@ function lanesOf(bars) {
   return lanes;
 }
 
+/**
+ * @param {import("./dom.mjs").Child} name
+ * @param {HTMLElement[]} bars
+ * @param {string} note
+ */
+const laneWith = (name, bars, note) =>
+  make(
+    "div",
+    "lane",
+    make("span", "name", name),
+    fill(make("span", "track"), bars),
+    make("span", "faint", note),
+  );
+
 /** @param {import("./data.mjs").Run} run */
-export function showTimeline({ spans, seconds }) {
+export function showShards({ shards = [], seconds }) {
+  if (shards.length === 0) return;
+  const lanes = paged(make("div", "card"), shards, MOST_IN_ORDER, (shard) => {
+    const own = projects.flatMap(({ result }) => (result?.shard === shard.index ? result : []));
+    own.sort((left, right) => urgencyOf(left) - urgencyOf(right));
+    const bar = make("span", `bar ${labelOf(own[0])}`);
+    bar.style.width = `${(100 * shard.seconds) / Math.max(seconds, 0.001)}%`;
+    const name = `Shard ${shard.index}: ${counted(own.length, "project")}`;
+    return laneWith(name, [bar], duration(shard.seconds));
+  });
+  fill(part("timeline"), [lanes]).hidden = false;
+}
+
+/** @param {import("./data.mjs").Run} run */
+export function showTimeline({ spans = [], seconds }) {
   if (spans.length === 0) return;
   const total = Math.max(seconds, 0.001);
   /** @param {Bar} bar */
@@ -54,14 +82,7 @@ export function showTimeline({ spans, seconds }) {
    * @param {Bar[]} bars
    * @param {string} note
    */
-  const lane = (name, bars, note) =>
-    make(
-      "div",
-      "lane",
-      make("span", "name", name),
-      fill(make("span", "track"), bars.map(draw)),
-      make("span", "faint", note),
-    );
+  const lane = (name, bars, note) => laneWith(name, bars.map(draw), note);
   /** @param {Bar} bar */
   const ownLane = (bar) =>
     lane(leadingTo(make("button", "link", bar.name), bar.project), [bar], bar.time);
@@ -69,7 +90,14 @@ export function showTimeline({ spans, seconds }) {
   const all = spans.map(describeSpan);
   const ticks = [0, total / 2, total].map((time) => make("span", "", time ? duration(time) : "0"));
   const axis = make("div", "lane faint", make("span"), make("span", "axis", ...ticks));
-  const card = make("div", "card", axis);
+  const planning = make("span", "bar planning");
+  planning.style.width = `${(100 * spans[0].start) / total}%`;
+  const card = make(
+    "div",
+    "card",
+    axis,
+    laneWith("Planning", [planning], duration(spans[0].start)),
+  );
   if (all.length <= MOST_IN_ORDER) {
     fill(card, all.map(ownLane));
   } else {

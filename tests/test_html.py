@@ -130,7 +130,7 @@ def test_a_thousand_projects_by_keyboard(sandbox, page):
 
 
 def test_every_path_from_each_change_to_each_project(sandbox, page):
-    sandbox.env["API_TOKEN"] = "in/secret"
+    sandbox.env |= {"API_TOKEN": "in/secret", "DATA": "../p4/data.txt"}
     sandbox.write("p4/data.txt", "")
     register(
         sandbox,
@@ -140,7 +140,7 @@ def test_every_path_from_each_change_to_each_project(sandbox, page):
             "web": {"test": "true", "depends_on": ["api"]},
             "app": {"test": "true", "depends_on": ["api", "ui"]},
             "ui": {"test": "true"},
-            "reader": {"test": "cat ../p$((2 + 2))/data.txt"},
+            "reader": {"test": "cat $DATA"},
         },
     )
     assert sandbox.run("testwake", "--all").code == 0

@@ -6,6 +6,7 @@ With ALL_LIMITS set, the cases that take seconds are run too.
 import json
 import os
 import re
+
 import pytest
 
 MIB = 1 << 20

@@ -69,7 +69,7 @@ def maven(template):
 
 
 def scripts(template):
-    content = '{"workspaces": ["m/*"], "scripts": {%s "z": "jest"}}' % template
+    content = '{"workspaces": ["m/*"], "scripts": {' + template + ' "z": "jest"}}'
     return text("package.json", content, NODE | TESTS)
 
 
@@ -160,7 +160,8 @@ CASES = {
     "rust-modules": rust("mod «a» {«mod a;»}"),
     "cargo-gates": text(
         "Cargo.toml",
-        '[package]\nname = "a"\n[features]\n«f→ = ["f№"]\n»«[[test]]\nrequired-features = ["f→"]\n»',
+        '[package]\nname = "a"\n[features]\n«f→ = ["f№"]\n'
+        '»«[[test]]\nrequired-features = ["f→"]\n»',
     ),
     "cargo-optional": text(
         "m/a/Cargo.toml",
@@ -184,7 +185,8 @@ CASES = {
     "make-rules": text("Makefile", "«test: a№\n\tb \\\n c\n»", PYTHON),
     "uv-sources": text(
         "pyproject.toml",
-        '[project]\nname = "a"\ndependencies = [«"d№", »]\n[tool.uv.sources]\n«d№ = { path = "x" }\n»',
+        '[project]\nname = "a"\ndependencies = [«"d№", »]\n'
+        '[tool.uv.sources]\n«d№ = { path = "x" }\n»',
     ),
     "requirements": text("requirements.txt", "«d№[a]>=1 # b\n-e ../x№\n»", PYTHON),
     "setup-py": text("setup.py", "setup(«'a№', »)"),
@@ -216,7 +218,8 @@ CASES = {
     ),
     "pnpm-lock-members": text(
         "pnpm-lock.yaml",
-        "lockfileVersion: '6.0'\nimporters:\n«  m/w№:\n    dependencies: {p0: '1', w: 'link:../w→'}\n»"
+        "lockfileVersion: '6.0'\nimporters:\n«  m/w№:\n"
+        "    dependencies: {p0: '1', w: 'link:../w→'}\n»"
         "packages:\n«  /p№@1:\n    dependencies: {p→: '1', p0: '1'}\n  /p→@1: {}\n»",
         NODE,
     ),
@@ -244,7 +247,8 @@ CASES = {
     ),
     "uv-lock-extras": text(
         "uv.lock",
-        'version = 1\n[[package]]\nname = "p"\ndependencies = [{ name = "p", extra = [«"e№", »] }]\n'
+        'version = 1\n[[package]]\nname = "p"\n'
+        'dependencies = [{ name = "p", extra = [«"e№", »] }]\n'
         "[package.optional-dependencies]\n«e№ = []\n»",
         UV,
     ),

@@ -68,12 +68,12 @@ TEST_CASE("a long chain of scripts is followed to its runner") {
 }
 
 TEST_CASE("each attribute of a run gates the item after the run") {
-  const Discovered found(
-      {{"Cargo.toml", "[package]\nname = 'a'\n[features]\na = []\nb = []\nc = []\nd = ['a']"},
-       {"src/lib.rs",
-        "#[cfg(feature = \"a\")]\n#[cfg(feature = \"b\")]\n#[cfg(feature = \"d\")]\n#[test]\n"
-        "fn t() {}\n#[cfg(feature = \"c\")]\nfn c() {}\n"}});
-  CHECK(found.test(".") == "cargo test --features b,d");
+  const Contents files{
+      {"Cargo.toml", "[package]\nname = 'a'\n[features]\na = []\nb = []\nc = []\nd = ['a']"},
+      {"src/lib.rs",
+       "#[cfg(feature = \"a\")]\n#[cfg(feature = \"b\")]\n#[cfg(feature = \"d\")]\n#[test]\n"
+       "fn t() {}\n#[cfg(feature = \"c\")]\nfn c() {}\n"}};
+  CHECK(Discovered(files).test(".") == "cargo test --features b,d");
 }
 
 TEST_CASE("requests under too many combinations of platforms are given up") {

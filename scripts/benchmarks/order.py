@@ -1,4 +1,4 @@
-"""How soon a failure shows in testwake's own order, against `--longest-first`."""
+"""How soon a failure shows in testwake's own order, without its history, and longest first."""
 
 import math
 import os
@@ -16,7 +16,8 @@ COUNT = 40
 PER_LAYER = 10
 ROUNDS = 30
 FRAGILE = (13, 22, 27, 35)
-ORDERS = {"own": [], "plain": ["--longest-first"]}
+FORGETFUL = "No history"
+ORDERS = {"Usual": [], FORGETFUL: [], "Longest first": ["--longest-first"]}
 MODES = {"--bail": ["--bail"], "Whole run": []}
 
 
@@ -78,7 +79,7 @@ def measure(scratch: Path, _runs: int) -> None:
     top, faults = scratch / "order", scratch / "faults"
     os.environ["FAULTS"] = str(faults)
     needs = generate(top)
-    row("Failures", "Run", "First failure", "Plain", "End", "Plain")
+    row("Failures", "Run", *(f"{to}: {order}" for to in ("Failure", "End") for order in ORDERS))
     for model in ("Patterned", "Uniform"):
         # Each order learns from its own runs alone.
         caches = {(m, o): scratch / f"{model}-{m}-{o}" for m in MODES for o in ORDERS}
@@ -90,6 +91,9 @@ def measure(scratch: Path, _runs: int) -> None:
                 put(top / f"p{number}/code", str(turn))
             put(faults / f"p{broken}", "")
             for (mode, order), cache in caches.items():
+                if order == FORGETFUL:
+                    for file in cache.glob("*/history.sqlite*"):
+                        file.unlink()
                 times[mode, order].append(timed_run(top, cache, MODES[mode] + ORDERS[order]))
             (faults / f"p{broken}").unlink()
             git(top, "checkout .")

@@ -3,13 +3,26 @@
 #include <fmt/core.h>
 
 #include "testwake/base/error.hpp"
+#include "testwake/ecosystems/discover.hpp"
 #include "testwake/engine/replaying.hpp"
 #include "testwake/fingerprint/toolchains.hpp"
+#include "testwake/fingerprint/unlisted_files.hpp"
 
 namespace testwake::engine {
 namespace {
 
 constexpr size_t kMostNamed = 5;
+
+bool matches_a_file(const Session& session, const RepoPath& pattern) {
+  const FileTree& tree = session.tree();
+  if (tree.has_file(pattern) || tree.has_folder(pattern)) return true;
+  const bool is_glob = Glob::has_wildcard(pattern);
+  const Glob glob(pattern);
+  const auto is_covered = [&](const FileEntry& file) { return glob.covers(file.path); };
+  if (is_glob && std::any_of(tree.files().begin(), tree.files().end(), is_covered)) return true;
+  const auto unlisted = fingerprint::unlisted_files(session.place.root, tree, pattern, is_glob);
+  return !unlisted || !unlisted->empty();
+}
 
 Finding missing_commands(const Workspace& workspace) {
   Finding finding{
@@ -116,6 +129,41 @@ Finding undeclared_edges(const Workspace& workspace) {
   return finding;
 }
 
+Finding unlisted_projects(const Session& session) {
+  Finding finding{"unlisted-project",
+                  false,
+                  "Projects that registry.toml leaves out",
+                  {},
+                  "Its tables replace discovery, so no run tests these. To keep what is found, put "
+                  "`discover = true` at its top."};
+  if (session.place.registry.discover) return finding;
+  const ProjectIndex index(session.workspace->projects);
+  for (const auto& package : ecosystems::discover(session.tree())) {
+    if (package.is_project && package.test && index.around(package.manifest).empty())
+      finding.details.push_back(fmt::format("{} ({})", package.manifest, package.test->line));
+  }
+  return finding;
+}
+
+Finding unmatched_inputs(const Session& session) {
+  Finding finding{"unmatched-input",
+                  false,
+                  "Inputs that match no file",
+                  {},
+                  "Unless they are made later, mend them: paths are from the workspace's root."};
+  const auto check = [&](const Written& written) {
+    const auto inside = session.tree().resolve("", written.text);
+    if (written.text.starts_with('!') || !inside || matches_a_file(session, *inside)) return;
+    finding.details.push_back(fmt::format("{} ({}:{})", written.text, kRegistryFile, written.line));
+  };
+  const Registry& registry = session.place.registry;
+  for (const auto& glob : registry.shared) check({glob, registry.shared_line});
+  for (const auto& entry : registry.entries) {
+    for (const auto& input : entry.inputs) check(input);
+  }
+  return finding;
+}
+
 Finding full_run_causes(const Session& session, unsigned commits) {
   constexpr size_t kMostCauses = 10;
   Finding finding{"full-run-cause",
@@ -128,14 +176,16 @@ Finding full_run_causes(const Session& session, unsigned commits) {
   from_head.base.reset();
   try {
     const Replay replay = replay_history(session.place, from_head, session.environment, commits);
-    finding.title = fmt::format("Files that selected everything, in {} of the last {}",
-                                replay.full_runs(), text::count(replay.commits.size(), "commit"));
+    size_t full_runs = 0;
     for (const auto& [cause, count] : replay.causes()) {
-      if (finding.details.size() == kMostCauses) break;
       // A project's own file is rightly an input, and ignoring it would hide real changes.
       if (session.graph.holder_of(cause)) continue;
-      finding.details.push_back(fmt::format("{} ({})", cause, text::count(count, "commit")));
+      full_runs += count;
+      if (finding.details.size() < kMostCauses)
+        finding.details.push_back(fmt::format("{} ({})", cause, text::count(count, "commit")));
     }
+    finding.title = fmt::format("Files that selected everything, in {} of the last {}", full_runs,
+                                text::count(replay.commits.size(), "commit"));
   } catch (const Error&) {
     // Without history there is no base either, and that finding gives the cause.
     finding.details.clear();
@@ -150,6 +200,7 @@ std::vector<Finding> diagnose(const Session& session, unsigned commits) {
   std::vector<Finding> findings{missing_commands(workspace),      unreadable_manifests(workspace),
                                 missing_toolchains(session),      unusable_base(session),
                                 shallow_clone(session),           undeclared_edges(workspace),
+                                unlisted_projects(session),       unmatched_inputs(session),
                                 full_run_causes(session, commits)};
   std::erase_if(findings, [](const Finding& each) { return each.details.empty(); });
   return findings;

@@ -49,7 +49,8 @@ std::optional<ByteSet> take_members(std::string_view& rest) {
     rest.remove_prefix(is_range ? 1 : 0);
     const auto last = take_unescaped(rest);
     if (!last) return std::nullopt;
-    for (unsigned byte = is_range ? *range_start : *last; byte <= *last; ++byte) members.set(byte);
+    for (unsigned byte = is_range ? range_start.value_or(0) : *last; byte <= *last; ++byte)
+      members.set(byte);
     range_start = is_range ? std::nullopt : last;
   } while (!rest.starts_with(']'));
   rest.remove_prefix(1);

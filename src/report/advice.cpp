@@ -57,7 +57,8 @@ void about_reads(const Plan& plan, const Outcome& outcome, Strings& lines) {
     const Project& project = plan.workspace->projects[at];
     lines.push_back(
         fmt::format("The tests of {} read files outside its inputs. A machine that has not run "
-                    "them cannot know, so add to its table in {}:",
+                    "them cannot know, so add to its table in {} (`testwake init` writes "
+                    "a first one):",
                     project.name, kRegistryFile));
     lines.push_back("  inputs = " + toml_list(as_few_paths(files)));
   }

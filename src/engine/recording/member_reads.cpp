@@ -6,15 +6,6 @@
 namespace testwake::engine {
 namespace {
 
-// The source scan follows these, so in a shared run they need not count for every member.
-bool is_code(std::string_view file) {
-  return trace::is_toolchain_file(path::name(file)) ||
-         text::is_one_of(
-             path::extension(file),
-             {".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte",
-              ".snap", ".map", ".py", ".pyi", ".rs", ".go", ".java", ".kt", ".dart"});
-}
-
 bool is_data(std::string_view file) {
   const auto name = path::name(file);
   return !name.starts_with('.') && !path::extension(name).empty() && !is_code(name) &&
@@ -22,6 +13,14 @@ bool is_data(std::string_view file) {
 }
 
 }  // namespace
+
+bool is_code(std::string_view file) {
+  return trace::is_toolchain_file(path::name(file)) ||
+         text::is_one_of(
+             path::extension(file),
+             {".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte",
+              ".snap", ".map", ".py", ".pyi", ".rs", ".go", ".java", ".kt", ".dart"});
+}
 
 bool looks_like_a_tests_read(const Read& read, const TracedPath& traced) {
   if (read.kind == Read::Kind::Content)

@@ -6,6 +6,9 @@
 
 namespace testwake::engine {
 
+// The source scan follows these, so in a shared run they need not count for every member.
+bool is_code(std::string_view file);
+
 // In a member's folder, the runner and the language look for and list a great deal. This tells
 // what they would not, and so what any member's tests may have.
 bool looks_like_a_tests_read(const Read& read, const TracedPath& traced);

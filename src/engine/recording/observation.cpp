@@ -50,13 +50,14 @@ class ReadSorter {
         project_(session.workspace->projects[project]),
         run_(run),
         earlier_(earlier),
-        outputs_(session, run),
+        outputs_(RunOutputs::of(session, run)),
+        neighbours_outputs_(RunOutputs::of_neighbours(session, run)),
         own_inputs_(session, {project}),
         members_inputs_(session, run.members) {}
 
   Observation run() && {
-    for (const auto& build : run_.builds) add_reads(*build);
-    add_reads(*run_.tests);
+    for (const auto& build : run_.builds) add_reads(*build, true);
+    add_reads(*run_.tests, false);
     found_.is_provisional =
         !found_.unseen.empty() || (run_.members.size() > 1 && !run_.is_attributed());
     if (found_.is_provisional) {
@@ -64,7 +65,10 @@ class ReadSorter {
         if (seen.age <= kOldestRead) add_beyond(seen.read, !found_.unseen.empty());
       }
     }
-    for (auto* reads : {&found_.beyond, &found_.selecting, &whole_}) outputs_.add_listed_to(*reads);
+    for (auto* reads : {&found_.beyond, &found_.selecting, &whole_}) {
+      outputs_.add_listed_to(*reads);
+      neighbours_outputs_.add_listed_to(*reads);
+    }
     sort_unique(found_.undeclared);
     for (const auto& read : whole_) {
       if (run_.is_attributed() && (read.kind == Kind::Output || read.kind == Kind::Program))
@@ -80,7 +84,7 @@ class ReadSorter {
     return path::relative(from_top, session_.place.checkout.prefix);
   }
 
-  void add_reads(const Trace& trace) {
+  void add_reads(const Trace& trace, bool of_build) {
     if (found_.unseen.empty()) found_.unseen = trace.incomplete;
     const std::string& home = session_.environment.get("HOME");
     for (const auto& program : trace.programs) {
@@ -94,11 +98,16 @@ class ReadSorter {
       const RepoPath file = from_root(from_top);
       if (traced.uses.empty() || outputs_.has(file)) continue;
       if (trace.builds_members && serves_other_members(file)) continue;
+      // What a build really reads is its input, whoever writes it.
+      if (of_build && !was_used(traced, Way::Read) && neighbours_outputs_.has(file)) continue;
       const bool is_listed = tree_.has_file(file) || tree_.has_folder(file);
       const bool ignored =
           !is_listed && (tree_.is_git_ignored(file) || tree_.is_git_ignored(file + "/-"));
       const bool inside = !ignored && own_inputs_.have(file);
+      const size_t undeclared = found_.undeclared.size();
       for (const auto& use : traced.uses) add_use(file, traced, use, inside);
+      // A compiler that takes in a dependency's tests is nothing that `inputs` should list.
+      if (of_build && is_code(file) && is_test_file(file)) found_.undeclared.resize(undeclared);
     }
   }
 
@@ -273,6 +282,7 @@ class ReadSorter {
   const WatchedRun& run_;
   const std::vector<SeenRead>& earlier_;
   RunOutputs outputs_;
+  RunOutputs neighbours_outputs_;
   Inputs own_inputs_;
   Inputs members_inputs_;
   std::optional<bool> imports_anything_;

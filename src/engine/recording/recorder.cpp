@@ -21,6 +21,8 @@ constexpr double kCheckShare = 0.02;
 // Enough for the branches that one person switches between.
 constexpr size_t kMostReadSets = 8;
 constexpr unsigned kUnwatchedRuns = 10;
+// Each may hold its log open.
+constexpr size_t kMostWaiting = 256;
 
 void put_first(std::vector<ReadSet>& sets, const ReadSet& set) {
   std::erase(sets, set);
@@ -48,6 +50,7 @@ Recorder::Recorder(Session& session, Fingerprinter& fingerprinter, const Plan& p
       fingerprinter_(fingerprinter),
       plan_(plan),
       units_(session),
+      neighbours_(session, plan),
       next_check_(units::steady_seconds() + kShortestPauseSeconds) {}
 
 void Recorder::add(size_t project, const Attempt& attempt, const WatchedRun& run) {
@@ -57,6 +60,25 @@ void Recorder::add(size_t project, const Attempt& attempt, const WatchedRun& run
     units_.withdraw(plan_.workspace->projects[project], *decision.fingerprint, run.units->doubted);
   if (attempt.result.status == Status::Cancelled) return;
   withdraw_passes(project, attempt.result);
+  neighbours_.note_end(project, *run.tests);
+  learn_or_wait({project, attempt, run});
+  while (auto released = waiting_.extract(project)) learn_or_wait(std::move(released.mapped()));
+}
+
+// What a failure has read must be known before it is shown.
+void Recorder::learn_or_wait(Ended ended) {
+  const bool may_wait = is_clean_pass(ended.attempt.result) && waiting_.size() < kMostWaiting;
+  if (const auto neighbour = may_wait ? neighbours_.still_testing(ended.run) : std::nullopt) {
+    waiting_.emplace(*neighbour, std::move(ended));
+  } else {
+    learn(std::move(ended));
+  }
+}
+
+void Recorder::learn(Ended ended) {
+  auto& [project, attempt, run] = ended;
+  const Decision& decision = plan_.decisions[project];
+  run.neighbours = neighbours_.writes(run);
   const WatchedRun own = run.is_attributed() ? own_part_of(run) : run;
   Observation observation = learn_reads(project, attempt.result, own);
   if (!observation.undeclared.empty()) undeclared_[project] = observation.undeclared;
@@ -247,6 +269,7 @@ const fingerprint::SecretMask& Recorder::mask() {
 }
 
 void Recorder::close(Outcome& outcome) {
+  for (auto& [neighbour, ended] : std::exchange(waiting_, {})) learn(std::move(ended));
   outcome.undeclared_reads = undeclared_;
   outcome.suspended = suspended_;
   constexpr size_t kMostWarned = 5;
@@ -256,12 +279,12 @@ void Recorder::close(Outcome& outcome) {
   size_t named = 0;
   for (const auto& [moved, projects] : unstored_) {
     if (++named > kMostWarned) break;
+    const bool may_be_output = (outcome.has_written(moved) || !outcome.was_all_watched) &&
+                               files::is_file(path::join(session_.place.root, moved)) &&
+                               !session_.tree().is_git_ignored(moved);
     log::warn(fmt::format("not cached: {}, because {} changed during the run.{}",
                           text::summarize(projects, kMostWarned), moved,
-                          files::is_file(path::join(session_.place.root, moved)) &&
-                                  !session_.tree().is_git_ignored(moved)
-                              ? " If tests write it, add it to .gitignore."
-                              : ""));
+                          may_be_output ? " If tests write it, add it to .gitignore." : ""));
   }
   cache::Usage usage;
   for (size_t at = 0; at < plan_.decisions.size(); ++at) {

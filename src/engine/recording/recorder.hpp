@@ -6,6 +6,7 @@
 #include "../lookup/read_states.hpp"
 #include "../running/launcher.hpp"
 #include "../selection/read_selection.hpp"
+#include "neighbours.hpp"
 #include "observation.hpp"
 #include "testwake/fingerprint/secrets.hpp"
 #include "unit_recorder.hpp"
@@ -31,6 +32,14 @@ class Recorder {
     UnitRecords units;
   };
 
+  struct Ended {
+    size_t project;
+    Attempt attempt;
+    WatchedRun run;
+  };
+
+  void learn_or_wait(Ended ended);
+  void learn(Ended ended);
   void withdraw_passes(size_t project, const Result& result);
   Observation learn_reads(size_t project, const Result& result, const WatchedRun& run);
   void remember_reads(const Project& project, const Observation& observation,
@@ -45,6 +54,9 @@ class Recorder {
   Fingerprinter& fingerprinter_;
   const Plan& plan_;
   UnitRecorder units_;
+  Neighbours neighbours_;
+  // Passes, by the neighbour whose tests they wait for.
+  std::multimap<size_t, Ended> waiting_;
   std::map<size_t, Pending> pending_;
   std::map<size_t, Strings> undeclared_;
   std::vector<size_t> suspended_;

@@ -2,18 +2,36 @@
 
 namespace testwake::engine {
 
-RunOutputs::RunOutputs(const Session& session, const WatchedRun& run) : session_(session) {
-  for (const auto& build : run.builds) add_written(*build, true);
-  add_written(*run.tests, false);
+bool was_used(const TracedPath& traced, Use::Way way) {
+  return std::any_of(traced.uses.begin(), traced.uses.end(),
+                     [&](const Use& use) { return use.way == way; });
+}
+
+RunOutputs RunOutputs::of(const Session& session, const WatchedRun& run) {
+  RunOutputs outputs(session);
+  for (const auto& build : run.builds) outputs.add_written(*build, true);
+  outputs.add_written(*run.tests, false);
+  return outputs;
+}
+
+RunOutputs RunOutputs::of_neighbours(const Session& session, const WatchedRun& run) {
+  RunOutputs outputs(session);
+  for (const auto& tests : run.neighbours) outputs.add_written(*tests, false);
+  const auto is_listed_by_tests = [&](const RepoPath& output) {
+    const auto folder =
+        run.tests->paths.find(path::join(session.place.checkout.prefix, path::parent(output)));
+    return folder != run.tests->paths.end() && was_used(folder->second, Use::Way::List);
+  };
+  for (auto* paths : {&outputs.files_, &outputs.folders_})
+    std::erase_if(*paths, is_listed_by_tests);
+  return outputs;
 }
 
 // A file that tests read and then rewrite is an input that moved. A build may do that freely.
 void RunOutputs::add_written(const Trace& trace, bool of_build) {
   const FileTree& tree = session_.tree();
   for (const auto& [from_top, traced] : trace.paths) {
-    const bool was_read =
-        traced.first_seen && std::any_of(traced.uses.begin(), traced.uses.end(),
-                                         [](const Use& use) { return use.way == Use::Way::Read; });
+    const bool was_read = traced.first_seen && was_used(traced, Use::Way::Read);
     if (!traced.written || (was_read && !of_build)) continue;
     const RepoPath file = path::relative(from_top, session_.place.checkout.prefix);
     if (tree.has_file(file) || tree.has_folder(file)) continue;

@@ -39,12 +39,12 @@ class Executor {
       if (decision.selected && decision.result.status != Status::Run) finish(at, decision.result);
     }
     if (const auto tasks = group_into_tasks(plan_); !tasks.empty()) run_tasks(tasks);
+    sort_unique(outcome_.written);
     recorder_.close(outcome_);
     if (history_) {
       history_->record(outcome_, fingerprinter_,
                        [&](std::string name) { return recorder_.mask().hide(std::move(name)); });
     }
-    sort_unique(outcome_.written);
     outcome_.signal = process::SignalTrap::caught();
     return std::move(outcome_);
   }

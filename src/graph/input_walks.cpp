@@ -79,17 +79,18 @@ void InputGraph::add_spread(const std::vector<Seed>& seeds, const Workspace& tod
   constexpr size_t kUnreached = SIZE_MAX;
   const bool is_earlier = &today != &workspace_;
   std::vector<size_t> places(size(), kUnreached);
-  std::vector<NodeId> queue;
+  std::vector<NodeId> pending;
   const auto place_of = [&](NodeId node) {
     if (places[node] != kUnreached) return places[node];
-    queue.push_back(node);
+    pending.push_back(node);
     spread.nodes.push_back({.entry = group_kinds_[node], .is_earlier = is_earlier});
     return places[node] = spread.nodes.size() - 1;
   };
   for (const auto& seed : seeds) spread.starts[seed.file].push_back(place_of(seed.node));
   const Users users = users_by_node();
-  for (size_t next = 0; next < queue.size(); ++next) {
-    const NodeId node = queue[next];
+  while (!pending.empty()) {
+    const NodeId node = pending.back();
+    pending.pop_back();
     for (const auto& [user, label] : users[node]) {
       Spread::Arc arc{place_of(user), *label ? std::optional((*label)->step()) : std::nullopt};
       spread.nodes[places[node]].arcs.push_back(std::move(arc));

@@ -1,11 +1,11 @@
 import time
 
 # Less than the `await` program waits, so that its giving up cannot satisfy a condition.
-PATIENCE_SECONDS = 45
+WAIT_SECONDS = 45
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + WAIT_SECONDS
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)

@@ -9,7 +9,7 @@ import pytest
 
 from harness.machines import expect, new_machine, run_all
 from harness.scenario import use
-from harness.waiting import PATIENCE_SECONDS, wait_until
+from harness.waiting import WAIT_SECONDS, wait_until
 
 SHOP = "money cart store blog"
 TOKEN = "open-sesame-42"
@@ -81,7 +81,7 @@ def mock(sandbox, serve):
 
 def test_lookups_run_at_once(sandbox, mock):
     # A request for each project, and one for the reads that select.
-    all_came = threading.Barrier(5, timeout=PATIENCE_SECONDS)
+    all_came = threading.Barrier(5, timeout=WAIT_SECONDS)
     mock.get = lambda request: (all_came.wait(), request.answer(404))
     expect(run_all(sandbox, "-j1"), SHOP)
     assert len(mock.logins) == 5

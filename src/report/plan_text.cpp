@@ -27,14 +27,14 @@ std::string headline(const Plan& plan) {
   const auto selected = std::count_if(plan.decisions.begin(), plan.decisions.end(),
                                       [](const Decision& each) { return each.selected; });
   const std::string base =
-      changes.base ? fmt::format("base {} ({:.10})", changes.base->ref, changes.base->commit)
-                   : "no base";
+      changes.base ? fmt::format(", base {} ({:.10})", changes.base->ref, changes.base->commit)
+                   : "";
   std::string cause = changes.everything;
   if (cause.empty() && (changes.base || !changes.changes.empty())) {
     cause = text::count(changes.changes.size(), "file") + " changed";
     if (changes.unseen > 0) cause += fmt::format(", and {} ignored", changes.unseen);
   }
-  return fmt::format("{}{} of {} selected, {}{}{}",
+  return fmt::format("{}{} of {} selected{}{}{}",
                      plan.share ? "shard " + plan.share->shard.describe() + ": " : "", selected,
                      text::count(plan.decisions.size(), "project"), base, cause.empty() ? "" : ": ",
                      cause);

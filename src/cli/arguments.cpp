@@ -8,6 +8,7 @@
 #include "output.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/files.hpp"
+#include "testwake/base/log.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/base/path.hpp"
 #include "testwake/base/units.hpp"
@@ -64,7 +65,13 @@ std::string form_of(const Parsed& parsed, const Arguments& arguments) {
 }
 
 // A pipeline must not think that it has a report, a shard or a run where the command gives none.
-void reject_idle_options(const Parsed& parsed, const Arguments& arguments) {
+bool would_mislead(std::string_view form, std::string_view option) {
+  return text::is_one_of(option, {"--junit", "--html", "--shard", "--plan"}) ||
+         (form.starts_with("--cache-") &&
+          text::is_one_of(option, {"--all", "--project", "--files", "--update-cache", "--"}));
+}
+
+void check_idle_options(const Parsed& parsed, const Arguments& arguments) {
   const std::string form = form_of(parsed, arguments);
   std::vector<OptionName> given = parsed.given;
   if (!arguments.request.test_arguments.empty()) given.push_back({"--"});
@@ -74,9 +81,11 @@ void reject_idle_options(const Parsed& parsed, const Arguments& arguments) {
     if (users == Strings{option.name}) {
       throw Error(fmt::format("{} stands instead of a command. Leave out `{}`", option.name, form));
     }
-    throw Error(fmt::format("{} is not an option of `{}`, but of `{}`. Leave it out",
-                            option.name == "--" ? "-- ARGS" : option.name, form,
-                            text::join(users, "`, `")));
+    const std::string complaint =
+        fmt::format("{} is not an option of `{}`, but of `{}`. Leave it out",
+                    option.name == "--" ? "-- ARGS" : option.name, form, text::join(users, "`, `"));
+    if (would_mislead(form, option.name)) throw Error(complaint);
+    log::warn(complaint);
   }
 }
 
@@ -129,7 +138,7 @@ std::variant<Arguments, int> parse_arguments(Strings words, const Environment& e
     return kPassed;
   }
   if (!parsed.unknown.empty()) reject_unknown(parsed, parsed.unknown.front());
-  reject_idle_options(parsed, arguments);
+  check_idle_options(parsed, arguments);
   check_values(parsed, arguments);
   check_files_and_shard(parsed, arguments, environment);
   return arguments;

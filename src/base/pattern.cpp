@@ -9,10 +9,16 @@ namespace {
 
 re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()}; }
 
+re2::RE2::Options quiet_latin1() {
+  re2::RE2::Options options(re2::RE2::Latin1);
+  options.set_log_errors(false);
+  return options;
+}
+
 }  // namespace
 
 Pattern::Pattern(std::string_view expression)
-    : compiled_(std::make_shared<re2::RE2>(piece(expression), re2::RE2::Latin1)) {
+    : compiled_(std::make_shared<re2::RE2>(piece(expression), quiet_latin1())) {
   if (!compiled_->ok()) throw std::logic_error("bad pattern: " + compiled_->error());
 }
 

@@ -4,6 +4,19 @@
 
 namespace testwake::ecosystems {
 
+std::string without_wildcards(std::string_view folder) {
+  std::string escaped;
+  for (const char letter : folder) {
+    if (letter == '{' || letter == '}') {
+      escaped += '?';
+      continue;
+    }
+    if (text::has("*?[\\", {&letter, 1})) escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
 void link_path(Package& package, const FileTree& tree, std::string_view folder,
                std::string_view written, const Origin& origin, bool test_only) {
   const auto target = tree.resolve(folder, text::replace_all(written, "\\", "/"));

@@ -12,6 +12,9 @@
 
 namespace testwake::ecosystems {
 
+// A folder as the start of a glob. Its name may have brackets or braces in it.
+std::string without_wildcards(std::string_view folder);
+
 // Links to a path as written in `folder`. One that leaves the repository adds nothing.
 void link_path(Package& package, const FileTree& tree, std::string_view folder,
                std::string_view written, const Origin& origin, bool test_only = false);

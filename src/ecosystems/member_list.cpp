@@ -1,26 +1,9 @@
 #include "member_list.hpp"
 
+#include "links.hpp"
 #include "testwake/base/error.hpp"
 
 namespace testwake::ecosystems {
-namespace {
-
-// The workspace's own folder may have brackets or braces in its name.
-std::string without_wildcards(std::string_view folder) {
-  std::string escaped;
-  for (const char letter : folder) {
-    if (letter == '{' || letter == '}') {
-      escaped += '?';
-      continue;
-    }
-    if (text::has("*?[\\", {&letter, 1})) escaped += '\\';
-    escaped += letter;
-  }
-  return escaped;
-}
-
-}  // namespace
-
 void MemberList::Patterns::add(Manifest& manifest, const Node& list, std::string_view pattern) {
   std::string written = text::replace_all(pattern, "\\", "/");
   if (written.ends_with("/package.json")) written = path::parent(written);

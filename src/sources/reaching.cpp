@@ -1,5 +1,6 @@
 // What a target adds to a project: an edge, a reference, more files to read, or an export.
 #include "project_walk.hpp"
+#include "testwake/base/error.hpp"
 
 namespace testwake::sources {
 namespace {
@@ -11,6 +12,15 @@ bool is_plain_data(std::string_view file) {
   return !path::name(file).starts_with("tsconfig") &&
          text::is_one_of(path::extension(file), {".json", ".yaml", ".yml", ".toml", ".txt", ".csv",
                                                  ".md", ".svg", ".png", ".jpg", ".sql"});
+}
+
+bool has_too_many_alternatives(const std::string& pattern) {
+  try {
+    const Glob glob(pattern);
+    return false;
+  } catch (const Error&) {
+    return true;
+  }
 }
 
 bool is_tool_config(std::string_view file) {
@@ -167,6 +177,10 @@ void ProjectWalk::add_edges(std::span<const size_t> owners, std::string_view pla
 }
 
 void ProjectWalk::add_reference(const Target& target, const Origin& origin) {
+  if (target.type == Type::Pattern && has_too_many_alternatives(target.path)) {
+    return add_reference({path::join(Glob::fixed_prefix(target.path), "**"), Type::Pattern},
+                         origin);
+  }
   for (const auto folder : path::ancestors(target.path)) {
     if (seen_references_.contains(std::string(folder))) return;
   }

@@ -23,7 +23,7 @@ bool is_for_releases(std::string_view name) {
 }
 
 std::string any_of_these(const Strings& names) {
-  static const Pattern special(R"([^\w@/-])");
+  static const Pattern special(R"([^\w@/\x80-\xff-])");
   Strings escaped;
   for (const auto& name : names) escaped.push_back(special.replace(name, R"(\\\0)"));
   return "(?:" + text::join(escaped, "|") + ")";

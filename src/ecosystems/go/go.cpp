@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "../ecosystem.hpp"
+#include "../links.hpp"
 #include "../manifest.hpp"
 #include "mod_file.hpp"
 #include "testwake/base/parallel.hpp"
@@ -167,7 +168,7 @@ class Discovery {
     if (work == nullptr || !work->used.contains(module.folder)) return;
     for (const auto& requirement : module.requirements) {
       if (work->sources.contains(requirement.module)) continue;
-      const RepoPath manifests = path::join(work->file.folder, "**/go.mod");
+      const RepoPath manifests = path::join(without_wildcards(work->file.folder), "**/go.mod");
       return package.references.push_back(
           {.path = manifests, .origin = requirement.origin, .is_glob = true});
     }

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "../links.hpp"
 #include "../territories.hpp"
 #include "runner_config.hpp"
 #include "testwake/base/pattern.hpp"
@@ -149,10 +150,11 @@ void add_manual_mocks(const FileTree& tree, const Package& root,
                       std::vector<Reference>& references) {
   for (const auto* file : tree.under(root.path)) {
     if (!text::has(file->path, "/__mocks__/")) continue;
-    return references.push_back({.path = path::join(root.path, "**/__mocks__/**"),
-                                 .origin = {root.manifest},
-                                 .is_glob = true,
-                                 .test_only = true});
+    return references.push_back(
+        {.path = path::join(without_wildcards(root.path), "**/__mocks__/**"),
+         .origin = {root.manifest},
+         .is_glob = true,
+         .test_only = true});
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "testwake/base/error.hpp"
 #include "testwake/base/glob.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"
@@ -152,8 +153,13 @@ std::vector<Glob> named_configs(const Sources& sources) {
   for (const auto& [file, source] : sources.parts()) {
     for (const auto& match : string_literal().all(source)) {
       if (match[0].starts_with('`') || !name.found_in(match[1])) continue;
-      globs.emplace_back(
-          path::join(path::parent(file), text::replace_all(match[1], "<rootDir>", ".")));
+      try {
+        globs.emplace_back(
+            path::join(path::parent(file), text::replace_all(match[1], "<rootDir>", ".")));
+      } catch (const Error&) {
+        // With too many alternatives, it may name any file.
+        return {Glob("**")};
+      }
     }
   }
   return globs;

@@ -1,5 +1,7 @@
 #include "configuration.hpp"
 
+#include <map>
+#include <unordered_set>
 #include <utility>
 
 #include "../build_variables.hpp"
@@ -185,16 +187,18 @@ class Walk {
     return found;
   }
 
-  void link_paths(const std::string& value, const Origin& origin) {
-    // Generator expressions and flags wrap paths in other text.
-    static const Pattern piece(R"([^\s<>:,="']+)");
+  void link_paths(std::string_view value, const Origin& origin) {
     const auto may_lead_out = [](std::string_view part) {
       return is_anchored(part) || text::has(part, "../");
     };
     if (!may_lead_out(value)) return;
-    for (const auto& match : piece.all(value)) {
-      if (!may_lead_out(match[0])) continue;
-      if (const auto place = locate(tree_, folder_, match[0])) link(*place, origin);
+    auto& seen = paths_seen_[folder_];
+    while (!value.empty()) {
+      // Generator expressions and flags wrap paths in other text.
+      const auto piece = value.substr(0, value.find_first_of(" \t\n\f\r<>:,=\"'"));
+      value.remove_prefix(std::min(piece.size() + 1, value.size()));
+      if (!may_lead_out(piece) || !seen.emplace(piece).second) continue;
+      if (const auto place = locate(tree_, folder_, piece)) link(*place, origin);
     }
   }
 
@@ -249,6 +253,8 @@ class Walk {
   std::map<RepoPath, std::vector<Call>> parsed_;
   std::set<RepoPath> read_;
   std::set<RepoPath> linked_;
+  // By folder, as written.
+  std::map<RepoPath, std::unordered_set<std::string>> paths_seen_;
   size_t files_read_ = 0;
   Allowance repeats_{kMostRepeatedWords};
   BuildVariables variables_{"${"};

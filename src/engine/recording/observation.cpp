@@ -98,17 +98,27 @@ class ReadSorter {
       const RepoPath file = from_root(from_top);
       if (traced.uses.empty() || outputs_.has(file)) continue;
       if (trace.builds_members && serves_other_members(file)) continue;
-      // What a build really reads is its input, whoever writes it.
-      if (of_build && !was_used(traced, Way::Read) && neighbours_outputs_.has(file)) continue;
+      const bool is_a_neighbours = of_build && neighbours_outputs_.has(file);
       const bool is_listed = tree_.has_file(file) || tree_.has_folder(file);
       const bool ignored =
           !is_listed && (tree_.is_git_ignored(file) || tree_.is_git_ignored(file + "/-"));
       const bool inside = !ignored && own_inputs_.have(file);
       const size_t undeclared = found_.undeclared.size();
-      for (const auto& use : traced.uses) add_use(file, traced, use, inside);
+      for (const auto& use : traced.uses) {
+        if (!is_a_neighbours || !is_in_passing(file, traced, use))
+          add_use(file, traced, use, inside);
+      }
       // A compiler that takes in a dependency's tests is nothing that `inputs` should list.
       if (of_build && is_code(file) && is_test_file(file)) found_.undeclared.resize(undeclared);
     }
+  }
+
+  // Whether a build only met a neighbour's output on its walk. What it reads, checks the time of or
+  // seeks by name is its input, whoever writes it.
+  bool is_in_passing(const RepoPath& file, const TracedPath& traced, const Use& use) const {
+    if (use.way != Way::Probe) return use.way == Way::List;
+    return traced.first_seen && !stands_for_a_read(traced, use) &&
+           !files::link_stamp(path::join(session_.place.root, file));
   }
 
   // A root's build reads every member. That matters only for those whose output the tests use.

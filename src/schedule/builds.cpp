@@ -2,7 +2,44 @@
 
 #include <set>
 
+#include "testwake/model/registry.hpp"
+
 namespace testwake::schedule {
+namespace {
+
+// Every member takes on what its workspace's root names, which says nothing of their order.
+bool is_inherited(const Project& project, const Edge& edge) {
+  const auto written_in = path::parent(edge.origin.file);
+  return edge.origin.file != kRegistryFile && written_in != project.path &&
+         path::within(project.path, written_in);
+}
+
+// By the edges that its projects have of their own. Where those form a cycle too there is no right
+// order, and the projects that the search met last go first.
+std::vector<size_t> in_building_order(const std::vector<Project>& projects,
+                                      const std::vector<size_t>& cycle) {
+  std::map<size_t, size_t> places;
+  std::vector<size_t> starts;
+  for (const size_t project : cycle) {
+    places[project] = starts.size();
+    starts.push_back(starts.size());
+  }
+  Adjacency own(cycle.size());
+  for (const auto& [project, place] : places) {
+    for (const auto& edge : projects[project].edges) {
+      const auto needed = places.find(edge.project);
+      if (needed != places.end() && !edge.test_only && !is_inherited(projects[project], edge))
+        own[place].push_back(needed->second);
+    }
+  }
+  std::vector<size_t> order;
+  for (const auto& part : components(own, starts)) {
+    for (auto place = part.rbegin(); place != part.rend(); ++place) order.push_back(cycle[*place]);
+  }
+  return order;
+}
+
+}  // namespace
 
 bool is_built_by_root(const Project& project) {
   return project.build && project.build->folder != project.path;
@@ -53,8 +90,7 @@ void BuildOrder::add_cycle(std::vector<size_t> cycle) {
     }
   }
   sort_unique(after);
-  // A cycle has no right order, so the projects that the search met last go first.
-  std::reverse(cycle.begin(), cycle.end());
+  if (cycle.size() > 1) cycle = in_building_order(projects_, cycle);
   for (const size_t project : cycle) {
     const Project& own = projects_[project];
     if (own.build && !is_built_by_root(own)) after = {add_step(project, after)};

@@ -98,8 +98,10 @@ std::string own_script(const Distribution& package, std::string_view manager) {
 std::string pytest_program(const Suite& suite, const std::string& manager) {
   if (manager.empty()) return "python3 -m pytest";
   if (manager != "uv") return manager + " run pytest";
-  const Requirement* pytest = suite.package.requirements.find("pytest");
-  const std::string option = pytest == nullptr ? "--with pytest" : pytest->option;
+  const Requirements& requirements = suite.package.requirements;
+  const Requirement* pytest = requirements.find("pytest");
+  const std::string option =
+      pytest == nullptr || requirements.is_from_a_file(*pytest) ? "--with pytest" : pytest->option;
   return fmt::format("uv run {}{}pytest", option, option.empty() ? "" : " ");
 }
 

@@ -74,9 +74,13 @@ void Requirements::add_file(const RepoPath& file, std::string& problem, size_t d
   }
 }
 
+bool Requirements::is_from_a_file(const Requirement& requirement) const {
+  return known_files_.contains(requirement.origin.file);
+}
+
 void Requirements::keep(Requirement requirement) {
   const auto best = best_.try_emplace(requirement.name, all_.size()).first;
-  if (requirement.option.empty()) best->second = all_.size();
+  if (requirement.option.empty() && !is_from_a_file(requirement)) best->second = all_.size();
   all_.push_back(std::move(requirement));
 }
 

@@ -42,6 +42,8 @@ class Requirements {
   const std::vector<Requirement>& all() const { return all_; }
   const std::vector<RepoPath>& files() const { return files_; }
   const Requirement* find(std::string_view name) const;
+  // From a requirements file, which uv does not install.
+  bool is_from_a_file(const Requirement& requirement) const;
 
  private:
   void keep(Requirement requirement);

@@ -190,6 +190,18 @@ TEST_CASE("a uv workspace shares its sources, and each project runs only its own
   CHECK(found.test(".") == "uv run --with pytest pytest --ignore=p/a");
 }
 
+TEST_CASE("uv is told of a pytest that only a requirements file has") {
+  const auto test_of = [](const std::string& settings) {
+    return Discovered({{"pyproject.toml", pyproject("a", settings)},
+                       {"uv.lock", ""},
+                       {"test-requirements.txt", "pytest==8.0.0"},
+                       {"tests/test_a.py", ""}})
+        .test(".");
+  };
+  CHECK(test_of("") == "uv run --with pytest pytest");
+  CHECK(test_of("optional-dependencies.test = ['pytest']") == "uv run --extra test pytest");
+}
+
 TEST_CASE("a Python suite runs through its own tools") {
   const auto test_of = [](const std::string& settings, const std::string& source) {
     return Discovered({{"pyproject.toml", pyproject("a", settings)}, {"tests/test_a.py", source}})

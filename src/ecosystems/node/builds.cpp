@@ -51,6 +51,20 @@ bool lacks_build(const FileTree& tree, const Manifest& manifest) {
          has_ignored_field(tree, manifest, {"main", "exports", "bin"});
 }
 
+std::string other_build_script(const Manifest& manifest, const Manifest* root) {
+  const Node& scripts = manifest["scripts"];
+  for (const auto& command :
+       root == nullptr ? Strings() : commands_of((*root)["scripts"], {"build"})) {
+    if (!is_delegation(command)) continue;
+    for (const auto word : text::words(command)) {
+      const bool builds =
+          word.starts_with("build:") || text::is_one_of(word, {"tsc", "transpile", "bundle"});
+      if (builds && scripts.has(word)) return std::string(word);
+    }
+  }
+  return scripts.has("compile") ? "compile" : "";
+}
+
 bool builds_members(const FileTree& tree, const Manifest& root) {
   const Node& scripts = root["scripts"];
   return scripts.has("build") && !traits_of(scripts, {"build"}).delegates &&

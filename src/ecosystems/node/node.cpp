@@ -192,14 +192,16 @@ class Discovery {
   }
 
   std::optional<Command> build_of(const Folder& folder) const {
-    const auto script_of = [](const Folder& owner) {
-      return Command{run_line(owner.installation, "build"), owner.path};
+    const auto script_of = [](const Folder& owner, const std::string& name) {
+      return Command{run_line(owner.installation, name), owner.path};
     };
-    if (needs_own_build(survey_.tree(), folder.manifest)) return script_of(folder);
-    if (!folder.listed_by) return std::nullopt;
-    const Folder& root = folders_[*folder.listed_by];
-    if (root.builds_members && lacks_build(survey_.tree(), folder.manifest)) return script_of(root);
-    return std::nullopt;
+    if (needs_own_build(survey_.tree(), folder.manifest)) return script_of(folder, "build");
+    if (!lacks_build(survey_.tree(), folder.manifest)) return std::nullopt;
+    const Folder* root = folder.listed_by ? &folders_[*folder.listed_by] : nullptr;
+    if (root != nullptr && root->builds_members) return script_of(*root, "build");
+    const std::string other =
+        other_build_script(folder.manifest, root == nullptr ? nullptr : &root->manifest);
+    return other.empty() ? std::nullopt : std::optional(script_of(folder, other));
   }
 
   void set_test(size_t at, const Strings& scripts) {

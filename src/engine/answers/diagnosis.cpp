@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "testwake/base/error.hpp"
 #include "testwake/ecosystems/discover.hpp"
+#include "testwake/ecosystems/unknown_suites.hpp"
 #include "testwake/engine/replaying.hpp"
 #include "testwake/fingerprint/toolchains.hpp"
 #include "testwake/fingerprint/unlisted_files.hpp"
@@ -42,6 +45,33 @@ Finding missing_commands(const Workspace& workspace) {
     finding.title = "Nothing to test";
     finding.details.emplace_back("no project has a test command");
     finding.cure = "Describe one in registry.toml. `testwake init` writes an example.";
+  }
+  return finding;
+}
+
+Finding unknown_toolchains(const Session& session) {
+  Finding finding{"unknown-toolchain",
+                  true,
+                  "Tests for toolchains that testwake does not know",
+                  {},
+                  "No run tests these. Give each folder a table in registry.toml with its `path` "
+                  "and a `test`, or `test = false`. `testwake init` writes a first one."};
+  const auto& projects = session.workspace->projects;
+  const ProjectIndex index(projects);
+  std::set<std::string_view> told_how;
+  for (const auto& entry : session.place.registry.entries) {
+    if (entry.test) told_how.insert(entry.name.text);
+  }
+  for (const auto& manifest : ecosystems::unknown_suites(session.tree())) {
+    // Deeper inside a project, it is that project's own business.
+    const auto is_seen_to = [&](size_t holder) {
+      const Project& project = projects[holder];
+      return told_how.contains(project.name) ||
+             (!project.path.empty() && project.path != path::parent(manifest));
+    };
+    const auto holders = index.around(manifest);
+    if (std::none_of(holders.begin(), holders.end(), is_seen_to))
+      finding.details.push_back(manifest);
   }
   return finding;
 }
@@ -197,11 +227,11 @@ Finding full_run_causes(const Session& session, unsigned commits) {
 
 std::vector<Finding> diagnose(const Session& session, unsigned commits) {
   const Workspace& workspace = *session.workspace;
-  std::vector<Finding> findings{missing_commands(workspace),      unreadable_manifests(workspace),
-                                missing_toolchains(session),      unusable_base(session),
-                                shallow_clone(session),           undeclared_edges(workspace),
-                                unlisted_projects(session),       unmatched_inputs(session),
-                                full_run_causes(session, commits)};
+  std::vector<Finding> findings{missing_commands(workspace),     unknown_toolchains(session),
+                                unreadable_manifests(workspace), missing_toolchains(session),
+                                unusable_base(session),          shallow_clone(session),
+                                undeclared_edges(workspace),     unlisted_projects(session),
+                                unmatched_inputs(session),       full_run_causes(session, commits)};
   std::erase_if(findings, [](const Finding& each) { return each.details.empty(); });
   return findings;
 }

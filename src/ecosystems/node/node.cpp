@@ -32,6 +32,8 @@ struct Folder {
   bool is_live = false;
   bool has_test_files = false;
   bool builds_members = false;
+  // Its `test` script starts a runner, and none of its members' scripts.
+  bool runs_tests_itself = false;
 
   bool is_workspace() const { return members.is_given() || !list_problem.empty(); }
 };
@@ -60,6 +62,10 @@ Folder read_folder(const Survey& survey, const RepoPath& path) {
   read_member_lists(survey, folder);
   folder.own_installation = installation_in(survey.tree(), folder.manifest);
   folder.builds_members = folder.is_workspace() && builds_members(survey.tree(), folder.manifest);
+  if (folder.is_workspace()) {
+    const ScriptTraits traits = traits_of(folder.manifest["scripts"], {"test"});
+    folder.runs_tests_itself = traits.runs_tests && !traits.delegates;
+  }
   return folder;
 }
 
@@ -181,6 +187,10 @@ class Discovery {
                .has_test_files = folder.has_test_files,
                .problem = manifest.problem};
     set_test(at, own_test_scripts(folder));
+    if (package.test && has_an_idle_runner(folder)) {
+      std::string& line = package.test->line;
+      line += line == "npm test" ? " -- --passWithNoTests" : " --passWithNoTests";
+    }
     package.build = build_of(folder);
     package.programs = programs_of(manifest);
     const Folder& top = folders_[folder.top];
@@ -189,6 +199,14 @@ class Discovery {
     link_dependencies(package, manifest, resolver);
     link_overrides(package, manifest, resolver);
     link_overrides(package, folder.pnpm, resolver);
+  }
+
+  // Such a script fails for lack of tests, but the repository's own command never starts it.
+  bool has_an_idle_runner(const Folder& folder) const {
+    return folder.listed_by && folders_[*folder.listed_by].runs_tests_itself &&
+           !folder.has_test_files &&
+           text::is_one_of(folder.manifest["scripts"]["test"].text(),
+                           {"vitest", "vitest run", "vitest --run", "jest"});
   }
 
   std::optional<Command> build_of(const Folder& folder) const {

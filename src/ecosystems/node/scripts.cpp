@@ -97,8 +97,12 @@ std::optional<int> rank_of(const std::string& name) {
   static const Pattern heavy(R"([:_.-](?:e2e|bench|perf|playwright|cypress|smoke))");
   static const Pattern types(R"([:_.-](?:types?|typecheck|tsc)\b)");
   static const Pattern chore(R"([:_.-](?:(?:es)?lint|format|build|compile|setup|prepare|clean)\b)");
+  static const Pattern shelved(R"([:_.-](?:disabled|broken|fixme|todo)$)");
   if (name == "test") return 0;
-  if (!test.found_in(name) || attended.found_in(name) || chore.found_in(name)) return std::nullopt;
+  if (!test.found_in(name) || attended.found_in(name) || chore.found_in(name) ||
+      shelved.found_in(name)) {
+    return std::nullopt;
+  }
   if (usual.found_in(name)) return name.ends_with("lib") || name.ends_with("unit") ? 1 : 2;
   if (types.found_in(name)) return 6;
   if (heavy.found_in(name)) return 5;

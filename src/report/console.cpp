@@ -63,7 +63,7 @@ void Console::build_started(size_t at) { building_.insert(at); }
 
 void Console::build_finished(const BuildResult& build) {
   building_.erase(build.project);
-  show_ending(build_title(project(build.project).name), build.result, "", false);
+  show_ending(build_title(what_is_built(project(build.project))), build.result, "", false);
 }
 
 void Console::show_ending(const std::string& name, const Result& result, std::string_view reason,
@@ -95,7 +95,7 @@ void Console::waiting() {
   constexpr size_t kMostNamed = 3;
   if (!terminal_.is_live()) return terminal_.flush();
   Strings names;
-  for (const size_t at : building_) names.push_back(build_title(project(at).name));
+  for (const size_t at : building_) names.push_back(build_title(what_is_built(project(at))));
   for (const auto& [at, since] : testing_) names.push_back(project(at).name);
   const auto left = seconds_left();
   const std::string time =
@@ -137,15 +137,34 @@ void Console::show_failures(const Outcome& outcome) {
   };
   for (const auto& build : outcome.builds) {
     const Project& own = project(build.project);
-    show(build_title(own.name), build.result, false, one_line({*own.build}, ""));
+    show(build_title(what_is_built(own)), build.result, false, one_line({*own.build}, ""));
   }
   std::string arguments = options_.test_arguments.empty() ? "" : " --";
   for (const auto& argument : options_.test_arguments) arguments += ' ' + shell::quote(argument);
-  for (size_t at = 0; at < outcome.results.size(); ++at) {
+  const auto show_project = [&](size_t at) {
     show(project(at).name, outcome.results[at], is_member(project(at)),
          fmt::format("testwake --project {} --retry-failed{}", shell::quote(project(at).name),
                      arguments));
+  };
+  for (size_t at = 0; at < outcome.results.size(); ++at) {
+    if (outcome.results[at].status != Status::Blocked) show_project(at);
   }
+  // One failure may block many projects, which must not push its log off the screen.
+  constexpr size_t kMostBlocked = 10;
+  Strings blocked;
+  for (size_t at = 0; at < outcome.results.size(); ++at) {
+    const Result& result = outcome.results[at];
+    if (result.status != Status::Blocked) continue;
+    if (result.log.content && !shown_.contains(result.log.id)) {
+      show_project(at);
+    } else {
+      blocked.push_back(project(at).name);
+    }
+  }
+  if (blocked.empty()) return;
+  terminal_.say("");
+  terminal_.say("Blocked, and so not tested: " + text::summarize(blocked, kMostBlocked),
+                Colour::Red);
 }
 
 void Console::finish(const Outcome& outcome) {

@@ -60,6 +60,12 @@ std::string tally(const std::vector<Result>& results) {
 
 std::string build_title(std::string_view project) { return fmt::format("build of {}", project); }
 
+std::string what_is_built(const Project& project) {
+  if (!project.build || project.build->folder == project.path) return project.name;
+  const RepoPath& folder = project.build->folder;
+  return folder.empty() ? "the workspace" : "the workspace in " + folder;
+}
+
 std::string about_excused(const Strings& names) {
   return "Failed in quarantine, which does not fail the run: " + text::join(names, ", ");
 }

@@ -11,6 +11,8 @@ std::string headline(const Plan& plan);
 // Counts each status apart.
 std::string tally(const std::vector<Result>& results);
 std::string build_title(std::string_view project);
+// The project's name, unless its build is that of its whole workspace.
+std::string what_is_built(const Project& project);
 // Names every one of the projects that failed in quarantine.
 std::string about_excused(const Strings& names);
 

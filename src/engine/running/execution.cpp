@@ -10,6 +10,7 @@
 #include "../recording/recorder.hpp"
 #include "run_history.hpp"
 #include "test_task.hpp"
+#include "testwake/report/plan_text.hpp"
 #include "testwake/schedule/builds.hpp"
 #include "testwake/schedule/jobs.hpp"
 #include "unit_run.hpp"
@@ -115,7 +116,7 @@ class Executor {
       outcome_.builds.push_back(*build);
       observer_.build_finished(*build);
       if (!is_failure(build->result.status)) return;
-      builds_[at].failed = own.name;
+      builds_[at].failed = report::what_is_built(own);
       count_failure();
     };
   }

@@ -86,8 +86,9 @@ Strings programs_of(const Manifest& manifest) {
 }
 
 bool only_delegates(const Node& scripts) {
-  const ScriptTraits traits = traits_of(scripts, test_scripts(scripts, false));
-  return traits.delegates && !traits.runs_tests;
+  const Strings names = test_scripts(scripts, false);
+  const ScriptTraits traits = traits_of(scripts, names);
+  return traits.delegates && !traits.runs_tests && !delegates_only_chores(scripts, names);
 }
 
 // A root that hands `test` on to its members needs another script only for test files of its own.

@@ -169,6 +169,20 @@ void check_scripts(Manifest& manifest) {
   manifest.root.set("scripts", Node());
 }
 
+bool delegates_only_chores(const Node& scripts, const Strings& names) {
+  static const Pattern chore(R"(\b(?:build|compile|tsc|clean|lint|format|generate|codegen)\b)");
+  static const Pattern test(R"(test|spec|unit|e2e|cov)");
+  bool does_more = false;
+  for (const auto& command : commands_of(scripts, names)) {
+    if (!is_delegation(command)) {
+      does_more = does_more || does_something(command);
+    } else if (!chore.found_in(command) || test.found_in(command)) {
+      return false;
+    }
+  }
+  return does_more;
+}
+
 Strings commands_of(const Node& scripts, const Strings& names) {
   return ScriptCalls(scripts, names).commands();
 }

@@ -24,6 +24,8 @@ void check_scripts(Manifest& manifest);
 // nothing but run the members' scripts.
 Strings test_scripts(const Node& scripts, bool own_only);
 ScriptTraits traits_of(const Node& scripts, const Strings& names);
+// They hand nothing but builds and the like on to members, and have other steps of their own.
+bool delegates_only_chores(const Node& scripts, const Strings& names);
 
 // The commands that the scripts come down to, with calls of other scripts followed.
 Strings commands_of(const Node& scripts, const Strings& names);

@@ -71,8 +71,8 @@ bool is_ignored(const FileTree& tree, const Read& read) {
 
 // git cannot say whether a file that it ignores has changed. And what a test reads may follow from
 // what it has read, which may have changed in the base.
-std::string_view doubt_about(const FileTree& tree, ReadStates& states, const Project& project,
-                             const std::vector<SeenRead>& seen) {
+std::string doubt_about(const FileTree& tree, ReadStates& states, const Project& project,
+                        const std::vector<SeenRead>& seen) {
   const auto now = states.again(project, seen);
   // In a shared run, most such reads are another member's.
   const bool runs_alone = !project.tests.front().membership;
@@ -83,9 +83,14 @@ std::string_view doubt_about(const FileTree& tree, ReadStates& states, const Pro
     // Its last pass on this file may have been on another branch. `.env` files have their own rule.
     const bool may_be_untried = project.cacheable && read.kind == Kind::Content &&
                                 !now[at].empty() && !path::name(read.path).starts_with(".env");
-    if ((differs || may_be_untried) && is_ignored(tree, read)) return kIgnoredFilesDoubt;
+    if ((differs || may_be_untried) && is_ignored(tree, read))
+      return fmt::format(
+          "its tests use {}, which git ignores, and have not passed on what is here now",
+          read.path);
     // A folder's names include those that git ignores.
-    if (differs && read.kind == Kind::Names) return "a folder that its tests list has changed";
+    if (differs && read.kind == Kind::Names)
+      return fmt::format("{}, which its tests list, has changed",
+                         read.path.empty() ? "the root folder" : read.path);
     if (age > 0 || read.kind == Kind::ListedNames) continue;
     if (differs || (runs_alone && read.kind == Kind::Content && tree.has_file(read.path)))
       return "its tests read files outside its inputs, and have not passed on what is here now";
@@ -111,7 +116,7 @@ std::vector<Doubt> select_by_reads(const Session& session, Fingerprinter& finger
     const auto reads = changes.empty() ? own : with_shared_reads(session, project, own);
     if (reads.empty()) continue;
     if (!changed) changed.emplace(session.tree(), changes, !session.request.files.empty());
-    std::string_view reason;
+    std::string reason;
     for (const auto& seen : reads) {
       const RepoPath* file = changed->cause_of(seen.read);
       if (file == nullptr) continue;

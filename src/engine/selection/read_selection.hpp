@@ -7,11 +7,8 @@ namespace testwake::engine {
 // A project that is selected unless it has passed with its present key.
 struct Doubt {
   size_t project = 0;
-  std::string_view reason;
+  std::string reason;
 };
-
-inline constexpr std::string_view kIgnoredFilesDoubt =
-    "it has not passed with its files that git ignores";
 
 // Selects the projects whose tests were seen to read something that changed. Returns those whose
 // record of reads may not hold any more.

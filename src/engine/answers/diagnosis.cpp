@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
+#include "../selection/untested_suites.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/ecosystems/discover.hpp"
-#include "testwake/ecosystems/unknown_suites.hpp"
 #include "testwake/engine/replaying.hpp"
 #include "testwake/fingerprint/toolchains.hpp"
 #include "testwake/fingerprint/unlisted_files.hpp"
+#include "testwake/trace/tool_state.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -50,30 +49,8 @@ Finding missing_commands(const Workspace& workspace) {
 }
 
 Finding unknown_toolchains(const Session& session) {
-  Finding finding{"unknown-toolchain",
-                  true,
-                  "Tests for toolchains that testwake does not know",
-                  {},
-                  "No run tests these. Give each folder a table in registry.toml with its `path` "
-                  "and a `test`, or `test = false`. `testwake init` writes a first one."};
-  const auto& projects = session.workspace->projects;
-  const ProjectIndex index(projects);
-  std::set<std::string_view> told_how;
-  for (const auto& entry : session.place.registry.entries) {
-    if (entry.test) told_how.insert(entry.name.text);
-  }
-  for (const auto& manifest : ecosystems::unknown_suites(session.tree())) {
-    // Deeper inside a project, it is that project's own business.
-    const auto is_seen_to = [&](size_t holder) {
-      const Project& project = projects[holder];
-      return told_how.contains(project.name) ||
-             (!project.path.empty() && project.path != path::parent(manifest));
-    };
-    const auto holders = index.around(manifest);
-    if (std::none_of(holders.begin(), holders.end(), is_seen_to))
-      finding.details.push_back(manifest);
-  }
-  return finding;
+  return {"unknown-toolchain", true, "Tests for toolchains that testwake does not know",
+          untested_suites(session), fmt::format("No run tests these. {}", kUntestedSuiteCure)};
 }
 
 Finding unreadable_manifests(const Workspace& workspace) {
@@ -208,8 +185,8 @@ Finding full_run_causes(const Session& session, unsigned commits) {
     const Replay replay = replay_history(session.place, from_head, session.environment, commits);
     size_t full_runs = 0;
     for (const auto& [cause, count] : replay.causes()) {
-      // A project's own file is rightly an input, and ignoring it would hide real changes.
-      if (session.graph.holder_of(cause)) continue;
+      // These are rightly inputs, and ignoring them would hide real changes.
+      if (session.graph.holder_of(cause) || trace::is_toolchain_file(path::name(cause))) continue;
       full_runs += count;
       if (finding.details.size() < kMostCauses)
         finding.details.push_back(fmt::format("{} ({})", cause, text::count(count, "commit")));

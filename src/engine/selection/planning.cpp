@@ -7,6 +7,7 @@
 #include "selection.hpp"
 #include "sharding.hpp"
 #include "testwake/base/error.hpp"
+#include "untested_suites.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -57,17 +58,18 @@ Plan make_plan(const Session& session, Fingerprinter& fingerprinter) {
       request.plan ? planned_decisions(session, *request.plan) : select(session, found);
   Plan plan{session.workspace, std::move(found.set), agreed};
   plan.spread = std::move(found.spread);
+  warn_of_untested_suites(session, plan.changes.changes);
   const bool by_change = request.plan ? plan.changes.base.has_value() : !request.names_projects();
   std::vector<Doubt> doubted;
   if (by_change && plan.changes.everything.empty()) {
     doubted = select_by_reads(session, fingerprinter, all_changes, plan);
     for (const size_t at : in_doubt(session, fingerprinter, plan))
-      doubted.push_back({at, kIgnoredFilesDoubt});
+      doubted.push_back({at, "it has not passed with its files that git ignores"});
     if (!request.files.empty()) doubted.clear();
   }
   for (const auto& [at, reason] : doubted) {
     plan.decisions[at].selected = true;
-    plan.decisions[at].reason = Reason::stated(std::string(reason));
+    plan.decisions[at].reason = Reason::stated(reason);
   }
   take_share(session, fingerprinter, agreed, plan);
   // Another shard may have selected these, so their cached passes have to show.

@@ -2,6 +2,7 @@
 
 #include "member_reads.hpp"
 #include "run_outputs.hpp"
+#include "testwake/graph/housekeeping.hpp"
 #include "testwake/trace/tool_state.hpp"
 
 namespace testwake::engine {
@@ -183,7 +184,9 @@ class ReadSorter {
     add_beyond(read, !inside || read.kind == Kind::ListedNames ||
                          !session_.workspace->ignore.empty() || may_gain_a_project(file));
     const bool is_sure = run_.members.size() == 1 || use.owner || is_a_units(use);
-    if (read.kind == Kind::Content && is_sure && traced.first_seen)
+    // Maven looks at every file in the folder that it starts in.
+    const bool is_a_glance = use.way == Way::Probe && graph::is_housekeeping(file);
+    if (read.kind == Kind::Content && is_sure && traced.first_seen && !is_a_glance)
       found_.undeclared.push_back(file);
   }
 

@@ -96,6 +96,10 @@ std::vector<Package> discover(const FileTree& tree) {
   return packages;
 }
 
+bool has_elaborate_make_test(const FileTree& tree, const RepoPath& folder) {
+  return make_test_line(tree, folder) && !plain_test_recipe(tree, folder);
+}
+
 Strings type_names() {
   Strings names;
   for (const auto& ecosystem : table()) {

@@ -12,6 +12,8 @@ namespace testwake::ecosystems {
 
 // The packages of every ecosystem, sorted by path. Bad manifests give Package::problem.
 std::vector<Package> discover(const FileTree& tree);
+// Whether the folder's Makefile has a `test` target that is more than one plain command.
+bool has_elaborate_make_test(const FileTree& tree, const RepoPath& folder);
 
 // The values that a registry's `type` may take, other spellings such as "cargo" included.
 Strings type_names();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "../lookup/lookup.hpp"
+#include "../selection/hidden_builds.hpp"
 #include "../selection/shared_reads.hpp"
 #include "input_folders.hpp"
 #include "moved_reads.hpp"
@@ -270,6 +271,12 @@ const fingerprint::SecretMask& Recorder::mask() {
 
 void Recorder::close(Outcome& outcome) {
   for (auto& [neighbour, ended] : std::exchange(waiting_, {})) learn(std::move(ended));
+  for (const auto& [project, built] :
+       undeclared_.empty() ? HiddenBuilds() : hidden_builds(session_)) {
+    // Naming the built files in `inputs` would not have them built.
+    if (undeclared_.erase(project) > 0)
+      log::warn(hidden_builds_advice(*plan_.workspace, project, built));
+  }
   outcome.undeclared_reads = undeclared_;
   outcome.suspended = suspended_;
   constexpr size_t kMostWarned = 5;

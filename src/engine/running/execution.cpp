@@ -8,6 +8,7 @@
 
 #include "../lookup/lookup.hpp"
 #include "../recording/recorder.hpp"
+#include "../selection/hidden_builds.hpp"
 #include "run_history.hpp"
 #include "test_task.hpp"
 #include "testwake/report/plan_text.hpp"
@@ -64,7 +65,10 @@ class Executor {
     launcher_.emplace(session_, cancel_);
     std::vector<size_t> tested;
     for (const auto& task : tasks) tested.insert(tested.end(), task.begin(), task.end());
-    for (const auto& step : build_order_.emplace(projects_, tested).steps()) add_build(step);
+    hidden_builds_ = hidden_builds(session_);
+    if (!hidden_builds_.empty()) with_hidden_edges_ = with_edges_to(hidden_builds_, projects_);
+    build_order_.emplace(hidden_builds_.empty() ? projects_ : with_hidden_edges_, tested);
+    for (const auto& step : build_order_->steps()) add_build(step);
     for (const auto& task : tasks) add_task(task);
     weigh(tasks);
     schedule::run_jobs(jobs_, session_.request.jobs, [&] {
@@ -188,7 +192,11 @@ class Executor {
 
   std::vector<std::shared_ptr<const Trace>> build_traces_of(size_t project) const {
     std::vector<std::shared_ptr<const Trace>> traces;
+    const auto hidden = hidden_builds_.find(project);
     for (const size_t step : build_order_->all_before(project)) {
+      // What such a build makes has to stay on record as a read.
+      const auto built = build_order_->steps()[step].project;
+      if (hidden != hidden_builds_.end() && built && contains(hidden->second, *built)) continue;
       if (builds_[step].trace) traces.push_back(builds_[step].trace);
     }
     return traces;
@@ -241,6 +249,8 @@ class Executor {
   // Nothing unless something runs.
   std::optional<RunHistory> history_;
   std::vector<schedule::Job> jobs_;
+  HiddenBuilds hidden_builds_;
+  std::vector<Project> with_hidden_edges_;
   std::optional<schedule::BuildOrder> build_order_;
   // By step.
   std::vector<Build> builds_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "../lookup/lookup.hpp"
+#include "hidden_builds.hpp"
 #include "read_selection.hpp"
 #include "selection.hpp"
 #include "sharding.hpp"
@@ -60,8 +61,10 @@ Plan make_plan(const Session& session, Fingerprinter& fingerprinter) {
   plan.spread = std::move(found.spread);
   warn_of_untested_suites(session, plan.changes.changes);
   const bool by_change = request.plan ? plan.changes.base.has_value() : !request.names_projects();
+  const HiddenBuilds hidden = hidden_builds(session);
   std::vector<Doubt> doubted;
   if (by_change && plan.changes.everything.empty()) {
+    select_by_hidden_builds(hidden, plan);
     doubted = select_by_reads(session, fingerprinter, all_changes, plan);
     for (const size_t at : in_doubt(session, fingerprinter, plan))
       doubted.push_back({at, "it has not passed with its files that git ignores"});
@@ -85,7 +88,8 @@ Plan make_plan(const Session& session, Fingerprinter& fingerprinter) {
       continue;
     const bool has_tests = !projects[at].tests.empty();
     plan.decisions[at].result.status = has_tests ? Status::Run : Status::NoTests;
-    if (has_tests && projects[at].cacheable && needs_keys) keyed.push_back(at);
+    if (has_tests && projects[at].cacheable && needs_keys && !hidden.contains(at))
+      keyed.push_back(at);
   }
   auto fingerprints = fingerprinter.of(keyed);
   for (size_t at = 0; at < keyed.size(); ++at)

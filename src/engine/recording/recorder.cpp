@@ -77,9 +77,9 @@ void Recorder::learn_or_wait(Ended ended) {
 }
 
 void Recorder::learn(Ended ended) {
-  auto& [project, attempt, run] = ended;
+  ended.run.neighbours = neighbours_.writes(ended.run);
+  const auto& [project, attempt, run] = ended;
   const Decision& decision = plan_.decisions[project];
-  run.neighbours = neighbours_.writes(run);
   const WatchedRun own = run.is_attributed() ? own_part_of(run) : run;
   Observation observation = learn_reads(project, attempt.result, own);
   if (!observation.undeclared.empty()) undeclared_[project] = observation.undeclared;

@@ -1,5 +1,6 @@
 #include "job_file.hpp"
 
+#include "testwake/base/error.hpp"
 #include "testwake/formats/documents.hpp"
 
 namespace testwake::runners {
@@ -49,6 +50,8 @@ UnitJob read_job(const std::string& folder) {
               node["reused"].strings(), node["reused_files"].strings(), node["only"].strings()};
   if (const Node& share = node["share"]; !share.is_null()) {
     job.share = UnitShare{{whole_number(share["index"]), whole_number(share["count"])}};
+    if (job.share->shard.count == 0)
+      throw Error(file + ": it counts no shards; run the test again");
     for (const auto& owner : share["owners"].items())
       job.share->owners[owner.key()] = whole_number(owner);
   }

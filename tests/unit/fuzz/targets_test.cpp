@@ -6,6 +6,7 @@
 #include "catch.hpp"
 #include "engine/loading/workspace_codec.hpp"
 #include "git/folder_record.hpp"
+#include "runners/units/job_file.hpp"
 #include "testwake/base/codec.hpp"
 #include "testwake/git/listing.hpp"
 
@@ -55,6 +56,11 @@ TEST_CASE("a folder's record that is cut short or leads elsewhere is not used") 
   CHECK(!git::FolderRecord(record.bytes().substr(0, record.bytes().size() - 2)).is_sound());
   CHECK(!git::FolderRecord("a", {"../"}, nullptr).is_sound());
   CHECK(!git::FolderRecord("a", {"b/c"}, nullptr).is_sound());
+}
+
+TEST_CASE("a job that is shared among no shards is refused") {
+  fuzz::write_file(fuzz::scratch("no-shards/job.json"), R"({"share": {"index": 1, "count": 0}})");
+  CHECK_THROWS_WITH(runners::read_job(fuzz::scratch("no-shards")), Catch::Contains("no shards"));
 }
 
 TEST_CASE("a listing whose paths lie outside it is made anew") {

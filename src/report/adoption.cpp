@@ -109,6 +109,10 @@ discover = true
     out += "\n# This project has test files, and no command that runs them.\n";
     out += commented(table_asking_for_command(project));
   }
+  for (const auto& manifest : workspace.unknown_suites) {
+    out += "\n# This folder has tests for a toolchain that testwake does not know.\n";
+    out += commented(table_asking_for_command(project_for_suite(workspace, manifest)));
+  }
   return out;
 }
 

@@ -80,6 +80,8 @@ struct Plan {
   std::optional<Share> share;
   // Empty unless it was asked for, and the changes decided the selection here.
   Spread spread;
+  // Those of the workspace that would be selected, were they projects.
+  std::vector<RepoPath> unknown_suites;
 };
 
 struct BuildResult {

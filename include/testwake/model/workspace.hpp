@@ -139,6 +139,8 @@ struct Workspace {
   Strings shared;
   // Files that count only through Project::resolutions. Sorted.
   std::vector<RepoPath> understood;
+  // The manifests of tests that no project runs, since discovery does not know their toolchain.
+  std::vector<RepoPath> unknown_suites;
   Strings warnings;
 
   Strings names() const;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "../selection/untested_suites.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/ecosystems/discover.hpp"
 #include "testwake/engine/replaying.hpp"
@@ -50,7 +49,9 @@ Finding missing_commands(const Workspace& workspace) {
 
 Finding unknown_toolchains(const Session& session) {
   return {"unknown-toolchain", true, "Tests for toolchains that testwake does not know",
-          untested_suites(session), fmt::format("No run tests these. {}", kUntestedSuiteCure)};
+          session.workspace->unknown_suites,
+          "No run tests these. Give each folder a table in registry.toml with its `path` and a "
+          "`test`, or `test = false`. `testwake init` writes a first one."};
 }
 
 Finding unreadable_manifests(const Workspace& workspace) {

@@ -68,8 +68,8 @@ void each_field(Is<Project> auto& value, auto&& visit) {
 }
 
 void each_field(Is<Workspace> auto& value, auto&& visit) {
-  auto& [projects, ignore, shared, understood, warnings] = value;
-  visit(projects, ignore, shared, understood, warnings);
+  auto& [projects, ignore, shared, understood, unknown_suites, warnings] = value;
+  visit(projects, ignore, shared, understood, unknown_suites, warnings);
 }
 
 struct FieldWriter {

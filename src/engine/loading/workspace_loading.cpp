@@ -2,15 +2,45 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
+#include "testwake/base/glob.hpp"
 #include "testwake/config/registry_reader.hpp"
 #include "testwake/ecosystems/cargo_features.hpp"
 #include "testwake/ecosystems/discover.hpp"
+#include "testwake/ecosystems/unknown_suites.hpp"
 #include "testwake/graph/assemble.hpp"
 #include "testwake/lockfiles/narrow.hpp"
+#include "testwake/model/project_index.hpp"
 #include "testwake/sources/link.hpp"
 #include "testwake/sources/release_tools.hpp"
 
 namespace testwake::engine {
+namespace {
+
+std::vector<RepoPath> suites_without_a_project(const Workspace& workspace, const Registry& registry,
+                                               const FileTree& tree) {
+  if (!registry.discover) return {};
+  const ProjectIndex index(workspace.projects);
+  const GlobSet ignore(workspace.ignore);
+  std::set<std::string_view> told_how;
+  for (const auto& entry : registry.entries) {
+    if (entry.test) told_how.insert(entry.name.text);
+  }
+  std::vector<RepoPath> manifests = ecosystems::unknown_suites(tree);
+  std::erase_if(manifests, [&](const RepoPath& manifest) {
+    // Deeper inside a project, it is that project's own business.
+    const auto is_seen_to = [&](size_t holder) {
+      const Project& project = workspace.projects[holder];
+      return told_how.contains(project.name) ||
+             (!project.path.empty() && project.path != path::parent(manifest));
+    };
+    return ignore.matches(manifest) || std::ranges::any_of(index.around(manifest), is_seen_to);
+  });
+  return manifests;
+}
+
+}  // namespace
 
 Registry load_registry(std::string_view content, const Strings& more_ignored) {
   Registry registry = config::read_registry(content);
@@ -45,6 +75,7 @@ Workspace load_workspace(const FileTree& tree, const Registry& registry,
   graph::merge_edges(workspace);
   lockfiles::narrow(workspace, packages, tree, ecosystems::type_names());
   ecosystems::add_unified_features(workspace, tree);
+  workspace.unknown_suites = suites_without_a_project(workspace, registry, tree);
   return workspace;
 }
 

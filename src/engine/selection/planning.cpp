@@ -8,7 +8,7 @@
 #include "selection.hpp"
 #include "sharding.hpp"
 #include "testwake/base/error.hpp"
-#include "untested_suites.hpp"
+#include "testwake/graph/housekeeping.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -23,6 +23,25 @@ void require_a_test_command(const Session& session) {
       "{} in {}. Describe one in {}:\n[packages.NAME]\npath = \"{}\"\ntest = \"COMMAND\"",
       projects.empty() ? "found no project" : "no project has a test command", session.place.root,
       kRegistryFile, projects.empty() ? "FOLDER" : path::display(projects.front().path)));
+}
+
+// A change reaches those above it, up to the project that holds it.
+std::vector<RepoPath> unknown_suites_reached(const Session& session, const ChangeSet& set) {
+  std::vector<RepoPath> manifests = session.workspace->unknown_suites;
+  if (manifests.empty() || !set.everything.empty()) return manifests;
+  std::set<std::string_view> folders;
+  for (const auto& change : set.changes) {
+    if (graph::is_housekeeping(change.path)) continue;
+    const auto holder = session.graph.holder_of(change.path);
+    for (const auto folder : path::ancestors(change.path)) {
+      folders.insert(folder);
+      if (folder == holder) break;
+    }
+  }
+  std::erase_if(manifests, [&](const RepoPath& manifest) {
+    return !folders.contains(path::parent(manifest));
+  });
+  return manifests;
 }
 
 // git cannot say whether a file that it ignores has changed. Such inputs are in doubt until the
@@ -59,7 +78,7 @@ Plan make_plan(const Session& session, Fingerprinter& fingerprinter) {
       request.plan ? planned_decisions(session, *request.plan) : select(session, found);
   Plan plan{session.workspace, std::move(found.set), agreed};
   plan.spread = std::move(found.spread);
-  warn_of_untested_suites(session, plan.changes.changes);
+  plan.unknown_suites = unknown_suites_reached(session, plan.changes);
   const bool by_change = request.plan ? plan.changes.base.has_value() : !request.names_projects();
   const HiddenBuilds hidden = hidden_builds(session);
   std::vector<Doubt> doubted;

@@ -10,6 +10,7 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/git/comparison.hpp"
+#include "testwake/schedule/builds.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -147,11 +148,14 @@ Discrepancies inputs_edited_meanwhile(const Session& session, const Plan& plan,
 
 Strings ignored_files_read(const Session& session, const Plan& plan) {
   const auto reads = reads_known_here(session);
+  const bool root_builds =
+      std::ranges::any_of(session.workspace->projects, schedule::is_built_by_root);
   Strings found;
   for (size_t at = 0; at < reads.size(); ++at) {
     const Project& project = session.workspace->projects[at];
     const bool expects_such_files =
-        project.build || std::ranges::any_of(project.references, &Reference::with_ignored);
+        root_builds || project.build ||
+        std::ranges::any_of(project.references, &Reference::with_ignored);
     if (!is_tested(plan.decisions[at]) || expects_such_files) continue;
     for (const auto& [read, state, age] : reads[at]) {
       if (age == 0 && read.kind == Read::Kind::Content && path::within(read.path, project.path) &&

@@ -71,7 +71,7 @@ void Attribution::follow(pid_t thread, std::string_view verb, std::string_view r
   } else if (verb == "out") {
     processes_[process_of(thread)].marks.erase(thread);
   } else if (verb == "done") {
-    end(named(rest));
+    end(named(rest), process_of(thread));
   } else if (verb == "need") {
     add_need(named(context), named(other));
   } else if (verb == "start") {
@@ -156,10 +156,25 @@ void Attribution::forget_ended() {
   next_sweep_ = processes_.size() + kProcessesBetweenSweeps;
 }
 
+// Workers may share the tests of one file, and each says when its own part has ended.
+bool Attribution::is_under_another_worker(pid_t process, pid_t worker) const {
+  const auto own = processes_.find(worker);
+  if (own == processes_.end()) return false;
+  auto each = processes_.find(process);
+  // An id that has been given out again could close a loop.
+  for (size_t left = processes_.size(); left > 0 && each != processes_.end() && each != own;
+       --left) {
+    if (each->second.parent == own->second.parent) return !each->second.marks.empty();
+    each = processes_.find(each->second.parent);
+  }
+  return false;
+}
+
 // Later units may use a process that is left, as they do a server that the first one starts.
-void Attribution::end(Context unit) {
+void Attribution::end(Context unit, pid_t worker) {
   forget_ended();
   for (auto& [id, process] : processes_) {
+    if (is_under_another_worker(id, worker)) continue;
     std::erase_if(process.marks, [&](const auto& mark) { return mark.second == unit; });
     if (contains(process.started_for, unit)) add_need(kSharedContext, process.inherited.back());
   }

@@ -46,7 +46,8 @@ class Attribution {
   pid_t process_of(pid_t thread);
   void meet(pid_t process, pid_t parent);
   void forget_ended();
-  void end(Context unit);
+  bool is_under_another_worker(pid_t process, pid_t worker) const;
+  void end(Context unit, pid_t worker = 0);
   bool is_runner(pid_t thread);
   void add_need(Context context, Context needed);
 

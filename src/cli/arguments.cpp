@@ -67,7 +67,7 @@ std::string form_of(const Parsed& parsed, const Arguments& arguments) {
 // A pipeline must not think that it has a report, a shard or a run where the command gives none.
 bool would_mislead(std::string_view form, std::string_view option) {
   return text::is_one_of(option, {"--junit", "--html", "--shard", "--plan"}) ||
-         (form.starts_with("--cache-") &&
+         ((form.starts_with("--cache-") || form.starts_with("related")) &&
           text::is_one_of(option, {"--all", "--project", "--files", "--update-cache", "--"}));
 }
 

@@ -7,8 +7,8 @@
 #include "snapshot.hpp"
 #include "testwake/base/codec.hpp"
 #include "testwake/base/error.hpp"
-#include "testwake/model/limits.hpp"
 #include "testwake/base/shebang.hpp"
+#include "testwake/model/limits.hpp"
 
 namespace testwake::git {
 namespace {

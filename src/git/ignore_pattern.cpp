@@ -33,7 +33,8 @@ std::optional<std::string_view> class_name_in(std::string_view rest) {
 // What follows a `[`, up to its `]`, as the bytes that it lists.
 std::optional<ByteSet> take_members(std::string_view& rest) {
   ByteSet members;
-  std::optional<unsigned char> range_start;
+  constexpr int kNoStart = -1;
+  int range_start = kNoStart;
   do {
     if (const auto name = class_name_in(rest)) {
       const auto kind = std::wctype(std::string(*name).c_str());
@@ -42,16 +43,16 @@ std::optional<ByteSet> take_members(std::string_view& rest) {
         if (std::iswctype(byte, kind) != 0) members.set(byte);
       }
       rest.remove_prefix(name->size() + 4);
-      range_start.reset();
+      range_start = kNoStart;
       continue;
     }
-    const bool is_range = range_start && rest.starts_with('-') && !rest.starts_with("-]");
+    const bool is_range =
+        range_start != kNoStart && rest.starts_with('-') && !rest.starts_with("-]");
     rest.remove_prefix(is_range ? 1 : 0);
     const auto last = take_unescaped(rest);
     if (!last) return std::nullopt;
-    for (unsigned byte = is_range ? range_start.value_or(0) : *last; byte <= *last; ++byte)
-      members.set(byte);
-    range_start = is_range ? std::nullopt : last;
+    for (int byte = is_range ? range_start : *last; byte <= *last; ++byte) members.set(byte);
+    range_start = is_range ? kNoStart : *last;
   } while (!rest.starts_with(']'));
   rest.remove_prefix(1);
   return members.reset('/').reset(0);

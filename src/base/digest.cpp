@@ -5,10 +5,12 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
-#include <charconv>
+#include <cctype>
 
 namespace testwake {
 namespace {
+
+constexpr std::string_view kHexDigits = "0123456789abcdef";
 
 template <typename Context, typename State>
 Context* as_context(State& state) {
@@ -29,23 +31,32 @@ Digest Digest::from_raw(std::string_view raw) {
 }
 
 std::optional<Digest> Digest::from_hex(std::string_view hex) {
+  // A large index has millions of digits, and a branch on each would be mispredicted.
+  static const auto digit_values = [] {
+    std::array<int, 256> values{};
+    values.fill(-1);
+    for (int value = 0; value < 16; ++value) {
+      values.at(kHexDigits.at(value)) = value;
+      values.at(std::toupper(kHexDigits.at(value))) = value;
+    }
+    return values;
+  }();
   if (hex.size() != 40 && hex.size() != 64) return std::nullopt;
   Digest digest;
   for (; !hex.empty(); hex.remove_prefix(2)) {
-    unsigned char byte = 0;
-    const char* end = hex.data() + 2;
-    if (std::from_chars(hex.data(), end, byte, 16).ptr != end) return std::nullopt;
-    digest.bytes_.at(digest.size_++) = static_cast<char>(byte);
+    const int high = digit_values[static_cast<unsigned char>(hex[0])];
+    const int low = digit_values[static_cast<unsigned char>(hex[1])];
+    if (high < 0 || low < 0) return std::nullopt;
+    digest.bytes_.at(digest.size_++) = static_cast<char>(high * 16 + low);
   }
   return digest;
 }
 
 std::string Digest::hex() const {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   std::string shown;
   for (const char letter : raw()) {
     const auto byte = static_cast<unsigned char>(letter);
-    shown.append({kDigits[byte >> 4U], kDigits[byte & 15U]});
+    shown.append({kHexDigits[byte >> 4U], kHexDigits[byte & 15U]});
   }
   return shown;
 }

@@ -3,6 +3,9 @@
 
 #include <csignal>
 #include <exception>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "arguments.hpp"
 #include "testwake/base/log.hpp"
@@ -17,6 +20,14 @@ void fill_closed_streams() {
   }
 }
 
+// Left alone, glibc raises this limit at the first large block that is freed, and keeps later ones.
+void give_back_large_blocks() {
+#ifdef __GLIBC__
+  constexpr int kLargeBlockBytes = 256 * 1024;
+  mallopt(M_MMAP_THRESHOLD, kLargeBlockBytes);
+#endif
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -25,6 +36,7 @@ int main(int argc, char** argv) {
     const auto environment = Environment::of_this_process();
     if (const auto code = runners::stand_in(Strings(argv, argv + argc), environment)) return *code;
     fill_closed_streams();
+    give_back_large_blocks();
     // A closed pipe must not end a run before its verdict, and an inherited SIG_IGN would lose
     // children's exit codes.
     std::signal(SIGPIPE, SIG_IGN);

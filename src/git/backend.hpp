@@ -25,6 +25,7 @@ std::unique_ptr<Backend> open_with_library(const Location& location);
 std::unique_ptr<Backend> open_with_program(const Location& location,
                                            const Environment& environment);
 
+Listing index_by_program(const Location& location, const Environment& environment);
 // Standard output of a git command that must succeed.
 std::string ask_git(const Location& location, const Environment& environment, Strings arguments);
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <utility>
 
 #include "backend.hpp"
 #include "testwake/base/error.hpp"
@@ -28,6 +29,26 @@ Digest parse_id(std::string_view hex) {
 
 FileKind parse_mode(std::string_view octal) {
   return kind_of_git_mode(std::strtoul(std::string(octal).c_str(), nullptr, 8));
+}
+
+// A commit's records are "MODE TYPE ID\tPATH". The index's are "TAG MODE ID STAGE\tPATH", where the
+// tag S means skip-worktree.
+Listing listing_of(std::string_view records, bool is_index) {
+  ListingBuilder files;
+  files.reserve(std::count(records.begin(), records.end(), '\0'));
+  while (!records.empty()) {
+    const auto take = [&](char end) {
+      const size_t size = records.find(end);
+      if (size == std::string_view::npos) throw Error("git listed a file in an unknown form");
+      return std::exchange(records, records.substr(size + 1)).substr(0, size);
+    };
+    const auto first = take(' ');
+    const auto second = take(' ');
+    const auto rest = take('\t');
+    files.add({take('\0'), parse_id(rest.substr(0, rest.find(' '))),
+               parse_mode(is_index ? second : first), first == "S"});
+  }
+  return std::move(files).finish();
 }
 
 class ProgramBackend final : public Backend {
@@ -67,13 +88,11 @@ class ProgramBackend final : public Backend {
             std::string(text::trim(line.substr(end + 1)))};
   }
 
-  // Each record is "MODE TYPE ID\tPATH".
   Listing files_of(const Digest& commit) override {
-    return list({"ls-tree", "-r", "-z", "--full-tree", commit.hex()}, 0);
+    return listing_of(ask({"ls-tree", "-r", "-z", "--full-tree", commit.hex()}), false);
   }
 
-  // Each record is "TAG MODE ID STAGE\tPATH", and the tag S means skip-worktree.
-  Listing index() override { return list({"ls-files", "-z", "--stage", "-t"}, 1); }
+  Listing index() override { return index_by_program(location_, environment_); }
 
   std::string blob(const Digest& id) override { return ask({"cat-file", "blob", id.hex()}); }
 
@@ -89,19 +108,6 @@ class ProgramBackend final : public Backend {
     return parse_id(answer.out);
   }
 
-  Listing list(Strings arguments, size_t mode_field) const {
-    const std::string records = ask(std::move(arguments));
-    ListingBuilder files;
-    for (const auto record : text::split(records, '\0')) {
-      const size_t tab = record.find('\t');
-      const auto fields = text::words(record.substr(0, tab));
-      if (fields.size() < 3) throw Error("git listed a file in an unknown form");
-      files.add({record.substr(tab + 1), parse_id(fields[2]), parse_mode(fields[mode_field]),
-                 fields[0] == "S"});
-    }
-    return std::move(files).finish();
-  }
-
   Location location_;
   Environment environment_;
   std::map<std::string, std::string> settings_;
@@ -113,6 +119,13 @@ std::string ask_git(const Location& location, const Environment& environment, St
   auto answer = run_git(location, environment, std::move(arguments));
   if (answer.code != 0) fail(answer);
   return std::move(answer.out);
+}
+
+Listing index_by_program(const Location& location, const Environment& environment) {
+  // No file's state is asked for, so no monitor need start.
+  return listing_of(
+      ask_git(location, environment, {"-c", "core.fsmonitor=", "ls-files", "-z", "--stage", "-t"}),
+      true);
 }
 
 std::unique_ptr<Backend> open_with_program(const Location& location,

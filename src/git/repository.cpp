@@ -13,6 +13,9 @@
 namespace testwake::git {
 namespace {
 
+// From about 20,000 files, starting git costs less than what libgit2 does for each entry.
+constexpr std::uint64_t kLargeIndexBytes = 2U << 20U;
+
 // libgit2 does not read these, so it would see other settings than git does.
 bool has_settings_elsewhere(const Location& location, const Environment& environment) {
   return files::is_file(location.git_folder + "/config.worktree") ||
@@ -152,7 +155,14 @@ Listing Repository::files_of_base(const Digest& commit) const {
 
 const Listing& Repository::index() const {
   std::call_once(backends_->index_once, [&] {
+    const auto stamp = files::stamp(location_.git_folder + "/index");
     const auto load = [&] {
+      try {
+        if (stamp && stamp->size > kLargeIndexBytes)
+          return index_by_program(location_, environment_);
+      } catch (const Error& error) {
+        log::debug(error.what());
+      }
       try {
         // libgit2 reads an index apart from its repository, so this holds up no other question.
         if (backends_->library) return backends_->library->index();
@@ -169,7 +179,6 @@ const Listing& Repository::index() const {
                         location_.git_folder, error.what()));
       }
     };
-    const auto stamp = files::stamp(location_.git_folder + "/index");
     if (!stamp || !stamp->settled_at(wall_clock_ns())) {
       backends_->index = load();
       return;

@@ -48,9 +48,13 @@ void ScanCache::open() {
   settled_ = entries_.size();
   load(kRecentFile);
   saved_ = entries_.size();
-  entries_.reserve(entries_.size() + offered_.size());
-  index_entries();
-  for (const auto record : std::exchange(offered_, {})) add_record(record);
+  size_t count = entries_.size();
+  for (const auto& [thread, records] : offered_) count += records.size();
+  entries_.reserve(count);
+  index_entries(count);
+  for (const auto& [thread, records] : std::exchange(offered_, {})) {
+    for (const auto record : records) add_record(record);
+  }
 }
 
 void ScanCache::load(std::string_view name) {
@@ -60,8 +64,8 @@ void ScanCache::load(std::string_view name) {
   }
 }
 
-void ScanCache::index_entries() {
-  slots_.assign(std::bit_ceil((entries_.size() + offered_.size()) * 2 + 16), {});
+void ScanCache::index_entries(size_t room) {
+  slots_.assign(std::bit_ceil(room * 2 + 16), {});
   for (size_t entry = 0; entry < entries_.size(); ++entry) insert(entry);
 }
 
@@ -104,7 +108,7 @@ std::string_view ScanCache::keep(const Digest& blob, std::uint8_t language, std:
 void ScanCache::add_record(std::string_view record) {
   if (entry_for(key_of(record)) != nullptr) return;
   entries_.push_back({record, true});
-  if (entries_.size() * 2 > slots_.size()) return index_entries();
+  if (entries_.size() * 2 > slots_.size()) return index_entries(entries_.size());
   insert(entries_.size() - 1);
 }
 
@@ -115,7 +119,7 @@ void ScanCache::add(const Digest& blob, std::uint8_t language, std::string_view 
 
 void ScanCache::offer(const Digest& blob, std::uint8_t language, std::string_view scan) {
   const std::lock_guard lock(offering_);
-  offered_.push_back(keep(blob, language, scan));
+  offered_[std::this_thread::get_id()].push_back(keep(blob, language, scan));
 }
 
 void ScanCache::save() {

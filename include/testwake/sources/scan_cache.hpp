@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <future>
+#include <map>
 #include <memory_resource>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "testwake/base/digest.hpp"
@@ -47,7 +49,7 @@ class ScanCache {
   void load(std::string_view name);
   Entry* entry_for(std::string_view key);
   void add_record(std::string_view record);
-  void index_entries();
+  void index_entries(size_t room);
   void insert(size_t entry);
   void save_all();
 
@@ -55,7 +57,8 @@ class ScanCache {
   std::vector<std::shared_ptr<const std::string_view>> loaded_;
   std::pmr::monotonic_buffer_resource added_;
   std::mutex offering_;
-  std::vector<std::string_view> offered_;
+  // By thread, which keeps a folder's files together.
+  std::map<std::thread::id, std::vector<std::string_view>> offered_;
   std::vector<Entry> entries_;
   // Open addressing.
   std::vector<Slot> slots_;

@@ -4,16 +4,6 @@
 
 namespace testwake::engine {
 
-void Neighbours::note_end(size_t project, const Trace& tests) {
-  const std::string folder =
-      path::join(session_.place.checkout.prefix, plan_.workspace->projects[project].path);
-  Trace written;
-  for (const auto& [file, traced] : tests.paths) {
-    if (traced.written && path::within(file, folder)) written.paths.emplace(file, traced);
-  }
-  writes_[project] = std::make_shared<const Trace>(std::move(written));
-}
-
 const std::vector<size_t>& Neighbours::listed_by(const std::shared_ptr<const Trace>& build) {
   const auto [known, is_new] = listed_by_build_.try_emplace(build);
   if (!is_new) return known->second;
@@ -42,18 +32,9 @@ std::vector<size_t> Neighbours::of(const WatchedRun& run) {
 
 std::optional<size_t> Neighbours::still_testing(const WatchedRun& run) {
   for (const size_t project : of(run)) {
-    if (!writes_.contains(project)) return project;
+    if (!ended_.contains(project)) return project;
   }
   return std::nullopt;
-}
-
-std::vector<std::shared_ptr<const Trace>> Neighbours::writes(const WatchedRun& run) {
-  std::vector<std::shared_ptr<const Trace>> traces;
-  for (const size_t project : of(run)) {
-    if (const auto ended = writes_.find(project); ended != writes_.end())
-      traces.push_back(ended->second);
-  }
-  return traces;
 }
 
 }  // namespace testwake::engine

@@ -1,8 +1,9 @@
-// A build often lists its project's whole folder, where that project's tests then write their
-// reports. Those are no more an input of a dependent than they are of the project itself.
+// A build often lists its project's whole folder, where that project's tests then remove and remake
+// their reports. Whether such a listing has held still can be told only once they have ended.
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "observation.hpp"
 #include "testwake/model/plan.hpp"
@@ -14,11 +15,9 @@ class Neighbours {
  public:
   Neighbours(const Session& session, const Plan& plan) : session_(session), plan_(plan) {}
 
-  void note_end(size_t project, const Trace& tests);
+  void note_end(size_t project) { ended_.insert(project); }
   // One of them whose tests are yet to end.
   std::optional<size_t> still_testing(const WatchedRun& run);
-  // What the tests of the others wrote, each in its own project.
-  std::vector<std::shared_ptr<const Trace>> writes(const WatchedRun& run);
 
  private:
   const std::vector<size_t>& listed_by(const std::shared_ptr<const Trace>& build);
@@ -28,8 +27,7 @@ class Neighbours {
   const Plan& plan_;
   std::optional<ProjectIndex> index_;
   std::map<std::shared_ptr<const Trace>, std::vector<size_t>> listed_by_build_;
-  // By project, once its tests have ended.
-  std::map<size_t, std::shared_ptr<const Trace>> writes_;
+  std::set<size_t> ended_;
 };
 
 }  // namespace testwake::engine

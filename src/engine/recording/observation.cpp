@@ -51,8 +51,7 @@ class ReadSorter {
         project_(session.workspace->projects[project]),
         run_(run),
         earlier_(earlier),
-        outputs_(RunOutputs::of(session, run)),
-        neighbours_outputs_(RunOutputs::of_neighbours(session, run)),
+        outputs_(session, run),
         own_inputs_(session, {project}),
         members_inputs_(session, run.members) {}
 
@@ -66,10 +65,7 @@ class ReadSorter {
         if (seen.age <= kOldestRead) add_beyond(seen.read, !found_.unseen.empty());
       }
     }
-    for (auto* reads : {&found_.beyond, &found_.selecting, &whole_}) {
-      outputs_.add_listed_to(*reads);
-      neighbours_outputs_.add_listed_to(*reads);
-    }
+    for (auto* reads : {&found_.beyond, &found_.selecting, &whole_}) outputs_.add_listed_to(*reads);
     sort_unique(found_.undeclared);
     for (const auto& read : whole_) {
       if (run_.is_attributed() && (read.kind == Kind::Output || read.kind == Kind::Program))
@@ -99,27 +95,15 @@ class ReadSorter {
       const RepoPath file = from_root(from_top);
       if (traced.uses.empty() || outputs_.has(file)) continue;
       if (trace.builds_members && serves_other_members(file)) continue;
-      const bool is_a_neighbours = of_build && neighbours_outputs_.has(file);
       const bool is_listed = tree_.has_file(file) || tree_.has_folder(file);
       const bool ignored =
           !is_listed && (tree_.is_git_ignored(file) || tree_.is_git_ignored(file + "/-"));
       const bool inside = !ignored && own_inputs_.have(file);
       const size_t undeclared = found_.undeclared.size();
-      for (const auto& use : traced.uses) {
-        if (!is_a_neighbours || !is_in_passing(file, traced, use))
-          add_use(file, traced, use, inside);
-      }
+      for (const auto& use : traced.uses) add_use(file, traced, use, inside);
       // A compiler that takes in a dependency's tests is nothing that `inputs` should list.
       if (of_build && is_code(file) && is_test_file(file)) found_.undeclared.resize(undeclared);
     }
-  }
-
-  // Whether a build only met a neighbour's output on its walk. What it reads, checks the time of or
-  // seeks by name is its input, whoever writes it.
-  bool is_in_passing(const RepoPath& file, const TracedPath& traced, const Use& use) const {
-    if (use.way != Way::Probe) return use.way == Way::List;
-    return traced.first_seen && !stands_for_a_read(traced, use) &&
-           !files::link_stamp(path::join(session_.place.root, file));
   }
 
   // A root's build reads every member. That matters only for those whose output the tests use.
@@ -295,7 +279,6 @@ class ReadSorter {
   const WatchedRun& run_;
   const std::vector<SeenRead>& earlier_;
   RunOutputs outputs_;
-  RunOutputs neighbours_outputs_;
   Inputs own_inputs_;
   Inputs members_inputs_;
   std::optional<bool> imports_anything_;

@@ -34,8 +34,6 @@ struct WatchedRun {
   std::vector<std::shared_ptr<const Trace>> builds;
   // Null unless it ran by unit.
   std::shared_ptr<const UnitEvidence> units;
-  // What other projects' tests wrote where the builds had listed something.
-  std::vector<std::shared_ptr<const Trace>> neighbours;
 
   bool is_attributed() const { return units && units->attributed; }
 };

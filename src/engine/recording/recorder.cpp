@@ -61,7 +61,7 @@ void Recorder::add(size_t project, const Attempt& attempt, const WatchedRun& run
     units_.withdraw(plan_.workspace->projects[project], *decision.fingerprint, run.units->doubted);
   if (attempt.result.status == Status::Cancelled) return;
   withdraw_passes(project, attempt.result);
-  neighbours_.note_end(project, *run.tests);
+  neighbours_.note_end(project);
   learn_or_wait({project, attempt, run});
   while (auto released = waiting_.extract(project)) learn_or_wait(std::move(released.mapped()));
 }
@@ -72,12 +72,11 @@ void Recorder::learn_or_wait(Ended ended) {
   if (const auto neighbour = may_wait ? neighbours_.still_testing(ended.run) : std::nullopt) {
     waiting_.emplace(*neighbour, std::move(ended));
   } else {
-    learn(std::move(ended));
+    learn(ended);
   }
 }
 
-void Recorder::learn(Ended ended) {
-  ended.run.neighbours = neighbours_.writes(ended.run);
+void Recorder::learn(const Ended& ended) {
   const auto& [project, attempt, run] = ended;
   const Decision& decision = plan_.decisions[project];
   const WatchedRun own = run.is_attributed() ? own_part_of(run) : run;
@@ -270,7 +269,7 @@ const fingerprint::SecretMask& Recorder::mask() {
 }
 
 void Recorder::close(Outcome& outcome) {
-  for (auto& [neighbour, ended] : std::exchange(waiting_, {})) learn(std::move(ended));
+  for (const auto& [neighbour, ended] : std::exchange(waiting_, {})) learn(ended);
   for (const auto& [project, built] :
        undeclared_.empty() ? HiddenBuilds() : hidden_builds(session_)) {
     // Naming the built files in `inputs` would not have them built.

@@ -39,7 +39,7 @@ class Recorder {
   };
 
   void learn_or_wait(Ended ended);
-  void learn(Ended ended);
+  void learn(const Ended& ended);
   void withdraw_passes(size_t project, const Result& result);
   Observation learn_reads(size_t project, const Result& result, const WatchedRun& run);
   void remember_reads(const Project& project, const Observation& observation,

@@ -7,24 +7,9 @@ bool was_used(const TracedPath& traced, Use::Way way) {
                      [&](const Use& use) { return use.way == way; });
 }
 
-RunOutputs RunOutputs::of(const Session& session, const WatchedRun& run) {
-  RunOutputs outputs(session);
-  for (const auto& build : run.builds) outputs.add_written(*build, true);
-  outputs.add_written(*run.tests, false);
-  return outputs;
-}
-
-RunOutputs RunOutputs::of_neighbours(const Session& session, const WatchedRun& run) {
-  RunOutputs outputs(session);
-  for (const auto& tests : run.neighbours) outputs.add_written(*tests, false);
-  const auto is_listed_by_tests = [&](const RepoPath& output) {
-    const auto folder =
-        run.tests->paths.find(path::join(session.place.checkout.prefix, path::parent(output)));
-    return folder != run.tests->paths.end() && was_used(folder->second, Use::Way::List);
-  };
-  for (auto* paths : {&outputs.files_, &outputs.folders_})
-    std::erase_if(*paths, is_listed_by_tests);
-  return outputs;
+RunOutputs::RunOutputs(const Session& session, const WatchedRun& run) : session_(session) {
+  for (const auto& build : run.builds) add_written(*build, true);
+  add_written(*run.tests, false);
 }
 
 // A file that tests read and then rewrite is an input that moved. A build may do that freely.

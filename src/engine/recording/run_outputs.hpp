@@ -11,9 +11,7 @@ bool was_used(const TracedPath& traced, Use::Way way);
 
 class RunOutputs {
  public:
-  static RunOutputs of(const Session& session, const WatchedRun& run);
-  // Those of its neighbours' tests, but for any in a folder that its own tests list.
-  static RunOutputs of_neighbours(const Session& session, const WatchedRun& run);
+  RunOutputs(const Session& session, const WatchedRun& run);
 
   bool has(const RepoPath& file) const;
   // Whether it is a folder that git does not list, with an output in it.
@@ -22,8 +20,6 @@ class RunOutputs {
   void add_listed_to(ReadSet& reads) const;
 
  private:
-  explicit RunOutputs(const Session& session) : session_(session) {}
-
   void add_written(const Trace& trace, bool of_build);
 
   const Session& session_;

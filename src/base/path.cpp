@@ -24,6 +24,8 @@ std::string join(std::string_view folder, std::string_view relative) {
   return joined;
 }
 
+std::string any_file_in(std::string_view folder) { return join(folder, "-"); }
+
 std::string_view parent(std::string_view path) {
   const size_t slash = path.rfind('/');
   if (slash == std::string_view::npos) return path.substr(0, 0);

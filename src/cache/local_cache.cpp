@@ -19,7 +19,7 @@ constexpr std::string_view kResult = "result";
 constexpr std::string_view kLastRun = "last";
 constexpr std::string_view kFileList = "files";
 constexpr std::string_view kKnownReads = "reads";
-constexpr std::string_view kSelectingReads = "selecting";
+constexpr std::string_view kTriggerReads = "selecting";
 constexpr std::string_view kUnitRecords = "units";
 constexpr std::string_view kUnitSubject = "subject";
 constexpr std::string_view kSuspension = "suspended";
@@ -131,15 +131,15 @@ void LocalCache::store_known_reads(const Digest& command, const KnownReads& read
   put(command, kKnownReads, one_chunk(encode(reads)));
 }
 
-std::vector<SeenRead> LocalCache::selecting_reads(const Project& project) const {
-  return decode_seen_reads(read(name_of(project), kSelectingReads));
+std::vector<SeenRead> LocalCache::trigger_reads(const Project& project) const {
+  return decode_seen_reads(read(name_of(project), kTriggerReads));
 }
 
-void LocalCache::store_selecting_reads(const Project& project, const std::vector<SeenRead>& reads) {
+void LocalCache::store_trigger_reads(const Project& project, const std::vector<SeenRead>& reads) {
   if (reads.empty()) {
-    store_.remove(name_of(project), kSelectingReads);
+    store_.remove(name_of(project), kTriggerReads);
   } else {
-    put(name_of(project), kSelectingReads, one_chunk(encode(reads)));
+    put(name_of(project), kTriggerReads, one_chunk(encode(reads)));
   }
 }
 
@@ -207,7 +207,7 @@ void LocalCache::close(const Usage& usage) {
       counters.usage.seconds_saved += usage.seconds_saved;
       if (counters.bytes) *counters.bytes += std::exchange(bytes_written_, 0);
       // Without these, a run could select less, or take a shared pass that has failed here.
-      const Strings lasting{std::string(kSelectingReads), std::string(kFailureMark)};
+      const Strings lasting{std::string(kTriggerReads), std::string(kFailureMark)};
       // What a killed run wrote is in no count until the next sweep.
       if (!counters.bytes || store_.is_due_for_sweep())
         counters.bytes = store_.shrink_to(UINT64_MAX, lasting);

@@ -58,8 +58,8 @@ std::optional<LastRun> decode_last_run(std::string_view bytes) {
 
 std::string encode(const KnownReads& reads) {
   Encoder out(kKnownReadsFormat);
-  out.text(reads.unwatchable).number(reads.unwatched_runs_left);
-  for (const auto* sets : {&reads.beyond, &reads.whole}) {
+  out.text(reads.untraceable).number(reads.untraced_runs_left);
+  for (const auto* sets : {&reads.undeclared_reads, &reads.all_reads}) {
     out.number(sets->size());
     for (const auto& set : *sets) {
       out.number(set.size());
@@ -72,9 +72,9 @@ std::string encode(const KnownReads& reads) {
 std::optional<KnownReads> decode_known_reads(std::string_view bytes) {
   auto in = Decoder::open(kKnownReadsFormat, bytes);
   if (!in) return {};
-  KnownReads reads{.unwatchable = std::string(in->text()),
-                   .unwatched_runs_left = static_cast<unsigned>(in->number())};
-  for (auto* sets : {&reads.beyond, &reads.whole}) {
+  KnownReads reads{.untraceable = std::string(in->text()),
+                   .untraced_runs_left = static_cast<unsigned>(in->number())};
+  for (auto* sets : {&reads.undeclared_reads, &reads.all_reads}) {
     for (std::uint64_t sets_left = in->number(); sets_left > 0 && in->ok(); --sets_left) {
       ReadSet& set = sets->emplace_back();
       for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left)

@@ -5,9 +5,9 @@
 
 #include <future>
 
-#include "courier.hpp"
 #include "envelope.hpp"
 #include "records.hpp"
+#include "request_pool.hpp"
 #include "shared_records.hpp"
 #include "shared_settings.hpp"
 #include "testwake/base/error.hpp"
@@ -20,12 +20,12 @@ namespace {
 
 // Asks for the record of that name, which is empty unless it is there and counts.
 template <typename Value>
-std::future<Value> fetch(Courier& courier, const Digest& name,
+std::future<Value> fetch(RequestPool& pool, const Digest& name,
                          std::shared_ptr<const Envelope> envelope,
                          std::optional<Value> (*decode)(std::string_view)) {
   const auto answer = std::make_shared<std::promise<Value>>();
   auto future = answer->get_future();
-  courier.send([name, envelope = std::move(envelope), decode, answer](storage::BlobStore& store) {
+  pool.send([name, envelope = std::move(envelope), decode, answer](storage::BlobStore& store) {
     const std::string record = envelope->unwrap(name, store.get(name), Envelope::From::AnyTrusted);
     auto value = decode(record);
     if (!value && !record.empty()) envelope->note_damage();
@@ -69,13 +69,13 @@ std::unique_ptr<SharedCache> SharedCache::open(const CacheSettings& settings,
   try {
     auto store = storage::open_store(chosen->remote);
     made->credential_variables_ = store->credential_variables();
-    made->courier_ = std::make_unique<Courier>(std::move(store), chosen->remote.abandoned);
+    made->requests_ = std::make_unique<RequestPool>(std::move(store), chosen->remote.abandoned);
   } catch (const Error& error) {
     made->warn(fmt::format("is not used: {}", error.what()));
     return nullptr;
   }
   made->identity_ = identity_of(*chosen);
-  made->selecting_name_ = name_of_selecting_reads(settings.name_space);
+  made->trigger_reads_name_ = name_of_trigger_reads(settings.name_space);
   made->envelope_ = std::make_shared<Envelope>(chosen->trusted, chosen->signer);
   made->shares_logs_ = settings.share_logs;
   made->timeout_seconds_ = made->reading_seconds_left_ = chosen->remote.timeout_seconds;
@@ -101,21 +101,22 @@ std::unique_ptr<SharedCache> SharedCache::open(const CacheSettings& settings,
 
 SharedCache::~SharedCache() = default;
 
-Digest SharedCache::key_of_copy(const Digest& key) const {
+Digest SharedCache::mirror_key(const Digest& key) const {
   return Hasher().field(identity_.raw()).field(key.raw()).finish();
 }
 
 std::vector<std::vector<SharedPass>> SharedCache::passes(const std::vector<Digest>& subjects) {
   // A test that runs needs these later, when waiting for them would hold up the others.
-  std::future<SelectingReads> selecting;
-  if (!selecting_) selecting = fetch(*courier_, selecting_name_, envelope_, decode_selecting);
+  std::future<TriggerReads> trigger_reads;
+  if (!trigger_reads_)
+    trigger_reads = fetch(*requests_, trigger_reads_name_, envelope_, decode_trigger_reads);
   std::vector<std::future<std::vector<SharedPass>>> answers;
   answers.reserve(subjects.size());
   for (const auto& subject : subjects) {
-    answers.push_back(fetch(*courier_, name_of_passes(subject), envelope_, decode_passes));
+    answers.push_back(fetch(*requests_, name_of_passes(subject), envelope_, decode_passes));
   }
   wait(reading_seconds_left_);
-  if (selecting.valid()) selecting_ = arrived(selecting);
+  if (trigger_reads.valid()) trigger_reads_ = arrived(trigger_reads);
   std::vector<std::vector<SharedPass>> found(answers.size());
   std::transform(answers.begin(), answers.end(), found.begin(), arrived<std::vector<SharedPass>>);
   return found;
@@ -125,7 +126,7 @@ std::vector<UnitRecords> SharedCache::unit_records(const std::vector<Digest>& su
   std::vector<std::future<UnitRecords>> answers;
   answers.reserve(subjects.size());
   for (const auto& subject : subjects) {
-    answers.push_back(fetch(*courier_, name_of_units(subject), envelope_, decode_unit_records));
+    answers.push_back(fetch(*requests_, name_of_units(subject), envelope_, decode_unit_records));
   }
   wait(reading_seconds_left_);
   std::vector<UnitRecords> found(answers.size());
@@ -139,7 +140,7 @@ void SharedCache::fetch_outputs(const std::vector<std::pair<Digest, Result*>>& w
     auto& place = places[digest];
     if (place) continue;
     place = std::make_shared<std::optional<SharedOutput>>();
-    courier_->send([name = digest, place, envelope = envelope_](storage::BlobStore& store) {
+    requests_->send([name = digest, place, envelope = envelope_](storage::BlobStore& store) {
       const auto blob = store.get(name);
       if (!blob) return;
       const auto record = Digest::of(*blob) == name ? unpacked(*blob) : std::nullopt;
@@ -158,21 +159,21 @@ void SharedCache::fetch_outputs(const std::vector<std::pair<Digest, Result*>>& w
   }
 }
 
-ReadSet SharedCache::selecting_reads(const Project& project) {
-  if (!selecting_) passes({});
+ReadSet SharedCache::trigger_reads(const Project& project) {
+  if (!trigger_reads_) passes({});
   ReadSet reads;
-  if (!selecting_ || selecting_->empty()) return reads;
-  const auto found = selecting_->find(name_of(project));
-  if (found == selecting_->end()) return reads;
+  if (!trigger_reads_ || trigger_reads_->empty()) return reads;
+  const auto found = trigger_reads_->find(name_of(project));
+  if (found == trigger_reads_->end()) return reads;
   for (const auto& seen : found->second) reads.push_back(seen.read);
   return reads;
 }
 
 bool SharedCache::wait(double& seconds_left) {
   const double started = units::steady_seconds();
-  if (!courier_->wait(seconds_left)) courier_->give_up(storage::too_slow(timeout_seconds_));
+  if (!requests_->wait(seconds_left)) requests_->give_up(storage::too_slow(timeout_seconds_));
   seconds_left -= units::steady_seconds() - started;
-  const std::string failure = courier_->failure();
+  const std::string failure = requests_->failure();
   if (!failure.empty()) warn("is left out of the rest of this run: " + failure);
   if (const auto complaint = envelope_->complaint(); !complaint.empty()) warn(complaint);
   return failure.empty();

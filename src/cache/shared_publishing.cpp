@@ -2,9 +2,9 @@
 // the same moment, one may lose what it added. For a pass, that is a miss.
 #include <fmt/core.h>
 
-#include "courier.hpp"
 #include "envelope.hpp"
 #include "records.hpp"
+#include "request_pool.hpp"
 #include "shared_records.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
@@ -35,10 +35,10 @@ void store_passes(storage::BlobStore& store, const Envelope& envelope, const Dig
 }
 
 // Only a run that saw all its reads says that an earlier one is no longer made.
-void add_reads(std::vector<SeenRead>& known, const ReadSet& reads, bool watched) {
+void add_reads(std::vector<SeenRead>& known, const ReadSet& reads, bool traced) {
   std::erase_if(known, [&](SeenRead& seen) {
     return std::binary_search(reads.begin(), reads.end(), seen.read) ||
-           (watched && ++seen.age > kOldestRead);
+           (traced && ++seen.age > kOldestRead);
   });
   for (const auto& read : reads) known.push_back({read});
   std::sort(known.begin(), known.end(),
@@ -62,8 +62,8 @@ void SharedCache::publish(const Digest& subject, SharedPass pass, const Result& 
   pass.stored_ns = wall_clock_ns();
   std::string output = shares_logs_ ? output_of(result) : "";
   if (!output.empty()) pass.output = Digest::of(output);
-  courier_->send([name = name_of_passes(subject), pass = std::move(pass),
-                  output = std::move(output), envelope = envelope_](storage::BlobStore& store) {
+  requests_->send([name = name_of_passes(subject), pass = std::move(pass),
+                   output = std::move(output), envelope = envelope_](storage::BlobStore& store) {
     if (!output.empty()) store.put(pass.output, output);
     auto passes = stored_passes(store, *envelope, name, Envelope::From::ThisWriter);
     std::erase_if(passes, [&](const SharedPass& each) { return each.key == pass.key; });
@@ -75,10 +75,11 @@ void SharedCache::publish(const Digest& subject, SharedPass pass, const Result& 
 // Some stores cannot delete, so an empty list takes the record's place.
 void SharedCache::withdraw(const Digest& subject) {
   if (!writes_) return;
-  courier_->send([name = name_of_passes(subject), envelope = envelope_](storage::BlobStore& store) {
-    if (stored_passes(store, *envelope, name, Envelope::From::AnyTrusted).empty()) return;
-    store_passes(store, *envelope, name, {});
-  });
+  requests_->send(
+      [name = name_of_passes(subject), envelope = envelope_](storage::BlobStore& store) {
+        if (stored_passes(store, *envelope, name, Envelope::From::AnyTrusted).empty()) return;
+        store_passes(store, *envelope, name, {});
+      });
 }
 
 void SharedCache::publish_units(const Digest& subject, UnitRecords news) {
@@ -87,8 +88,8 @@ void SharedCache::publish_units(const Digest& subject, UnitRecords news) {
   if (std::any_of(news.reads.begin(), news.reads.end(), names_this_machine)) news.passes.clear();
   std::erase_if(news.passes,
                 [&](const UnitPass& pass) { return portable(pass.name) != pass.name; });
-  courier_->send([name = name_of_units(subject), news = std::move(news),
-                  envelope = envelope_](storage::BlobStore& store) mutable {
+  requests_->send([name = name_of_units(subject), news = std::move(news),
+                   envelope = envelope_](storage::BlobStore& store) mutable {
     const auto before = envelope->unwrap(name, store.get(name), Envelope::From::ThisWriter);
     news.add_older(decode_unit_records(before).value_or(UnitRecords()));
     news.failed.clear();
@@ -127,19 +128,19 @@ std::string SharedCache::output_of(const Result& result) const {
   return record.size() > kLargestRecord || blob.size() > storage::kLargestBlob ? "" : blob;
 }
 
-void SharedCache::note_selecting_reads(const Project& project, const ReadSet& reads, bool watched) {
-  if (!writes_ || (reads.empty() && selecting_reads(project).empty())) return;
-  noted_[name_of(project)] = {reads, watched};
+void SharedCache::note_trigger_reads(const Project& project, const ReadSet& reads, bool traced) {
+  if (!writes_ || (reads.empty() && trigger_reads(project).empty())) return;
+  noted_[name_of(project)] = {reads, traced};
 }
 
 // One record for the whole workspace, since every run that leaves a project out has to ask.
-void SharedCache::publish_selecting_reads() {
-  courier_->send([name = selecting_name_, noted = std::exchange(noted_, {}),
-                  envelope = envelope_](storage::BlobStore& store) {
+void SharedCache::publish_trigger_reads() {
+  requests_->send([name = trigger_reads_name_, noted = std::exchange(noted_, {}),
+                   envelope = envelope_](storage::BlobStore& store) {
     const std::string before = envelope->unwrap(name, store.get(name), Envelope::From::AnyTrusted);
-    SelectingReads projects = decode_selecting(before).value_or(SelectingReads());
-    for (const auto& [project, run] : noted) add_reads(projects[project], run.reads, run.watched);
-    const std::string after = encode_selecting(projects);
+    TriggerReads projects = decode_trigger_reads(before).value_or(TriggerReads());
+    for (const auto& [project, run] : noted) add_reads(projects[project], run.reads, run.traced);
+    const std::string after = encode_trigger_reads(projects);
     if (after == before) return;
     const auto blob = envelope->wrap(name, after);
     if (!blob) throw Error("the reads that select projects are too many; declare them as `inputs`");
@@ -151,7 +152,7 @@ void SharedCache::close() {
   double seconds_left = timeout_seconds_;
   // Apart from the passes, so that trouble with this one record costs none of them.
   if (!wait(seconds_left) || noted_.empty()) return;
-  publish_selecting_reads();
+  publish_trigger_reads();
   wait(seconds_left);
 }
 

@@ -8,7 +8,7 @@ namespace testwake::cache {
 namespace {
 
 constexpr std::string_view kPassesFormat = "testwake shared passes 1";
-constexpr std::string_view kSelectingFormat = "testwake shared selecting 1";
+constexpr std::string_view kTriggerFormat = "testwake shared selecting 1";
 constexpr std::string_view kOutputFormat = "testwake shared output 1";
 constexpr double kMilliseconds = 1000;
 
@@ -37,18 +37,18 @@ Digest name_of_passes(const Digest& subject) {
   return Hasher().field(kPassesFormat).field(subject.raw()).finish();
 }
 
-Digest name_of_selecting_reads(std::string_view name_space) {
-  return Hasher().field(kSelectingFormat).field(name_space).finish();
+Digest name_of_trigger_reads(std::string_view name_space) {
+  return Hasher().field(kTriggerFormat).field(name_space).finish();
 }
 
 std::string encode_passes(const std::vector<SharedPass>& passes) {
   Encoder out(kPassesFormat);
   for (const auto& pass : passes) {
-    out.digest(pass.key).number(pass.watched ? 1 : 0).number(pass.no_tests ? 1 : 0);
+    out.digest(pass.key).number(pass.traced ? 1 : 0).number(pass.no_tests ? 1 : 0);
     out.number(to_ticks(pass.seconds, kMilliseconds));
     out.number(pass.stored_ns).digest(pass.output);
     put_set(out, pass.reads);
-    put_set(out, pass.selecting);
+    put_set(out, pass.trigger_reads);
   }
   return std::move(out).seal();
 }
@@ -59,20 +59,20 @@ std::optional<std::vector<SharedPass>> decode_passes(std::string_view record) {
   std::vector<SharedPass> passes;
   while (in->more() && passes.size() < kMostPasses) {
     SharedPass pass{.key = in->digest(),
-                    .watched = in->number() != 0,
+                    .traced = in->number() != 0,
                     .no_tests = in->number() != 0,
                     .seconds = static_cast<std::uint32_t>(in->number()) / kMilliseconds,
                     .stored_ns = static_cast<std::int64_t>(in->number() & INT64_MAX),
                     .output = in->digest()};
-    if (!take_set(*in, pass.reads) || !take_set(*in, pass.selecting)) return std::nullopt;
-    std::erase_if(pass.selecting, std::not_fn(can_select));
+    if (!take_set(*in, pass.reads) || !take_set(*in, pass.trigger_reads)) return std::nullopt;
+    std::erase_if(pass.trigger_reads, std::not_fn(can_select));
     passes.push_back(std::move(pass));
   }
   return passes;
 }
 
-std::string encode_selecting(const SelectingReads& projects) {
-  Encoder out(kSelectingFormat);
+std::string encode_trigger_reads(const TriggerReads& projects) {
+  Encoder out(kTriggerFormat);
   for (auto [project, seen] : projects) {
     std::erase_if(seen, [](const SeenRead& each) { return !can_select(each.read); });
     if (seen.empty()) continue;
@@ -84,10 +84,10 @@ std::string encode_selecting(const SelectingReads& projects) {
   return std::move(out).seal();
 }
 
-std::optional<SelectingReads> decode_selecting(std::string_view record) {
-  auto in = Decoder::open(kSelectingFormat, record);
+std::optional<TriggerReads> decode_trigger_reads(std::string_view record) {
+  auto in = Decoder::open(kTriggerFormat, record);
   if (!in) return std::nullopt;
-  SelectingReads projects;
+  TriggerReads projects;
   while (in->more()) {
     const auto [entry, is_new] = projects.try_emplace(in->digest());
     ReadSet reads;

@@ -17,7 +17,7 @@ namespace testwake::cache {
 inline constexpr size_t kMostPasses = 16;
 
 // No digest of what a read gave travels, only its age.
-using SelectingReads = std::map<Digest, std::vector<SeenRead>>;
+using TriggerReads = std::map<Digest, std::vector<SeenRead>>;
 
 struct SharedOutput {
   std::string log;
@@ -25,13 +25,13 @@ struct SharedOutput {
 };
 
 Digest name_of_passes(const Digest& subject);
-Digest name_of_selecting_reads(std::string_view name_space);
+Digest name_of_trigger_reads(std::string_view name_space);
 
 // Decoding gives nothing for a wrong byte or a malformed read.
 std::string encode_passes(const std::vector<SharedPass>& passes);
 std::optional<std::vector<SharedPass>> decode_passes(std::string_view record);
-std::string encode_selecting(const SelectingReads& projects);
-std::optional<SelectingReads> decode_selecting(std::string_view record);
+std::string encode_trigger_reads(const TriggerReads& projects);
+std::optional<TriggerReads> decode_trigger_reads(std::string_view record);
 std::string encode_output(const SharedOutput& output);
 std::optional<SharedOutput> decode_output(std::string_view record);
 

@@ -20,7 +20,7 @@ int gravity(const SummaryRow& row) {
   if (!is_verdict(status)) return row.selected ? 1 : 0;
   if (is_fatal(row.result)) return 6;
   if (status == Status::Cancelled) return 5;
-  if (is_excused(row.result)) return 4;
+  if (failed_in_quarantine(row.result)) return 4;
   return status == Status::Flaky ? 3 : 2;
 }
 

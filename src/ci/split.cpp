@@ -37,7 +37,7 @@ std::vector<std::vector<size_t>> companions(const std::vector<Project>& projects
     }
     for (const auto& test : projects[at].tests) {
       if (!test.membership) continue;
-      const SharedRun& run = test.membership->run;
+      const Batch& run = test.membership->run;
       tie(at, first_member.try_emplace({run.folder, run.line}, at).first->second);
     }
   }

@@ -34,7 +34,8 @@ int main(int argc, char** argv) {
   using namespace testwake;
   try {
     const auto environment = Environment::of_this_process();
-    if (const auto code = runners::stand_in(Strings(argv, argv + argc), environment)) return *code;
+    if (const auto code = runners::run_as_shim(Strings(argv, argv + argc), environment))
+      return *code;
     fill_closed_streams();
     give_back_large_blocks();
     // A closed pipe must not end a run before its verdict, and an inherited SIG_IGN would lose

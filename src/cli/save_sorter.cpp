@@ -41,7 +41,7 @@ SaveSorter::Sorted SaveSorter::sort(const std::set<RepoPath>& changed, const Fil
       continue;
     }
     const RepoPath place = lasting_place_of(file, before, after);
-    const unsigned streak = outcome.was_all_watched && !is_written ? 0 : earlier_streaks[place] + 1;
+    const unsigned streak = outcome.was_all_traced && !is_written ? 0 : earlier_streaks[place] + 1;
     streaks_[place] = std::max(streaks_[place], streak);
     const bool is_suspect = streak >= (is_written ? kRewrittenStreak : kSuspectStreak);
     (is_suspect ? sorted.suspects : sorted.saves).push_back(file);

@@ -20,7 +20,7 @@ namespace {
 
 int exit_code_of(const Outcome& outcome, bool lacks_commands) {
   if (outcome.signal != 0) return kSignalBase + outcome.signal;
-  if (std::any_of(outcome.results.begin(), outcome.results.end(), falls_short)) return kFailed;
+  if (std::any_of(outcome.results.begin(), outcome.results.end(), fails_run)) return kFailed;
   return lacks_commands ? kBadUsage : kPassed;
 }
 

@@ -124,32 +124,32 @@ std::optional<Written> command(const Node& value) {
   return written(value);
 }
 
-WatchSettings read_watch(const Node& value, WatchSettings watch) {
-  watch.trace = boolean(value["trace"], watch.trace);
+TraceSettings read_tracing(const Node& value, TraceSettings tracing) {
+  tracing.trace = boolean(value["trace"], tracing.trace);
   if (const auto reuse = string(value["reuse"])) {
     if (!text::is_one_of(reuse->text, {"off", "observe", "on"}))
       expected(value["reuse"], R"("off", "observe" or "on")");
-    watch.reuse = reuse->text == "on"    ? Reuse::On
-                  : reuse->text == "off" ? Reuse::Off
-                                         : Reuse::Observe;
+    tracing.reuse = reuse->text == "on"    ? Reuse::On
+                    : reuse->text == "off" ? Reuse::Off
+                                           : Reuse::Observe;
   }
   if (const auto unit = string(value["unit"])) {
     if (!text::is_one_of(unit->text, {"project", "file", "test"}))
       expected(value["unit"], R"("project", "file" or "test")");
-    watch.unit = unit->text == "file"   ? Unit::File
-                 : unit->text == "test" ? Unit::Test
-                                        : Unit::Project;
+    tracing.unit = unit->text == "file"   ? Unit::File
+                   : unit->text == "test" ? Unit::Test
+                                          : Unit::Project;
   }
   if (const Node& audit = value["audit"]; !audit.is_null()) {
-    watch.audit =
+    tracing.audit =
         audit.kind() == Node::Kind::Number ? std::strtod(audit.text().c_str(), nullptr) : -1;
-    if (!(watch.audit >= 0 && watch.audit <= 1))
+    if (!(tracing.audit >= 0 && tracing.audit <= 1))
       expected(audit, "a share from 0 to 1, such as 0.02");
   }
-  return watch;
+  return tracing;
 }
 
-RegistryEntry read_entry(const Node& value, const WatchSettings& usual) {
+RegistryEntry read_entry(const Node& value, const TraceSettings& usual) {
   table(value, {"path", "type", "test", "build", "depends_on", "inputs", "always", "cache", "locks",
                 "timeout", "retries", "quarantine", "trace", "reuse", "unit", "audit"});
   if (value.key().empty()) fail_in_registry(value.line(), "a package needs a name");
@@ -164,7 +164,7 @@ RegistryEntry read_entry(const Node& value, const WatchSettings& usual) {
                       .locks = texts(list(value["locks"])),
                       .timeout = duration(value["timeout"]),
                       .retries = count(value["retries"]),
-                      .watch = read_watch(value, usual)};
+                      .tracing = read_tracing(value, usual)};
   if (const auto folder = string(value["path"])) entry.path = as_path(*folder);
   if (entry.timeout == 0.0) expected(value["timeout"], "longer than zero");
   return entry;
@@ -228,7 +228,7 @@ EnvSettings read_env(const Node& value) {
 
 CacheSettings read_cache(const Node& value) {
   table(value, {"namespace", "max_size", "failures", "remote", "remote_timeout", "share_logs",
-                "trusted_keys"});
+                "share_outputs", "trusted_keys"});
   CacheSettings cache;
   cache.name_space = string(value["namespace"]).value_or(Written{}).text;
   cache.failure_seconds = duration(value["failures"]).value_or(cache.failure_seconds);
@@ -237,6 +237,7 @@ CacheSettings read_cache(const Node& value) {
       duration(value["remote_timeout"]).value_or(cache.remote_timeout_seconds);
   if (cache.remote_timeout_seconds == 0) expected(value["remote_timeout"], "longer than zero");
   cache.share_logs = boolean(value["share_logs"], false);
+  cache.share_outputs = boolean(value["share_outputs"], false);
   cache.trusted_keys = list(value["trusted_keys"]);
   // It reads as "trust nobody", and would trust everybody.
   if (value.has("trusted_keys") && cache.trusted_keys.empty()) {
@@ -269,11 +270,11 @@ Registry read_registry(std::string_view content) {
                     .quarantine = list(document["quarantine"]),
                     .env = read_env(document["env"]),
                     .cache = read_cache(document["cache"]),
-                    .watch = read_watch(document, {})};
+                    .tracing = read_tracing(document, {})};
   const Node& packages = document["packages"];
   if (!packages.is_null() && !packages.is_map()) expected(packages, "tables, as [packages.NAME]");
   for (const auto& entry : packages.items()) {
-    registry.entries.push_back(read_entry(entry, registry.watch));
+    registry.entries.push_back(read_entry(entry, registry.tracing));
     if (boolean(entry["quarantine"], false))
       registry.quarantine.push_back(registry.entries.back().name);
   }

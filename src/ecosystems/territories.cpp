@@ -21,7 +21,7 @@ std::string_view Territories::place_of(std::string_view file, std::string_view s
   return file;
 }
 
-Command narrowed_command(const SharedRun& run, const RepoPath& member, const Strings& words) {
+Command narrowed_command(const Batch& run, const RepoPath& member, const Strings& words) {
   const std::string joined = text::join(words, " ");
   return {run.line_for({joined}), run.folder, Membership{run, joined, member}};
 }

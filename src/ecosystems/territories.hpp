@@ -30,7 +30,7 @@ class Territories {
 };
 
 // The member's part of a run: its own command, and its membership.
-Command narrowed_command(const SharedRun& run, const RepoPath& member, const Strings& words);
+Command narrowed_command(const Batch& run, const RepoPath& member, const Strings& words);
 
 // The files of a root that lie outside its packages, which its run may load for any member. At the
 // top of the workspace there is nothing to add: no project holds those files.

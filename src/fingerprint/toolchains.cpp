@@ -187,7 +187,7 @@ Program Toolchains::inspect(const std::string& name, const std::string& file,
   return program;
 }
 
-std::optional<std::string> Toolchains::moved_program() const {
+std::optional<std::string> Toolchains::modified_program() const {
   for (const auto& [file, stamp] : stamps_) {
     if (files::stamp(file) != stamp) return file;
   }

@@ -65,7 +65,8 @@ bool FollowedTree::note(const FolderEvents::Event& event) {
   const RepoPath file = path::relative(from_top, checkout.prefix);
   const FileTree& tree = work_.tree();
   if (contains(checkout.own_output, from_top) && !tree.has_file(file)) return false;
-  if (!tree.has_folder(file) && tree.is_git_ignored(event.is_folder ? file + "/-" : file)) {
+  if (!tree.has_folder(file) &&
+      tree.is_git_ignored(event.is_folder ? path::any_file_in(file) : file)) {
     // A rule for all in a folder leaves the folder itself, where another may bring a file back.
     if (!event.is_folder && !is_settings_file(file)) return false;
     if (!event.is_folder) ignored_settings_.insert(file);

@@ -178,8 +178,8 @@ DiskListing update_snapshot(const Checkout& checkout, const DiskListing& earlier
   return disk;
 }
 
-Strings moved_since(const Checkout& checkout, const DiskListing& snapshot,
-                    const FolderTest& wanted) {
+Strings modified_since(const Checkout& checkout, const DiskListing& snapshot,
+                       const FolderTest& wanted) {
   const FileReader reader(checkout, nullptr);
   Strings moved;
   std::vector<std::pair<std::string_view, FileStamp>> before;

@@ -14,7 +14,7 @@ DiskListing update_snapshot(const Checkout& checkout, const DiskListing& earlier
 
 // The files added, removed or written since, even if written back, in the folders that are
 // `wanted` if that is given. Paths are from the top.
-Strings moved_since(const Checkout& checkout, const DiskListing& snapshot,
-                    const FolderTest& wanted);
+Strings modified_since(const Checkout& checkout, const DiskListing& snapshot,
+                       const FolderTest& wanted);
 
 }  // namespace testwake::git

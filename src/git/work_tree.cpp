@@ -130,8 +130,8 @@ std::vector<std::string_view> WorkTree::folders() const {
   return found;
 }
 
-std::vector<RepoPath> WorkTree::moved_files(const FolderTest& wanted) const {
-  std::vector<RepoPath> moved = moved_since(checkout_, *disk_, wanted);
+std::vector<RepoPath> WorkTree::modified_files(const FolderTest& wanted) const {
+  std::vector<RepoPath> moved = modified_since(checkout_, *disk_, wanted);
   for (auto& file : moved) file = path::relative(file, checkout_.prefix);
   sort_unique(moved);
   return moved;

@@ -136,7 +136,7 @@ Workspace assemble(const std::vector<Package>& packages, const Registry& registr
 
   Workspace workspace{.ignore = registry.ignore, .shared = registry.shared};
   for (auto& draft : drafts) {
-    draft.project.watch = draft.entry != nullptr ? draft.entry->watch : registry.watch;
+    draft.project.tracing = draft.entry != nullptr ? draft.entry->tracing : registry.tracing;
     workspace.projects.push_back(std::move(draft.project));
   }
   add_declared(drafts, tree, workspace);

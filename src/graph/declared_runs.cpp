@@ -35,7 +35,7 @@ std::vector<bool> members_of(const RegistryRun& run, const std::vector<Draft>& d
 }
 
 Command command_for(const RegistryRun& run, const Project& project) {
-  const SharedRun shared{"", run.folder.text, run.command.text, run.separator};
+  const Batch shared{"", run.folder.text, run.command.text, run.separator};
   std::string word = path::display(path::relative(project.path, shared.folder));
   if (word.starts_with('-')) word.insert(0, "./");
   const std::string words = shell::quote(run.takes_names ? project.name : word);

@@ -35,7 +35,7 @@ struct FileTree::State {
   bool has_symlinks = false;
   // By entry.
   std::vector<std::atomic<Reliance>> reliances;
-  std::atomic<bool> held_still = true;
+  std::atomic<bool> unchanged = true;
 };
 
 bool has_bytes(const FileEntry& entry, std::string_view bytes) {
@@ -152,10 +152,10 @@ std::string FileTree::bytes(const FileEntry& entry) const {
   rely_on(entry, Reliance::Read);
   try {
     std::string content = bytes_to_scan(entry);
-    if (!has_bytes(entry, content)) state_->held_still = false;
+    if (!has_bytes(entry, content)) state_->unchanged = false;
     return content;
   } catch (const Error&) {
-    state_->held_still = false;
+    state_->unchanged = false;
     throw;
   }
 }
@@ -183,7 +183,7 @@ void FileTree::rely_on(const FileEntry& entry, Reliance reliance) const {
 
 const std::string& FileTree::prefix() const { return state_->backing.prefix; }
 
-bool FileTree::held_still() const { return state_->held_still; }
+bool FileTree::unchanged() const { return state_->unchanged; }
 
 std::uint64_t FileTree::ignore_rules_hash() const { return state_->backing.ignore_rules; }
 

@@ -23,14 +23,16 @@ bool is_failure(Status status) {
   return status == Status::Failed || status == Status::Timeout || status == Status::Blocked;
 }
 
-bool is_excused(const Result& result) {
+bool failed_in_quarantine(const Result& result) {
   return result.quarantined &&
          (result.status == Status::Failed || result.status == Status::Timeout);
 }
 
-bool is_fatal(const Result& result) { return is_failure(result.status) && !is_excused(result); }
+bool is_fatal(const Result& result) {
+  return is_failure(result.status) && !failed_in_quarantine(result);
+}
 
-bool falls_short(const Result& result) {
+bool fails_run(const Result& result) {
   return is_fatal(result) || result.status == Status::Cancelled;
 }
 

@@ -3,8 +3,8 @@
 namespace testwake {
 
 bool Summary::passed() const {
-  const auto fell_short = [](const SummaryRow& row) { return falls_short(row.result); };
-  return problems.empty() && std::none_of(projects.begin(), projects.end(), fell_short);
+  const auto fails = [](const SummaryRow& row) { return fails_run(row.result); };
+  return problems.empty() && std::none_of(projects.begin(), projects.end(), fails);
 }
 
 std::vector<Result> Summary::results() const {
@@ -21,7 +21,7 @@ std::vector<Result> Summary::results() const {
 Strings Summary::excused() const {
   Strings names;
   for (const auto& row : projects) {
-    if (is_excused(row.result)) names.push_back(row.name);
+    if (failed_in_quarantine(row.result)) names.push_back(row.name);
   }
   return names;
 }

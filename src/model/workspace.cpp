@@ -8,7 +8,7 @@ namespace testwake {
 
 std::string Origin::describe() const { return line > 0 ? fmt::format("{}:{}", file, line) : file; }
 
-std::string SharedRun::line_for(const Strings& members) const {
+std::string Batch::line_for(const Strings& members) const {
   return text::replace_all(line, "{members}", text::join(members, separator));
 }
 

@@ -173,9 +173,9 @@ void Console::finish(const Outcome& outcome) {
   for (const auto& line : advice(plan_, outcome)) terminal_.say(line);
   Strings excused;
   for (size_t at = 0; at < outcome.results.size(); ++at) {
-    if (is_excused(outcome.results[at])) excused.push_back(project(at).name);
+    if (failed_in_quarantine(outcome.results[at])) excused.push_back(project(at).name);
   }
-  if (!excused.empty()) terminal_.say(about_excused(excused), Colour::Yellow);
+  if (!excused.empty()) terminal_.say(about_quarantine(excused), Colour::Yellow);
   const bool failed = std::any_of(outcome.results.begin(), outcome.results.end(), is_fatal);
   const Colour otherwise = excused.empty() ? Colour::Green : Colour::Yellow;
   terminal_.say(fmt::format("{}{} in {}", outcome.signal != 0 ? "Interrupted: " : "",

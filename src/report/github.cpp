@@ -26,7 +26,7 @@ Strings failed_cases(const Result& result) {
 
 std::string what_happened(const Result& result) {
   constexpr size_t kMostCasesNamed = 5;
-  const std::string start = is_excused(result) ? "quarantined, " : "";
+  const std::string start = failed_in_quarantine(result) ? "quarantined, " : "";
   if (const Strings names = failed_cases(result); !names.empty()) {
     return start + "failed: " + text::summarize(names, kMostCasesNamed);
   }
@@ -67,7 +67,7 @@ void annotate(Terminal& terminal, const Summary& summary, const Masker& mask) {
   }
   for (const auto& row : summary.projects) {
     if (is_fatal(row.result)) add("error", row.name, what_happened(row.result));
-    if (is_excused(row.result)) add("warning", row.name, what_happened(row.result));
+    if (failed_in_quarantine(row.result)) add("warning", row.name, what_happened(row.result));
     if (row.result.status == Status::Flaky) add("warning", row.name, "passed only on a retry");
   }
 }
@@ -79,7 +79,7 @@ std::string step_summary(const Summary& summary, const Masker& mask) {
                   cell(summary.headline), tally(summary.results()));
   for (const auto& problem : summary.problems) page += fmt::format("- {}\n", cell(problem));
   if (const Strings excused = summary.excused(); !excused.empty())
-    page += fmt::format("- {}\n", cell(about_excused(excused)));
+    page += fmt::format("- {}\n", cell(about_quarantine(excused)));
   std::vector<const SummaryRow*> rows;
   for (const auto& row : summary.projects) {
     if (row.selected && row.result.status != Status::OtherShard) rows.push_back(&row);

@@ -100,7 +100,7 @@ class JUnitWriter {
   // Readers of the report fail a job on any `failure`, and have no mark for one that is excused.
   void add_failure(XmlElement& test, const Result& result, const std::string& message,
                    std::string detail) {
-    if (!is_excused(result)) return add_mark(test, "failure", message, std::move(detail));
+    if (!failed_in_quarantine(result)) return add_mark(test, "failure", message, std::move(detail));
     add_mark(test, "skipped", "failed in quarantine: " + message, std::move(detail));
   }
 

@@ -43,7 +43,7 @@ std::string headline(const Plan& plan) {
 std::string tally(const std::vector<Result>& results) {
   std::map<std::string, size_t, std::less<>> counts;
   for (const auto& result : results)
-    ++counts[is_excused(result) ? "failed in quarantine" : label_of(result)];
+    ++counts[failed_in_quarantine(result) ? "failed in quarantine" : label_of(result)];
   const bool is_plan = counts.contains("run");
   Strings parts;
   for (const char* label :
@@ -66,7 +66,7 @@ std::string what_is_built(const Project& project) {
   return folder.empty() ? "the workspace" : "the workspace in " + folder;
 }
 
-std::string about_excused(const Strings& names) {
+std::string about_quarantine(const Strings& names) {
   return "Failed in quarantine, which does not fail the run: " + text::join(names, ", ");
 }
 
@@ -94,11 +94,11 @@ void show_plan(Terminal& terminal, const Plan& plan, bool with_unaffected) {
 
 void show_merged(Terminal& terminal, const Summary& summary, bool only_failures) {
   const auto show = [&](const std::string& name, const Result& result) {
-    const bool fell_short = is_failure(result.status) || result.status == Status::Cancelled;
-    if (only_failures && !fell_short) return;
+    const bool fails = is_failure(result.status) || result.status == Status::Cancelled;
+    if (only_failures && !fails) return;
     terminal.say(fmt::format("{:<10} {}{}{}", label_of(result), name,
                              result.note.empty() ? "" : ": ", result.note),
-                 fell_short ? Colour::Red : Colour::Plain);
+                 fails ? Colour::Red : Colour::Plain);
   };
   terminal.say(summary.headline);
   for (const auto& row : summary.builds) {
@@ -111,7 +111,7 @@ void show_merged(Terminal& terminal, const Summary& summary, bool only_failures)
     terminal.say("error: " + problem, Colour::Red);
   }
   if (const Strings excused = summary.excused(); !excused.empty())
-    terminal.say(about_excused(excused), Colour::Yellow);
+    terminal.say(about_quarantine(excused), Colour::Yellow);
   terminal.say((summary.problems.empty() ? "" : "Incomplete: ") + tally(summary.results()),
                summary.passed() ? Colour::Green : Colour::Red);
   terminal.flush();

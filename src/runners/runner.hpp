@@ -7,7 +7,7 @@
 namespace testwake::runners {
 
 struct Runner {
-  // SharedRun::runner.
+  // Batch::runner.
   std::string_view name;
   // Both may throw Error for a report that cannot be read. Without a report, `cases` is null.
   Blame (*blame)(const Invocation&);

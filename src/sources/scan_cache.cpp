@@ -4,8 +4,8 @@
 #include <array>
 #include <bit>
 
-#include "lex/lex.hpp"
 #include "testwake/base/codec.hpp"
+#include "testwake/base/version.hpp"
 
 namespace testwake::sources {
 namespace {
@@ -58,7 +58,7 @@ void ScanCache::open() {
 }
 
 void ScanCache::load(std::string_view name) {
-  auto decoder = Decoder::open(kScanFormat, *loaded_.emplace_back(state_.load(name)));
+  auto decoder = Decoder::open(source_version(), *loaded_.emplace_back(state_.load(name)));
   while (decoder && decoder->more()) {
     if (const auto record = decoder->text(); !record.empty()) entries_.push_back({record});
   }
@@ -128,7 +128,7 @@ void ScanCache::save() {
   if (entries_.size() - settled_ > kMostRecentEntries) save_all();
   std::vector<std::string_view> recent;
   for (size_t at = settled_; at < entries_.size(); ++at) recent.push_back(entries_[at].record);
-  state_.save(kRecentFile, sealed_texts(kScanFormat, std::move(recent)));
+  state_.save(kRecentFile, sealed_texts(source_version(), std::move(recent)));
 }
 
 // Keeps all that this process used, and the newest of the rest.
@@ -144,10 +144,10 @@ void ScanCache::save_all() {
     if (entry.used || at >= oldest_kept) all.push_back(entry.record);
   }
   if (saving_.valid()) saving_.get();
-  saving_ =
-      std::async(std::launch::async, [this, bytes = sealed_texts(kScanFormat, std::move(all))] {
-        state_.save(kSettledFile, bytes);
-      });
+  saving_ = std::async(std::launch::async,
+                       [this, bytes = sealed_texts(source_version(), std::move(all))] {
+                         state_.save(kSettledFile, bytes);
+                       });
   settled_ = entries_.size();
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "testwake/trace/watcher.hpp"
+#include "testwake/trace/tracer.hpp"
 
 namespace testwake::trace {
 

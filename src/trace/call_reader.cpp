@@ -38,7 +38,7 @@ std::string interpreter_of(const std::string& script) {
 
 }  // namespace
 
-void CallReader::lose_sight(std::string cause) {
+void CallReader::mark_incomplete(std::string cause) {
   if (trace_.incomplete.empty()) trace_.incomplete = std::move(cause);
 }
 
@@ -54,7 +54,8 @@ std::optional<std::string> CallReader::memory_at(std::uint64_t address, size_t m
     const iovec remote{reinterpret_cast<void*>(address), size};
     if (process_vm_readv(thread_, &local, 1, &remote, 1, 0) != static_cast<ssize_t>(size)) {
       // With a bad address or a dead caller, the call does nothing either.
-      if (errno != EFAULT && errno != ESRCH) lose_sight("a process's memory could not be read");
+      if (errno != EFAULT && errno != ESRCH)
+        mark_incomplete("a process's memory could not be read");
       return std::nullopt;
     }
     const size_t length = as_text ? strnlen(piece.data(), size) : size;
@@ -71,7 +72,7 @@ std::optional<std::string> CallReader::folder_of(int position) {
                                        ? fmt::format("/proc/{}/cwd", thread_)
                                        : fmt::format("/proc/{}/fd/{}", thread_, descriptor));
   if (!folder && (errno == EACCES || errno == EPERM || errno == ENAMETOOLONG)) {
-    lose_sight("a process's folder could not be read");
+    mark_incomplete("a process's folder could not be read");
   }
   return folder && folder->starts_with('/') ? folder : std::nullopt;
 }
@@ -148,7 +149,7 @@ int CallReader::read(const seccomp_notif& trapped) {
   thread_ = static_cast<pid_t>(trapped.pid);
   const Call* call = call_numbered(trapped.data.arch, trapped.data.nr);
   if (call == nullptr) {
-    lose_sight("a 32-bit program ran");
+    mark_incomplete("a 32-bit program ran");
     signals_.lose_track();
   } else if (call->kind == Kind::Handle) {
     handle(static_cast<int>(trapped.data.args[0]), trapped.data.args[call->flags]);
@@ -163,9 +164,9 @@ int CallReader::read(const seccomp_notif& trapped) {
   } else if (call->kind == Kind::Ring) {
     // Node falls back to plain calls. Another program might skip its tests instead.
     if (program_of(thread_).starts_with("node")) return ENOSYS;
-    lose_sight("a program used io_uring");
+    mark_incomplete("a program used io_uring");
   } else if (call->kind == Kind::Mount) {
-    lose_sight("a program changed its root or its mounts");
+    mark_incomplete("a program changed its root or its mounts");
   } else if (call->kind == Kind::Listen) {
     effect_.may_fail = "it wanted a seccomp listener of its own";
   } else if (const auto file = path_of(call->folder, call->path)) {
@@ -240,7 +241,7 @@ void CallReader::open(const std::string& file, std::uint64_t flags) {
     return paths_.add_to(file);
   }
   if (file.ends_with("/index") && program_of(thread_) == "git" && folder_of(-1) == top_)
-    lose_sight("it asked git which files there are");
+    mark_incomplete("it asked git which files there are");
   // A file opened for both may well be only read. If it is rewritten, its stamp will show that.
   use(file, Way::Read, follow);
 }
@@ -276,7 +277,7 @@ void CallReader::execute(const std::string& file) {
   callers_.forget(thread_);
   if (!files::is_file(file)) return;
   if (std::string hidden = hidden_work_of(path::name(file)); !hidden.empty())
-    lose_sight(std::move(hidden));
+    mark_incomplete(std::move(hidden));
   if (dropped_privileges_ && gains_privileges(file)) {
     effect_ = {fmt::format("{} needs its setuid rights", path::name(file)), true};
   }

@@ -24,7 +24,7 @@ class CallReader {
 
   // The error to fail the call with, or 0 to let it go on.
   int read(const seccomp_notif& trapped);
-  const Watcher::Effect& effect() const { return effect_; }
+  const Tracer::Effect& effect() const { return effect_; }
   bool signals_fail_calls() const { return signals_.can_fail_calls(); }
 
  private:
@@ -40,7 +40,7 @@ class CallReader {
   void execute(const std::string& file);
   void use(const std::string& file, Use::Way way, bool follow);
   void handle(int signal, std::uint64_t action);
-  void lose_sight(std::string cause);
+  void mark_incomplete(std::string cause);
 
   const std::string& top_;
   Trace& trace_;
@@ -48,7 +48,7 @@ class CallReader {
   Callers callers_;
   std::optional<Attribution> attribution_;
   bool dropped_privileges_;
-  Watcher::Effect effect_;
+  Tracer::Effect effect_;
   SignalRisk signals_;
   const seccomp_notif* trapped_ = nullptr;
   pid_t thread_ = 0;

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "testwake/trace/watcher.hpp"
+#include "testwake/trace/tracer.hpp"
 
 namespace testwake::trace {
 

@@ -8,7 +8,7 @@
 
 #include <future>
 
-#include "testwake/trace/watcher.hpp"
+#include "testwake/trace/tracer.hpp"
 
 namespace testwake::trace {
 namespace {
@@ -25,7 +25,7 @@ bool listener_is_granted() {
 
 }  // namespace
 
-bool can_watch() {
+bool can_trace() {
   static const bool possible =
       std::async(std::launch::async, listener_is_granted).get() && unavailable().empty();
   return possible;

@@ -72,7 +72,7 @@ void read_journal_and_job(std::string_view input) {
   for (const auto& name : files::names_in(folder)) write_file(path::join(folder, name), input);
   write_file(path::join(folder, runners::kJournalFile), input);
   runners::read_journal(folder);
-  accepts([&] { runners::read_job(folder).excuse("a", "a.py"); });
+  accepts([&] { runners::read_job(folder).skip_reason("a", "a.py"); });
 }
 
 Strings journals_and_jobs() {

@@ -54,7 +54,7 @@ void read_records(std::string_view input) {
   cache::differences_from(record, small_tree());
   cache::decode_counters(record);
   cache::decode_passes(record);
-  cache::decode_selecting(record);
+  cache::decode_trigger_reads(record);
   cache::decode_output(record);
   cache::project_of_unit_records(record);
   if (auto units = cache::decode_unit_records(record)) {
@@ -79,7 +79,7 @@ Strings some_records() {
       cache::encode_file_list(small_tree()),
       cache::encode(cache::Counters{}),
       cache::encode_passes({{id, reads, reads}}),
-      cache::encode_selecting({{id, seen}}),
+      cache::encode_trigger_reads({{id, seen}}),
       cache::encode_output({"log", result.cases}),
       cache::encode(UnitRecords{seen, {{"", {0}}, {"g", {}, {0}}}, {{"u", "f", id, 1}}, {"v"}}, ""),
       cache::unpacked(cache::pack_cases(result.cases)).value(),
@@ -166,8 +166,8 @@ void read_listing(std::string_view input) {
   StateFolder(scratch("state")).save("listing", sealed(input));
   const git::Listing listing = remembered_listing();
   listing.has_folder("a");
-  const git::Listing moved = git::seen_from(listing, "a");
-  for (const auto& file : moved.entries()) {
+  const git::Listing modified = git::seen_from(listing, "a");
+  for (const auto& file : modified.entries()) {
     listing.find(file.path);
     file.id.hex();
   }

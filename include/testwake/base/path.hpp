@@ -15,6 +15,9 @@ namespace path {
 
 // `folder/relative` with ".", ".." and repeated slashes resolved. An absolute `relative` wins.
 std::string join(std::string_view folder, std::string_view relative);
+// Stands for whatever may lie in the folder, for questions that are asked of files.
+std::string any_file_in(std::string_view folder);
+
 std::string_view parent(std::string_view path);
 std::string_view name(std::string_view path);
 // With its dot, or empty.

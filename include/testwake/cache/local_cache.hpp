@@ -31,12 +31,12 @@ struct LastRun {
 // The first step of a lookup: what a command has been seen to read. The newest sets come first.
 struct KnownReads {
   // Beyond the project's other inputs.
-  std::vector<ReadSet> beyond;
+  std::vector<ReadSet> undeclared_reads;
   // Everything, for reuse.
-  std::vector<ReadSet> whole;
+  std::vector<ReadSet> all_reads;
   // Watching changed how it ran, so it is left unwatched for some runs.
-  std::string unwatchable;
-  unsigned unwatched_runs_left = 0;
+  std::string untraceable;
+  unsigned untraced_runs_left = 0;
 
   bool operator==(const KnownReads&) const = default;
 };
@@ -76,8 +76,8 @@ class LocalCache {
   KnownReads known_reads(const Digest& command) const;
   void store_known_reads(const Digest& command, const KnownReads& reads);
   // The reads that can select a project. Most projects have none, and so no file to open.
-  std::vector<SeenRead> selecting_reads(const Project& project) const;
-  void store_selecting_reads(const Project& project, const std::vector<SeenRead>& reads);
+  std::vector<SeenRead> trigger_reads(const Project& project) const;
+  void store_trigger_reads(const Project& project, const std::vector<SeenRead>& reads);
   // A subject is all of a key but files.
   UnitRecords unit_records(const Digest& subject) const;
   // One at a time among all processes, so that none undoes another's news of a failure.

@@ -18,9 +18,9 @@ struct SharedPass {
   Digest key;
   ReadSet reads;
   // Those that a change could reach without reaching the project's other inputs.
-  ReadSet selecting;
+  ReadSet trigger_reads;
   // All its reads were seen.
-  bool watched = false;
+  bool traced = false;
   bool no_tests = false;
   double seconds = 0;
   std::int64_t stored_ns = 0;
@@ -28,7 +28,7 @@ struct SharedPass {
   Digest output;
 };
 
-class Courier;
+class RequestPool;
 class Envelope;
 
 class SharedCache {
@@ -41,7 +41,7 @@ class SharedCache {
 
   // Where the local cache keeps its copy of a shared pass. A copy counts only while the server and
   // the trusted keys are the same.
-  Digest key_of_copy(const Digest& key) const;
+  Digest mirror_key(const Digest& key) const;
   // Where a `file://` cache really is; else empty.
   const std::string& folder() const { return folder_; }
   const Strings& credential_variables() const { return credential_variables_; }
@@ -52,21 +52,21 @@ class SharedCache {
   void fetch_outputs(const std::vector<std::pair<Digest, Result*>>& wanted);
   std::vector<UnitRecords> unit_records(const std::vector<Digest>& subjects);
   // Sorted.
-  ReadSet selecting_reads(const Project& project);
+  ReadSet trigger_reads(const Project& project);
 
   // These do nothing without the right to write, and never wait. The result's secrets are masked.
   void publish(const Digest& subject, SharedPass pass, const Result& result);
   void withdraw(const Digest& subject);
   // Adds the passes, and removes those of the units that have failed.
   void publish_units(const Digest& subject, UnitRecords news);
-  void note_selecting_reads(const Project& project, const ReadSet& reads, bool watched);
+  void note_trigger_reads(const Project& project, const ReadSet& reads, bool traced);
   // Waits for the uploads.
   void close();
 
  private:
   struct Noted {
     ReadSet reads;
-    bool watched = false;
+    bool traced = false;
   };
 
   SharedCache() = default;
@@ -75,12 +75,12 @@ class SharedCache {
   std::string portable(std::string text) const;
   bool is_private(const Read& read) const;
   std::string output_of(const Result& result) const;
-  void publish_selecting_reads();
+  void publish_trigger_reads();
 
   std::string shown_;
   std::string folder_;
   Digest identity_;
-  Digest selecting_name_;
+  Digest trigger_reads_name_;
   Strings credential_variables_;
   // Absolute folders, and what stands for each in a log.
   std::vector<std::pair<std::string, std::string>> private_folders_;
@@ -91,8 +91,8 @@ class SharedCache {
   double reading_seconds_left_ = 0;
   bool warned_ = false;
   std::shared_ptr<const Envelope> envelope_;
-  std::unique_ptr<Courier> courier_;
-  std::optional<std::map<Digest, std::vector<SeenRead>>> selecting_;
+  std::unique_ptr<RequestPool> requests_;
+  std::optional<std::map<Digest, std::vector<SeenRead>>> trigger_reads_;
   std::map<Digest, Noted> noted_;
 };
 

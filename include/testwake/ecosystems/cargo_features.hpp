@@ -22,6 +22,6 @@ void add_unified_features(Workspace& workspace, const FileTree& tree);
 // The other members of `run` that an invocation must name, for `members` to be built with the
 // features that they have when it names all.
 std::vector<size_t> cargo_companions(const Workspace& workspace, const FileTree& tree,
-                                     const SharedRun& run, const std::vector<size_t>& members);
+                                     const Batch& run, const std::vector<size_t>& members);
 
 }  // namespace testwake::ecosystems

@@ -37,11 +37,11 @@ class Fingerprinter {
     // What to store the result under.
     Fingerprint fingerprint;
     // What moved, if the result must not be stored.
-    std::string moved;
+    std::string modified;
   };
   // For projects that have run since of() was asked about them. `moved` is from a new scan.
   std::vector<Check> recheck(const std::vector<size_t>& projects,
-                             const std::vector<RepoPath>& moved);
+                             const std::vector<RepoPath>& modified);
 
   // Of a file that git does not list, by absolute path.
   Digest file_digest(const std::string& file) { return digests_.of(file); }
@@ -56,7 +56,7 @@ class Fingerprinter {
   std::vector<Digest> file_digests(const Order& order);
   std::vector<Digest> build_digests(const Order& order);
   std::vector<Digest> installed_digests(const Order& order);
-  std::vector<graph::InputGraph::Seed> moved_inputs(const std::vector<RepoPath>& moved);
+  std::vector<graph::InputGraph::Seed> modified_inputs(const std::vector<RepoPath>& modified);
   void add_own_parts(size_t project, NamedDigests& parts);
 
   const Session& session_;

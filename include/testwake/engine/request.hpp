@@ -19,6 +19,8 @@ struct Request {
   std::optional<std::string> base;
   // The change is up to this commit, and not to the work tree.
   std::optional<Digest> commit;
+  // For `run`: the tasks' names, each once, with "test" first if it is among them.
+  Strings tasks{"test"};
   bool all = false;
   Strings projects;
   Strings files;

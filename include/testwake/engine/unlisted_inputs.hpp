@@ -26,7 +26,8 @@ class UnlistedInputs {
   // The groups with more files than can be listed.
   std::vector<graph::InputGraph::DiskGroup> oversized_groups();
   // Adds what has moved since it was first looked at. `moved` is from a new scan.
-  void add_moved(const std::vector<RepoPath>& moved, std::vector<graph::InputGraph::Seed>& seeds);
+  void add_modified(const std::vector<RepoPath>& modified,
+                    std::vector<graph::InputGraph::Seed>& seeds);
 
  private:
   using Listing = std::optional<std::vector<fingerprint::UnlistedFile>>;

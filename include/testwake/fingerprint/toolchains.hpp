@@ -41,7 +41,7 @@ class Toolchains {
   // The programs that a command needs and that are not to be found.
   Strings missing_for(const Command& command);
   // A program that has been written since it was looked at.
-  std::optional<std::string> moved_program() const;
+  std::optional<std::string> modified_program() const;
 
  private:
   const Program& program(const std::string& name, const RepoPath& folder);

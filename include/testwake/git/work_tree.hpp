@@ -48,7 +48,7 @@ class WorkTree {
 
   // Scans again, for the files added, removed or written since, even if written back. If `wanted`
   // is given, only in those folders.
-  std::vector<RepoPath> moved_files(const FolderTest& wanted = nullptr) const;
+  std::vector<RepoPath> modified_files(const FolderTest& wanted = nullptr) const;
 
  private:
   void list_files();

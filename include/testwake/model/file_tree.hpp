@@ -86,7 +86,7 @@ class FileTree {
   Reliance reliance_on(const FileEntry& entry) const;
   void rely_on(const FileEntry& entry, Reliance reliance) const;
   // False if a file that was read had been edited since it was listed, or could not be read.
-  bool held_still() const;
+  bool unchanged() const;
 
  private:
   struct State;

@@ -41,10 +41,10 @@ struct UnitPlan {
 };
 
 // What this machine keeps of a pass from the shared cache.
-struct Borrowed {
+struct RemoteHit {
   Digest key;
   ReadSet reads;
-  ReadSet selecting;
+  ReadSet trigger_reads;
   bool for_reuse = false;
 };
 
@@ -58,13 +58,13 @@ struct Decision {
   // Every key under which a stored result would answer for it now.
   std::vector<Digest> keys;
   Reusing reusing = Reusing::Nothing;
-  std::optional<Borrowed> borrowed;
+  std::optional<RemoteHit> borrowed;
   // Null unless its units have been looked up.
   std::shared_ptr<const UnitPlan> units;
   // Nothing unless shards split it by unit.
   std::optional<UnitShare> unit_share;
   // Why its reads will not be watched; empty if they will.
-  std::string unwatched;
+  std::string untraced;
   // From its last run.
   std::optional<double> expected_seconds;
   // The variables that were all that kept it from a cached result.
@@ -102,7 +102,7 @@ struct Outcome {
   double seconds = 0;
   // The files and folders that its commands were seen to write. Sorted.
   std::vector<RepoPath> written;
-  bool was_all_watched = true;
+  bool was_all_traced = true;
 
   bool has_written(std::string_view file) const;
 };

@@ -49,7 +49,7 @@ enum class Reuse : std::uint8_t { Off, Observe, On };
 // The finest part of a project that is run apart, where its runner can.
 enum class Unit : std::uint8_t { Project, File, Test };
 
-struct WatchSettings {
+struct TraceSettings {
   bool trace = true;
   Reuse reuse = Reuse::Off;
   double audit = 0.02;

@@ -32,7 +32,7 @@ struct RegistryEntry {
   Strings locks;
   std::optional<double> timeout;
   std::optional<unsigned> retries;
-  WatchSettings watch;
+  TraceSettings tracing;
 };
 
 // `[runs.NAME]`: one command that tests whichever of several projects need it.
@@ -58,6 +58,7 @@ struct CacheSettings {
   Written remote;
   double remote_timeout_seconds = 10;
   bool share_logs = false;
+  bool share_outputs = false;
   std::vector<Written> trusted_keys;
 };
 
@@ -73,7 +74,7 @@ struct Registry {
   std::vector<Written> quarantine;
   EnvSettings env;
   CacheSettings cache;
-  WatchSettings watch;
+  TraceSettings tracing;
   std::vector<RegistryEntry> entries;
   std::vector<RegistryRun> runs;
 };

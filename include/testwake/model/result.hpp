@@ -70,10 +70,10 @@ struct Result {
 };
 
 // Its tests failed or timed out, in quarantine.
-bool is_excused(const Result& result);
+bool failed_in_quarantine(const Result& result);
 // A failure that fails the run.
 bool is_fatal(const Result& result);
 // That, or cancelled.
-bool falls_short(const Result& result);
+bool fails_run(const Result& result);
 
 }  // namespace testwake

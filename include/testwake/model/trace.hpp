@@ -66,7 +66,7 @@ struct Trace {
   // Why reads may be missing; empty if none are.
   std::string incomplete;
   // Why this command should not be watched again.
-  std::string unwatchable;
+  std::string untraceable;
   // What a runner's adapter has named, and which of them needs which.
   Strings contexts{std::string(marks::kShared), std::string(marks::kSearch),
                    std::string(marks::kServing)};

@@ -24,7 +24,7 @@ struct Origin {
 };
 
 // One invocation that tests several projects.
-struct SharedRun {
+struct Batch {
   // Whose output this is, for telling which members failed, as src/runners names it; else empty.
   std::string runner;
   RepoPath folder;
@@ -37,11 +37,11 @@ struct SharedRun {
   bool may_stop_early = false;
 
   std::string line_for(const Strings& members) const;
-  bool operator==(const SharedRun&) const = default;
+  bool operator==(const Batch&) const = default;
 };
 
 struct Membership {
-  SharedRun run;
+  Batch run;
   // Shell text that asks the run for this member, such as `-p core`.
   std::string words;
   // What the runner calls this member in its output. For one that names files: its folder.
@@ -127,9 +127,13 @@ struct Project {
   Strings locks;
   std::optional<double> timeout;
   std::optional<unsigned> retries;
-  WatchSettings watch;
+  TraceSettings tracing;
   // A failure of its tests does not fail the run.
   bool quarantined = false;
+  // Globs from the workspace root for what its build makes. Nothing unless the registry gives them.
+  std::optional<Strings> build_outputs;
+  // Nothing that the repository declares has its build come before any test.
+  bool build_is_guessed = false;
 };
 
 struct Workspace {

@@ -14,7 +14,7 @@ std::string build_title(std::string_view project);
 // The project's name, unless its build is that of its whole workspace.
 std::string what_is_built(const Project& project);
 // Names every one of the projects that failed in quarantine.
-std::string about_excused(const Strings& names);
+std::string about_quarantine(const Strings& names);
 
 void show_plan(Terminal& terminal, const Plan& plan, bool with_unaffected);
 void show_merged(Terminal& terminal, const Summary& summary, bool only_failures);

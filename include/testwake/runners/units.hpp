@@ -30,8 +30,8 @@ struct UnitJob {
   std::vector<RepoPath> listed;
 
   // The journal's word for a unit that need not run; empty if it has to.
-  std::string_view excuse(const std::string& name, const RepoPath& file) const;
-  bool excuses_any() const { return !reused.empty() || !only.empty() || share; }
+  std::string_view skip_reason(const std::string& name, const RepoPath& file) const;
+  bool skips_any() const { return !reused.empty() || !only.empty() || share; }
 };
 
 struct Journal {
@@ -60,21 +60,19 @@ struct Recognition {
   // The adapters that may come to be needed.
   Strings adapters;
   // Why there are none.
-  std::string obstacle;
+  std::string unsupported_reason;
   // Its runner has no unit below the project.
   bool is_one_unit = false;
 };
 
 // Follows the line through package scripts, Makefiles and script files. Folders are absolute.
 Recognition recognise(const std::string& line, const std::string& folder, const std::string& root);
-// Changes with whatever gives records their meaning.
-Digest adapters_version();
 // Fills the empty `folder`, and makes `run` lead to it. Throws Error.
 void hand_over(const UnitJob& job, const Strings& chosen, const std::string& folder,
                process::ShellRun& run);
 Journal read_journal(const std::string& folder);
 
 // The exit code, if this process was started in place of a runner. `arguments` start with its name.
-std::optional<int> stand_in(const Strings& arguments, const Environment& environment);
+std::optional<int> run_as_shim(const Strings& arguments, const Environment& environment);
 
 }  // namespace testwake::runners

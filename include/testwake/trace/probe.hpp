@@ -3,6 +3,6 @@
 namespace testwake::trace {
 
 // Whether a command could be watched here, learned without running one.
-bool can_watch();
+bool can_trace();
 
 }  // namespace testwake::trace

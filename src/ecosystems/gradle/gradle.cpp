@@ -20,7 +20,7 @@ std::string invocation(const FileTree& tree, std::string_view folder) {
 Command command_for(const FileTree& tree, const Settings& settings, const Module& module) {
   // Started in a module's folder, Gradle finds the module whatever its name.
   if (module.is_guessed) return {invocation(tree, module.folder) + " check", module.folder};
-  const SharedRun run{"gradle", settings.folder, invocation(tree, settings.folder) + " {members}"};
+  const Batch run{"gradle", settings.folder, invocation(tree, settings.folder) + " {members}"};
   const std::string task = shell::quote((module.path == ":" ? "" : module.path) + ":check");
   return {run.line_for({task}), settings.folder, Membership{run, task, module.path}};
 }

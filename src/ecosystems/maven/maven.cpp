@@ -260,7 +260,7 @@ class Discovery {
     if (top.modules.empty()) return {start + " verify", pom.folder};
     const auto [modules, profiles] = selection(at);
     if (!profiles.empty()) start += " -P " + shell::quote(text::join(profiles, ","));
-    const SharedRun run{"maven", top.folder, start + " -fae -pl {members} -am verify", ","};
+    const Batch run{"maven", top.folder, start + " -fae -pl {members} -am verify", ","};
     const std::string& name = pom.root["name"].text;
     const Membership member{run, text::join(modules, ","),
                             plain(pom, name.empty() ? pom.root["artifactId"].text : name)};

@@ -24,7 +24,7 @@ bool has_usual_name(std::string_view file) {
           !text::is_one_of(path::extension(file), {".json", ".snap", ".yml", ".yaml", ".py"}));
 }
 
-SharedRun shared_run(const RepoPath& root, const RunnerCall& call, const RunnerConfig& config) {
+Batch shared_run(const RepoPath& root, const RunnerCall& call, const RunnerConfig& config) {
   const auto has_option = [&](std::string_view option) {
     return std::any_of(call.arguments.begin(), call.arguments.end(),
                        [&](const std::string& word) { return word.starts_with(option); });
@@ -44,7 +44,7 @@ SharedRun shared_run(const RepoPath& root, const RunnerCall& call, const RunnerC
 
 class Narrowing {
  public:
-  Narrowing(const FileTree& tree, const RunnerConfig& config, SharedRun run)
+  Narrowing(const FileTree& tree, const RunnerConfig& config, Batch run)
       : tree_(tree), config_(config), run_(std::move(run)) {
     for (const auto* file : tree.under(run_.folder)) {
       if (may_be_test(*file)) files_.push_back(file->path);
@@ -122,7 +122,7 @@ class Narrowing {
 
   const FileTree& tree_;
   const RunnerConfig& config_;
-  SharedRun run_;
+  Batch run_;
   std::vector<std::string_view> files_;
 };
 

@@ -180,7 +180,7 @@ class Narrowing {
   }
 
   void assign(bool stays_whole) {
-    const SharedRun run{"pytest", root_.path, call_.line + " {members}"};
+    const Batch run{"pytest", root_.path, call_.line + " {members}"};
     const auto references = root_files(tree_, top_, packages_);
     for (size_t at = 0; at < members_.size(); ++at) {
       Package& member = packages_[members_[at].package];

@@ -251,7 +251,7 @@ void add_unified_features(Workspace& workspace, const FileTree& tree) {
 }
 
 std::vector<size_t> cargo_companions(const Workspace& workspace, const FileTree& tree,
-                                     const SharedRun& run, const std::vector<size_t>& members) {
+                                     const Batch& run, const std::vector<size_t>& members) {
   if (run.runner != "cargo") return {};
   const rust::RunMembers all = rust::cargo_runs(workspace)[run.folder];
   if (all.size() < 2) return {};

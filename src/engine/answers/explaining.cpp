@@ -75,9 +75,9 @@ Strings explain_cache(const Session& session, Fingerprinter& fingerprinter, cons
   } else if (last) {
     lines = differences(session, fingerprinter, project, *now.fingerprint, *last);
   }
-  if (!now.unwatched.empty()) {
+  if (!now.untraced.empty()) {
     lines.push_back(
-        fmt::format("It runs unwatched, on its declared inputs, because {}.", now.unwatched));
+        fmt::format("It runs unwatched, on its declared inputs, because {}.", now.untraced));
   } else if (last && !last->unseen.empty()) {
     lines.push_back(
         fmt::format("Its last run was wholly or partly unwatched, because {}.", last->unseen));

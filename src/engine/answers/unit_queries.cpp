@@ -14,7 +14,7 @@ struct FoundRecords {
 
 FoundRecords nearest_records(const Session& session, Fingerprinter& fingerprinter, size_t project) {
   const Project& own = session.workspace->projects[project];
-  if (!session.cache || own.watch.unit == Unit::Project || own.tests.empty()) return {};
+  if (!session.cache || own.tracing.unit == Unit::Project || own.tests.empty()) return {};
   if (const auto fingerprint = fingerprinter.of({project}).front()) {
     const Digest subject = unit_subject(own, *fingerprint);
     UnitRecords records = std::move(find_unit_records(session, {subject}).front());

@@ -90,7 +90,7 @@ Workspace remembered_workspace(const StateFolder& state, std::string_view name,
   }
   log::debug("finding the projects anew");
   Workspace workspace = load_workspace(tree, registry, scans);
-  if (const auto marks = now && tree.held_still() ? marks_of(tree, scans) : std::nullopt) {
+  if (const auto marks = now && tree.unchanged() ? marks_of(tree, scans) : std::nullopt) {
     state.save(name, sealed_texts(kMemoryFormat, {version, *marks, encode(workspace)}));
   }
   return workspace;

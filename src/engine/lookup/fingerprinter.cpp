@@ -8,6 +8,7 @@
 
 #include "../selection/selection.hpp"
 #include "testwake/base/log.hpp"
+#include "testwake/base/version.hpp"
 #include "testwake/ci/systems.hpp"
 #include "testwake/fingerprint/variables.hpp"
 #include "testwake/git/repository.hpp"
@@ -18,7 +19,6 @@ namespace {
 using graph::InputGraph;
 using graph::NodeId;
 
-constexpr std::string_view kKeyFormat = "testwake key 1";
 constexpr std::string_view kInstalledPart = "installed packages";
 
 const Digest& platform() {
@@ -54,7 +54,7 @@ void set_part(NamedDigests& parts, std::string_view name, const Digest& digest) 
 }  // namespace
 
 Digest digest_of(const NamedDigests& parts) {
-  std::string joined(kKeyFormat);
+  std::string joined(source_version());
   for (const auto& [name, digest] : parts) joined.append(name).append(1, '\0').append(digest.raw());
   return Digest::of(joined);
 }
@@ -73,6 +73,7 @@ NamedDigests command_parts(const Session& session, const Project& project) {
   parts["extra arguments"] = arguments.finish();
   parts["namespace"] = Digest::of(session.place.registry.cache.name_space);
   parts["platform"] = platform();
+  parts["testwake's version"] = Digest::of(source_version());
   return parts;
 }
 
@@ -232,23 +233,24 @@ std::vector<std::optional<Fingerprint>> Fingerprinter::of(const std::vector<size
   return found;
 }
 
-std::vector<InputGraph::Seed> Fingerprinter::moved_inputs(const std::vector<RepoPath>& moved) {
+std::vector<InputGraph::Seed> Fingerprinter::modified_inputs(
+    const std::vector<RepoPath>& modified) {
   const Graphed today{session_.tree(), *session_.workspace, session_.graph};
   std::vector<InputGraph::Seed> seeds;
-  for (const auto& file : moved) {
+  for (const auto& file : modified) {
     today.graph.add_seeds(file, InputGraph::Lockfiles::Whole, seeds);
     if (today.tree.has_file(file)) add_feature_seeds(today, file, seeds);
   }
-  unlisted_.add_moved(moved, seeds);
+  unlisted_.add_modified(modified, seeds);
   return seeds;
 }
 
 std::vector<Fingerprinter::Check> Fingerprinter::recheck(const std::vector<size_t>& projects,
-                                                         const std::vector<RepoPath>& moved) {
+                                                         const std::vector<RepoPath>& modified) {
   const InputGraph& graph = session_.graph;
-  const auto reasons = graph.reach(moved_inputs(moved));
+  const auto reasons = graph.reach(modified_inputs(modified));
   const auto installed = installed_digests(graph.order_for(projects));
-  const auto program = toolchains_.moved_program();
+  const auto program = toolchains_.modified_program();
   std::vector<Check> checks;
   for (const size_t project : projects) {
     Check check{fingerprints_[project], program.value_or(reasons[project].subject)};
@@ -259,7 +261,7 @@ std::vector<Fingerprinter::Check> Fingerprinter::recheck(const std::vector<size_
       set_part(parts, kInstalledPart, now);
       check.fingerprint.key = digest_of(parts);
     } else if (before->second != now) {
-      check.moved = "the " + before->first;
+      check.modified = "the " + before->first;
     }
     checks.push_back(std::move(check));
   }

@@ -22,7 +22,7 @@ bool is_drawn(double share) {
   return std::bernoulli_distribution(share)(random);
 }
 
-bool stands_for_this_run(const Result& cached, const Request& request, const Project& project) {
+bool satisfies_limits(const Result& cached, const Request& request, const Project& project) {
   const auto timeout = request.timeout ? request.timeout : project.timeout;
   if (timeout && cached.seconds > *timeout) return false;
   return cached.status != Status::Failed ||
@@ -43,10 +43,10 @@ Strings differing_names(const NamedDigests& one, const NamedDigests& other) {
   return names;
 }
 
-std::string unwatched_reason(const Session& session, const Project& project,
-                             const std::vector<Command>& commands) {
+std::string untraced_reason(const Session& session, const Project& project,
+                            const std::vector<Command>& commands) {
   if (!session.cache) return "the cache is off";
-  if (!project.watch.trace) return "it has `trace = false`";
+  if (!project.tracing.trace) return "it has `trace = false`";
   for (const auto& command : commands) {
     if (!text::has(command.line, "gradle")) continue;
     for (const auto& words : shell::commands(command.line)) {
@@ -71,11 +71,11 @@ void Lookup::decide(const std::vector<Open>& open) {
 }
 
 void Lookup::ask_local_cache(const Project& project, Decision& decision) {
-  decision.unwatched = unwatched_reason(session_, project, project.tests);
+  decision.untraced = untraced_reason(session_, project, project.tests);
   if (!session_.cache) return;
   const auto known = session_.cache->known_reads(digest_of(command_parts(session_, project)));
-  if (decision.unwatched.empty() && known.unwatched_runs_left > 0)
-    decision.unwatched = known.unwatchable;
+  if (decision.untraced.empty() && known.untraced_runs_left > 0)
+    decision.untraced = known.untraceable;
   if (!decision.fingerprint) return;
   const auto answers = [&](const Digest& key) {
     decision.keys.push_back(key);
@@ -83,18 +83,18 @@ void Lookup::ask_local_cache(const Project& project, Decision& decision) {
     if (cached) decision.result = std::move(*cached);
     return cached.has_value();
   };
-  if (!project.watch.trace && answers(decision.fingerprint->key)) return;
-  for (const auto& set : known.beyond) {
-    if (!project.watch.trace) break;
+  if (!project.tracing.trace && answers(decision.fingerprint->key)) return;
+  for (const auto& set : known.undeclared_reads) {
+    if (!project.tracing.trace) break;
     const Digest key = widened_key(*decision.fingerprint, states_.of(project, set));
     if (answers(key)) return;
-    if (!covers_what_is_known(session_.cache->selecting_reads(project), set)) {
+    if (!covers_what_is_known(session_.cache->trigger_reads(project), set)) {
       decision.keys.push_back(provisional_key(key));
     } else if (answers(provisional_key(key))) {
       return;
     }
   }
-  if (project.watch.trace) consider_reuse(project, known.whole, decision);
+  if (project.tracing.trace) consider_reuse(project, known.all_reads, decision);
   if (!decision.result.cached) compare_with_last_run(project, decision);
 }
 
@@ -103,14 +103,14 @@ std::optional<Result> Lookup::first_answer(const Project& project, const Digest&
   for (size_t at = 0; at < keys.size() && replays_; ++at) {
     auto cached = session_.cache->find(keys[at]);
     if (!cached) cached = copy_of_shared_pass(subject, keys[at]);
-    if (cached && stands_for_this_run(*cached, session_.request, project)) return cached;
+    if (cached && satisfies_limits(*cached, session_.request, project)) return cached;
   }
   return std::nullopt;
 }
 
 std::optional<Result> Lookup::copy_of_shared_pass(const Digest& subject, const Digest& key) const {
   if (!session_.shared) return std::nullopt;
-  auto copy = session_.cache->find(session_.shared->key_of_copy(key));
+  auto copy = session_.cache->find(session_.shared->mirror_key(key));
   if (!copy || session_.cache->has_failed(subject)) return std::nullopt;
   copy->note = kSharedNote;
   // Members with the same empty log would be said to share their output.
@@ -122,7 +122,8 @@ std::optional<Result> Lookup::copy_of_shared_pass(const Digest& subject, const D
 
 // Someone who asks for a failure to be run again wants a run.
 bool Lookup::may_reuse(const Project& project) const {
-  return project.watch.trace && project.watch.reuse != Reuse::Off && !session_.request.retry_failed;
+  return project.tracing.trace && project.tracing.reuse != Reuse::Off &&
+         !session_.request.retry_failed;
 }
 
 // The keys are gathered even with reuse off, so that a failure removes the passes under them.
@@ -139,11 +140,11 @@ void Lookup::consider_reuse(const Project& project, const std::vector<ReadSet>& 
 }
 
 void Lookup::offer_reuse(const Project& project, Result passed, Decision& decision) const {
-  if (project.watch.reuse == Reuse::Observe) {
+  if (project.tracing.reuse == Reuse::Observe) {
     decision.reusing = Reusing::Observed;
   } else if (session_.cache->is_suspended(project)) {
     decision.reusing = Reusing::Nothing;
-  } else if (is_drawn(project.watch.audit)) {
+  } else if (is_drawn(project.tracing.audit)) {
     decision.reusing = Reusing::Audited;
   } else {
     decision.reusing = Reusing::Reused;

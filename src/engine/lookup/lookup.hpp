@@ -14,11 +14,11 @@ Strings differing_names(const NamedDigests& one, const NamedDigests& other);
 bool is_drawn(double share);
 
 // Why these commands of a project are not watched; empty if they are.
-std::string unwatched_reason(const Session& session, const Project& project,
-                             const std::vector<Command>& commands);
+std::string untraced_reason(const Session& session, const Project& project,
+                            const std::vector<Command>& commands);
 
 // A result from a run under other limits may not be what this run would see.
-bool stands_for_this_run(const Result& cached, const Request& request, const Project& project);
+bool satisfies_limits(const Result& cached, const Request& request, const Project& project);
 
 // What the shared cache keeps a project's reusable passes under.
 inline Digest reuse_subject(const Fingerprint& fingerprint) { return reuse_key(fingerprint, {}); }
@@ -59,7 +59,7 @@ class Lookup {
   void ask_shared_cache(const std::vector<Open>& open);
   const cache::SharedPass* take_shared_pass(const Question& question,
                                             const std::vector<cache::SharedPass>& passes);
-  bool knows_as_much(const Question& question, const cache::SharedPass& pass) const;
+  bool covers_local_reads(const Question& question, const cache::SharedPass& pass) const;
 
   const Session& session_;
   Fingerprinter& fingerprinter_;

@@ -114,8 +114,8 @@ Strings ReadStates::shown_names(const RepoPath& folder, Strings names, const Rea
   return names;
 }
 
-Digest widened_key(const Fingerprint& fingerprint, const std::vector<SeenRead>& beyond) {
-  return key_of("widened", fingerprint.key, beyond);
+Digest widened_key(const Fingerprint& fingerprint, const std::vector<SeenRead>& undeclared_reads) {
+  return key_of("widened", fingerprint.key, undeclared_reads);
 }
 
 Digest provisional_key(const Digest& widened) { return key_of("provisional", widened, {}); }
@@ -126,10 +126,10 @@ bool covers(const ReadSet& reads, const Read& read) {
           std::binary_search(reads.begin(), reads.end(), Read{read.path, Kind::Content}));
 }
 
-Digest reuse_key(const Fingerprint& fingerprint, const std::vector<SeenRead>& whole) {
+Digest reuse_key(const Fingerprint& fingerprint, const std::vector<SeenRead>& all_reads) {
   NamedDigests rest = fingerprint.parts;
   rest.erase(std::string(kFilesPart));
-  return key_of("reuse", digest_of(rest), whole);
+  return key_of("reuse", digest_of(rest), all_reads);
 }
 
 }  // namespace testwake::engine

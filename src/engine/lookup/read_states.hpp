@@ -30,12 +30,12 @@ class ReadStates {
 };
 
 // For a project's inputs and what it reads beyond them.
-Digest widened_key(const Fingerprint& fingerprint, const std::vector<SeenRead>& beyond);
+Digest widened_key(const Fingerprint& fingerprint, const std::vector<SeenRead>& undeclared_reads);
 // Where the local cache keeps a result whose reads may have been more than its key covers.
 Digest provisional_key(const Digest& widened);
 // Whether a key made from `reads` changes with what `read` gives.
 bool covers(const ReadSet& reads, const Read& read);
 // For what it reads, whatever its other input files hold.
-Digest reuse_key(const Fingerprint& fingerprint, const std::vector<SeenRead>& whole);
+Digest reuse_key(const Fingerprint& fingerprint, const std::vector<SeenRead>& all_reads);
 
 }  // namespace testwake::engine

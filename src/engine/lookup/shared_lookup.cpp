@@ -50,13 +50,13 @@ const cache::SharedPass* Lookup::take_shared_pass(const Question& question,
   if (decision.result.cached || !decision.fingerprint) return nullptr;
   const Fingerprint& fingerprint = *decision.fingerprint;
   for (const auto& pass : passes) {
-    if (!knows_as_much(question, pass)) continue;
+    if (!covers_local_reads(question, pass)) continue;
     const auto seen = states_.of(project, pass.reads);
-    const Digest key = question.for_reuse    ? reuse_key(fingerprint, seen)
-                       : project.watch.trace ? widened_key(fingerprint, seen)
-                                             : fingerprint.key;
+    const Digest key = question.for_reuse      ? reuse_key(fingerprint, seen)
+                       : project.tracing.trace ? widened_key(fingerprint, seen)
+                                               : fingerprint.key;
     Result result = result_of(pass);
-    if (key != pass.key || !stands_for_this_run(result, session_.request, project)) continue;
+    if (key != pass.key || !satisfies_limits(result, session_.request, project)) continue;
     if (question.for_reuse) {
       offer_reuse(project, std::move(result), decision);
       if (!decision.result.cached) return nullptr;
@@ -66,10 +66,10 @@ const cache::SharedPass* Lookup::take_shared_pass(const Question& question,
     }
     decision.missed_by_variables.clear();
     // A pass does not say whether its run was shared.
-    const bool is_provisional = project.watch.trace && !question.for_reuse &&
-                                (!pass.watched || project.tests.front().membership);
-    decision.borrowed = {is_provisional ? provisional_key(key) : key, pass.reads, pass.selecting,
-                         question.for_reuse};
+    const bool is_provisional = project.tracing.trace && !question.for_reuse &&
+                                (!pass.traced || project.tests.front().membership);
+    decision.borrowed = {is_provisional ? provisional_key(key) : key, pass.reads,
+                         pass.trigger_reads, question.for_reuse};
     return &pass;
   }
   return nullptr;
@@ -77,25 +77,25 @@ const cache::SharedPass* Lookup::take_shared_pass(const Question& question,
 
 // A pass stands in for a run here, so its key must cover all that this machine knows the tests to
 // read, or would learn by running them.
-bool Lookup::knows_as_much(const Question& question, const cache::SharedPass& pass) const {
+bool Lookup::covers_local_reads(const Question& question, const cache::SharedPass& pass) const {
   const Project& project = *question.project;
   const auto plausible = [&](const Read& read) { return could_be_recorded(session_, read); };
   if (!std::all_of(pass.reads.begin(), pass.reads.end(), plausible) ||
-      !std::all_of(pass.selecting.begin(), pass.selecting.end(), plausible)) {
+      !std::all_of(pass.trigger_reads.begin(), pass.trigger_reads.end(), plausible)) {
     return false;
   }
-  if (!project.watch.trace) return true;
+  if (!project.tracing.trace) return true;
   const cache::LocalCache& local = session_.cache.value();
   ReadSet known;
-  if (!pass.watched) {
+  if (!pass.traced) {
     const auto last = local.last_run(project);
-    const bool would_see_all = question.decision->unwatched.empty() &&
-                               (!last || last->unseen.empty()) && trace::can_watch();
+    const bool would_see_all = question.decision->untraced.empty() &&
+                               (!last || last->unseen.empty()) && trace::can_trace();
     if (would_see_all || question.for_reuse) return false;
-    known = session_.shared->selecting_reads(project);
+    known = session_.shared->trigger_reads(project);
   }
-  for (auto& seen : local.selecting_reads(project)) {
-    if (seen.age == 0 || !pass.watched) known.push_back(std::move(seen.read));
+  for (auto& seen : local.trigger_reads(project)) {
+    if (seen.age == 0 || !pass.traced) known.push_back(std::move(seen.read));
   }
   return std::all_of(known.begin(), known.end(),
                      [&](const Read& read) { return covers(pass.reads, read); });

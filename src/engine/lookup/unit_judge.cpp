@@ -22,8 +22,7 @@ std::vector<bool> differing(const UnitRecords& records, const Digest& subject,
 Digest unit_subject(const Project& project, const Fingerprint& fingerprint) {
   return Hasher()
       .field(reuse_subject(fingerprint).raw())
-      .field(project.watch.unit == Unit::Test ? "test" : "file")
-      .field(runners::adapters_version().raw())
+      .field(project.tracing.unit == Unit::Test ? "test" : "file")
       .finish();
 }
 

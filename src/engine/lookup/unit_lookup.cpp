@@ -38,12 +38,12 @@ class UnitPlanner {
  public:
   UnitPlanner(const Session& session, bool replays, const Lookup::Open& open)
       : session_(session), project_(*open.project), decision_(*open.decision) {
-    if (project_.watch.reuse == Reuse::Off) {
-      obstacle_ = "reuse is off";
+    if (project_.tracing.reuse == Reuse::Off) {
+      unsupported_reason_ = "reuse is off";
     } else if (!replays || session.request.retry_failed) {
-      obstacle_ = "this run reuses nothing";
-    } else if (project_.watch.reuse == Reuse::On && session.cache->is_suspended(project_)) {
-      obstacle_ = "a failed audit has suspended reuse";
+      unsupported_reason_ = "this run reuses nothing";
+    } else if (project_.tracing.reuse == Reuse::On && session.cache->is_suspended(project_)) {
+      unsupported_reason_ = "a failed audit has suspended reuse";
     }
   }
 
@@ -85,10 +85,10 @@ class UnitPlanner {
     const auto run = [&](Reusing reusing, const std::string& reason) {
       return UnitResult{pass.name, pass.file, Verdict::Run, pass.seconds, reusing, reason};
     };
-    if (!obstacle_.empty()) return run(Reusing::Nothing, obstacle_);
-    if (project_.watch.reuse == Reuse::Observe)
+    if (!unsupported_reason_.empty()) return run(Reusing::Nothing, unsupported_reason_);
+    if (project_.tracing.reuse == Reuse::Observe)
       return run(Reusing::Observed, "reuse only observes");
-    if (decision_.reusing == Reusing::Audited || is_drawn(project_.watch.audit))
+    if (decision_.reusing == Reusing::Audited || is_drawn(project_.tracing.audit))
       return run(Reusing::Audited, "it was drawn for the audit");
     return as_reused(pass);
   }
@@ -97,13 +97,13 @@ class UnitPlanner {
   const Project& project_;
   const Decision& decision_;
   // Why no unit may be reused.
-  std::string obstacle_;
+  std::string unsupported_reason_;
 };
 
 }  // namespace
 
 bool keeps_unit_records(const Project& project, const Decision& decision) {
-  return project.watch.unit != Unit::Project && project.watch.trace && decision.fingerprint;
+  return project.tracing.unit != Unit::Project && project.tracing.trace && decision.fingerprint;
 }
 
 void decide_units(const Session& session, ReadStates& states, bool replays,

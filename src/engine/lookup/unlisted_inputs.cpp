@@ -86,9 +86,9 @@ std::vector<graph::InputGraph::DiskGroup> UnlistedInputs::oversized_groups() {
   return groups;
 }
 
-void UnlistedInputs::add_moved(const std::vector<RepoPath>& moved,
-                               std::vector<graph::InputGraph::Seed>& seeds) {
-  std::vector<RepoPath> env_files = moved;
+void UnlistedInputs::add_modified(const std::vector<RepoPath>& modified,
+                                  std::vector<graph::InputGraph::Seed>& seeds) {
+  std::vector<RepoPath> env_files = modified;
   std::erase_if(env_files,
                 [](const RepoPath& file) { return !path::name(file).starts_with(".env"); });
   // A symlink's own stamp says nothing of its target.

@@ -17,7 +17,7 @@ git::FolderTest folders_of_inputs(const Session& session, const std::vector<size
       add(entry.path);
   }
   for (const Observation* observation : observations) {
-    for (const auto& [read, first] : observation->first_seen) add(read.path + "/-");
+    for (const auto& [read, first] : observation->first_seen) add(path::any_file_in(read.path));
   }
   return [folders](std::string_view folder) { return folders->contains(folder); };
 }

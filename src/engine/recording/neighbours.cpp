@@ -11,7 +11,7 @@ const std::vector<size_t>& Neighbours::listed_by(const std::shared_ptr<const Tra
   for (const auto& [from_top, traced] : build->paths) {
     if (!was_used(traced, Use::Way::List)) continue;
     const RepoPath folder = path::relative(from_top, session_.place.checkout.prefix);
-    for (const size_t holder : index_->around(path::join(folder, "-"))) {
+    for (const size_t holder : index_->around(path::any_file_in(folder))) {
       if (plan_.decisions[holder].result.status == Status::Run) known->second.push_back(holder);
     }
   }
@@ -19,7 +19,7 @@ const std::vector<size_t>& Neighbours::listed_by(const std::shared_ptr<const Tra
   return known->second;
 }
 
-std::vector<size_t> Neighbours::of(const WatchedRun& run) {
+std::vector<size_t> Neighbours::of(const TracedRun& run) {
   std::vector<size_t> projects;
   for (const auto& build : run.builds) {
     for (const size_t project : listed_by(build)) {
@@ -30,7 +30,7 @@ std::vector<size_t> Neighbours::of(const WatchedRun& run) {
   return projects;
 }
 
-std::optional<size_t> Neighbours::still_testing(const WatchedRun& run) {
+std::optional<size_t> Neighbours::still_testing(const TracedRun& run) {
   for (const size_t project : of(run)) {
     if (!ended_.contains(project)) return project;
   }

@@ -17,11 +17,11 @@ class Neighbours {
 
   void note_end(size_t project) { ended_.insert(project); }
   // One of them whose tests are yet to end.
-  std::optional<size_t> still_testing(const WatchedRun& run);
+  std::optional<size_t> still_testing(const TracedRun& run);
 
  private:
   const std::vector<size_t>& listed_by(const std::shared_ptr<const Trace>& build);
-  std::vector<size_t> of(const WatchedRun& run);
+  std::vector<size_t> of(const TracedRun& run);
 
   const Session& session_;
   const Plan& plan_;

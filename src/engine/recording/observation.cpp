@@ -31,7 +31,7 @@ class Inputs {
   // A folder goes with what is in it: as a file, a sibling's would be one of the folder above.
   bool have(const RepoPath& file) {
     if (reached_.empty()) reached_ = graph_.reached_from(projects_);
-    return graph_.reaches(reached_, tree_.has_folder(file) ? path::join(file, "-") : file,
+    return graph_.reaches(reached_, tree_.has_folder(file) ? path::any_file_in(file) : file,
                           graph::InputGraph::Lockfiles::Narrowed);
   }
 
@@ -44,7 +44,7 @@ class Inputs {
 
 class ReadSorter {
  public:
-  ReadSorter(const Session& session, size_t project, const WatchedRun& run,
+  ReadSorter(const Session& session, size_t project, const TracedRun& run,
              const std::vector<SeenRead>& earlier)
       : session_(session),
         tree_(session.tree()),
@@ -62,17 +62,18 @@ class ReadSorter {
         !found_.unseen.empty() || (run_.members.size() > 1 && !run_.is_attributed());
     if (found_.is_provisional) {
       for (const auto& seen : earlier_) {
-        if (seen.age <= kOldestRead) add_beyond(seen.read, !found_.unseen.empty());
+        if (seen.age <= kOldestRead) add_undeclared(seen.read, !found_.unseen.empty());
       }
     }
-    for (auto* reads : {&found_.beyond, &found_.selecting, &whole_}) outputs_.add_listed_to(*reads);
-    sort_unique(found_.undeclared);
-    for (const auto& read : whole_) {
+    for (auto* reads : {&found_.undeclared_reads, &found_.trigger_reads, &all_reads_})
+      outputs_.add_listed_to(*reads);
+    sort_unique(found_.missing_inputs);
+    for (const auto& read : all_reads_) {
       if (run_.is_attributed() && (read.kind == Kind::Output || read.kind == Kind::Program))
         found_.by_use.emplace_back(Use{}, read);
     }
     if (!found_.is_provisional || (found_.unseen.empty() && is_in_a_reactor()))
-      found_.whole = std::move(whole_);
+      found_.all_reads = std::move(all_reads_);
     return std::move(found_);
   }
 
@@ -88,21 +89,23 @@ class ReadSorter {
       // One that has gone was a temporary file.
       if (program.starts_with('/') && !files::is_file(program)) continue;
       const bool in_home = home.size() > 1 && path::within(program, home);
-      whole_.push_back({in_home ? "~/" + path::relative(program, home) : program, Kind::Program});
-      found_.beyond.push_back(whole_.back());
+      all_reads_.push_back(
+          {in_home ? "~/" + path::relative(program, home) : program, Kind::Program});
+      found_.undeclared_reads.push_back(all_reads_.back());
     }
     for (const auto& [from_top, traced] : trace.paths) {
       const RepoPath file = from_root(from_top);
       if (traced.uses.empty() || outputs_.has(file)) continue;
       if (trace.builds_members && serves_other_members(file)) continue;
       const bool is_listed = tree_.has_file(file) || tree_.has_folder(file);
-      const bool ignored =
-          !is_listed && (tree_.is_git_ignored(file) || tree_.is_git_ignored(file + "/-"));
+      const bool ignored = !is_listed && (tree_.is_git_ignored(file) ||
+                                          tree_.is_git_ignored(path::any_file_in(file)));
       const bool inside = !ignored && own_inputs_.have(file);
-      const size_t undeclared = found_.undeclared.size();
+      const size_t missing_inputs = found_.missing_inputs.size();
       for (const auto& use : traced.uses) add_use(file, traced, use, inside);
       // A compiler that takes in a dependency's tests is nothing that `inputs` should list.
-      if (of_build && is_code(file) && is_test_file(file)) found_.undeclared.resize(undeclared);
+      if (of_build && is_code(file) && is_test_file(file))
+        found_.missing_inputs.resize(missing_inputs);
     }
   }
 
@@ -123,7 +126,7 @@ class ReadSorter {
       sort_unique(used);
       used_members_.emplace(session_, std::move(used));
     }
-    const RepoPath within = tree_.has_folder(file) ? path::join(file, "-") : file;
+    const RepoPath within = tree_.has_folder(file) ? path::any_file_in(file) : file;
     const auto holders = holders_of(within);
     return !holders.empty() && !session_.workspace->projects[holders.front()].path.empty() &&
            !own_inputs_.have(within) && !used_members_->have(within);
@@ -158,20 +161,20 @@ class ReadSorter {
       return;
     const bool own = is_own(read, traced, use, inside);
     if (own || inside || (is_by_a_tool(use) && read.kind == Kind::Content) || is_shared(use)) {
-      whole_.push_back(read);
+      all_reads_.push_back(read);
       if (run_.is_attributed()) found_.by_use.emplace_back(use, read);
     }
     if (!own) return;
     found_.first_seen.emplace_back(read, TracedPath{traced.first_seen, traced.names});
     const bool is_listing = read.kind == Kind::Names || read.kind == Kind::ListedNames;
     if (inside && !is_listing) return;
-    add_beyond(read, !inside || read.kind == Kind::ListedNames ||
-                         !session_.workspace->ignore.empty() || may_gain_a_project(file));
+    add_undeclared(read, !inside || read.kind == Kind::ListedNames ||
+                             !session_.workspace->ignore.empty() || may_gain_a_project(file));
     const bool is_sure = run_.members.size() == 1 || use.owner || is_a_units(use);
     // Maven looks at every file in the folder that it starts in.
     const bool is_a_glance = use.way == Way::Probe && graph::is_housekeeping(file);
     if (read.kind == Kind::Content && is_sure && traced.first_seen && !is_a_glance)
-      found_.undeclared.push_back(file);
+      found_.missing_inputs.push_back(file);
   }
 
   bool is_a_units(const Use& use) const {
@@ -192,9 +195,9 @@ class ReadSorter {
            use.by != By::Crawl && use.by != By::Toolchain;
   }
 
-  void add_beyond(const Read& read, bool selects) {
-    found_.beyond.push_back(read);
-    if (selects) found_.selecting.push_back(read);
+  void add_undeclared(const Read& read, bool selects) {
+    found_.undeclared_reads.push_back(read);
+    if (selects) found_.trigger_reads.push_back(read);
   }
 
   // Whether the project's tests may depend on this read.
@@ -258,7 +261,7 @@ class ReadSorter {
 
   // A folder that no project holds is everyone's input, but a new project in it is not.
   bool may_gain_a_project(const RepoPath& folder) {
-    const auto holders = holders_of(path::join(folder, "-"));
+    const auto holders = holders_of(path::any_file_in(folder));
     return std::all_of(holders.begin(), holders.end(), [&](size_t holder) {
       const Project& each = session_.workspace->projects[holder];
       return each.path.empty() && &each != &project_;
@@ -276,7 +279,7 @@ class ReadSorter {
   const Session& session_;
   const FileTree& tree_;
   const Project& project_;
-  const WatchedRun& run_;
+  const TracedRun& run_;
   const std::vector<SeenRead>& earlier_;
   RunOutputs outputs_;
   Inputs own_inputs_;
@@ -285,13 +288,13 @@ class ReadSorter {
   std::optional<Inputs> used_members_;
   std::map<size_t, Inputs> owners_inputs_;
   std::optional<ProjectIndex> index_;
-  ReadSet whole_;
+  ReadSet all_reads_;
   Observation found_;
 };
 
 }  // namespace
 
-Observation observe(const Session& session, size_t project, const WatchedRun& run,
+Observation observe(const Session& session, size_t project, const TracedRun& run,
                     const std::vector<SeenRead>& earlier) {
   return ReadSorter(session, project, run, earlier).run();
 }

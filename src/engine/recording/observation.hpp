@@ -26,7 +26,7 @@ struct UnitEvidence {
   Strings other_contexts;
 };
 
-struct WatchedRun {
+struct TracedRun {
   // The projects that were tested together.
   std::vector<size_t> members;
   std::shared_ptr<const Trace> tests;
@@ -40,15 +40,15 @@ struct WatchedRun {
 
 struct Observation {
   // What its other inputs do not cover.
-  ReadSet beyond;
+  ReadSet undeclared_reads;
   // Those of them that a change could reach without reaching its other inputs.
-  ReadSet selecting;
+  ReadSet trigger_reads;
   // Everything, if all was seen and none of it can have been taken for another member's.
-  std::optional<ReadSet> whole;
+  std::optional<ReadSet> all_reads;
   // The same with who made each, where the run is attributed.
   std::vector<std::pair<Use, Read>> by_use;
   // Files that it surely read, and should list as inputs.
-  Strings undeclared;
+  Strings missing_inputs;
   // Each read as it was first made, to tell whether it held still.
   std::vector<std::pair<Read, TracedPath>> first_seen;
   // Why some reads may be missing; empty if none are.
@@ -58,7 +58,7 @@ struct Observation {
 };
 
 // `earlier` fills in for reads that an incremental build or an incomplete record leaves out.
-Observation observe(const Session& session, size_t project, const WatchedRun& run,
+Observation observe(const Session& session, size_t project, const TracedRun& run,
                     const std::vector<SeenRead>& earlier);
 
 }  // namespace testwake::engine

@@ -6,7 +6,7 @@
 #include "../selection/hidden_builds.hpp"
 #include "../selection/shared_reads.hpp"
 #include "input_folders.hpp"
-#include "moved_reads.hpp"
+#include "modified_reads.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
@@ -21,7 +21,7 @@ constexpr double kShortestPauseSeconds = 1;
 constexpr double kCheckShare = 0.02;
 // Enough for the branches that one person switches between.
 constexpr size_t kMostReadSets = 8;
-constexpr unsigned kUnwatchedRuns = 10;
+constexpr unsigned kUntracedRuns = 10;
 // Each may hold its log open.
 constexpr size_t kMostWaiting = 256;
 
@@ -54,7 +54,7 @@ Recorder::Recorder(Session& session, Fingerprinter& fingerprinter, const Plan& p
       neighbours_(session, plan),
       next_check_(units::steady_seconds() + kShortestPauseSeconds) {}
 
-void Recorder::add(size_t project, const Attempt& attempt, const WatchedRun& run) {
+void Recorder::add(size_t project, const Attempt& attempt, const TracedRun& run) {
   if (!session_.cache) return;
   const Decision& decision = plan_.decisions[project];
   if (run.units && decision.units && decision.fingerprint)
@@ -79,9 +79,9 @@ void Recorder::learn_or_wait(Ended ended) {
 void Recorder::learn(const Ended& ended) {
   const auto& [project, attempt, run] = ended;
   const Decision& decision = plan_.decisions[project];
-  const WatchedRun own = run.is_attributed() ? own_part_of(run) : run;
+  const TracedRun own = run.is_attributed() ? own_part_of(run) : run;
   Observation observation = learn_reads(project, attempt.result, own);
-  if (!observation.undeclared.empty()) undeclared_[project] = observation.undeclared;
+  if (!observation.missing_inputs.empty()) undeclared_[project] = observation.missing_inputs;
   if (!attempt.storable || !decision.fingerprint) return;
   const bool has_records = decision.units && run.is_attributed() && observation.unseen.empty();
   UnitRecords units = has_records ? records_of(own, observation) : UnitRecords();
@@ -94,7 +94,7 @@ void Recorder::withdraw_passes(size_t project, const Result& result) {
   const Decision& decision = plan_.decisions[project];
   for (const auto& key : decision.keys) {
     session_.cache->forget(key);
-    if (session_.shared) session_.cache->forget(session_.shared->key_of_copy(key));
+    if (session_.shared) session_.cache->forget(session_.shared->mirror_key(key));
   }
   if (decision.fingerprint && !is_clean_pass(result)) note_failure(*decision.fingerprint);
   if (!fails_its_audit(decision, result)) return;
@@ -102,58 +102,61 @@ void Recorder::withdraw_passes(size_t project, const Result& result) {
   suspended_.push_back(project);
 }
 
-Observation Recorder::learn_reads(size_t project, const Result& result, const WatchedRun& run) {
+Observation Recorder::learn_reads(size_t project, const Result& result, const TracedRun& run) {
   const Project& own = plan_.workspace->projects[project];
   const Decision& decision = plan_.decisions[project];
-  if (!own.watch.trace) return {.unseen = decision.unwatched};
-  const auto earlier = with_shared_reads(session_, own, session_.cache->selecting_reads(own));
+  if (!own.tracing.trace) return {.unseen = decision.untraced};
+  const auto earlier = with_shared_reads(session_, own, session_.cache->trigger_reads(own));
   Observation observation = observe(session_, project, run, earlier);
   const bool reuses = run.units && run.units->reuses && decision.units;
   const bool leaves_some_out = run.units && run.units->leaves_some_out;
   // A run that ends early has not made all its reads.
-  if (own.watch.reuse == Reuse::Off || result.status != Status::Passed || leaves_some_out)
-    observation.whole.reset();
-  if (observation.whole && reuses) {
-    for (const auto& seen : decision.units->reused_reads) observation.whole->push_back(seen.read);
-    sort_unique(*observation.whole);
+  if (own.tracing.reuse == Reuse::Off || result.status != Status::Passed || leaves_some_out)
+    observation.all_reads.reset();
+  if (observation.all_reads && reuses) {
+    for (const auto& seen : decision.units->reused_reads)
+      observation.all_reads->push_back(seen.read);
+    sort_unique(*observation.all_reads);
   }
   remember_reads(own, observation, run);
-  const bool passed = is_clean_pass(result) &&
-                      (observation.selecting.empty() ||
-                       moved_read(session_, {session_, fingerprinter_}, observation, {}).empty());
-  remember_selecting(own, observation.selecting,
-                     !passed || leaves_some_out ? RunEnding::InDoubt
-                     : reuses                   ? RunEnding::PassedInPart
-                                                : RunEnding::Passed);
+  const bool passed =
+      is_clean_pass(result) &&
+      (observation.trigger_reads.empty() ||
+       modified_read(session_, {session_, fingerprinter_}, observation, {}).empty());
+  remember_trigger_reads(own, observation.trigger_reads,
+                         !passed || leaves_some_out ? RunEnding::InDoubt
+                         : reuses                   ? RunEnding::PassedInPart
+                                                    : RunEnding::Passed);
   if (session_.shared) {
-    session_.shared->note_selecting_reads(
-        own, observation.selecting, observation.unseen.empty() && !reuses && !leaves_some_out);
+    session_.shared->note_trigger_reads(own, observation.trigger_reads,
+                                        observation.unseen.empty() && !reuses && !leaves_some_out);
   }
   return observation;
 }
 
 // Whether or not its result can be stored, its reads say what it depends on.
 void Recorder::remember_reads(const Project& project, const Observation& observation,
-                              const WatchedRun& run) {
+                              const TracedRun& run) {
   const Digest command = digest_of(command_parts(session_, project));
   cache::KnownReads known = session_.cache->known_reads(command);
   const cache::KnownReads before = known;
-  put_first(known.beyond, observation.beyond);
-  if (observation.whole) put_first(known.whole, *observation.whole);
-  if (known.unwatched_runs_left > 0) --known.unwatched_runs_left;
-  if (!run.tests->unwatchable.empty()) {
-    known.unwatchable = run.tests->unwatchable;
-    known.unwatched_runs_left = kUnwatchedRuns;
+  put_first(known.undeclared_reads, observation.undeclared_reads);
+  if (observation.all_reads) put_first(known.all_reads, *observation.all_reads);
+  if (known.untraced_runs_left > 0) --known.untraced_runs_left;
+  if (!run.tests->untraceable.empty()) {
+    known.untraceable = run.tests->untraceable;
+    known.untraced_runs_left = kUntracedRuns;
   }
   if (known != before) session_.cache->store_known_reads(command, known);
 }
 
-void Recorder::remember_selecting(const Project& project, const ReadSet& made, RunEnding ending) {
-  auto earlier = session_.cache->selecting_reads(project);
+void Recorder::remember_trigger_reads(const Project& project, const ReadSet& made,
+                                      RunEnding ending) {
+  auto earlier = session_.cache->trigger_reads(project);
   if (earlier.empty() && made.empty()) return;
   auto seen = ReadStates(session_, fingerprinter_).of(project, made);
-  session_.cache->store_selecting_reads(
-      project, updated_selecting_reads(session_, std::move(seen), std::move(earlier), ending));
+  session_.cache->store_trigger_reads(
+      project, updated_trigger_reads(session_, std::move(seen), std::move(earlier), ending));
 }
 
 // No pass of the same inputs may answer any more, here or for those who trust this machine.
@@ -165,16 +168,16 @@ void Recorder::note_failure(const Fingerprint& fingerprint) {
 }
 
 // This machine then knows what it would have learned from a run, and needs no server next time.
-void Recorder::keep_borrowed(const Project& project, const Borrowed& borrowed, Result result) {
+void Recorder::keep_remote_hit(const Project& project, const RemoteHit& borrowed, Result result) {
   cache::LocalCache& cache = session_.cache.value();
   if (!result.log.content) result.log.content = [](const ChunkSink& /*sink*/) {};
-  cache.store(session_.shared->key_of_copy(borrowed.key), project, result);
-  if (!project.watch.trace) return;
+  cache.store(session_.shared->mirror_key(borrowed.key), project, result);
+  if (!project.tracing.trace) return;
   const Digest command = digest_of(command_parts(session_, project));
   cache::KnownReads known = cache.known_reads(command);
-  put_first(borrowed.for_reuse ? known.whole : known.beyond, borrowed.reads);
+  put_first(borrowed.for_reuse ? known.all_reads : known.undeclared_reads, borrowed.reads);
   cache.store_known_reads(command, known);
-  remember_selecting(project, borrowed.selecting, RunEnding::Passed);
+  remember_trigger_reads(project, borrowed.trigger_reads, RunEnding::Passed);
 }
 
 void Recorder::store_if_due() {
@@ -200,14 +203,14 @@ void Recorder::store_pending() {
       for (const auto& [project, pending] : waiting) seen.push_back(&pending.observation);
       wanted = folders_of_inputs(session_, projects, seen);
     }
-    const auto moved = session_.work.moved_files(wanted);
-    const auto checks = fingerprinter_.recheck(projects, moved);
+    const auto modified = session_.work.modified_files(wanted);
+    const auto checks = fingerprinter_.recheck(projects, modified);
     ReadStates states(session_, fingerprinter_);
     for (size_t at = 0; at < checks.size(); ++at) {
       Pending& pending = waiting[projects[at]];
-      const std::string cause = checks[at].moved.empty()
-                                    ? moved_read(session_, states, pending.observation, moved)
-                                    : checks[at].moved;
+      const std::string cause = checks[at].modified.empty()
+                                    ? modified_read(session_, states, pending.observation, modified)
+                                    : checks[at].modified;
       if (cause.empty()) {
         store(projects[at], checks[at].fingerprint, std::move(pending), states);
       } else {
@@ -232,26 +235,28 @@ void Recorder::store(size_t project, const Fingerprint& fingerprint, Pending pen
   for (auto& test : result.cases) {
     for (auto* words : {&test.group, &test.name, &test.failure}) *words = mask().hide(*words);
   }
-  auto beyond = states.of(own, pending.observation.beyond);
+  auto undeclared_reads = states.of(own, pending.observation.undeclared_reads);
   const Observation& seen = pending.observation;
   const auto keep = [&](const Digest& subject, const Digest& key, const ReadSet& reads) {
     // What rests on another machine's word counts only as long as that does.
     if (reused != nullptr && reused->borrows && is_clean_pass(result))
-      return cache.store(session_.shared->key_of_copy(key), own, result);
+      return cache.store(session_.shared->mirror_key(key), own, result);
     const bool is_provisional = seen.is_provisional && subject == fingerprint.key;
     cache.store(is_provisional ? provisional_key(key) : key, own, result);
     if (!session_.shared || !is_clean_pass(result)) return;
-    session_.shared->publish(subject, {key, reads, seen.selecting, seen.unseen.empty()}, result);
+    session_.shared->publish(subject, {key, reads, seen.trigger_reads, seen.unseen.empty()},
+                             result);
   };
   // A pass that has reused units answers only where reuse is allowed.
   if (reused == nullptr || !is_clean_pass(result)) {
-    keep(fingerprint.key, own.watch.trace ? widened_key(fingerprint, beyond) : fingerprint.key,
-         seen.beyond);
+    keep(fingerprint.key,
+         own.tracing.trace ? widened_key(fingerprint, undeclared_reads) : fingerprint.key,
+         seen.undeclared_reads);
   }
   // A reused pass is of its reads as they were when the run was planned.
-  if (seen.whole && (reused == nullptr || states.changed(own, reused->reused_reads).empty())) {
-    keep(reuse_subject(fingerprint), reuse_key(fingerprint, states.of(own, *seen.whole)),
-         *seen.whole);
+  if (seen.all_reads && (reused == nullptr || states.changed(own, reused->reused_reads).empty())) {
+    keep(reuse_subject(fingerprint), reuse_key(fingerprint, states.of(own, *seen.all_reads)),
+         *seen.all_reads);
     cache.set_failed(reuse_subject(fingerprint), false);
   }
   // A command that made the first install itself has another key now than it started with.
@@ -260,7 +265,7 @@ void Recorder::store(size_t project, const Fingerprint& fingerprint, Pending pen
     note_failure(fingerprint);
   if (!file_list_) file_list_ = cache.store_file_list(session_.tree());
   cache.store_last_run(own, {result.seconds, fingerprint.parts, fingerprinter_.variables(),
-                             *file_list_, std::move(beyond), pending.observation.unseen});
+                             *file_list_, std::move(undeclared_reads), pending.observation.unseen});
 }
 
 const fingerprint::SecretMask& Recorder::mask() {
@@ -283,20 +288,20 @@ void Recorder::close(Outcome& outcome) {
   store_pending();
   units_.publish();
   size_t named = 0;
-  for (const auto& [moved, projects] : unstored_) {
+  for (const auto& [modified, projects] : unstored_) {
     if (++named > kMostWarned) break;
-    const bool may_be_output = (outcome.has_written(moved) || !outcome.was_all_watched) &&
-                               files::is_file(path::join(session_.place.root, moved)) &&
-                               !session_.tree().is_git_ignored(moved);
+    const bool may_be_output = (outcome.has_written(modified) || !outcome.was_all_traced) &&
+                               files::is_file(path::join(session_.place.root, modified)) &&
+                               !session_.tree().is_git_ignored(modified);
     log::warn(fmt::format("not cached: {}, because {} changed during the run.{}",
-                          text::summarize(projects, kMostWarned), moved,
+                          text::summarize(projects, kMostWarned), modified,
                           may_be_output ? " If tests write it, add it to .gitignore." : ""));
   }
   cache::Usage usage;
   for (size_t at = 0; at < plan_.decisions.size(); ++at) {
     const Decision& decision = plan_.decisions[at];
     if (decision.borrowed)
-      keep_borrowed(plan_.workspace->projects[at], *decision.borrowed, decision.result);
+      keep_remote_hit(plan_.workspace->projects[at], *decision.borrowed, decision.result);
     if (!decision.fingerprint) continue;
     ++(decision.result.cached ? usage.hits : usage.misses);
     if (decision.result.cached) usage.seconds_saved += decision.result.seconds;

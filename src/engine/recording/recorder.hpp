@@ -17,7 +17,7 @@ class Recorder {
  public:
   Recorder(Session& session, Fingerprinter& fingerprinter, const Plan& plan);
 
-  void add(size_t project, const Attempt& attempt, const WatchedRun& run);
+  void add(size_t project, const Attempt& attempt, const TracedRun& run);
   // A check scans the whole tree, so results wait until one is cheap beside the time gone by.
   void store_if_due();
   // Adds to the outcome what was learned from watching.
@@ -35,18 +35,17 @@ class Recorder {
   struct Ended {
     size_t project;
     Attempt attempt;
-    WatchedRun run;
+    TracedRun run;
   };
 
   void learn_or_wait(Ended ended);
   void learn(const Ended& ended);
   void withdraw_passes(size_t project, const Result& result);
-  Observation learn_reads(size_t project, const Result& result, const WatchedRun& run);
-  void remember_reads(const Project& project, const Observation& observation,
-                      const WatchedRun& run);
-  void remember_selecting(const Project& project, const ReadSet& made, RunEnding ending);
+  Observation learn_reads(size_t project, const Result& result, const TracedRun& run);
+  void remember_reads(const Project& project, const Observation& observation, const TracedRun& run);
+  void remember_trigger_reads(const Project& project, const ReadSet& made, RunEnding ending);
   void note_failure(const Fingerprint& fingerprint);
-  void keep_borrowed(const Project& project, const Borrowed& borrowed, Result result);
+  void keep_remote_hit(const Project& project, const RemoteHit& borrowed, Result result);
   void store_pending();
   void store(size_t project, const Fingerprint& fingerprint, Pending pending, ReadStates& states);
 

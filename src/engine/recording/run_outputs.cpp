@@ -7,7 +7,7 @@ bool was_used(const TracedPath& traced, Use::Way way) {
                      [&](const Use& use) { return use.way == way; });
 }
 
-RunOutputs::RunOutputs(const Session& session, const WatchedRun& run) : session_(session) {
+RunOutputs::RunOutputs(const Session& session, const TracedRun& run) : session_(session) {
   for (const auto& build : run.builds) add_written(*build, true);
   add_written(*run.tests, false);
 }

@@ -65,7 +65,7 @@ bool is_part_of_search(const Use& use) {
 
 }  // namespace
 
-WatchedRun own_part_of(WatchedRun run) {
+TracedRun own_part_of(TracedRun run) {
   const UnitEvidence& units = *run.units;
   const std::shared_ptr<const Trace> whole = run.tests;
   const ContextGraph graph(*whole);
@@ -87,7 +87,7 @@ WatchedRun own_part_of(WatchedRun run) {
   return run;
 }
 
-UnitRecords records_of(const WatchedRun& run, const Observation& observation) {
+UnitRecords records_of(const TracedRun& run, const Observation& observation) {
   const Trace& trace = *run.tests;
   const ContextGraph graph(trace);
   UnitRecords records;

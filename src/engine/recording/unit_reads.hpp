@@ -7,10 +7,10 @@
 namespace testwake::engine {
 
 // Without what only other projects' units read, and without shared work on what a context claims.
-WatchedRun own_part_of(WatchedRun run);
+TracedRun own_part_of(TracedRun run);
 
 // The passes, with reads that have no state yet. `run` is the project's own part.
-UnitRecords records_of(const WatchedRun& run, const Observation& observation);
+UnitRecords records_of(const TracedRun& run, const Observation& observation);
 
 // `earlier` are the records that these will join, whose outputs are left out of listings too.
 void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& subject,

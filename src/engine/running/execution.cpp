@@ -109,7 +109,7 @@ class Executor {
     if (!step.project) return;
     const Project& own = projects_[*step.project];
     const auto build = std::make_shared<BuildResult>(BuildResult{*step.project});
-    const auto trace = builds_[at].trace = new_trace(unwatched_reason(session_, own, {*own.build}));
+    const auto trace = builds_[at].trace = new_trace(untraced_reason(session_, own, {*own.build}));
     trace->builds_members = schedule::is_built_by_root(own);
     job.locks = own.locks;
     job.work = [this, build, trace, &own] {
@@ -145,11 +145,11 @@ class Executor {
       return !progress->running.empty();
     };
     job.work = [this, progress] {
-      std::string unwatched;
+      std::string untraced;
       for (const size_t project : progress->running) {
-        if (unwatched.empty()) unwatched = plan_.decisions[project].unwatched;
+        if (untraced.empty()) untraced = plan_.decisions[project].untraced;
       }
-      progress->trace = new_trace(unwatched);
+      progress->trace = new_trace(untraced);
       if (runs_by_unit(session_.request, plan_.decisions[progress->running.front()]))
         progress->units = std::make_unique<UnitRun>(session_, plan_, progress->running);
       const Launcher launcher = launcher_for(progress->trace).by_unit(progress->units.get());
@@ -157,7 +157,7 @@ class Executor {
     };
     job.finish = [this, progress] {
       for (auto& [project, attempt] : std::exchange(progress->attempts, {})) {
-        WatchedRun run{progress->running, progress->trace, build_traces_of(project)};
+        TracedRun run{progress->running, progress->trace, build_traces_of(project)};
         if (progress->units) {
           run.units = std::make_shared<UnitEvidence>(progress->units->conclude(
               project, attempt.result, *progress->trace, recorder_.mask()));
@@ -173,13 +173,13 @@ class Executor {
   }
 
   // A trace that starts out incomplete stands for a command that is not watched.
-  static std::shared_ptr<Trace> new_trace(const std::string& unwatched) {
+  static std::shared_ptr<Trace> new_trace(const std::string& untraced) {
     return std::make_shared<Trace>(
-        Trace{.incomplete = unwatched.empty() ? trace::unavailable() : unwatched});
+        Trace{.incomplete = untraced.empty() ? trace::unavailable() : untraced});
   }
 
   void note_writes(const Trace& trace) {
-    outcome_.was_all_watched &= trace.incomplete.empty();
+    outcome_.was_all_traced &= trace.incomplete.empty();
     for (const auto& [file, traced] : trace.paths) {
       if (traced.written)
         outcome_.written.push_back(path::relative(file, session_.place.checkout.prefix));
@@ -187,7 +187,7 @@ class Executor {
   }
 
   Launcher launcher_for(const std::shared_ptr<Trace>& trace) const {
-    return trace->incomplete.empty() ? launcher_->watching(*trace) : *launcher_;
+    return trace->incomplete.empty() ? launcher_->tracing(*trace) : *launcher_;
   }
 
   std::vector<std::shared_ptr<const Trace>> build_traces_of(size_t project) const {

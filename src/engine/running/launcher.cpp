@@ -28,16 +28,16 @@ std::string with_arguments(const std::string& line, Strings arguments) {
   return shell::with_words(line, arguments);
 }
 
-process::Ending run_watched(process::ShellRun run, const process::Latch& cancel,
-                            const Session& session, bool has_job, Trace& trace,
-                            trace::Watcher::Effect& effect) {
+process::Ending run_traced(process::ShellRun run, const process::Latch& cancel,
+                           const Session& session, bool has_job, Trace& trace,
+                           trace::Tracer::Effect& effect) {
   const git::Checkout& checkout = session.place.checkout;
   const trace::Scope scope{checkout.top, checkout.prefix, session.tree(),
                            session.environment.get("PATH"), has_job};
-  trace::Watcher watcher(scope, trace);
-  run.starter = [&](const std::function<void()>& spawn) { watcher.start(spawn); };
+  trace::Tracer tracer(scope, trace);
+  run.starter = [&](const std::function<void()>& spawn) { tracer.start(spawn); };
   const process::Ending ending = process::run_shell(run, cancel);
-  const trace::Watcher::Effect own = watcher.finish();
+  const trace::Tracer::Effect own = tracer.finish();
   if (!effect.changed && !own.may_fail.empty()) effect.may_fail = own.may_fail;
   effect.changed |= own.changed;
   effect.seconds += own.seconds;
@@ -73,7 +73,7 @@ Attempt Launcher::build(const Command& command, std::optional<double> timeout) c
   return run({command}, timeout);
 }
 
-Launcher Launcher::watching(Trace& trace) const {
+Launcher Launcher::tracing(Trace& trace) const {
   Launcher copy = *this;
   copy.trace_ = &trace;
   return copy;
@@ -88,27 +88,27 @@ Launcher Launcher::by_unit(UnitRun* units) const {
 // Watching must not change a result, so one that it may have changed is confirmed without it.
 Attempt Launcher::run(const std::vector<Command>& commands, std::optional<double> timeout) const {
   constexpr double kNoticeableShare = 0.05;
-  if (trace_ == nullptr || !trace_->unwatchable.empty())
+  if (trace_ == nullptr || !trace_->untraceable.empty())
     return run_once(commands, timeout, nullptr);
-  trace::Watcher::Effect effect;
-  Attempt watched = run_once(commands, timeout, &effect);
-  const Result& result = watched.result;
+  trace::Tracer::Effect effect;
+  Attempt traced = run_once(commands, timeout, &effect);
+  const Result& result = traced.result;
   if (result.status == Status::Timeout) {
     const bool slowed = effect.seconds > kNoticeableShare * result.seconds;
     if (slowed) effect.may_fail = "watching slowed it down";
   }
   const bool in_doubt = effect.changed || (is_failure(result.status) && !effect.may_fail.empty());
-  if (!in_doubt || result.status == Status::Cancelled) return watched;
+  if (!in_doubt || result.status == Status::Cancelled) return traced;
 
   log::debug(
       fmt::format("running `{}` again, unwatched: {}", commands.front().line, effect.may_fail));
   Attempt confirmed = run_once(commands, timeout, nullptr);
   if (!effect.changed && confirmed.result.status != Status::Passed) {
     // It may have failed on a file that the watched run never came to.
-    confirmed.storable &= watched.storable;
+    confirmed.storable &= traced.storable;
     return confirmed;
   }
-  trace_->incomplete = trace_->unwatchable = effect.may_fail;
+  trace_->incomplete = trace_->untraceable = effect.may_fail;
   confirmed.result.note = "run again unwatched, because " + effect.may_fail;
   // It may also have been flaky.
   confirmed.storable &= effect.changed;
@@ -116,7 +116,7 @@ Attempt Launcher::run(const std::vector<Command>& commands, std::optional<double
 }
 
 Attempt Launcher::run_once(const std::vector<Command>& commands, std::optional<double> timeout,
-                           trace::Watcher::Effect* effect) const {
+                           trace::Tracer::Effect* effect) const {
   static std::atomic<unsigned> serial = 0;
   process::Spool spool;
   Attempt attempt{{.status = Status::Passed, .attempts = 1}, true};
@@ -141,7 +141,7 @@ Attempt Launcher::run_once(const std::vector<Command>& commands, std::optional<d
     const process::Ending ending =
         effect == nullptr
             ? process::run_shell(run, cancel_)
-            : run_watched(std::move(run), cancel_, session_, units_ != nullptr, *trace_, *effect);
+            : run_traced(std::move(run), cancel_, session_, units_ != nullptr, *trace_, *effect);
     result.seconds += ending.seconds;
     attempt.storable &=
         ending.kind == process::Ending::Kind::Exited && ending.code < kFirstAbnormalCode;

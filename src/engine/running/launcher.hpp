@@ -3,7 +3,7 @@
 
 #include "testwake/engine/session.hpp"
 #include "testwake/process/latch.hpp"
-#include "testwake/trace/watcher.hpp"
+#include "testwake/trace/tracer.hpp"
 
 namespace testwake::engine {
 
@@ -21,7 +21,7 @@ class Launcher {
   Launcher(const Session& session, const process::Latch& cancel);
 
   // One that adds to `trace` what its commands read. It is for one thread.
-  Launcher watching(Trace& trace) const;
+  Launcher tracing(Trace& trace) const;
   // One whose commands get the job of `units`, which may be null. It is for one thread too.
   Launcher by_unit(UnitRun* units) const;
 
@@ -35,7 +35,7 @@ class Launcher {
 
   // Watched if `effect` is given.
   Attempt run_once(const std::vector<Command>& commands, std::optional<double> timeout,
-                   trace::Watcher::Effect* effect) const;
+                   trace::Tracer::Effect* effect) const;
 
   const Session& session_;
   const process::Latch& cancel_;

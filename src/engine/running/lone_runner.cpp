@@ -23,7 +23,7 @@ std::string file_in(const Session& session, std::string_view folder, std::string
 // Runners look for their settings in the folders above too.
 bool settings_match(const Session& session, const RepoPath& folder, const Strings& names,
                     const Pattern& pattern) {
-  const RepoPath inside = path::join(folder, "-");
+  const RepoPath inside = path::any_file_in(folder);
   for (const auto above : path::ancestors(inside)) {
     for (const auto& name : names) {
       if (pattern.found_in(file_in(session, above, name))) return true;

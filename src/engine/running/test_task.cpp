@@ -1,8 +1,8 @@
 #include "test_task.hpp"
 
+#include "batch_attempt.hpp"
 #include "case_gathering.hpp"
 #include "lone_runner.hpp"
-#include "shared_attempt.hpp"
 #include "testwake/runners/blame.hpp"
 
 namespace testwake::engine {
@@ -83,7 +83,7 @@ class Task {
 
   Attempt run_command(size_t project, const Command& test) const {
     if (needs_its_run(test)) {
-      return attempt_shared(session_, launcher_, test.membership->run, test, {project})
+      return attempt_batch(session_, launcher_, test.membership->run, test, {project})
           .result_of(project);
     }
     const std::string runner = runner_to_ask(session_, test);
@@ -124,12 +124,12 @@ class Task {
 
   // Returns the members that are still without a result.
   std::vector<size_t> run_together(const std::vector<size_t>& members) {
-    const SharedRun& shared = membership(members.front()).run;
+    const Batch& shared = membership(members.front()).run;
     Strings words;
     for (const size_t member : members) words.push_back(membership(member).words);
     const CaseGatherer gatherer(session_, members);
-    SharedAttempt together = attempt_shared(session_, launcher_, shared,
-                                            {shared.line_for(words), shared.folder}, members);
+    BatchAttempt together = attempt_batch(session_, launcher_, shared,
+                                          {shared.line_for(words), shared.folder}, members);
     together.cases.merge(gatherer.gather(together.attempt.result.log));
     together.attempt.result.seconds /= static_cast<double>(members.size());
     const bool speaks_for_all = together.attempt.result.status != Status::Failed ||
@@ -186,7 +186,7 @@ std::vector<std::vector<size_t>> group_into_tasks(const Plan& plan) {
     size_t task = tasks.size();
     // A job has one kind of unit, and one split.
     if (member != nullptr && !plan.decisions[at].unit_share) {
-      const std::tuple run(member->run.folder, member->run.line, project.watch.unit,
+      const std::tuple run(member->run.folder, member->run.line, project.tracing.unit,
                            plan.decisions[at].units != nullptr);
       Open& shared = open.try_emplace(run, Open{task, 0}).first->second;
       const size_t length = expanded_length(member->words);

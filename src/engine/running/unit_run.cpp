@@ -54,7 +54,7 @@ void list_as_one_unit(const Session& session, const Project& project, const Deci
                       Result& result) {
   const bool passed = result.status == Status::Passed || result.status == Status::Flaky;
   const bool failed = result.status == Status::Failed || result.status == Status::Timeout;
-  if (project.watch.unit == Unit::Project || !result.units.empty() || !(passed || failed)) return;
+  if (project.tracing.unit == Unit::Project || !result.units.empty() || !(passed || failed)) return;
   const auto is_one_unit = [&](const Command& test) {
     const std::string& root = session.place.root;
     return runners::recognise(test.line, path::join(root, test.folder), root).is_one_unit;
@@ -73,7 +73,7 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
   const auto& projects = plan.workspace->projects;
   const Project& first = projects[members_.front()];
   job_ = {.root = session.place.root,
-          .unit = first.watch.unit,
+          .unit = first.tracing.unit,
           .only = session.request.only_tests,
           .share = plan.decisions[members_.front()].unit_share,
           .listed = listed_by_reused_units(plan, members_)};
@@ -93,7 +93,7 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
     });
   }
   for (auto* names : {&job_.reused, &job_.reused_files, &job_.only}) sort_unique(*names);
-  if (first.tests.size() > 1) obstacle_ = "it has more than one suite";
+  if (first.tests.size() > 1) unsupported_reason_ = "it has more than one suite";
   const auto& membership = first.tests.front().membership;
   for (size_t at = 0; membership && at < projects.size(); ++at) {
     for (const auto& test : projects[at].tests) {
@@ -104,10 +104,10 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
 }
 
 void UnitRun::prepare(process::ShellRun& run, const std::string& folder) {
-  if (!obstacle_.empty()) return;
+  if (!unsupported_reason_.empty()) return;
   const auto found = runners::recognise(run.line, run.folder, session_.place.root);
-  obstacle_ = found.obstacle;
-  if (!obstacle_.empty()) return;
+  unsupported_reason_ = found.unsupported_reason;
+  if (!unsupported_reason_.empty()) return;
   try {
     if (folder.empty() || folder.find_first_of(": \t\n\"'\\") != std::string::npos)
       throw Error("there is no temporary folder with a plain name; set TMPDIR");
@@ -115,14 +115,14 @@ void UnitRun::prepare(process::ShellRun& run, const std::string& folder) {
     runners::hand_over(job_, found.adapters, folder, joined);
     run = std::move(joined);
   } catch (const Error& error) {
-    obstacle_ = error.what();
+    unsupported_reason_ = error.what();
   }
 }
 
 // Empty if every unit that the runner found has a verdict or an excuse, or none was left out.
 std::string UnitRun::shortfall_of(const runners::Journal& journal) const {
   const bool stood_aside = !journal.declined.empty() && journal.entries.empty();
-  if (!job_.excuses_any() || stood_aside) return "";
+  if (!job_.skips_any() || stood_aside) return "";
   if (!journal.ended) return fmt::format("{} did not say what it ran", journal.runner);
   bool has_excused = !journal.reused_files.empty() || !job_.only.empty();
   Strings missing;
@@ -134,7 +134,7 @@ std::string UnitRun::shortfall_of(const runners::Journal& journal) const {
     if (has_run(unit)) continue;
     const auto word = unit.reusing == Reusing::Reused ? "reused" : name_of(unit.verdict);
     has_excused |= unit.verdict != UnitResult::Verdict::Cancelled;
-    if (job_.excuse(unit.name, unit.file) != word) missing.push_back(unit.name);
+    if (job_.skip_reason(unit.name, unit.file) != word) missing.push_back(unit.name);
   }
   constexpr size_t kMostMissingNamed = 3;
   return missing.empty() || !has_excused ? ""
@@ -145,10 +145,10 @@ std::string UnitRun::shortfall_of(const runners::Journal& journal) const {
 void UnitRun::collect(const std::string& folder, const process::Ending& ending, Attempt& attempt) {
   if (folder.empty()) return;
   runners::Journal journal = runners::read_journal(folder);
-  if (obstacle_.empty()) obstacle_ = journal.declined;
+  if (unsupported_reason_.empty()) unsupported_reason_ = journal.declined;
   if (journal.runner.empty()) {
-    if (obstacle_.empty())
-      obstacle_ =
+    if (unsupported_reason_.empty())
+      unsupported_reason_ =
           "no runner loaded its adapter; it ended first, or the command sets PYTHONPATH or PATH";
     return;
   }
@@ -189,7 +189,7 @@ void UnitRun::add(runners::Journal::Entry entry, bool trusted) {
 // A filter may take in a file of a project that is not being tested.
 std::optional<size_t> UnitRun::owner_of(const RepoPath& file) const {
   if (by_path_.empty()) return members_.front();
-  const RepoPath inside = path::join(file, "-");
+  const RepoPath inside = path::any_file_in(file);
   for (const auto folder : path::ancestors(inside)) {
     if (const auto found = by_path_.find(folder); found != by_path_.end()) return found->second;
   }
@@ -198,7 +198,7 @@ std::optional<size_t> UnitRun::owner_of(const RepoPath& file) const {
 
 UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace,
                                const fingerprint::SecretMask& mask) const {
-  UnitEvidence evidence{.attributed = obstacle_.empty(), .claims_build = claims_build_};
+  UnitEvidence evidence{.attributed = unsupported_reason_.empty(), .claims_build = claims_build_};
   evidence.leaves_some_out = job_.share || !job_.only.empty();
   std::map<RepoPath, Strings> siblings;
   for (const auto& [name, seen] : seen_) {
@@ -230,13 +230,13 @@ UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace
     result.note.clear();
   }
   if (!result.units.empty()) add_note(result, tally_of(result.units));
-  if (!obstacle_.empty() && result.status != Status::Cancelled) {
-    add_note(result,
-             (result.units.empty() ? "run whole, because " : "not recorded, because ") + obstacle_);
+  if (!unsupported_reason_.empty() && result.status != Status::Cancelled) {
+    add_note(result, (result.units.empty() ? "run whole, because " : "not recorded, because ") +
+                         unsupported_reason_);
   } else if (plan_.decisions[member].units && !trace.incomplete.empty()) {
     add_note(result, "not recorded, because " + trace.incomplete);
   }
-  if (obstacle_.empty() && result.status == Status::Passed && result.units.empty() &&
+  if (unsupported_reason_.empty() && result.status == Status::Passed && result.units.empty() &&
       !job_.only.empty()) {
     result.status = Status::NoTests;
     add_note(result, "its runner takes none of those files for tests");

@@ -47,7 +47,7 @@ class UnitRun {
   runners::UnitJob job_;
   std::map<std::string, Seen> seen_;
   // Why nothing may be recorded.
-  std::string obstacle_;
+  std::string unsupported_reason_;
   bool claims_build_ = true;
 };
 

@@ -13,7 +13,7 @@ Forecast::Forecast(const Session& session)
   load_reads();
 }
 
-void Forecast::load_reads() { reads_ = local_selecting_reads(cache_folder_, *workspace_); }
+void Forecast::load_reads() { reads_ = local_trigger_reads(cache_folder_, *workspace_); }
 
 Strings Forecast::affected_by(const std::vector<Change>& changes) const {
   return reached(changes, readers_of(changes, tree_, reads_));

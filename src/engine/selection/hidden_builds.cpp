@@ -22,12 +22,12 @@ bool loads_ignored_code(const FileTree& tree, const SeenRead& seen) {
 HiddenBuilds hidden_builds(const Session& session) {
   const auto& projects = session.workspace->projects;
   if (std::none_of(projects.begin(), projects.end(), has_build)) return {};
-  const auto reads = local_selecting_reads(
+  const auto reads = local_trigger_reads(
       cache::store_folder(session.environment, session.request.working_folder), *session.workspace);
   const ProjectIndex index(projects);
   HiddenBuilds hidden;
   for (size_t at = 0; at < projects.size(); ++at) {
-    if (!projects[at].watch.trace || projects[at].tests.empty()) continue;
+    if (!projects[at].tracing.trace || projects[at].tests.empty()) continue;
     std::vector<size_t> built;
     for (const auto& seen : reads[at]) {
       if (!loads_ignored_code(session.tree(), seen)) continue;
@@ -39,7 +39,7 @@ HiddenBuilds hidden_builds(const Session& session) {
     sort_unique(built);
     const auto reached = session.graph.reached_from(std::vector{at});
     std::erase_if(built, [&](size_t other) {
-      return session.graph.reaches(reached, path::join(projects[other].path, "-"),
+      return session.graph.reaches(reached, path::any_file_in(projects[other].path),
                                    graph::InputGraph::Lockfiles::Narrowed);
     });
     if (!built.empty()) hidden[at] = std::move(built);

@@ -30,7 +30,7 @@ std::vector<bool> projects_where(const Plan& plan, bool (*holds)(const Decision&
 }
 
 std::vector<std::vector<SeenRead>> reads_known_here(const Session& session) {
-  return local_selecting_reads(
+  return local_trigger_reads(
       cache::store_folder(session.environment, session.request.working_folder), *session.workspace);
 }
 
@@ -138,7 +138,7 @@ Discrepancies inputs_edited_meanwhile(const Session& session, const Plan& plan,
                                       const Outcome& outcome) {
   if (std::ranges::none_of(plan.decisions, is_run_afresh)) return {};
   std::vector<Change> edits;
-  for (auto& file : session.work.moved_files()) {
+  for (auto& file : session.work.modified_files()) {
     // Editors' own files come and go.
     if (session.tree().has_file(file) && !outcome.has_written(file))
       edits.push_back({std::move(file)});

@@ -66,7 +66,7 @@ std::string describe(const Read& read, const RepoPath& file) {
 
 bool is_ignored(const FileTree& tree, const Read& read) {
   return !tree.has_file(read.path) && !tree.has_folder(read.path) &&
-         (tree.is_git_ignored(read.path) || tree.is_git_ignored(read.path + "/-"));
+         (tree.is_git_ignored(read.path) || tree.is_git_ignored(path::any_file_in(read.path)));
 }
 
 // git cannot say whether a file that it ignores has changed. And what a test reads may follow from
@@ -111,8 +111,8 @@ std::vector<Doubt> select_by_reads(const Session& session, Fingerprinter& finger
   for (size_t at = 0; at < plan.decisions.size(); ++at) {
     const Project& project = session.workspace->projects[at];
     Decision& decision = plan.decisions[at];
-    if (decision.selected || project.tests.empty() || !project.watch.trace) continue;
-    const auto own = cache.selecting_reads(project);
+    if (decision.selected || project.tests.empty() || !project.tracing.trace) continue;
+    const auto own = cache.trigger_reads(project);
     const auto reads = changes.empty() ? own : with_shared_reads(session, project, own);
     if (reads.empty()) continue;
     if (!changed) changed.emplace(session.tree(), changes, !session.request.files.empty());
@@ -135,12 +135,12 @@ std::vector<Doubt> select_by_reads(const Session& session, Fingerprinter& finger
   return doubted;
 }
 
-std::vector<std::vector<SeenRead>> local_selecting_reads(const std::string& cache_folder,
-                                                         const Workspace& workspace) {
+std::vector<std::vector<SeenRead>> local_trigger_reads(const std::string& cache_folder,
+                                                       const Workspace& workspace) {
   const cache::LocalCache cache(cache_folder, {});
   std::vector<std::vector<SeenRead>> reads;
   reads.reserve(workspace.projects.size());
-  for (const auto& project : workspace.projects) reads.push_back(cache.selecting_reads(project));
+  for (const auto& project : workspace.projects) reads.push_back(cache.trigger_reads(project));
   return reads;
 }
 
@@ -158,8 +158,8 @@ std::vector<std::optional<RepoPath>> readers_of(const std::vector<Change>& chang
   return files;
 }
 
-std::vector<SeenRead> updated_selecting_reads(const Session& session, std::vector<SeenRead> made,
-                                              std::vector<SeenRead> earlier, RunEnding ending) {
+std::vector<SeenRead> updated_trigger_reads(const Session& session, std::vector<SeenRead> made,
+                                            std::vector<SeenRead> earlier, RunEnding ending) {
   // The base's tests may still make a read that a long-lived branch's do not, so only room ends it.
   constexpr size_t kMostEarlierReads = 2000;
   const auto by_read = [](const SeenRead& one, const SeenRead& other) {

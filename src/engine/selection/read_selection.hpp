@@ -16,8 +16,8 @@ std::vector<Doubt> select_by_reads(const Session& session, Fingerprinter& finger
                                    const std::vector<Change>& changes, Plan& plan);
 
 // By project: what this machine has seen its tests read beyond their other inputs.
-std::vector<std::vector<SeenRead>> local_selecting_reads(const std::string& cache_folder,
-                                                         const Workspace& workspace);
+std::vector<std::vector<SeenRead>> local_trigger_reads(const std::string& cache_folder,
+                                                       const Workspace& workspace);
 // By project: a changed file that shows in those reads.
 std::vector<std::optional<RepoPath>> readers_of(const std::vector<Change>& changes,
                                                 const FileTree& tree,
@@ -29,7 +29,7 @@ enum class RunEnding : std::uint8_t { Passed, PassedInPart, InDoubt };
 
 // The reads that can select a project from now on: a run's own, and those of earlier runs, which
 // may have been on other branches.
-std::vector<SeenRead> updated_selecting_reads(const Session& session, std::vector<SeenRead> made,
-                                              std::vector<SeenRead> earlier, RunEnding ending);
+std::vector<SeenRead> updated_trigger_reads(const Session& session, std::vector<SeenRead> made,
+                                            std::vector<SeenRead> earlier, RunEnding ending);
 
 }  // namespace testwake::engine

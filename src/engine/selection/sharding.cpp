@@ -160,7 +160,7 @@ std::vector<UnitWeights> weigh_units(const Session& session, const Plan& plan,
   std::vector<UnitWeights> parts(weights.size());
   for (size_t at = 0; at < weights.size(); ++at) {
     const Project& project = session.workspace->projects[at];
-    if (weights[at] == 0 || project.watch.unit == Unit::Project) continue;
+    if (weights[at] == 0 || project.tracing.unit == Unit::Project) continue;
     parts[at] = timed_weights(plan.decisions[at].units.get(), reported[project.name]);
     if (parts[at].empty()) {
       parts[at] = guessed_weights(project, weights[at]);

@@ -24,7 +24,7 @@ bool could_be_recorded(const Session& session, const Read& read) {
 std::vector<SeenRead> with_shared_reads(const Session& session, const Project& project,
                                         std::vector<SeenRead> own) {
   if (!session.shared) return own;
-  for (auto& read : session.shared->selecting_reads(project)) {
+  for (auto& read : session.shared->trigger_reads(project)) {
     if (could_be_recorded(session, read)) own.push_back({std::move(read)});
   }
   std::stable_sort(own.begin(), own.end(), [](const SeenRead& left, const SeenRead& right) {

@@ -5,7 +5,7 @@
 
 namespace testwake::runners {
 
-class Duty;
+class ShimContext;
 
 struct Adapter {
   std::string_view name;
@@ -16,9 +16,9 @@ struct Adapter {
   // A program in whose place testwake goes first on PATH, and what it then does. The arguments
   // start with the program's name, and it gives the exit code.
   std::string_view program;
-  int (*stand_in)(Duty& duty, const Strings& arguments) = nullptr;
+  int (*run_as_shim)(ShimContext& shim, const Strings& arguments) = nullptr;
   // Set for a runner that is never split: why not.
-  std::string_view obstacle;
+  std::string_view unsupported_reason;
 };
 
 const std::vector<Adapter>& adapters();

@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "adapter.hpp"
-#include "duty.hpp"
 #include "job_file.hpp"
+#include "shim.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/platform.hpp"
@@ -10,9 +10,6 @@
 
 namespace testwake::runners {
 namespace {
-
-// Raise it when an adapter in C++ comes to record other reads.
-constexpr std::string_view kAdaptersFormat = "testwake adapters 1";
 
 constexpr std::pair<std::string_view, std::string_view> kPlugins[] = {
 #include "plugins.inc"
@@ -31,26 +28,18 @@ void put_in_place_of(std::string_view program, const std::string& folder) {
 const std::vector<Adapter>& adapters() {
   static const std::vector<Adapter> rows{
       cargo_adapter(),
-      {.name = "maven", .signs = R"(\bmvn[wd]?\b)", .obstacle = "a module is Maven's finest unit"},
+      {.name = "maven",
+       .signs = R"(\bmvn[wd]?\b)",
+       .unsupported_reason = "a module is Maven's finest unit"},
       {.name = "gradle",
        .signs = R"(\bgradlew?(?:\s|$))",
-       .obstacle = "a module is Gradle's finest unit"},
+       .unsupported_reason = "a module is Gradle's finest unit"},
       pytest_adapter(),
       go_adapter(),
       ctest_adapter(),
       javascript_adapter(),
   };
   return rows;
-}
-
-Digest adapters_version() {
-  static const Digest version = [] {
-    Hasher hasher;
-    hasher.field(kAdaptersFormat);
-    for (const auto& [name, content] : kPlugins) hasher.field(content);
-    return hasher.finish();
-  }();
-  return version;
 }
 
 std::string unpack_plugins(std::string_view language, const std::string& folder) {
@@ -83,11 +72,11 @@ void hand_over(const UnitJob& job, const Strings& chosen, const std::string& fol
   if (files::is_folder(programs)) lead_search_path("PATH", programs, run);
 }
 
-std::optional<int> stand_in(const Strings& arguments, const Environment& environment) {
+std::optional<int> run_as_shim(const Strings& arguments, const Environment& environment) {
   for (const auto& adapter : adapters()) {
     if (adapter.program.empty() || adapter.program != path::name(arguments.front())) continue;
-    Duty duty(environment);
-    return duty.has_job() ? adapter.stand_in(duty, arguments) : duty.step_aside(arguments);
+    ShimContext shim(environment);
+    return shim.has_job() ? adapter.run_as_shim(shim, arguments) : shim.exec_real(arguments);
   }
   return std::nullopt;
 }

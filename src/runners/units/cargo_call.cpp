@@ -20,7 +20,7 @@ bool asks_for_coverage(std::string_view flags) {
 
 // The texts of all that configures this call.
 Strings cargo_settings(const CargoCall& call, const Environment& environment) {
-  const std::string inside = files::real_path(".").value_or("") + "/-";
+  const std::string inside = path::any_file_in(files::real_path(".").value_or("/"));
   const std::string& home = environment.get("CARGO_HOME");
   Strings folders{home.empty() ? environment.get("HOME") + "/.cargo" : home};
   for (const auto above : path::ancestors(inside))
@@ -108,7 +108,7 @@ Strings CargoCall::values_of(std::string_view option) const {
   return values;
 }
 
-std::string CargoCall::obstacle(const Environment& environment) const {
+std::string CargoCall::unsupported_reason(const Environment& environment) const {
   if (subcommand == "nextest") return "nextest runs its tests";
   if (subcommand != "test" && subcommand != "t") return std::string(kCargoCoverage);
   for (const auto& word : words) {

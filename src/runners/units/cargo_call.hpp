@@ -11,7 +11,7 @@ struct CargoCall {
   explicit CargoCall(const Strings& arguments);
 
   // Why it has to run whole, as far as its words, variables and configuration show; else empty.
-  std::string obstacle(const Environment& environment) const;
+  std::string unsupported_reason(const Environment& environment) const;
   // The call with more `--config`, and with the build reported as JSON on standard output.
   Strings with_settings(const Strings& options) const;
   // The same cargo, asked something else.

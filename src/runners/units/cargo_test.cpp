@@ -9,9 +9,9 @@
 #include "adapter.hpp"
 #include "cargo_call.hpp"
 #include "cargo_claims.hpp"
-#include "duty.hpp"
 #include "job_file.hpp"
 #include "marking.hpp"
+#include "shim.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/platform.hpp"
@@ -28,7 +28,7 @@ constexpr std::string_view kCargoOutputVariable = "TESTWAKE_CARGO_OUTPUT";
 
 // What the stand-in leaves for its helpers. Their links are named `cargo`, to lead to this adapter.
 struct CargoDesk {
-  explicit CargoDesk(const Duty& duty) : folder(path::join(duty.folder(), "cargo")) {}
+  explicit CargoDesk(const ShimContext& shim) : folder(path::join(shim.folder(), "cargo")) {}
 
   std::string folder;
   std::string runner = folder + "/runner/cargo";
@@ -46,13 +46,13 @@ Environment without_output_variable(Environment environment) {
 
 class CargoHelper {
  public:
-  explicit CargoHelper(const Duty& duty)
-      : duty_(without_output_variable(duty.environment())),
-        desk_(duty),
+  explicit CargoHelper(const ShimContext& shim)
+      : shim_(without_output_variable(shim.environment())),
+        desk_(shim),
         build_(files::read(desk_.metadata).value_or(""), files::read(desk_.messages).value_or(""),
-               duty_.job().root) {
+               shim_.job().root) {
     const int output = static_cast<int>(
-        std::strtol(duty.environment().get(kCargoOutputVariable).c_str(), nullptr, 10));
+        std::strtol(shim.environment().get(kCargoOutputVariable).c_str(), nullptr, 10));
     if (output > STDERR_FILENO && dup2(output, STDOUT_FILENO) >= 0) close(output);
     const std::string listed = files::read(desk_.companions).value_or("");
     for (const auto name : text::words(listed)) companions_.emplace_back(name);
@@ -77,12 +77,12 @@ class CargoHelper {
         arguments.push_back(given[at]);
       }
     }
-    arguments = duty_.with_real_program(std::move(arguments));
+    arguments = shim_.with_real_program(std::move(arguments));
     // A build script may start it too.
-    if (!build_.succeeded()) return process::become(arguments, duty_.clean_environment());
+    if (!build_.succeeded()) return process::become(arguments, shim_.clean_environment());
     return run(arguments, [&](const CargoCrate& crate) {
       return !crate.is_test && crate.kind == CargoCrate::Kind::Library &&
-             crate.folder == duty_.environment().get("CARGO_MANIFEST_DIR");
+             crate.folder == shim_.environment().get("CARGO_MANIFEST_DIR");
     });
   }
 
@@ -92,14 +92,14 @@ class CargoHelper {
     if (mkdir(desk_.started.c_str(), S_IRWXU) != 0) return;
     for (const auto& crate : build_.crates()) {
       if (!crate.is_test || contains(companions_, crate.package)) continue;
-      if (const auto unit = build_.unit_of(crate)) duty_.report(unit->name, unit->file, "found");
+      if (const auto unit = build_.unit_of(crate)) shim_.report(unit->name, unit->file, "found");
     }
   }
 
   // A file that is asked for may be any module of the unit.
-  std::string_view excuse(const CargoUnit& unit) {
-    const UnitJob& job = duty_.job();
-    const auto word = job.excuse(unit.name, unit.file);
+  std::string_view skip_reason(const CargoUnit& unit) {
+    const UnitJob& job = shim_.job();
+    const auto word = job.skip_reason(unit.name, unit.file);
     if (word != "unaffected") return word;
     const Strings sources = build_.sources_of(*unit.crate);
     const auto is_source = [&](const RepoPath& file) {
@@ -111,7 +111,7 @@ class CargoHelper {
   template <typename Test>
   int run(const Strings& arguments, const Test& is_its_crate) {
     announce_once();
-    const std::string& package = duty_.environment().get("CARGO_PKG_NAME");
+    const std::string& package = shim_.environment().get("CARGO_PKG_NAME");
     if (contains(companions_, package)) {
       fmt::print(stderr, "testwake: skipped, since {} is here only for its features\n", package);
       return 0;
@@ -119,34 +119,35 @@ class CargoHelper {
     const auto crate = std::find_if(build_.crates().begin(), build_.crates().end(), is_its_crate);
     const auto unit = crate == build_.crates().end() ? std::nullopt : build_.unit_of(*crate);
     if (!unit) {
-      duty_.stop_recording(fmt::format("it tests {}, which is outside the workspace", package));
-      return process::become(arguments, duty_.clean_environment());
+      shim_.stop_recording(fmt::format("it tests {}, which is outside the workspace", package));
+      return process::become(arguments, shim_.clean_environment());
     }
-    if (const auto word = excuse(*unit); !word.empty()) {
-      duty_.report(unit->name, unit->file, word);
+    if (const auto word = skip_reason(*unit); !word.empty()) {
+      shim_.report(unit->name, unit->file, word);
       fmt::print(stderr, "testwake: skipped ({})\n", word);
       return 0;
     }
-    duty_.report(unit->name, unit->file, "found");
+    shim_.report(unit->name, unit->file, "found");
     mark_cargo_outputs(build_);
     const double started = units::steady_seconds();
-    const int code = duty_.run_for(mark::of_unit(unit->name), arguments);
-    duty_.report(unit->name, unit->file, code == 0 ? "passed" : "failed",
+    const int code = shim_.run_for(mark::of_unit(unit->name), arguments);
+    shim_.report(unit->name, unit->file, code == 0 ? "passed" : "failed",
                  units::steady_seconds() - started);
     return code;
   }
 
-  Duty duty_;
+  ShimContext shim_;
   CargoDesk desk_;
   CargoBuild build_;
   Strings companions_;
 };
 
 // Empty if all is in place.
-std::string prepare_cargo_desk(const Duty& duty, const CargoCall& call, const CargoDesk& desk) {
+std::string prepare_cargo_desk(const ShimContext& shim, const CargoCall& call,
+                               const CargoDesk& desk) {
   // `--config` came with 1.63.
   static const Pattern known(R"(^cargo 1\.(?:6[3-9]|[7-9]\d|\d{3})\.)");
-  const Environment environment = duty.clean_environment();
+  const Environment environment = shim.clean_environment();
   if (!known.found_in(process::capture(call.asking({"-V"}), ".", environment).out))
     return "its Cargo is not 1.63 or a later 1.x";
   Strings question{"metadata", "--no-deps", "--offline", "--format-version=1"};
@@ -166,15 +167,15 @@ std::string prepare_cargo_desk(const Duty& duty, const CargoCall& call, const Ca
   return "";
 }
 
-int run_cargo(const Duty& duty, const CargoCall& call, const CargoDesk& desk) {
+int run_cargo(const ShimContext& shim, const CargoCall& call, const CargoDesk& desk) {
   const Descriptor messages(
       open(desk.messages.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   const Descriptor output(dup(STDOUT_FILENO));
   if (!messages || !output || dup2(messages.get(), STDOUT_FILENO) < 0)
     throw Error(fmt::format("cannot write {}. Make room there, or set TMPDIR", desk.messages));
   // With the job's folder on PATH, a build script that watches PATH would run every time.
-  Environment environment = duty.clean_environment();
-  environment.set(std::string(kJobVariable), duty.folder());
+  Environment environment = shim.clean_environment();
+  environment.set(std::string(kJobVariable), shim.folder());
   environment.set(std::string(kCargoOutputVariable), std::to_string(output.get()));
   const Strings arguments = call.with_settings(
       {"--config", fmt::format("target.'cfg(not(testwake))'.runner=['{}']", desk.runner),
@@ -184,15 +185,15 @@ int run_cargo(const Duty& duty, const CargoCall& call, const CargoDesk& desk) {
   return code;
 }
 
-void conclude_cargo(Duty& duty, const CargoCall& call, const CargoDesk& desk, int code) {
+void conclude_cargo(ShimContext& shim, const CargoCall& call, const CargoDesk& desk, int code) {
   constexpr int kFirstSignalCode = 128;
   const std::string messages = files::read(desk.messages).value_or("");
   for (const auto line : text::lines(messages)) {
     if (!is_cargo_message(line)) files::write_all(STDOUT_FILENO, std::string(line) + '\n');
   }
-  const CargoBuild build(files::read(desk.metadata).value_or(""), messages, duty.job().root);
+  const CargoBuild build(files::read(desk.metadata).value_or(""), messages, shim.job().root);
   std::set<std::string> reported;
-  for (const auto& entry : read_journal(duty.folder()).entries) reported.insert(entry.unit.name);
+  for (const auto& entry : read_journal(shim.folder()).entries) reported.insert(entry.unit.name);
   std::vector<CargoUnit> found;
   for (const auto& crate : build.crates()) {
     const auto unit =
@@ -202,33 +203,33 @@ void conclude_cargo(Duty& duty, const CargoCall& call, const CargoDesk& desk, in
   const auto is_test = [](const CargoCrate& crate) { return crate.is_test; };
   if (build.succeeded() && !files::is_folder(desk.started) &&
       std::any_of(build.crates().begin(), build.crates().end(), is_test))
-    duty.stop_recording("Cargo did not start its tests through testwake");
+    shim.stop_recording("Cargo did not start its tests through testwake");
   if (build.succeeded() && !claim_cargo_sources(build, found))
-    duty.stop_recording(
+    shim.stop_recording(
         "Cargo's dep-info files or Cargo.lock do not show what was built from what");
-  duty.end(build.succeeded() && code < kFirstSignalCode);
+  shim.end(build.succeeded() && code < kFirstSignalCode);
 }
 
-int stand_in_for_cargo(Duty& duty, const Strings& arguments) {
-  const CargoDesk desk(duty);
+int run_as_cargo_shim(ShimContext& shim, const Strings& arguments) {
+  const CargoDesk desk(shim);
   const Strings rest(arguments.begin() + 1, arguments.end());
-  if (arguments.front() == desk.rustdoc) return CargoHelper(duty).run_rustdoc(rest);
-  if (arguments.front() == desk.runner && !rest.empty()) return CargoHelper(duty).run_program(rest);
+  if (arguments.front() == desk.rustdoc) return CargoHelper(shim).run_rustdoc(rest);
+  if (arguments.front() == desk.runner && !rest.empty()) return CargoHelper(shim).run_program(rest);
 
-  const CargoCall call(duty.with_real_program(arguments));
+  const CargoCall call(shim.with_real_program(arguments));
   if (text::is_one_of(call.subcommand, {"build", "b", "check", "c", "clippy", "doc", "d"}))
-    return process::become(duty.with_real_program(arguments), duty.clean_environment());
+    return process::become(shim.with_real_program(arguments), shim.clean_environment());
   if (!text::is_one_of(call.subcommand, {"test", "t", "nextest", "llvm-cov", "tarpaulin"}))
-    return duty.step_aside(arguments);
-  if (!duty.claim("cargo")) return duty.decline(kSecondRun, arguments);
+    return shim.exec_real(arguments);
+  if (!shim.claim("cargo")) return shim.decline(kSecondRun, arguments);
   mark::work_for(marks::kSearch);
-  std::string obstacle = call.obstacle(duty.environment());
+  std::string unsupported_reason = call.unsupported_reason(shim.environment());
   mark::work_for(marks::kServing);
-  if (obstacle.empty()) obstacle = prepare_cargo_desk(duty, call, desk);
-  if (!obstacle.empty()) return duty.decline(obstacle, arguments);
-  const int code = run_cargo(duty, call, desk);
+  if (unsupported_reason.empty()) unsupported_reason = prepare_cargo_desk(shim, call, desk);
+  if (!unsupported_reason.empty()) return shim.decline(unsupported_reason, arguments);
+  const int code = run_cargo(shim, call, desk);
   mark::work_for(marks::kSearch);
-  conclude_cargo(duty, call, desk, code);
+  conclude_cargo(shim, call, desk, code);
   return code;
 }
 
@@ -238,7 +239,7 @@ Adapter cargo_adapter() {
   return {.name = "cargo",
           .signs = R"((?i)\bcargo\b[^.])",
           .program = "cargo",
-          .stand_in = stand_in_for_cargo};
+          .run_as_shim = run_as_cargo_shim};
 }
 
 }  // namespace testwake::runners

@@ -200,7 +200,7 @@ class BuildReader {
 }  // namespace
 
 Build read_build(const std::string& inside, const Environment& environment) {
-  const std::string below = path::join(inside, "-");
+  const std::string below = path::any_file_in(inside);
   for (const auto above : path::ancestors(below)) {
     const auto cache = files::read(path::join(above, "CMakeCache.txt"));
     if (!cache) continue;

@@ -7,8 +7,8 @@
 #include "adapter.hpp"
 #include "cmake_build.hpp"
 #include "ctest_list.hpp"
-#include "duty.hpp"
 #include "marking.hpp"
+#include "shim.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"
@@ -53,11 +53,11 @@ std::string_view verdict_of(const formats::XmlElement& test) {
 
 class TestRun {
  public:
-  TestRun(Duty& duty, const Strings& arguments)
-      : duty_(duty),
+  TestRun(ShimContext& shim, const Strings& arguments)
+      : shim_(shim),
         given_(arguments),
-        arguments_(duty.with_real_program(arguments)),
-        environment_(duty.clean_environment()),
+        arguments_(shim.with_real_program(arguments)),
+        environment_(shim.clean_environment()),
         here_(files::real_path(".").value_or("/")) {}
 
   int run() {
@@ -68,17 +68,17 @@ class TestRun {
       if (tests_.empty()) throw Error("ctest found no test");
       find_build();
       choose();
-    } catch (const Error& obstacle) {
+    } catch (const Error& unsupported_reason) {
       mark::work_for(marks::kShared);
-      return duty_.decline(obstacle.what(), given_);
+      return shim_.decline(unsupported_reason.what(), given_);
     }
     for (size_t at = 0; at < tests_.size(); ++at) {
       const std::string& name = tests_[at].name;
-      duty_.report(name, "", runs_[at] ? "found" : duty_.job().excuse(name, ""));
+      shim_.report(name, "", runs_[at] ? "found" : shim_.job().skip_reason(name, ""));
     }
     const bool runs_any = contains(runs_, true);
     const int code = runs_any ? run_chosen() : say_none_is_left();
-    duty_.end(code == 0 || code == kTestsFailed, !build_.steps.empty());
+    shim_.end(code == 0 || code == kTestsFailed, !build_.steps.empty());
     return code;
   }
 
@@ -124,7 +124,7 @@ class TestRun {
     const std::string report = value_of("--output-junit", given_);
     if (has_preset && (report.empty() ? presets_name_report() : folder.empty()))
       throw Error("a preset decides where ctest's report goes");
-    report_ = report.empty() ? path::join(duty_.folder(), "ctest.xml") : path::join(folder, report);
+    report_ = report.empty() ? path::join(shim_.folder(), "ctest.xml") : path::join(folder, report);
     if (report.empty()) arguments_ = with({"--output-junit", report_});
   }
 
@@ -151,7 +151,7 @@ class TestRun {
     companions_ = companions_of(tests_);
     std::vector<size_t> wanted;
     for (size_t at = 0; at < tests_.size(); ++at) {
-      if (duty_.job().excuse(tests_[at].name, "").empty()) wanted.push_back(at);
+      if (shim_.job().skip_reason(tests_[at].name, "").empty()) wanted.push_back(at);
     }
     runs_ = reachable(companions_, std::move(wanted));
     if (contains(runs_, true) && contains(runs_, false)) narrow();
@@ -168,7 +168,7 @@ class TestRun {
     for (size_t at = 0; at < counted.size(); ++at) {
       if (chosen.contains(counted[at].name)) numbers += fmt::format(",{}", at + 1);
     }
-    const Strings filter{"-I", path::join(duty_.folder(), "ctest-numbers")};
+    const Strings filter{"-I", path::join(shim_.folder(), "ctest-numbers")};
     files::write_atomically(filter.back(), numbers + '\n');
     std::set<std::string> left;
     for (const auto& test : list(filter)) left.insert(test.name);
@@ -199,7 +199,7 @@ class TestRun {
   }
 
   int run_chosen() const {
-    if (!build_.steps.empty()) cmake::claim_build(build_, duty_.job().root);
+    if (!build_.steps.empty()) cmake::claim_build(build_, shim_.job().root);
     announce_tests();
     mark::work_for(marks::kShared);
     // An earlier run's verdicts must not pass for this one's.
@@ -219,12 +219,12 @@ class TestRun {
     }
     for (const auto& test : suite.children) {
       if (test.name != "testcase") continue;
-      duty_.report(test.attributes["name"].text(), "", verdict_of(test),
+      shim_.report(test.attributes["name"].text(), "", verdict_of(test),
                    test.attributes["time"].as_number());
     }
   }
 
-  Duty& duty_;
+  ShimContext& shim_;
   const Strings& given_;
   Strings arguments_;
   Environment environment_;
@@ -236,13 +236,13 @@ class TestRun {
   std::string report_;
 };
 
-int stand_in_for_ctest(Duty& duty, const Strings& arguments) {
+int run_as_ctest_shim(ShimContext& shim, const Strings& arguments) {
   if (first_matching(arguments,
                      "^(?:-[NhH]|--?(?:version|help|usage).*|--show-only.*|--print-labels|"
                      "--list-presets.*)$"))
-    return duty.step_aside(arguments);
-  if (!duty.claim("ctest")) return duty.decline(kSecondRun, arguments);
-  return TestRun(duty, arguments).run();
+    return shim.exec_real(arguments);
+  if (!shim.claim("ctest")) return shim.decline(kSecondRun, arguments);
+  return TestRun(shim, arguments).run();
 }
 
 }  // namespace
@@ -252,7 +252,7 @@ Adapter ctest_adapter() {
   return {.name = "ctest",
           .signs = R"(\bctest\b)",
           .program = "ctest",
-          .stand_in = ctest::stand_in_for_ctest};
+          .run_as_shim = ctest::run_as_ctest_shim};
 }
 
 }  // namespace testwake::runners

@@ -5,10 +5,10 @@
 
 #include "../line_sink.hpp"
 #include "adapter.hpp"
-#include "duty.hpp"
 #include "go_call.hpp"
 #include "go_packages.hpp"
 #include "marking.hpp"
+#include "shim.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/units.hpp"
@@ -32,16 +32,16 @@ bool is_known_version(const std::string& version) {
 }
 
 // The wrapper finds its unit's name in this file, and leaves the outcome beside it.
-std::string note_about(const Duty& duty, const std::string& folder) {
-  return path::join(duty.folder(), "go/" + Digest::of(files::real_path(folder).value_or("")).hex());
+std::string note_about(const ShimContext& shim, const std::string& folder) {
+  return path::join(shim.folder(), "go/" + Digest::of(files::real_path(folder).value_or("")).hex());
 }
 
-int run_test_binary(const Duty& duty, const Strings& arguments) {
-  const std::string note = note_about(duty, ".");
+int run_test_binary(const ShimContext& shim, const Strings& arguments) {
+  const std::string note = note_about(shim, ".");
   const auto name = files::read(note);
   if (!name) throw Error("go test ran a package that go list did not name. Use --no-cache");
   const double started = units::steady_seconds();
-  const int code = duty.run_for(mark::of_unit(*name), arguments);
+  const int code = shim.run_for(mark::of_unit(*name), arguments);
   files::write_atomically(note + (code == 0 ? ".passed" : ".failed"),
                           std::to_string(units::steady_seconds() - started));
   return code;
@@ -68,25 +68,25 @@ class Summaries {
 
 class TestRun {
  public:
-  TestRun(Duty& duty, Call call)
-      : duty_(duty),
+  TestRun(ShimContext& shim, Call call)
+      : shim_(shim),
         call_(std::move(call)),
-        program_(duty.with_real_program(call_.arguments).front()) {}
+        program_(shim.with_real_program(call_.arguments).front()) {}
 
   int run() {
     mark::work_for(marks::kSearch);
     std::optional<Packages> packages;
     try {
       packages = list();
-    } catch (const Error& obstacle) {
+    } catch (const Error& unsupported_reason) {
       mark::work_for(marks::kShared);
-      return duty_.decline(obstacle.what(), call_.arguments);
+      return shim_.decline(unsupported_reason.what(), call_.arguments);
     }
     for (const auto& name : packages->named()) choose(name, *packages);
     const int code = chosen_.empty() ? say_none_is_left() : run_chosen();
     for (const auto& unit : chosen_) report(unit, code);
     // Before Go 1.20, a package that does not build gives 2.
-    duty_.end(code <= 2);
+    shim_.end(code <= 2);
     return code;
   }
 
@@ -103,7 +103,7 @@ class TestRun {
   process::Captured ask(Strings arguments) const {
     arguments.insert(arguments.begin(), program_);
     const std::string folder = files::real_path(call_.folder).value_or(call_.folder);
-    auto answer = process::capture(arguments, folder, duty_.clean_environment());
+    auto answer = process::capture(arguments, folder, shim_.clean_environment());
     if (answer.code != 0) throw Error(fmt::format("go {} failed", arguments[1]));
     return answer;
   }
@@ -126,13 +126,13 @@ class TestRun {
 
   // Throws Error with the reason to run whole.
   Packages list() {
-    if (call_.obstacle.empty()) check_settings();
-    if (!call_.obstacle.empty()) throw Error(call_.obstacle);
+    if (call_.unsupported_reason.empty()) check_settings();
+    if (!call_.unsupported_reason.empty()) throw Error(call_.unsupported_reason);
     Strings arguments{"list"};
     for (const auto& more : {Packages::listing_flags(), call_.build_flags, call_.patterns})
       arguments.insert(arguments.end(), more.begin(), more.end());
     const auto answer = ask(std::move(arguments));
-    Packages packages(answer.out, duty_.job().root);
+    Packages packages(answer.out, shim_.job().root);
     if (packages.named().empty()) throw Error("go list found no package");
     for (const auto& name : packages.named()) {
       if (packages.at(name).folder.empty() || name.starts_with("_/"))
@@ -146,17 +146,17 @@ class TestRun {
   void choose(const std::string& import_path, Packages& packages) {
     const Package& package = packages.at(import_path);
     const std::string folder = files::real_path(package.folder).value_or(package.folder);
-    const std::string& root = duty_.job().root;
+    const std::string& root = shim_.job().root;
     const RepoPath file =
         path::within(folder, root) ? path::display(path::relative(folder, root)) : "";
     const Chosen unit{
-        import_path,       file.empty() ? import_path : file, file, note_about(duty_, folder),
+        import_path,       file.empty() ? import_path : file, file, note_about(shim_, folder),
         package.has_tests, packages.is_broken(import_path)};
     // A broken test file of an imported package is no input of this one, yet it stops the build.
-    const auto excuse = duty_.job().excuse(unit.name, file);
-    if (!excuse.empty() && (excuse != "reused" || !unit.is_broken))
-      return duty_.report(unit.name, file, excuse);
-    duty_.report(unit.name, file, "found");
+    const auto skip_reason = shim_.job().skip_reason(unit.name, file);
+    if (!skip_reason.empty() && (skip_reason != "reused" || !unit.is_broken))
+      return shim_.report(unit.name, file, skip_reason);
+    shim_.report(unit.name, file, "found");
     packages.claim_tests(import_path, mark::of_unit(unit.name));
     if (unit.has_tests) files::write_atomically(unit.note, unit.name);
     chosen_.push_back(unit);
@@ -171,7 +171,7 @@ class TestRun {
     Strings import_paths;
     for (const auto& unit : chosen_) import_paths.push_back(unit.import_path);
     Strings arguments = call_.narrowed_to(
-        import_paths, fmt::format("-exec={}/bin/go {}", duty_.folder(), kWrapperVerb));
+        import_paths, fmt::format("-exec={}/bin/go {}", shim_.folder(), kWrapperVerb));
     arguments.front() = program_;
     constexpr size_t kLongestSummary = 4096;
     const ChunkSink read =
@@ -181,7 +181,7 @@ class TestRun {
       read(chunk);
     };
     mark::work_for(marks::kServing);
-    return process::run_in_foreground(arguments, duty_.environment(),
+    return process::run_in_foreground(arguments, shim_.environment(),
                                       chosen_.size() > 1 ? relay : nullptr);
   }
 
@@ -197,13 +197,13 @@ class TestRun {
     const bool failed_silently =
         !is_cleared && (unit.is_broken || (!unit.has_tests && !call_.fails_fast));
     if (is_blamed || failed_silently) {
-      duty_.report(unit.name, unit.file, "failed", seconds);
+      shim_.report(unit.name, unit.file, "failed", seconds);
     } else if (is_cleared && (passed || !unit.has_tests)) {
-      duty_.report(unit.name, unit.file, "passed", seconds);
+      shim_.report(unit.name, unit.file, "passed", seconds);
     }
   }
 
-  Duty& duty_;
+  ShimContext& shim_;
   Call call_;
   std::string program_;
   std::vector<Chosen> chosen_;
@@ -212,23 +212,23 @@ class TestRun {
 
 // Such a call makes nothing that a test could use, and is never left out. It would ask git for a
 // stamp that it has no use for, and git's answer depends on every file.
-int look_at_packages(const Duty& duty, const Call& call) {
+int look_at_packages(const ShimContext& shim, const Call& call) {
   mark::work_for(marks::kSearch);
-  const auto version = process::capture(duty.with_real_program({"go", "env", "GOVERSION"}),
+  const auto version = process::capture(shim.with_real_program({"go", "env", "GOVERSION"}),
                                         files::real_path(call.folder).value_or(call.folder),
-                                        duty.clean_environment());
-  return duty.step_aside(is_known_version(version.out) ? call.narrowed_to({}, "-buildvcs=false")
-                                                       : call.arguments);
+                                        shim.clean_environment());
+  return shim.exec_real(is_known_version(version.out) ? call.narrowed_to({}, "-buildvcs=false")
+                                                      : call.arguments);
 }
 
-int stand_in_for_go(Duty& duty, const Strings& arguments) {
+int run_as_go_shim(ShimContext& shim, const Strings& arguments) {
   Call call(arguments);
   if (call.verb == kWrapperVerb && arguments.size() > 2)
-    return run_test_binary(duty, Strings(arguments.begin() + 2, arguments.end()));
-  if (text::is_one_of(call.verb, {"list", "vet"})) return look_at_packages(duty, call);
-  if (call.verb != "test") return duty.step_aside(arguments);
-  if (!duty.claim("go test")) return duty.decline(kSecondRun, arguments);
-  return TestRun(duty, std::move(call)).run();
+    return run_test_binary(shim, Strings(arguments.begin() + 2, arguments.end()));
+  if (text::is_one_of(call.verb, {"list", "vet"})) return look_at_packages(shim, call);
+  if (call.verb != "test") return shim.exec_real(arguments);
+  if (!shim.claim("go test")) return shim.decline(kSecondRun, arguments);
+  return TestRun(shim, std::move(call)).run();
 }
 
 }  // namespace
@@ -238,7 +238,7 @@ Adapter go_adapter() {
   return {.name = "go test",
           .signs = R"((?i:\bgo(?:cmd|_?bin)?)[)}"']*\s+(?:-C[ =]\S+\s+)?test\b|\bgotestsum\b)",
           .program = "go",
-          .stand_in = go::stand_in_for_go};
+          .run_as_shim = go::run_as_go_shim};
 }
 
 }  // namespace testwake::runners

@@ -87,7 +87,7 @@ void Call::read_test_arguments() {
       if (!takes_patterns) continue;
       if (patterns.empty()) patterns_at = at;
       patterns.push_back(arguments[at]);
-      if (arguments[at].ends_with(".go")) obstacle = "go test is given files";
+      if (arguments[at].ends_with(".go")) unsupported_reason = "go test is given files";
       continue;
     }
     if (flag.name == "args") break;
@@ -111,7 +111,7 @@ void Call::note_flag(std::string_view name, std::string_view value) {
   if (value.empty() || (!takes_value(name) && is_among(value, "0 f F false False FALSE"))) return;
   prints_json |= name == "json";
   fails_fast |= name == "failfast";
-  if (is_among(name, kObstacles)) obstacle = fmt::format("go test has -{}", name);
+  if (is_among(name, kObstacles)) unsupported_reason = fmt::format("go test has -{}", name);
 }
 
 // go list reads GOFLAGS too, so its build flags need not be passed on.

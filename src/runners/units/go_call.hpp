@@ -21,7 +21,7 @@ struct Call {
   bool prints_json = false;
   bool fails_fast = false;
   // Why it cannot be split.
-  std::string obstacle;
+  std::string unsupported_reason;
 
   explicit Call(Strings words);
   void add_defaults(std::string_view goflags);

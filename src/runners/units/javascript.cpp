@@ -1,5 +1,5 @@
 #include "adapter.hpp"
-#include "duty.hpp"
+#include "shim.hpp"
 #include "testwake/process/foreground.hpp"
 
 namespace testwake::runners {
@@ -18,10 +18,10 @@ void join_node(const std::string& folder, process::ShellRun& run) {
 }
 
 // Many scripts set NODE_OPTIONS themselves. This puts the preload back.
-int stand_in_for_node(Duty& duty, const Strings& arguments) {
-  Environment environment = duty.environment();
-  add_node_preload(duty.folder(), environment);
-  return process::become(duty.with_real_program(arguments), environment);
+int run_as_node_shim(ShimContext& shim, const Strings& arguments) {
+  Environment environment = shim.environment();
+  add_node_preload(shim.folder(), environment);
+  return process::become(shim.with_real_program(arguments), environment);
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ Adapter javascript_adapter() {
           .signs = R"(\b(vitest|jest)\b|\b(node|tsx)\b.*\s--test\b)",
           .join = join_node,
           .program = "node",
-          .stand_in = stand_in_for_node};
+          .run_as_shim = run_as_node_shim};
 }
 
 }  // namespace testwake::runners

@@ -14,7 +14,7 @@ unsigned whole_number(const Node& node) { return static_cast<unsigned>(node.as_c
 
 }  // namespace
 
-std::string_view UnitJob::excuse(const std::string& name, const RepoPath& file) const {
+std::string_view UnitJob::skip_reason(const std::string& name, const RepoPath& file) const {
   if (std::binary_search(reused.begin(), reused.end(), name)) return "reused";
   const auto is_in_unit = [&](const RepoPath& asked) {
     return asked == file || path::display(path::parent(asked)) == file;

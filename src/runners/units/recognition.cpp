@@ -29,7 +29,7 @@ class ScriptTrail {
  public:
   ScriptTrail(const std::string& line, const std::string& folder, const std::string& root)
       : scripts_{line} {
-    const std::string inside = path::join(folder, "-");
+    const std::string inside = path::any_file_in(folder);
     for (const auto above : path::ancestors(inside)) {
       if (path::within(above, root)) folders_.emplace_back(above);
     }
@@ -96,13 +96,13 @@ class ScriptTrail {
 
 Recognition recognise(const std::string& line, const std::string& folder, const std::string& root) {
   const ScriptTrail trail(line, folder, root);
-  Recognition found{.obstacle = "its command starts no runner that testwake can narrow"};
+  Recognition found{.unsupported_reason = "its command starts no runner that testwake can narrow"};
   for (const auto& adapter : adapters()) {
     if (!trail.shows(adapter.signs)) continue;
-    if (adapter.obstacle.empty()) {
+    if (adapter.unsupported_reason.empty()) {
       found.adapters.emplace_back(adapter.name);
     } else {
-      found.obstacle = adapter.obstacle;
+      found.unsupported_reason = adapter.unsupported_reason;
       found.is_one_unit = true;
     }
   }

@@ -27,9 +27,9 @@ TEST_CASE("what a read gave does not travel, and neither does an output") {
   const Digest project = Digest::of("project");
   const Digest state = Digest::of("PASSWORD=hunter2");
   const std::string record =
-      encode_selecting({{project, {{{".env"}, state, 3}, {{"out", Read::Kind::Output}}}}});
+      encode_trigger_reads({{project, {{{".env"}, state, 3}, {{"out", Read::Kind::Output}}}}});
   CHECK_FALSE(text::has(record, state.raw()));
-  const auto reads = decode_selecting(record).value_or(SelectingReads())[project];
+  const auto reads = decode_trigger_reads(record).value_or(TriggerReads())[project];
   REQUIRE(reads.size() == 1);
   CHECK(reads.front().read.path == ".env");
   CHECK(reads.front().age == 3);

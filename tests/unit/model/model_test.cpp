@@ -91,7 +91,7 @@ TEST_CASE("a project is found by name before path") {
 TEST_CASE("a project's commands make one line for its own folder") {
   const Project project{.path = "a", .tests = {{"npm test", "a"}, {"pytest", "my root"}}};
   CHECK(one_line(project.tests, project.path) == "npm test && (cd '../my root' && pytest)");
-  CHECK(SharedRun{.line = "cargo test {members} -q"}.line_for({"-p a", "-p b"}) ==
+  CHECK(Batch{.line = "cargo test {members} -q"}.line_for({"-p a", "-p b"}) ==
         "cargo test -p a -p b -q");
 }
 

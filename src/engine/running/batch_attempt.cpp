@@ -1,11 +1,11 @@
-#include "shared_attempt.hpp"
+#include "batch_attempt.hpp"
 
 #include <fmt/core.h>
 
 #include <map>
 
-#include "cargo_company.hpp"
 #include "case_gathering.hpp"
+#include "feature_companions.hpp"
 #include "scratch_folder.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/ecosystems/cargo_features.hpp"
@@ -18,7 +18,7 @@ namespace {
 // The projects that belong to a run, whether or not they are in this invocation.
 class Members {
  public:
-  Members(const Session& session, const SharedRun& shared)
+  Members(const Session& session, const Batch& shared)
       : root_(session.place.root), projects_(session.workspace->projects) {
     for (size_t at = 0; at < projects_.size(); ++at) {
       for (const auto& test : projects_[at].tests) {
@@ -94,7 +94,7 @@ bool asks_to_bail(const Strings& arguments) {
 
 // A filter is only a part of a path, so it may take in a file of a project that was not asked for.
 void blame_files(const Members& all, const Strings& failed, const std::vector<size_t>& members,
-                 SharedAttempt& found) {
+                 BatchAttempt& found) {
   bool blames_a_member = false;
   for (const auto& file : failed) {
     const auto owner = all.owner_of(file);
@@ -109,8 +109,9 @@ void blame_files(const Members& all, const Strings& failed, const std::vector<si
 }
 
 // A failure that no member answers for may be a companion's, whose files are in no member's key.
-void excuse_companions(const Workspace& workspace, const runners::Blame& blame,
-                       const std::vector<size_t>& companions, SharedAttempt& found) {
+void clear_members_of_companion_failure(const Workspace& workspace, const runners::Blame& blame,
+                                        const std::vector<size_t>& companions,
+                                        BatchAttempt& found) {
   Strings at_fault;
   for (const size_t companion : companions) {
     if (found.blamed[companion]) at_fault.push_back(workspace.projects[companion].name);
@@ -130,7 +131,7 @@ void excuse_companions(const Workspace& workspace, const runners::Blame& blame,
 
 }  // namespace
 
-Attempt SharedAttempt::result_of(size_t member) const {
+Attempt BatchAttempt::result_of(size_t member) const {
   Attempt own = attempt;
   if (skipped[member]) {
     // The cause may be a test that is none of its inputs, so this is not kept under its key.
@@ -150,9 +151,8 @@ Attempt SharedAttempt::result_of(size_t member) const {
   return own;
 }
 
-SharedAttempt attempt_shared(const Session& session, const Launcher& launcher,
-                             const SharedRun& shared, const Command& command,
-                             const std::vector<size_t>& members) {
+BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, const Batch& shared,
+                           const Command& command, const std::vector<size_t>& members) {
   const auto& projects = session.workspace->projects;
   const Strings& given = session.request.test_arguments;
   const ScratchFolder scratch(session);
@@ -161,9 +161,9 @@ SharedAttempt attempt_shared(const Session& session, const Launcher& launcher,
       report.empty() ? Strings() : runners::report_arguments(shared.runner, report, given);
   const auto companions =
       ecosystems::cargo_companions(*session.workspace, session.tree(), shared, members);
-  SharedAttempt found{companions.empty()
-                          ? launcher.test({command}, projects[members.front()].timeout, asking)
-                          : test_with_companions(session, launcher, members, companions)};
+  BatchAttempt found{companions.empty()
+                         ? launcher.test({command}, projects[members.front()].timeout, asking)
+                         : test_with_companions(session, launcher, members, companions)};
   Result& result = found.attempt.result;
   runners::Blame blame;
   if (result.status == Status::Failed && runners::means_no_tests(shared.runner, result.exit_code)) {
@@ -197,7 +197,7 @@ SharedAttempt attempt_shared(const Session& session, const Launcher& launcher,
       found.idle[member] = false;
   }
   if (result.status == Status::Failed && !companions.empty() && !is_answered) {
-    excuse_companions(*session.workspace, blame, companions, found);
+    clear_members_of_companion_failure(*session.workspace, blame, companions, found);
   }
   if (result.status != Status::Failed) return found;
   found.others_passed = blame.others_passed && !shared.may_stop_early && !asks_to_bail(given);

@@ -7,7 +7,7 @@
 
 namespace testwake::engine {
 
-struct SharedAttempt {
+struct BatchAttempt {
   Attempt attempt;
   // By project.
   std::vector<bool> blamed;
@@ -30,8 +30,7 @@ struct SharedAttempt {
 
 // `command` is the run's line for `members`, or a lone member's own. Under Cargo, the line may
 // get companions.
-SharedAttempt attempt_shared(const Session& session, const Launcher& launcher,
-                             const SharedRun& shared, const Command& command,
-                             const std::vector<size_t>& members);
+BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, const Batch& shared,
+                           const Command& command, const std::vector<size_t>& members);
 
 }  // namespace testwake::engine

@@ -8,9 +8,9 @@ namespace testwake::runners {
 
 inline constexpr std::string_view kSecondRun = "its command starts more than one test run";
 
-class Duty {
+class ShimContext {
  public:
-  explicit Duty(Environment environment);
+  explicit ShimContext(Environment environment);
 
   bool has_job() const { return !folder_.empty(); }
   const std::string& folder() const { return folder_; }
@@ -22,7 +22,7 @@ class Duty {
   // The arguments, with the path of the real program in place of its name.
   Strings with_real_program(Strings arguments) const;
   // Becomes the real program, for a call that is no test run. What that starts may still be one.
-  int step_aside(const Strings& arguments) const;
+  int exec_real(const Strings& arguments) const;
 
   // Only the first test run of a command may take the job. Any other declines with kSecondRun.
   bool claim(std::string_view runner) const;

@@ -1,4 +1,4 @@
-#include "testwake/trace/watcher.hpp"
+#include "testwake/trace/tracer.hpp"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
@@ -23,7 +23,7 @@ void ask_for_quick_wake_ups(int listener) {
   ioctl(listener, kSetFlags, kSyncWakeUp);
 }
 
-std::string find_obstacle() {
+std::string find_unsupported_reason() {
   utsname system{};
   uname(&system);
   char* rest = nullptr;
@@ -39,11 +39,11 @@ std::string find_obstacle() {
 }  // namespace
 
 const std::string& unavailable() {
-  static const std::string obstacle = find_obstacle();
-  return obstacle;
+  static const std::string unsupported_reason = find_unsupported_reason();
+  return unsupported_reason;
 }
 
-struct Watcher::State {
+struct Tracer::State {
   const Scope& scope;
   Trace& trace;
   Descriptor listener;
@@ -74,14 +74,14 @@ struct Watcher::State {
   }
 };
 
-Watcher::Watcher(const Scope& scope, Trace& trace) : state_(new State{scope, trace}) {}
+Tracer::Tracer(const Scope& scope, Trace& trace) : state_(new State{scope, trace}) {}
 
-Watcher::~Watcher() { finish(); }
+Tracer::~Tracer() { finish(); }
 
 // A filter stays with the thread that installs it, so each command is started by one of its own.
 // malloc may open a file while it holds a lock that the serving thread needs, so that thread must
 // neither allocate nor free until the keeper has taken over.
-void Watcher::start(const std::function<void()>& spawn) {
+void Tracer::start(const std::function<void()>& spawn) {
   State& state = *state_;
   std::promise<Installed> installing;
   std::promise<bool> serving;
@@ -117,7 +117,7 @@ void Watcher::start(const std::function<void()>& spawn) {
   spawned.get();
 }
 
-Watcher::Effect Watcher::finish() {
+Tracer::Effect Tracer::finish() {
   State& state = *state_;
   if (!state.listener) return {};
   state.ended.set_value();

@@ -7,7 +7,7 @@
 namespace testwake::engine {
 
 // The first that has not; empty if all have. `moved` is from a new scan, and sorted.
-std::string moved_read(const Session& session, const ReadStates& states,
-                       const Observation& observation, const std::vector<RepoPath>& moved);
+std::string modified_read(const Session& session, const ReadStates& states,
+                          const Observation& observation, const std::vector<RepoPath>& modified);
 
 }  // namespace testwake::engine

@@ -1,4 +1,4 @@
-#include "courier.hpp"
+#include "request_pool.hpp"
 
 #include <condition_variable>
 #include <deque>
@@ -8,19 +8,19 @@ namespace testwake::cache {
 namespace {
 
 // They wait on the network, so the number of cores does not matter.
-constexpr size_t kMostCouriers = 16;
+constexpr size_t kMostThreads = 16;
 // libcurl looks about once a second whether a request was abandoned.
 constexpr std::chrono::milliseconds kPartingTime(1500);
 
 }  // namespace
 
-struct Courier::State {
+struct RequestPool::State {
   std::unique_ptr<storage::BlobStore> store;
   std::shared_ptr<std::atomic<bool>> abandoned;
   std::mutex mutex;
   std::condition_variable work_came;
   std::condition_variable work_ended;
-  std::deque<Errand> queue;
+  std::deque<Request> queue;
   size_t busy = 0;
   std::string failure;
 
@@ -36,13 +36,13 @@ struct Courier::State {
     while (true) {
       work_came.wait(lock, [&] { return *abandoned || !queue.empty(); });
       if (*abandoned) return;
-      const Errand errand = std::move(queue.front());
+      const Request request = std::move(queue.front());
       queue.pop_front();
       ++busy;
       lock.unlock();
       std::optional<std::string> trouble;
       try {
-        errand(*store);
+        request(*store);
       } catch (const std::exception& error) {
         trouble = error.what();
       }
@@ -54,15 +54,15 @@ struct Courier::State {
   }
 };
 
-Courier::Courier(std::unique_ptr<storage::BlobStore> store,
-                 std::shared_ptr<std::atomic<bool>> abandoned)
+RequestPool::RequestPool(std::unique_ptr<storage::BlobStore> store,
+                         std::shared_ptr<std::atomic<bool>> abandoned)
     : state_(std::make_shared<State>()) {
   state_->store = std::move(store);
   state_->abandoned = std::move(abandoned);
 }
 
 // A thread in a hung mount or name lookup cannot be called back, and must not hold up the exit.
-Courier::~Courier() {
+RequestPool::~RequestPool() {
   std::unique_lock lock(state_->mutex);
   state_->stop("");
   const bool all_back =
@@ -71,12 +71,12 @@ Courier::~Courier() {
   for (auto& thread : threads_) all_back ? thread.join() : thread.detach();
 }
 
-void Courier::send(Errand errand) {
+void RequestPool::send(Request request) {
   const std::lock_guard lock(state_->mutex);
   if (*state_->abandoned) return;
-  state_->queue.push_back(std::move(errand));
+  state_->queue.push_back(std::move(request));
   state_->work_came.notify_one();
-  if (threads_.size() >= std::min(kMostCouriers, state_->busy + state_->queue.size())) return;
+  if (threads_.size() >= std::min(kMostThreads, state_->busy + state_->queue.size())) return;
   try {
     threads_.emplace_back([state = state_] { state->serve(); });
   } catch (const std::system_error&) {
@@ -84,19 +84,19 @@ void Courier::send(Errand errand) {
   }
 }
 
-bool Courier::wait(double seconds) {
+bool RequestPool::wait(double seconds) {
   std::unique_lock lock(state_->mutex);
   return state_->work_ended.wait_for(lock, std::chrono::duration<double>(seconds), [&] {
     return *state_->abandoned || (state_->queue.empty() && state_->busy == 0);
   });
 }
 
-void Courier::give_up(const std::string& cause) {
+void RequestPool::give_up(const std::string& cause) {
   const std::lock_guard lock(state_->mutex);
   state_->stop(cause);
 }
 
-std::string Courier::failure() const {
+std::string RequestPool::failure() const {
   const std::lock_guard lock(state_->mutex);
   return state_->failure;
 }

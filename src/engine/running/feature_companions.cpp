@@ -1,4 +1,4 @@
-#include "cargo_company.hpp"
+#include "feature_companions.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -93,7 +93,7 @@ Attempt test_with_companions(const Session& session, const Launcher& launcher,
     labels.push_back(ecosystems::cargo_membership(projects[at])->label);
   }
   const Project& first = projects[members.front()];
-  const SharedRun& run = ecosystems::cargo_membership(first)->run;
+  const Batch& run = ecosystems::cargo_membership(first)->run;
   const Command command{run.line_for(words), run.folder};
   log::debug(
       fmt::format("`{}` names {} only for features", command.line, text::join(labels, ", ")));

@@ -1,10 +1,10 @@
-#include "moved_reads.hpp"
+#include "modified_reads.hpp"
 
 namespace testwake::engine {
 namespace {
 
-bool held_still(const Session& session, const ReadStates& states, const Read& read,
-                const TracedPath& first, const ReadSet& reads) {
+bool unchanged(const Session& session, const ReadStates& states, const Read& read,
+               const TracedPath& first, const ReadSet& reads) {
   const std::string file = path::join(session.place.root, read.path);
   if (read.kind == Read::Kind::Names) {
     return states.shown_names(read.path, first.names, reads) ==
@@ -20,11 +20,11 @@ bool held_still(const Session& session, const ReadStates& states, const Read& re
 }  // namespace
 
 // A file that came and went while the tests ran shows only here.
-std::string moved_read(const Session& session, const ReadStates& states,
-                       const Observation& observation, const std::vector<RepoPath>& moved) {
+std::string modified_read(const Session& session, const ReadStates& states,
+                          const Observation& observation, const std::vector<RepoPath>& modified) {
   for (const auto& [read, first] : observation.first_seen) {
-    if (std::binary_search(moved.begin(), moved.end(), read.path) ||
-        !held_still(session, states, read, first, observation.beyond)) {
+    if (std::binary_search(modified.begin(), modified.end(), read.path) ||
+        !unchanged(session, states, read, first, observation.undeclared_reads)) {
       return path::display(read.path);
     }
   }

@@ -1,4 +1,4 @@
-#include "duty.hpp"
+#include "shim.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -14,15 +14,15 @@
 
 namespace testwake::runners {
 
-Duty::Duty(Environment environment)
+ShimContext::ShimContext(Environment environment)
     : environment_(std::move(environment)), folder_(environment_.get(kJobVariable)) {}
 
-const UnitJob& Duty::job() {
+const UnitJob& ShimContext::job() {
   if (!job_) job_ = read_job(folder_);
   return *job_;
 }
 
-Environment Duty::clean_environment() const {
+Environment ShimContext::clean_environment() const {
   Environment clean = environment_;
   clean.unset(std::string(kJobVariable));
   for (const auto& [name, separator] :
@@ -37,7 +37,7 @@ Environment Duty::clean_environment() const {
   return clean;
 }
 
-Strings Duty::with_real_program(Strings arguments) const {
+Strings ShimContext::with_real_program(Strings arguments) const {
   const std::string name(path::name(arguments.front()));
   const std::string here = files::real_path(".").value_or("/");
   for (const auto folder : text::split(environment_.get("PATH"), ':')) {
@@ -50,26 +50,26 @@ Strings Duty::with_real_program(Strings arguments) const {
   throw Error(fmt::format("{}: not found. Install it, or put it on PATH", name));
 }
 
-int Duty::step_aside(const Strings& arguments) const {
+int ShimContext::exec_real(const Strings& arguments) const {
   return process::become(with_real_program(arguments), environment_);
 }
 
-bool Duty::claim(std::string_view runner) const {
+bool ShimContext::claim(std::string_view runner) const {
   if (mkdir(path::join(folder_, kClaimFile).c_str(), S_IRWXU) != 0) return false;
   append(formats::Node::map().set("runner", formats::Node::string(runner)));
   return true;
 }
 
-void Duty::stop_recording(std::string_view reason) const {
+void ShimContext::stop_recording(std::string_view reason) const {
   append(formats::Node::map().set("declined", formats::Node::string(reason)));
 }
 
-int Duty::decline(std::string_view reason, const Strings& arguments) const {
+int ShimContext::decline(std::string_view reason, const Strings& arguments) const {
   stop_recording(reason);
   return process::become(with_real_program(arguments), clean_environment());
 }
 
-int Duty::run_for(std::string_view context, const Strings& arguments) const {
+int ShimContext::run_for(std::string_view context, const Strings& arguments) const {
   const int code = process::run_forked([&] {
     mark::work_for(context);
     return process::become(arguments, clean_environment());
@@ -78,22 +78,22 @@ int Duty::run_for(std::string_view context, const Strings& arguments) const {
   return code;
 }
 
-void Duty::report(const std::string& name, const RepoPath& file, std::string_view word,
-                  double seconds) const {
+void ShimContext::report(const std::string& name, const RepoPath& file, std::string_view word,
+                         double seconds) const {
   using formats::Node;
   Node line = Node::map();
   line.set("unit", Node::string(name)).set("file", Node::string(file));
   append(line.set("is", Node::string(word)).set("seconds", Node::number(seconds)));
 }
 
-void Duty::end(bool explained, bool claims_build) const {
+void ShimContext::end(bool explained, bool claims_build) const {
   using formats::Node;
   Node line = Node::map();
   line.set("end", Node::boolean(true)).set("explained", Node::boolean(explained));
   append(line.set("claims_build", Node::boolean(claims_build)));
 }
 
-void Duty::append(const formats::Node& line) const {
+void ShimContext::append(const formats::Node& line) const {
   const std::string file = path::join(folder_, kJournalFile);
   const Descriptor journal(open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!journal || !files::write_all(journal.get(), formats::write_json(line) + '\n'))

@@ -26,12 +26,12 @@ struct Scope {
 const std::string& unavailable();
 
 // For one command. What it sees is added to `trace`, which must not be read until finish().
-class Watcher {
+class Tracer {
  public:
-  Watcher(const Scope& scope, Trace& trace);
-  Watcher(const Watcher&) = delete;
-  Watcher& operator=(const Watcher&) = delete;
-  ~Watcher();
+  Tracer(const Scope& scope, Trace& trace);
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  ~Tracer();
 
   // Calls `spawn` so that the process it starts is watched, or else unwatched with the trace
   // marked incomplete. `spawn` must not allocate.

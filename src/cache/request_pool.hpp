@@ -10,17 +10,18 @@
 
 namespace testwake::cache {
 
-class Courier {
+class RequestPool {
  public:
   // An errand may be left behind in a call that never returns, so it must own all that it uses.
-  using Errand = std::function<void(storage::BlobStore&)>;
+  using Request = std::function<void(storage::BlobStore&)>;
 
-  Courier(std::unique_ptr<storage::BlobStore> store, std::shared_ptr<std::atomic<bool>> abandoned);
-  Courier(const Courier&) = delete;
-  Courier& operator=(const Courier&) = delete;
-  ~Courier();
+  RequestPool(std::unique_ptr<storage::BlobStore> store,
+              std::shared_ptr<std::atomic<bool>> abandoned);
+  RequestPool(const RequestPool&) = delete;
+  RequestPool& operator=(const RequestPool&) = delete;
+  ~RequestPool();
 
-  void send(Errand errand);
+  void send(Request request);
   // False if time ran out with errands under way, and none failed.
   bool wait(double seconds);
   void give_up(const std::string& cause);

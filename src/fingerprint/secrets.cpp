@@ -55,6 +55,19 @@ void SecretMask::add_env_file(std::string_view content) {
 
 std::string SecretMask::hide(std::string text) const { return masked(std::move(text), secrets_); }
 
+bool SecretMask::is_in(const ChunkSource& bytes) const {
+  if (secrets_.empty()) return false;
+  bool found = false;
+  std::string window;
+  bytes([&](std::string_view chunk) {
+    if (found) return;
+    window += chunk;
+    for (const auto& secret : secrets_) found = found || text::has(window, secret);
+    window.erase(0, window.size() - std::min(window.size(), secrets_.front().size()));
+  });
+  return found;
+}
+
 // By whole lines, since no secret spans two. An endless line is masked and then cut, keeping its
 // end back in case a secret starts there.
 ChunkSource SecretMask::over(ChunkSource log) const {

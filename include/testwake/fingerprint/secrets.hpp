@@ -15,6 +15,8 @@ class SecretMask {
 
   ChunkSource over(ChunkSource log) const;
   std::string hide(std::string text) const;
+  // Whether the bytes hold a whole known secret. Safe to call from several threads.
+  bool is_in(const ChunkSource& bytes) const;
 
  private:
   void add(std::string_view name, std::string_view value);

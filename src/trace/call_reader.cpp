@@ -10,6 +10,7 @@
 #include <array>
 #include <climits>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 
 #include "testwake/base/platform.hpp"
@@ -214,7 +215,11 @@ void CallReader::read_path_call(const Call& call, const std::string& file, std::
         }
       }
       note_write(file, false);
-      return call.kind == Kind::Rename ? paths_.write(file, true) : paths_.make(file);
+      if (std::string_view(call.name) == "renameat2" &&
+          (trapped_->data.args[4] & RENAME_EXCHANGE) != 0) {
+        mark_incomplete("a program exchanged two paths");
+      }
+      return call.kind == Kind::Rename ? paths_.move_in(file) : paths_.make(file);
     case Kind::Ring:
     case Kind::Mount:
     case Kind::Listen:

@@ -1,5 +1,6 @@
 #include "path_log.hpp"
 
+#include <utility>
 #include "testwake/base/platform.hpp"
 #include "testwake/trace/tool_state.hpp"
 
@@ -81,20 +82,21 @@ PathLog::Place PathLog::step(Place from, std::string_view name, bool follow, int
   const std::string folder = from.real;
   from.real.append(folder == "/" ? "" : "/").append(name);
   const bool inside = path::within(from.real, scope_.top);
-  if (inside && !from.tool_state && from.real != scope_.top) {
+  if (inside && from.state == ToolState::None && from.real != scope_.top) {
     const auto from_top = std::string_view(from.real).substr(scope_.top.size() + 1);
-    from.tool_state =
-        is_tool_state(scope_.tree, path::relative(from_top, scope_.prefix), from.real);
+    from.state = tool_state_of(scope_.tree, path::relative(from_top, scope_.prefix), from.real);
+  } else if (from.state == ToolState::Installed && is_cache_among_packages(name)) {
+    from.state = ToolState::Cache;
   }
   const auto target = follow && hops < kMostHops ? files::link_target(from.real) : std::nullopt;
   if (!target) return from;
   ++hops;
-  if (inside && !from.tool_state) from.links.push_back(from.real);
+  if (inside && from.state == ToolState::None) from.links.push_back(from.real);
   return restart(target->starts_with('/') ? *target : folder + '/' + *target);
 }
 
 bool PathLog::is_recorded(const Place& place) const {
-  return !place.tool_state && path::within(place.real, scope_.top);
+  return place.state == ToolState::None && path::within(place.real, scope_.top);
 }
 
 bool PathLog::is_own_output(const std::string& real) const {
@@ -110,6 +112,32 @@ TracedPath& PathLog::traced(const std::string& real) {
       trace_.paths.try_emplace(real.substr(std::min(scope_.top.size() + 1, real.size())));
   if (is_new) found->second.first_seen = files::link_stamp(real);
   return found->second;
+}
+
+// A home folder may itself lie in /tmp, and what is installed there lasts.
+bool PathLog::is_temporary(const std::string& real) const {
+  const auto is_in = [&](std::string_view folder) {
+    return folder.size() > 1 && path::within(real, folder);
+  };
+  return is_in(scope_.temporary_folder) || is_in("/proc") || is_in("/dev") || is_in("/sys") ||
+         (is_in("/tmp") && !is_in(scope_.home));
+}
+
+// For a place that is not recorded. Null if this use of it does not matter.
+TracedState* PathLog::traced_state(const Place& place, bool writes) {
+  ToolState kind = place.state;
+  if (kind != ToolState::Product && !trace_.follows_state) return nullptr;
+  // Many tools look for this only to find the repository's top.
+  if (!writes && (kind == ToolState::Installed || place.real.ends_with("/.git"))) return nullptr;
+  if (kind == ToolState::None) {
+    const bool matters = writes ? !is_temporary(place.real) && !is_in_outside_cache(place.real)
+                                : text::has(place.real, "/.git/");
+    if (!matters) return nullptr;
+    kind = ToolState::Other;
+  }
+  const auto [found, is_new] = trace_.state.try_emplace(place.real);
+  if (is_new) found->second = {kind, files::link_stamp(place.real)};
+  return &found->second;
 }
 
 void PathLog::note(const std::string& real, Way way, const Describe& describe) {
@@ -144,7 +172,9 @@ void PathLog::use(const std::string& written, Way way, bool follow, const Descri
   follow = follow && (way != Way::Probe || is_recorded(folder));
   const Place place = step(std::move(folder), path::name(written), follow, hops);
   for (const auto& link : place.links) note(link, Way::Read, describe);
-  if (is_recorded(place)) note(place.real, way, describe);
+  if (is_recorded(place)) return note(place.real, way, describe);
+  if (TracedState* state = traced_state(place, false))
+    state->read |= way == Way::Read && state->first_seen && !state->written;
 }
 
 void PathLog::execute(const std::string& written, const Describe& describe) {
@@ -170,7 +200,15 @@ void PathLog::write(const std::string& written, bool replaces) {
   // Not clear(), which takes as long as the table was ever large.
   if (replaces && (folders_.contains(written) || folders_.contains(place.real)))
     folders_ = decltype(folders_)();
-  if (place.tool_state || is_own_output(place.real)) return;
+  if (!is_recorded(place)) {
+    if (TracedState* state = traced_state(place, true)) state->written = true;
+    if (place.state != ToolState::None) return;
+  }
+  if (is_own_output(place.real)) {
+    // Another command may write to a folder that this one made, so each file is noted.
+    if (is_recorded(place)) traced(place.real).written = true;
+    return;
+  }
   // Removing a folder that is not empty fails, and leaves what is in it to be read.
   if (files::is_folder(place.real) && !files::link_target(place.real) &&
       !files::names_in(place.real).empty()) {
@@ -178,6 +216,13 @@ void PathLog::write(const std::string& written, bool replaces) {
   }
   if (is_recorded(place)) traced(place.real).written = true;
   made_.insert(place.real);
+}
+
+void PathLog::move_in(const std::string& written) {
+  write(written, true);
+  int hops = 0;
+  const Place place = place_at(written, false, hops);
+  if (is_recorded(place) && is_own_output(place.real)) traced(place.real).moved_in = true;
 }
 
 // `mkdir -p` tries folders that exist, and what is in those is not the run's own.
@@ -189,7 +234,12 @@ void PathLog::add_to(const std::string& written) {
   if (is_system_path(written) && !path::within(written, scope_.top)) return;
   int hops = 0;
   const Place place = place_at(written, true, hops);
-  if (is_recorded(place) && !is_own_output(place.real)) traced(place.real).written = true;
+  if (is_recorded(place)) {
+    TracedPath& path = traced(place.real);
+    path.appended |= !std::exchange(path.written, true) && !is_own_output(place.real);
+  } else if (TracedState* state = traced_state(place, true)) {
+    state->written = true;
+  }
 }
 
 Strings PathLog::listed_below(const std::string& written) {

@@ -20,6 +20,8 @@ class PathLog {
   void execute(const std::string& written, const Describe& describe);
   // `replaces` if a folder or a symlink there may come to lead elsewhere.
   void write(const std::string& written, bool replaces);
+  // The target of a rename.
+  void move_in(const std::string& written);
   // Only if nothing is there yet.
   void make(const std::string& written);
   // A write that keeps what the file held, for a later read to see.
@@ -31,7 +33,7 @@ class PathLog {
   struct Place {
     // With no symlinks.
     std::string real;
-    bool tool_state = false;
+    ToolState state = ToolState::None;
     // The repository's symlinks on the way.
     Strings links;
   };
@@ -43,6 +45,8 @@ class PathLog {
   bool is_own_output(const std::string& real) const;
   TracedPath& traced(const std::string& real);
   void note(const std::string& real, Use::Way way, const Describe& describe);
+  bool is_temporary(const std::string& real) const;
+  TracedState* traced_state(const Place& place, bool writes);
   bool note_search(const std::string& written);
 
   const Scope& scope_;

@@ -5,15 +5,22 @@
 namespace testwake::trace {
 namespace {
 
-bool has_state_name(std::string_view name) {
-  return text::is_one_of(
-             name, {".git",        "node_modules", "__pycache__",  ".pytest_cache", ".mypy_cache",
-                    ".ruff_cache", ".hypothesis",  ".tox",         ".nox",          ".venv",
-                    ".gradle",     ".dart_tool",   ".build",       ".turbo",        ".nx",
-                    ".yarn",       ".nyc_output",  ".eslintcache", ".coverage",     "Cargo.lock",
-                    "uv.lock",     "pubspec.lock", "go.work.sum"}) ||
-         name.starts_with(".coverage.") || name.starts_with(".pnp.") ||
-         name.ends_with(".egg-info") || name.ends_with(".tsbuildinfo");
+ToolState state_by_name(std::string_view name) {
+  if (text::is_one_of(name, {"node_modules", ".tox", ".nox", ".venv", ".yarn", "Cargo.lock",
+                             "uv.lock", "pubspec.lock", "go.work.sum"}) ||
+      name.starts_with(".pnp.") || name.ends_with(".egg-info")) {
+    return ToolState::Installed;
+  }
+  if (text::is_one_of(name, {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache",
+                             ".hypothesis", ".turbo", ".nx", ".eslintcache"})) {
+    return ToolState::Cache;
+  }
+  if (text::is_one_of(name, {".nyc_output", ".coverage"}) || name.starts_with(".coverage.") ||
+      name.ends_with(".tsbuildinfo")) {
+    return ToolState::Product;
+  }
+  return text::is_one_of(name, {".git", ".gradle", ".dart_tool", ".build"}) ? ToolState::Other
+                                                                            : ToolState::None;
 }
 
 // `build` and `target` may as well hold generated inputs, so the folder has to show whose it is.
@@ -33,9 +40,25 @@ bool is_build_folder(std::string_view name, const std::string& on_disk) {
 
 }  // namespace
 
-bool is_tool_state(const FileTree& tree, std::string_view path, const std::string& on_disk) {
-  if (tree.has_file(path) || tree.has_folder(path)) return false;
-  return has_state_name(path::name(path)) || is_build_folder(path::name(path), on_disk);
+ToolState tool_state_of(const FileTree& tree, std::string_view path, const std::string& on_disk) {
+  if (tree.has_file(path) || tree.has_folder(path)) return ToolState::None;
+  const ToolState named = state_by_name(path::name(path));
+  if (named != ToolState::None || !is_build_folder(path::name(path), on_disk)) return named;
+  return files::is_file(path::join(on_disk, "pyvenv.cfg")) ? ToolState::Installed
+                                                           : ToolState::Other;
+}
+
+bool is_cache_among_packages(std::string_view name) {
+  return text::is_one_of(name, {".cache", ".tmp", ".vite", ".vite-temp", "__pycache__"});
+}
+
+bool is_in_outside_cache(std::string_view file) {
+  const auto folders = path::ancestors(file);
+  const auto is_named = [](std::string_view folder) {
+    return text::is_one_of(path::name(folder),
+                           {".cache", ".npm", "go-build", "telemetry", "__pycache__"});
+  };
+  return std::any_of(folders.begin(), folders.end(), is_named);
 }
 
 bool is_toolchain_file(std::string_view name) {

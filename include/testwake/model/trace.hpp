@@ -54,6 +54,32 @@ struct TracedPath {
   // Those that came before the run wrote it. Later ones only see the run's own output.
   std::set<Use> uses;
   bool written = false;
+  // Its first write kept what it held.
+  bool appended = false;
+  // A rename put it here, so all that is below it is the run's own too.
+  bool moved_in = false;
+};
+
+// Files that a tool keeps for itself. What a command reads there is not among its inputs.
+enum class ToolState : std::uint8_t {
+  None,
+  // Installed packages, which keys cover by other means.
+  Installed,
+  // The tool gives the same result without it.
+  Cache,
+  // It describes the outputs or the run, and is kept with the outputs.
+  Product,
+  // Anything else: a tool's own build folder, git's data, a file outside the repository.
+  Other,
+};
+
+struct TracedState {
+  ToolState kind = ToolState::None;
+  // As it was when first touched; nothing if it was missing.
+  std::optional<FileStamp> first_seen;
+  // What it held before the run was read.
+  bool read = false;
+  bool written = false;
 };
 
 struct Trace {
@@ -61,6 +87,9 @@ struct Trace {
   std::map<std::string, TracedPath, std::less<>> paths;
   // Programs that were run or sought: a name on PATH, or an absolute path outside the repository.
   std::set<std::string> programs;
+  // By absolute path. Only products are here, unless `follows_state` is set before the run.
+  std::map<std::string, TracedState, std::less<>> state;
+  bool follows_state = false;
   // The command is a workspace root's build of all its members.
   bool builds_members = false;
   // Why reads may be missing; empty if none are.

@@ -5,11 +5,20 @@
 #include <string_view>
 
 #include "testwake/model/file_tree.hpp"
+#include "testwake/model/trace.hpp"
 
 namespace testwake::trace {
 
 // Judges this path alone, not the folders above it. What git lists is never tool state.
-bool is_tool_state(const FileTree& tree, std::string_view path, const std::string& on_disk);
+ToolState tool_state_of(const FileTree& tree, std::string_view path, const std::string& on_disk);
+inline bool is_tool_state(const FileTree& tree, std::string_view path, const std::string& on_disk) {
+  return tool_state_of(tree, path, on_disk) != ToolState::None;
+}
+
+// For a name in a folder of installed packages: whether a tool keeps a cache there.
+bool is_cache_among_packages(std::string_view name);
+// For an absolute path outside the repository: whether it lies in a tool's cache.
+bool is_in_outside_cache(std::string_view file);
 
 // Manifests, lockfiles and settings, which toolchains read in every project that they know of.
 bool is_toolchain_file(std::string_view name);

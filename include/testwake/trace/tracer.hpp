@@ -20,6 +20,9 @@ struct Scope {
   std::string search_path;
   // A runner's adapter says whose reads are whose.
   bool follows_marks = false;
+  // The commands' HOME and TMPDIR.
+  std::string home;
+  std::string temporary_folder;
 };
 
 // Why nothing can be watched on this system; empty if it can.

@@ -32,8 +32,13 @@ process::Ending run_traced(process::ShellRun run, const process::Latch& cancel,
                            const Session& session, bool has_job, Trace& trace,
                            trace::Tracer::Effect& effect) {
   const git::Checkout& checkout = session.place.checkout;
-  const trace::Scope scope{checkout.top, checkout.prefix, session.tree(),
-                           session.environment.get("PATH"), has_job};
+  const trace::Scope scope{checkout.top,
+                           checkout.prefix,
+                           session.tree(),
+                           session.environment.get("PATH"),
+                           has_job,
+                           session.environment.get("HOME"),
+                           session.environment.get("TMPDIR")};
   trace::Tracer tracer(scope, trace);
   run.starter = [&](const std::function<void()>& spawn) { tracer.start(spawn); };
   const process::Ending ending = process::run_shell(run, cancel);

@@ -7,8 +7,7 @@ from harness import TOP
 LAYERS = [
     "base",
     "model formats process",
-    "config git ecosystems sources lockfiles graph fingerprint storage trace runners schedule"
-    " report ci",
+    "config git tools sources graph fingerprint storage trace schedule report ci",
     "cache",
     "engine",
     "cli",

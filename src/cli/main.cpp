@@ -9,7 +9,7 @@
 
 #include "arguments.hpp"
 #include "testwake/base/log.hpp"
-#include "testwake/runners/units.hpp"
+#include "testwake/tools/units.hpp"
 
 namespace {
 
@@ -34,8 +34,7 @@ int main(int argc, char** argv) {
   using namespace testwake;
   try {
     const auto environment = Environment::of_this_process();
-    if (const auto code = runners::run_as_shim(Strings(argv, argv + argc), environment))
-      return *code;
+    if (const auto code = tools::run_as_shim(Strings(argv, argv + argc), environment)) return *code;
     fill_closed_streams();
     give_back_large_blocks();
     // A closed pipe must not end a run before its verdict, and an inherited SIG_IGN would lose

@@ -1,14 +1,14 @@
 // What runners, compilers and other runs of testwake print and write.
-#include "runners/units/cargo_build.hpp"
-#include "runners/units/cmake_build.hpp"
-#include "runners/units/ctest_list.hpp"
-#include "runners/units/go_packages.hpp"
-#include "runners/units/job_file.hpp"
 #include "targets.hpp"
 #include "testwake/ci/plan_file.hpp"
 #include "testwake/ci/shard_report.hpp"
-#include "testwake/runners/blame.hpp"
-#include "testwake/runners/cases.hpp"
+#include "testwake/tools/blame.hpp"
+#include "testwake/tools/cases.hpp"
+#include "tools/cargo/units/cargo_build.hpp"
+#include "tools/cmake/cmake_build.hpp"
+#include "tools/cmake/ctest_list.hpp"
+#include "tools/common/units/job_file.hpp"
+#include "tools/go/go_packages.hpp"
 
 namespace testwake::fuzz {
 namespace {
@@ -20,11 +20,11 @@ void read_runner_output(std::string_view input) {
   };
   const std::string report(input);
   for (const auto* runner : {"cargo", "gradle", "jest", "maven", "pytest", "vitest"}) {
-    runners::read_blame(runner, {log, 1, "/top", report});
-    runners::cases_in_report(runner, report, "/top");
+    tools::read_blame(runner, {log, 1, "/top", report});
+    tools::cases_in_report(runner, report, "/top");
   }
-  runners::cases_in_junit(input);
-  runners::cases_in_log(log);
+  tools::cases_in_junit(input);
+  tools::cases_in_log(log);
 }
 
 Strings runner_outputs() {
@@ -68,16 +68,16 @@ error: 1 target failed:
 
 void read_journal_and_job(std::string_view input) {
   const std::string folder = scratch("job");
-  runners::write_job({.root = "/top"}, folder);
+  tools::write_job({.root = "/top"}, folder);
   for (const auto& name : files::names_in(folder)) write_file(path::join(folder, name), input);
-  write_file(path::join(folder, runners::kJournalFile), input);
-  runners::read_journal(folder);
-  accepts([&] { runners::read_job(folder).skip_reason("a", "a.py"); });
+  write_file(path::join(folder, tools::kJournalFile), input);
+  tools::read_journal(folder);
+  accepts([&] { tools::read_job(folder).skip_reason("a", "a.py"); });
 }
 
 Strings journals_and_jobs() {
   const std::string folder = scratch("seed-job");
-  runners::write_job({"/top", Unit::Test, {"a"}, {"a.py"}, {"b.py"}, UnitShare{}}, folder);
+  tools::write_job({"/top", Unit::Test, {"a"}, {"a.py"}, {"b.py"}, UnitShare{}}, folder);
   Strings seeds{R"({"runner": "pytest"}
 {"unit": "a", "file": "a.py", "context": "c", "case": "x", "is": "found"}
 {"unit": "a", "case": "x", "is": "passed", "seconds": 0.5}
@@ -90,9 +90,9 @@ Strings journals_and_jobs() {
 }
 
 void read_test_lists(std::string_view input) {
-  accepts([&] { runners::ctest::companions_of(runners::ctest::tests_in(input)); });
+  accepts([&] { tools::cmake::companions_of(tools::cmake::tests_in(input)); });
   accepts([&] {
-    const runners::go::Packages packages(input, "/top");
+    const tools::go::Packages packages(input, "/top");
     for (const auto& name : packages.named()) packages.is_broken(name);
   });
 }
@@ -123,7 +123,7 @@ void read_build_folder(std::string_view input) {
         "CMakeFiles/a.dir/build.make", "CMakeFiles/a.dir/DependInfo.cmake"}) {
     write_file(path::join(folder, name), input);
   }
-  runners::cmake::read_build(folder, Environment::of_this_process());
+  tools::cmake::read_build(folder, Environment::of_this_process());
 }
 
 Strings build_files() {
@@ -137,8 +137,8 @@ Strings build_files() {
 void read_cargo_build(std::string_view input) {
   write_file(scratch("cargo/a-1.d"), input);
   accepts([&] {
-    const runners::CargoBuild build(input.substr(0, input.find('\n')), input, "/top");
-    for (runners::CargoCrate crate : build.crates()) {
+    const tools::cargo::CargoBuild build(input.substr(0, input.find('\n')), input, "/top");
+    for (tools::cargo::CargoCrate crate : build.crates()) {
       build.unit_of(crate);
       crate.executable = scratch("cargo/a-1");
       crate.outputs = {crate.executable};

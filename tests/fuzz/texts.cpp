@@ -1,13 +1,13 @@
 // Parsers of one text: documents, sources, shell lines and patterns.
-#include "ecosystems/python/requirements.hpp"
-#include "ecosystems/rust/cfg.hpp"
-#include "runners/units/go_call.hpp"
 #include "sources/lex/lex.hpp"
 #include "targets.hpp"
 #include "testwake/base/shell.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/formats/documents.hpp"
 #include "testwake/git/ignore_rules.hpp"
+#include "tools/cargo/cfg.hpp"
+#include "tools/go/go_call.hpp"
+#include "tools/python/requirements.hpp"
 
 namespace testwake::fuzz {
 namespace {
@@ -33,11 +33,11 @@ void lex_as_every_language(std::string_view input) {
 void read_requirements(std::string_view input) {
   const auto tree = FileTree::in_memory({{"a/dev.txt", std::string(input)}, {"b/setup.py", ""}});
   std::string problem;
-  ecosystems::python::Requirements(tree, "a").add_file("a/dev.txt", problem);
+  tools::python::Requirements(tree, "a").add_file("a/dev.txt", problem);
 }
 
 void read_cfg(std::string_view input) {
-  const auto cfg = ecosystems::rust::Cfg::parse(input);
+  const auto cfg = tools::cargo::Cfg::parse(input);
   cfg.holds({"a"});
   cfg.mentions("test");
   cfg.needs();
@@ -45,7 +45,7 @@ void read_cfg(std::string_view input) {
 
 void read_shell(std::string_view input) {
   for (const auto& words : shell::commands(input)) {
-    runners::go::Call call(words);
+    tools::go::Call call(words);
     call.add_defaults(words.back());
     if (call.verb == "test" && call.unsupported_reason.empty()) call.narrowed_to({"a"}, "-json");
     shell::without_prefixes(words);

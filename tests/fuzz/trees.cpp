@@ -2,8 +2,8 @@
 #include "engine/loading/workspace_loading.hpp"
 #include "targets.hpp"
 #include "testwake/base/error.hpp"
-#include "testwake/ecosystems/discover.hpp"
 #include "testwake/sources/file_graph.hpp"
+#include "testwake/tools/discover.hpp"
 
 namespace testwake::fuzz {
 namespace {
@@ -28,7 +28,7 @@ void follow_imports(std::string_view input) {
   const FileTree tree = tree_of(input);
   sources::ScanCache scans;
   const auto graph = sources::file_graph(engine::load_workspace(tree, {}, scans),
-                                         ecosystems::discover(tree), tree, {}, scans);
+                                         tools::discover(tree), tree, {}, scans);
   for (const auto& node : graph.nodes) {
     for (const auto& arc : node.arcs) expect(arc.to < graph.nodes.size(), "an arc leads to a node");
   }

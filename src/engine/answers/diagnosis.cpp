@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "testwake/base/error.hpp"
-#include "testwake/ecosystems/discover.hpp"
 #include "testwake/engine/replaying.hpp"
 #include "testwake/fingerprint/toolchains.hpp"
 #include "testwake/fingerprint/unlisted_files.hpp"
+#include "testwake/tools/discover.hpp"
 #include "testwake/trace/tool_state.hpp"
 
 namespace testwake::engine {
@@ -146,7 +146,7 @@ Finding unlisted_projects(const Session& session) {
                   "`discover = true` at its top."};
   if (session.place.registry.discover) return finding;
   const ProjectIndex index(session.workspace->projects);
-  for (const auto& package : ecosystems::discover(session.tree())) {
+  for (const auto& package : tools::discover(session.tree())) {
     if (package.is_project && package.test && index.around(package.manifest).empty())
       finding.details.push_back(fmt::format("{} ({})", package.manifest, package.test->line));
   }
@@ -172,7 +172,7 @@ Finding unused_make_targets(const Session& session) {
   sort_unique(started);
   for (const auto& folder : folders) {
     if (!std::binary_search(started.begin(), started.end(), folder) &&
-        ecosystems::has_elaborate_make_test(session.tree(), folder)) {
+        tools::has_elaborate_test_task(session.tree(), folder)) {
       finding.details.push_back(folder.empty() ? "in the root folder" : "in " + folder);
     }
   }

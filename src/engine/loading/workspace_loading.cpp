@@ -6,14 +6,14 @@
 
 #include "testwake/base/glob.hpp"
 #include "testwake/config/registry_reader.hpp"
-#include "testwake/ecosystems/cargo_features.hpp"
-#include "testwake/ecosystems/discover.hpp"
-#include "testwake/ecosystems/unknown_suites.hpp"
 #include "testwake/graph/assemble.hpp"
-#include "testwake/lockfiles/narrow.hpp"
 #include "testwake/model/project_index.hpp"
 #include "testwake/sources/link.hpp"
 #include "testwake/sources/release_tools.hpp"
+#include "testwake/tools/cargo_features.hpp"
+#include "testwake/tools/discover.hpp"
+#include "testwake/tools/lockfiles.hpp"
+#include "testwake/tools/unknown_suites.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -27,7 +27,7 @@ std::vector<RepoPath> suites_without_a_project(const Workspace& workspace, const
   for (const auto& entry : registry.entries) {
     if (entry.test) told_how.insert(entry.name.text);
   }
-  std::vector<RepoPath> manifests = ecosystems::unknown_suites(tree);
+  std::vector<RepoPath> manifests = tools::unknown_suites(tree);
   std::erase_if(manifests, [&](const RepoPath& manifest) {
     // Deeper inside a project, it is that project's own business.
     const auto is_seen_to = [&](size_t holder) {
@@ -48,11 +48,11 @@ Registry load_registry(std::string_view content, const Strings& more_ignored) {
   for (const auto& glob : more_ignored) {
     registry.ignore.push_back(path::join("", text::replace_all(glob, "\\", "/")));
   }
-  const Strings types = ecosystems::type_names();
+  const Strings types = tools::type_names();
   for (auto& entry : registry.entries) {
     if (!entry.type) continue;
     if (contains(types, entry.type->text)) {
-      entry.type->text = ecosystems::canonical_type(entry.type->text);
+      entry.type->text = tools::canonical_type(entry.type->text);
     } else if (!entry.test) {
       // With a command of its own, a project may call its type anything.
       fail_in_registry(entry.type->line,
@@ -65,16 +65,16 @@ Registry load_registry(std::string_view content, const Strings& more_ignored) {
 
 Workspace load_workspace(const FileTree& tree, const Registry& registry,
                          sources::ScanCache& scans) {
-  std::vector<Package> packages = ecosystems::discover(tree);
+  std::vector<Package> packages = tools::discover(tree);
   sources::drop_release_tools(packages, tree, scans);
   Workspace workspace = graph::assemble(packages, registry, tree,
                                         [&](const std::string& type, const RepoPath& folder) {
-                                          return ecosystems::default_test(type, tree, folder);
+                                          return tools::default_test(type, tree, folder);
                                         });
   sources::link(workspace, packages, registry, tree, scans);
   graph::merge_edges(workspace);
-  lockfiles::narrow(workspace, packages, tree, ecosystems::type_names());
-  ecosystems::add_unified_features(workspace, tree);
+  tools::narrow_lockfiles(workspace, packages, tree, tools::type_names());
+  tools::cargo::add_unified_features(workspace, tree);
   workspace.unknown_suites = suites_without_a_project(workspace, registry, tree);
   return workspace;
 }

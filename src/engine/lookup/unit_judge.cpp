@@ -4,7 +4,7 @@
 
 #include "../selection/shared_reads.hpp"
 #include "lookup.hpp"
-#include "testwake/runners/units.hpp"
+#include "testwake/tools/units.hpp"
 
 namespace testwake::engine {
 namespace {

@@ -3,9 +3,9 @@
 #include <unordered_set>
 
 #include "file_trails.hpp"
-#include "testwake/ecosystems/discover.hpp"
 #include "testwake/engine/related.hpp"
 #include "testwake/graph/housekeeping.hpp"
+#include "testwake/tools/discover.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -45,7 +45,7 @@ class RelatedScan {
         projects_(session.workspace->projects),
         index_(projects_),
         related_{std::move(files)},
-        graph_(sources::file_graph(*session.workspace, ecosystems::discover(session.tree()),
+        graph_(sources::file_graph(*session.workspace, tools::discover(session.tree()),
                                    session.tree(), related_.files, session.scans)) {}
 
   Related run() && {

@@ -8,9 +8,9 @@
 #include "feature_companions.hpp"
 #include "scratch_folder.hpp"
 #include "testwake/base/pattern.hpp"
-#include "testwake/ecosystems/cargo_features.hpp"
-#include "testwake/runners/blame.hpp"
-#include "testwake/runners/cases.hpp"
+#include "testwake/tools/blame.hpp"
+#include "testwake/tools/cargo_features.hpp"
+#include "testwake/tools/cases.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -39,7 +39,7 @@ class Members {
     return std::nullopt;
   }
 
-  std::vector<bool> blamed_by_label(const runners::Blame& blame) const {
+  std::vector<bool> blamed_by_label(const tools::Blame& blame) const {
     std::vector<bool> blamed(projects_.size());
     std::vector<bool> broken(projects_.size());
     std::vector<size_t> pending;
@@ -70,7 +70,7 @@ class Members {
     return found;
   }
 
-  std::vector<bool> idle(const runners::Blame& blame) const {
+  std::vector<bool> idle(const tools::Blame& blame) const {
     std::vector<bool> found(projects_.size(), blame.ran_files.has_value());
     for (const auto& file : blame.ran_files.value_or(Strings())) {
       const auto owner = owner_of(file);
@@ -109,7 +109,7 @@ void blame_files(const Members& all, const Strings& failed, const std::vector<si
 }
 
 // A failure that no member answers for may be a companion's, whose files are in no member's key.
-void clear_members_of_companion_failure(const Workspace& workspace, const runners::Blame& blame,
+void clear_members_of_companion_failure(const Workspace& workspace, const tools::Blame& blame,
                                         const std::vector<size_t>& companions,
                                         BatchAttempt& found) {
   Strings at_fault;
@@ -158,28 +158,28 @@ BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, con
   const ScratchFolder scratch(session);
   const std::string report = scratch.path_of("report");
   const Strings asking =
-      report.empty() ? Strings() : runners::report_arguments(shared.runner, report, given);
+      report.empty() ? Strings() : tools::report_arguments(shared.runner, report, given);
   const auto companions =
-      ecosystems::cargo_companions(*session.workspace, session.tree(), shared, members);
+      tools::cargo::cargo_companions(*session.workspace, session.tree(), shared, members);
   BatchAttempt found{companions.empty()
                          ? launcher.test({command}, projects[members.front()].timeout, asking)
                          : test_with_companions(session, launcher, members, companions)};
   Result& result = found.attempt.result;
-  runners::Blame blame;
-  if (result.status == Status::Failed && runners::means_no_tests(shared.runner, result.exit_code)) {
+  tools::Blame blame;
+  if (result.status == Status::Failed && tools::means_no_tests(shared.runner, result.exit_code)) {
     result.status = Status::Passed;
     result.exit_code = 0;
     blame.ran_files.emplace();
   } else if (result.status == Status::Failed ||
              (result.status == Status::Passed && !asking.empty())) {
-    blame = runners::read_blame(shared.runner, {result.log.content, result.exit_code,
-                                                path::join(session.place.root, command.folder),
-                                                files::read(report).value_or("")});
+    blame = tools::read_blame(shared.runner, {result.log.content, result.exit_code,
+                                              path::join(session.place.root, command.folder),
+                                              files::read(report).value_or("")});
   }
 
   const Members all(session, shared);
-  for (auto& each : runners::cases_in_report(shared.runner, files::read(report).value_or(""),
-                                             path::join(session.place.root, command.folder))) {
+  for (auto& each : tools::cases_in_report(shared.runner, files::read(report).value_or(""),
+                                           path::join(session.place.root, command.folder))) {
     if (const auto owner = all.owner_of(each.file))
       found.cases[*owner].push_back(std::move(each.test));
   }

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "scratch_folder.hpp"
-#include "testwake/runners/blame.hpp"
-#include "testwake/runners/cases.hpp"
+#include "testwake/tools/blame.hpp"
+#include "testwake/tools/cases.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -36,7 +36,7 @@ class CargoOwners {
     }
   }
 
-  std::optional<size_t> owner_of(const runners::FoundCase& found) {
+  std::optional<size_t> owner_of(const tools::FoundCase& found) {
     const auto [known, is_new] = by_program_.try_emplace(found.program);
     if (is_new) known->second = search(found);
     return known->second;
@@ -44,7 +44,7 @@ class CargoOwners {
 
  private:
   // It runs packages in the order of their names, which parts two that have the same file.
-  std::optional<size_t> search(const runners::FoundCase& found) {
+  std::optional<size_t> search(const tools::FoundCase& found) {
     std::optional<size_t> first_free;
     for (const auto& [package, member] : by_package_) {
       const RepoPath file = path::join(session_.workspace->projects[member].path, found.file);
@@ -55,7 +55,7 @@ class CargoOwners {
     return first_free && !found.file.empty() ? take(*first_free, found) : std::nullopt;
   }
 
-  std::optional<size_t> take(size_t member, const runners::FoundCase& found) {
+  std::optional<size_t> take(size_t member, const tools::FoundCase& found) {
     taken_.emplace(member, found.file);
     return member;
   }
@@ -72,12 +72,12 @@ Attempt test_with_report(const Session& session, const Launcher& launcher, const
                          const Command& command, const std::string& runner) {
   const ScratchFolder scratch(session);
   const std::string report = scratch.path_of("report");
-  Strings asking = report.empty() ? Strings() : runners::report_arguments(runner, report, {});
+  Strings asking = report.empty() ? Strings() : tools::report_arguments(runner, report, {});
   if (runner == "vitest" && !asking.empty()) asking.insert(asking.begin(), "--reporter=default");
   Attempt attempt = launcher.test({command}, project.timeout, asking);
   std::vector<TestCase> cases;
-  for (auto& found : runners::cases_in_report(runner, files::read(report).value_or(""),
-                                              path::join(session.place.root, command.folder))) {
+  for (auto& found : tools::cases_in_report(runner, files::read(report).value_or(""),
+                                            path::join(session.place.root, command.folder))) {
     cases.push_back(std::move(found.test));
   }
   add_cases(attempt.result, cases);
@@ -96,7 +96,7 @@ std::map<size_t, std::vector<TestCase>> CaseGatherer::gather(const Log& log) con
     for (const auto& [file, stamp] : result_files(session_, member)) {
       const auto earlier = earlier_files_.find(file);
       if (earlier != earlier_files_.end() && earlier->second == stamp) continue;
-      for (auto& test : runners::cases_in_junit(files::read(file).value_or(""))) {
+      for (auto& test : tools::cases_in_junit(files::read(file).value_or(""))) {
         cases[member].push_back(std::move(test));
       }
     }
@@ -107,7 +107,7 @@ std::map<size_t, std::vector<TestCase>> CaseGatherer::gather(const Log& log) con
 void CaseGatherer::add_from_log(const Log& log,
                                 std::map<size_t, std::vector<TestCase>>& cases) const {
   CargoOwners owners(session_, members_);
-  for (auto& found : runners::cases_in_log(log.content)) {
+  for (auto& found : tools::cases_in_log(log.content)) {
     const auto owner = members_.size() == 1 ? members_.front() : owners.owner_of(found);
     if (owner) cases[*owner].push_back(std::move(found.test));
   }

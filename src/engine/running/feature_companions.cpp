@@ -8,8 +8,8 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/shell.hpp"
-#include "testwake/ecosystems/cargo_features.hpp"
 #include "testwake/process/capture.hpp"
+#include "testwake/tools/cargo_features.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -86,14 +86,14 @@ Attempt test_with_companions(const Session& session, const Launcher& launcher,
   Strings words;
   Strings labels;
   for (const size_t at : members) {
-    words.push_back(ecosystems::cargo_membership(projects[at])->words);
+    words.push_back(tools::cargo::cargo_membership(projects[at])->words);
   }
   for (const size_t at : companions) {
-    words.push_back(ecosystems::cargo_membership(projects[at])->words);
-    labels.push_back(ecosystems::cargo_membership(projects[at])->label);
+    words.push_back(tools::cargo::cargo_membership(projects[at])->words);
+    labels.push_back(tools::cargo::cargo_membership(projects[at])->label);
   }
   const Project& first = projects[members.front()];
-  const Batch& run = ecosystems::cargo_membership(first)->run;
+  const Batch& run = tools::cargo::cargo_membership(first)->run;
   const Command command{run.line_for(words), run.folder};
   log::debug(
       fmt::format("`{}` names {} only for features", command.line, text::join(labels, ", ")));

@@ -3,7 +3,7 @@
 #include "batch_attempt.hpp"
 #include "case_gathering.hpp"
 #include "lone_runner.hpp"
-#include "testwake/runners/blame.hpp"
+#include "testwake/tools/blame.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -20,7 +20,7 @@ const Membership* membership_of(const Project& project) {
 bool needs_its_run(const Command& test) {
   if (!test.membership) return false;
   const std::string& runner = test.membership->run.runner;
-  return runner == "cargo" || runners::writes_report(runner) || runners::tests_dependencies(runner);
+  return runner == "cargo" || tools::writes_report(runner) || tools::tests_dependencies(runner);
 }
 
 // The first failure stands for both, else a pass.

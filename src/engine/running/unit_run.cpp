@@ -57,7 +57,7 @@ void list_as_one_unit(const Session& session, const Project& project, const Deci
   if (project.tracing.unit == Unit::Project || !result.units.empty() || !(passed || failed)) return;
   const auto is_one_unit = [&](const Command& test) {
     const std::string& root = session.place.root;
-    return runners::recognise(test.line, path::join(root, test.folder), root).is_one_unit;
+    return tools::recognise(test.line, path::join(root, test.folder), root).is_one_unit;
   };
   if (project.tests.empty() ||
       !std::all_of(project.tests.begin(), project.tests.end(), is_one_unit))
@@ -105,14 +105,14 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
 
 void UnitRun::prepare(process::ShellRun& run, const std::string& folder) {
   if (!unsupported_reason_.empty()) return;
-  const auto found = runners::recognise(run.line, run.folder, session_.place.root);
+  const auto found = tools::recognise(run.line, run.folder, session_.place.root);
   unsupported_reason_ = found.unsupported_reason;
   if (!unsupported_reason_.empty()) return;
   try {
     if (folder.empty() || folder.find_first_of(": \t\n\"'\\") != std::string::npos)
       throw Error("there is no temporary folder with a plain name; set TMPDIR");
     process::ShellRun joined = run;
-    runners::hand_over(job_, found.adapters, folder, joined);
+    tools::hand_over(job_, found.adapters, folder, joined);
     run = std::move(joined);
   } catch (const Error& error) {
     unsupported_reason_ = error.what();
@@ -120,7 +120,7 @@ void UnitRun::prepare(process::ShellRun& run, const std::string& folder) {
 }
 
 // Empty if every unit that the runner found has a verdict or an excuse, or none was left out.
-std::string UnitRun::shortfall_of(const runners::Journal& journal) const {
+std::string UnitRun::shortfall_of(const tools::Journal& journal) const {
   const bool stood_aside = !journal.declined.empty() && journal.entries.empty();
   if (!job_.skips_any() || stood_aside) return "";
   if (!journal.ended) return fmt::format("{} did not say what it ran", journal.runner);
@@ -144,7 +144,7 @@ std::string UnitRun::shortfall_of(const runners::Journal& journal) const {
 
 void UnitRun::collect(const std::string& folder, const process::Ending& ending, Attempt& attempt) {
   if (folder.empty()) return;
-  runners::Journal journal = runners::read_journal(folder);
+  tools::Journal journal = tools::read_journal(folder);
   if (unsupported_reason_.empty()) unsupported_reason_ = journal.declined;
   if (journal.runner.empty()) {
     if (unsupported_reason_.empty())
@@ -177,7 +177,7 @@ void UnitRun::collect(const std::string& folder, const process::Ending& ending, 
   }
 }
 
-void UnitRun::add(runners::Journal::Entry entry, bool trusted) {
+void UnitRun::add(tools::Journal::Entry entry, bool trusted) {
   const auto [place, is_new] = seen_.try_emplace(entry.unit.name);
   Seen& seen = place->second;
   seen.doubted |= has_run(entry.unit) && (!trusted || !entry.unit.passed());

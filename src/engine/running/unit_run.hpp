@@ -4,7 +4,7 @@
 #include "../recording/observation.hpp"
 #include "launcher.hpp"
 #include "testwake/fingerprint/secrets.hpp"
-#include "testwake/runners/units.hpp"
+#include "testwake/tools/units.hpp"
 
 namespace testwake::engine {
 
@@ -30,13 +30,13 @@ class UnitRun {
 
  private:
   struct Seen {
-    runners::Journal::Entry entry;
+    tools::Journal::Entry entry;
     // It has failed, or has run where something failed that no unit answers for.
     bool doubted = false;
   };
 
-  std::string shortfall_of(const runners::Journal& journal) const;
-  void add(runners::Journal::Entry entry, bool trusted);
+  std::string shortfall_of(const tools::Journal& journal) const;
+  void add(tools::Journal::Entry entry, bool trusted);
   std::optional<size_t> owner_of(const RepoPath& file) const;
 
   const Session& session_;
@@ -44,7 +44,7 @@ class UnitRun {
   std::vector<size_t> members_;
   // All the projects of the members' shared run, by path. Empty for a project with none.
   std::map<RepoPath, size_t, std::less<>> by_path_;
-  runners::UnitJob job_;
+  tools::UnitJob job_;
   std::map<std::string, Seen> seen_;
   // Why nothing may be recorded.
   std::string unsupported_reason_;

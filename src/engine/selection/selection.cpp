@@ -8,7 +8,7 @@
 #include "../loading/workspace_memory.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
-#include "testwake/ecosystems/cargo_features.hpp"
+#include "testwake/tools/cargo_features.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -56,7 +56,7 @@ void add_definition_seeds(const Graphed& today, const Graphed& earlier,
     const auto add_missing = [&](const Project& from, const Project& in) {
       for (const auto& each : from.resolutions) {
         const bool has_moved =
-            changed.contains(each.file) || each.file == ecosystems::kUnifiedFeatures;
+            changed.contains(each.file) || each.file == tools::cargo::kUnifiedFeatures;
         if (!has_moved || today.graph.is_ignored(each.file)) continue;
         if (contains(in.resolutions, each)) continue;
         seeds.push_back({today.graph.resolutions_of(at, each.test_only), each.file});
@@ -182,19 +182,19 @@ void add_feature_seeds(const Graphed& today, const RepoPath& file, Seeds& seeds)
   const auto& projects = today.workspace.projects;
   std::set<std::string_view> roots;
   for (const auto& project : projects) {
-    const Membership* member = ecosystems::cargo_membership(project);
+    const Membership* member = tools::cargo::cargo_membership(project);
     if (member == nullptr) continue;
     if (project.path == path::parent(file) || path::within(file, member->run.folder)) {
       roots.insert(member->run.folder);
     }
   }
   const auto is_unified = [](const Resolution& each) {
-    return each.file == ecosystems::kUnifiedFeatures;
+    return each.file == tools::cargo::kUnifiedFeatures;
   };
   for (size_t at = 0; at < projects.size(); ++at) {
     const auto& resolutions = projects[at].resolutions;
     if (std::any_of(resolutions.begin(), resolutions.end(), is_unified) &&
-        roots.contains(ecosystems::cargo_membership(projects[at])->run.folder)) {
+        roots.contains(tools::cargo::cargo_membership(projects[at])->run.folder)) {
       seeds.push_back({today.graph.resolutions_of(at, true), file});
     }
   }

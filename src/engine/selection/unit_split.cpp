@@ -1,7 +1,7 @@
 #include "unit_split.hpp"
 
 #include "testwake/base/pattern.hpp"
-#include "testwake/runners/units.hpp"
+#include "testwake/tools/units.hpp"
 
 namespace testwake::engine {
 
@@ -9,7 +9,7 @@ bool can_be_divided(const Session& session, const Project& project) {
   if (project.tracing.unit == Unit::Project || project.tests.size() != 1) return false;
   const Command& test = project.tests.front();
   const std::string& root = session.place.root;
-  return !runners::recognise(test.line, path::join(root, test.folder), root).adapters.empty();
+  return !tools::recognise(test.line, path::join(root, test.folder), root).adapters.empty();
 }
 
 UnitWeights guessed_weights(const Project& project, std::uint64_t total) {

@@ -6,9 +6,9 @@
 #include "catch.hpp"
 #include "engine/loading/workspace_codec.hpp"
 #include "git/folder_record.hpp"
-#include "runners/units/job_file.hpp"
 #include "testwake/base/codec.hpp"
 #include "testwake/git/listing.hpp"
+#include "tools/common/units/job_file.hpp"
 
 namespace testwake {
 
@@ -60,7 +60,7 @@ TEST_CASE("a folder's record that is cut short or leads elsewhere is not used") 
 
 TEST_CASE("a job that is shared among no shards is refused") {
   fuzz::write_file(fuzz::scratch("no-shards/job.json"), R"({"share": {"index": 1, "count": 0}})");
-  CHECK_THROWS_WITH(runners::read_job(fuzz::scratch("no-shards")), Catch::Contains("no shards"));
+  CHECK_THROWS_WITH(tools::read_job(fuzz::scratch("no-shards")), Catch::Contains("no shards"));
 }
 
 TEST_CASE("a listing whose paths lie outside it is made anew") {

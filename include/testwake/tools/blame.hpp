@@ -1,0 +1,48 @@
+// Tells from a shared run's output and report how each of its members did.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "testwake/base/files.hpp"
+
+namespace testwake::tools {
+
+// A run that has ended.
+struct Invocation {
+  ChunkSource log;
+  int exit_code = 0;
+  // Absolute.
+  std::string folder;
+  // What the runner wrote when given report_arguments(), if anything.
+  std::string report;
+};
+
+// Members are named by Membership::label. Runners that write a report name test files instead.
+struct Blame {
+  Strings failed;
+  // Packages that did not compile, so that whatever depends on them fails too.
+  Strings broken;
+  // The runner's own summary shows that it ran everything, and that all else passed.
+  bool others_passed = false;
+  // Those that the runner says have passed, and those that it left out because another failed.
+  Strings passed;
+  Strings skipped;
+  // By absolute path. `ran_files` is nothing unless every file that ran is known.
+  Strings failed_files;
+  std::optional<Strings> ran_files;
+};
+
+bool writes_report(std::string_view runner);
+// Whether a run for one member can fail in the tests of another.
+bool tests_dependencies(std::string_view runner);
+// What asks the runner for a report in `file`. Nothing if `given`, the user's own arguments, send
+// that report elsewhere.
+Strings report_arguments(std::string_view runner, const std::string& file, const Strings& given);
+// Whether the exit code only says that there was no test to run.
+bool means_no_tests(std::string_view runner, int exit_code);
+// Empty if the output does not say.
+Blame read_blame(std::string_view runner, const Invocation& invocation);
+
+}  // namespace testwake::tools

@@ -1,0 +1,16 @@
+// Lockfiles and version catalogs, by project.
+#pragma once
+
+#include <vector>
+
+#include "testwake/model/file_tree.hpp"
+#include "testwake/model/package.hpp"
+
+namespace testwake::tools {
+
+// Lists each file that is fully understood in Workspace::understood, and gives every project that
+// it could affect a digest of its part. A project with none of `known_types` may run anything.
+void narrow_lockfiles(Workspace& workspace, const std::vector<Package>& packages,
+                      const FileTree& tree, const Strings& known_types);
+
+}  // namespace testwake::tools

@@ -1,0 +1,78 @@
+// Running a part of a project's tests, through the adapter of its runner.
+//
+// The command stays as it is. An adapter joins it through the environment, finds its job in a
+// folder, leaves out the units that the job excuses, runs every other, and keeps a journal. So a
+// unit that testwake does not know of always runs. docs/adapters.md has the formats.
+#pragma once
+
+#include <optional>
+
+#include "testwake/model/reads.hpp"
+#include "testwake/model/shard.hpp"
+#include "testwake/model/units.hpp"
+#include "testwake/process/shell_run.hpp"
+
+namespace testwake::tools {
+
+struct UnitJob {
+  // Absolute. Units' names and files start from here.
+  std::string root;
+  Unit unit = Unit::File;
+  // These three are sorted.
+  Strings reused;
+  std::vector<RepoPath> reused_files;
+  // If there are any, units of other files need not run.
+  std::vector<RepoPath> only;
+  std::optional<UnitShare> share;
+  // The files that reused units have read, and that are as they were then.
+  std::vector<RepoPath> held;
+  // The folders whose names the reused units of every project are known to depend on.
+  std::vector<RepoPath> listed;
+
+  // The journal's word for a unit that need not run; empty if it has to.
+  std::string_view skip_reason(const std::string& name, const RepoPath& file) const;
+  bool skips_any() const { return !reused.empty() || !only.empty() || share; }
+};
+
+struct Journal {
+  struct Entry {
+    UnitResult unit;
+    // What its marks call it.
+    std::string context;
+  };
+
+  // Whose adapter took the job; empty if none did.
+  std::string runner;
+  // Why what it says must not be recorded.
+  std::string declined;
+  // Sorted by name.
+  std::vector<Entry> entries;
+  // Of UnitJob::reused_files, those that the runner came to.
+  std::vector<RepoPath> reused_files;
+  bool ended = false;
+  // Nothing failed but the units that are said to.
+  bool explained = false;
+  // The contexts have claimed all that they take from the build, so no other need count it.
+  bool claims_build = false;
+};
+
+struct Recognition {
+  // The adapters that may come to be needed.
+  Strings adapters;
+  // Why there are none.
+  std::string unsupported_reason;
+  // Its runner has no unit below the project.
+  bool is_one_unit = false;
+};
+
+// Follows the line through package scripts, Makefiles and script files. Folders are absolute.
+Recognition recognise(const std::string& line, const std::string& folder, const std::string& root);
+// Fills the empty `folder`, and makes `run` lead to it. Throws Error.
+void hand_over(const UnitJob& job, const Strings& chosen, const std::string& folder,
+               process::ShellRun& run);
+Journal read_journal(const std::string& folder);
+
+// The exit code, if this process was started in place of a runner. `arguments` start with its name.
+std::optional<int> run_as_shim(const Strings& arguments, const Environment& environment);
+
+}  // namespace testwake::tools

@@ -1,0 +1,14 @@
+// What tool.cpp puts together.
+#pragma once
+
+#include "../tool.hpp"
+
+namespace testwake::tools::cargo {
+
+Ecosystem ecosystem();
+Lock read_cargo_lock(const Source& source);
+Lock read_cargo_workspace(const Source& source);
+Runner cargo_runner();
+LogReader log_reader(std::vector<FoundCase>& found);
+
+}  // namespace testwake::tools::cargo

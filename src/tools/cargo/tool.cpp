@@ -1,0 +1,17 @@
+#include "parts.hpp"
+#include "units/cargo_test.hpp"
+
+namespace testwake::tools {
+
+Tool cargo_tool() {
+  return {
+      .ecosystem = cargo::ecosystem(),
+      .lockfiles = {.formats = {{"Cargo.lock", cargo::read_cargo_lock},
+                                {"Cargo.toml", cargo::read_cargo_workspace}}},
+      .runners = {cargo::cargo_runner()},
+      .log_reader = cargo::log_reader,
+      .adapters = {cargo::cargo_adapter()},
+  };
+}
+
+}  // namespace testwake::tools

@@ -1,0 +1,34 @@
+// A call of cargo, and whether its tests can be run in part.
+#pragma once
+
+#include "testwake/base/environment.hpp"
+#include "testwake/base/text.hpp"
+
+namespace testwake::tools::cargo {
+
+struct CargoCall {
+  // `arguments` start with the program.
+  explicit CargoCall(const Strings& arguments);
+
+  // Why it has to run whole, as far as its words, variables and configuration show; else empty.
+  std::string unsupported_reason(const Environment& environment) const;
+  // The call with more `--config`, and with the build reported as JSON on standard output.
+  Strings with_settings(const Strings& options) const;
+  // The same cargo, asked something else.
+  Strings asking(const Strings& question) const;
+  // Each value of an option such as `--target`.
+  Strings values_of(std::string_view option) const;
+
+  // Up to `--`, without what engine/running/cargo_company.cpp has added.
+  Strings words;
+  // From `--` on.
+  Strings for_tests;
+  std::string subcommand;
+  // Packages that are built only for their features.
+  Strings companions;
+
+ private:
+  size_t subcommand_at_ = 0;
+};
+
+}  // namespace testwake::tools::cargo

@@ -1,0 +1,15 @@
+// Tells the watcher which of Cargo's units is built from which files.
+#pragma once
+
+#include "cargo_build.hpp"
+
+namespace testwake::tools::cargo {
+
+// Whoever starts or loads what a crate was built into needs that crate. This is said before each
+// unit, since a test's own Cargo may link them anew.
+void mark_cargo_outputs(const CargoBuild& build);
+// Claims all or nothing, since a file that one crate claims is no longer shared with the others.
+// False if a dep-info or the lockfile could not be read.
+bool claim_cargo_sources(const CargoBuild& build, const std::vector<CargoUnit>& units);
+
+}  // namespace testwake::tools::cargo

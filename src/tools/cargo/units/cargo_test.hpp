@@ -1,0 +1,9 @@
+#pragma once
+
+#include "../../tool.hpp"
+
+namespace testwake::tools::cargo {
+
+Adapter cargo_adapter();
+
+}  // namespace testwake::tools::cargo

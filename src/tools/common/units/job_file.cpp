@@ -1,0 +1,61 @@
+#include "job_file.hpp"
+
+#include "testwake/base/error.hpp"
+#include "testwake/formats/documents.hpp"
+
+namespace testwake::tools {
+namespace {
+
+using formats::Node;
+
+constexpr std::string_view kJobFile = "job.json";
+
+unsigned whole_number(const Node& node) { return static_cast<unsigned>(node.as_count()); }
+
+}  // namespace
+
+std::string_view UnitJob::skip_reason(const std::string& name, const RepoPath& file) const {
+  if (std::binary_search(reused.begin(), reused.end(), name)) return "reused";
+  const auto is_in_unit = [&](const RepoPath& asked) {
+    return asked == file || path::display(path::parent(asked)) == file;
+  };
+  if (!only.empty() && !file.empty() && std::none_of(only.begin(), only.end(), is_in_unit))
+    return "unaffected";
+  return share && share->owner_of(file.empty() ? name : file) != share->shard.index ? "other-shard"
+                                                                                    : "";
+}
+
+void write_job(const UnitJob& job, const std::string& folder) {
+  Node node = Node::map();
+  node.set("root", Node::string(job.root));
+  node.set("unit", Node::string(job.unit == Unit::Test ? "test" : "file"));
+  node.set("reused", Node::list(job.reused)).set("reused_files", Node::list(job.reused_files));
+  node.set("only", Node::list(job.only)).set("held", Node::list(job.held));
+  node.set("listed", Node::list(job.listed));
+  if (job.share) {
+    Node owners = Node::map();
+    for (const auto& [file, shard] : job.share->owners) owners.set(file, Node::number(shard));
+    Node share = Node::map();
+    share.set("index", Node::number(job.share->shard.index));
+    share.set("count", Node::number(job.share->shard.count));
+    node.set("share", std::move(share.set("owners", std::move(owners))));
+  }
+  files::write_atomically(path::join(folder, kJobFile), formats::write_json(node));
+}
+
+UnitJob read_job(const std::string& folder) {
+  const std::string file = path::join(folder, kJobFile);
+  const Node node = formats::read_json(files::read(file).value_or(""), file);
+  UnitJob job{node["root"].text(), node["unit"].text() == "test" ? Unit::Test : Unit::File,
+              node["reused"].strings(), node["reused_files"].strings(), node["only"].strings()};
+  if (const Node& share = node["share"]; !share.is_null()) {
+    job.share = UnitShare{{whole_number(share["index"]), whole_number(share["count"])}};
+    if (job.share->shard.count == 0)
+      throw Error(file + ": it counts no shards; run the test again");
+    for (const auto& owner : share["owners"].items())
+      job.share->owners[owner.key()] = whole_number(owner);
+  }
+  return job;
+}
+
+}  // namespace testwake::tools

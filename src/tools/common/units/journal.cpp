@@ -1,0 +1,85 @@
+#include <map>
+#include <set>
+
+#include "job_file.hpp"
+#include "marking.hpp"
+#include "testwake/base/error.hpp"
+#include "testwake/formats/documents.hpp"
+
+namespace testwake::tools {
+namespace {
+
+using Verdict = UnitResult::Verdict;
+
+// A unit may be reported case by case, and by several workers.
+struct Progress {
+  Journal::Entry entry;
+  std::set<std::string> found;
+  std::set<std::string> finished;
+  std::set<Verdict> verdicts;
+
+  void add(const formats::Node& line) {
+    UnitResult& unit = entry.unit;
+    unit.name = line["unit"].text();
+    if (line.has("file")) unit.file = line["file"].text();
+    if (line.has("context")) entry.context = line["context"].text();
+    unit.seconds += line["seconds"].as_number();
+    const std::string& word = line["is"].text();
+    if (word == "found") {
+      found.insert(line["case"].text());
+    } else if (word == "reused") {
+      unit.reusing = Reusing::Reused;
+    } else {
+      finished.insert(line["case"].text());
+      verdicts.insert(unit_verdict_named(word).value_or(Verdict::Cancelled));
+    }
+  }
+
+  Verdict verdict() const {
+    if (verdicts.contains(Verdict::Failed)) return Verdict::Failed;
+    if (!std::includes(finished.begin(), finished.end(), found.begin(), found.end()))
+      return Verdict::Cancelled;
+    for (const Verdict each : {Verdict::Cancelled, Verdict::OtherShard, Verdict::Unaffected,
+                               Verdict::Passed, Verdict::Skipped}) {
+      if (verdicts.contains(each)) return each;
+    }
+    return entry.unit.reusing == Reusing::Reused ? Verdict::Passed : Verdict::Cancelled;
+  }
+};
+
+void add_line(const formats::Node& line, Journal& journal, std::map<std::string, Progress>& units) {
+  if (line.has("unit")) return units[line["unit"].text()].add(line);
+  if (line.has("runner")) journal.runner = line["runner"].text();
+  if (line.has("declined") && journal.declined.empty()) journal.declined = line["declined"].text();
+  if (line.has("reused_file")) journal.reused_files.push_back(line["reused_file"].text());
+  if (!line.has("end")) return;
+  journal.ended = true;
+  journal.explained = line["explained"].is_true();
+  journal.claims_build = line["claims_build"].is_true();
+}
+
+}  // namespace
+
+Journal read_journal(const std::string& folder) {
+  const std::string content = files::read(path::join(folder, kJournalFile)).value_or("");
+  Journal journal;
+  std::map<std::string, Progress> units;
+  try {
+    for (const auto line : text::split(content, '\n'))
+      add_line(formats::read_json(line, kJournalFile), journal, units);
+  } catch (const Error&) {
+    journal.ended = false;
+  }
+  // It may have left units out without being able to say so.
+  if (journal.runner.empty() && files::is_folder(path::join(folder, kClaimFile)))
+    journal.runner = "its runner";
+  for (auto& [name, progress] : units) {
+    progress.entry.unit.verdict = progress.verdict();
+    if (progress.entry.context.empty()) progress.entry.context = mark::of_unit(name);
+    journal.entries.push_back(std::move(progress.entry));
+  }
+  sort_unique(journal.reused_files);
+  return journal;
+}
+
+}  // namespace testwake::tools

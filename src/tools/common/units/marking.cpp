@@ -1,0 +1,55 @@
+#include "marking.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <tuple>
+
+#include "testwake/base/digest.hpp"
+
+namespace testwake::tools::mark {
+namespace {
+
+void send_mark(const std::string& line) {
+  // Only the watcher's sight of the call matters.
+  std::ignore = access((std::string(marks::kMarkFolder) + line).c_str(), F_OK);
+}
+
+}  // namespace
+
+void work_for(std::string_view context) { send_mark(fmt::format("in/{}", context)); }
+
+void done(std::string_view context) { send_mark(fmt::format("done/{}", context)); }
+
+void need(std::string_view context, std::string_view needed) {
+  send_mark(fmt::format("need/{}\n{}", context, needed));
+}
+
+void take(std::string_view context, std::string_view place) {
+  send_mark(fmt::format("take/{}\n{}", context, place));
+}
+
+void read(std::string_view context, std::string_view file) {
+  send_mark(fmt::format("read/{}\n{}", context, file));
+}
+
+void probe(std::string_view context, std::string_view file) {
+  send_mark(fmt::format("probe/{}\n{}", context, file));
+}
+
+void list(std::string_view context, std::string_view folder) {
+  send_mark(fmt::format("list/{}\n{}", context, folder));
+}
+
+void start(std::string_view context, const std::string& folder, const Strings& command) {
+  Hasher hasher;
+  hasher.field(folder);
+  for (const auto& word : command) hasher.field(word);
+  send_mark(fmt::format("start/{}\n{}", context, hasher.finish().hex()));
+}
+
+void made(std::string_view context, std::string_view file) {
+  send_mark(fmt::format("made/{}\n{}", context, file));
+}
+
+}  // namespace testwake::tools::mark

@@ -1,0 +1,25 @@
+// Sends the marks of model/marks.hpp to the watcher.
+#pragma once
+
+#include "testwake/base/text.hpp"
+#include "testwake/model/marks.hpp"
+
+namespace testwake::tools::mark {
+
+inline std::string of_unit(std::string_view name) { return "unit " + std::string(name); }
+void work_for(std::string_view context);
+void done(std::string_view context);
+void need(std::string_view context, std::string_view needed);
+// Claims a file that `serving` has only probed, as a read, or a folder that it has listed.
+void take(std::string_view context, std::string_view place);
+void read(std::string_view context, std::string_view file);
+void probe(std::string_view context, std::string_view file);
+void list(std::string_view context, std::string_view folder);
+// For a runner that takes no wrapper: the shared process that becomes this command, in this
+// folder, works for the context. The folder has no symlinks.
+void start(std::string_view context, const std::string& folder, const Strings& command);
+// Whoever reads or runs this file needs the context, but for this process and its children.
+// The context of a folder stands for every other file that the build may have made.
+void made(std::string_view context, std::string_view file);
+
+}  // namespace testwake::tools::mark

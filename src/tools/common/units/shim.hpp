@@ -1,0 +1,48 @@
+// An adapter's side of a job, in a testwake that stands in for a runner.
+#pragma once
+
+#include "testwake/formats/node.hpp"
+#include "testwake/tools/units.hpp"
+
+namespace testwake::tools {
+
+inline constexpr std::string_view kSecondRun = "its command starts more than one test run";
+
+class ShimContext {
+ public:
+  explicit ShimContext(Environment environment);
+
+  bool has_job() const { return !folder_.empty(); }
+  const std::string& folder() const { return folder_; }
+  const UnitJob& job();
+  // As the command gave it. A helper that is started with it is on the same duty.
+  const Environment& environment() const { return environment_; }
+  // Without all that leads to the job, as tests have to get it.
+  Environment clean_environment() const;
+  // The arguments, with the path of the real program in place of its name.
+  Strings with_real_program(Strings arguments) const;
+  // Becomes the real program, for a call that is no test run. What that starts may still be one.
+  int exec_real(const Strings& arguments) const;
+
+  // Only the first test run of a command may take the job. Any other declines with kSecondRun.
+  bool claim(std::string_view runner) const;
+  // Nothing of this run may be recorded.
+  void stop_recording(std::string_view reason) const;
+  // Says why, and becomes the real program.
+  int decline(std::string_view reason, const Strings& arguments) const;
+  // Runs a program of the unit's, with a clean environment, and then marks the unit as done.
+  int run_for(std::string_view context, const Strings& arguments) const;
+  // `word` is "found", an excuse or a verdict. A unit that is found has to get a verdict.
+  void report(const std::string& name, const RepoPath& file, std::string_view word,
+              double seconds = 0) const;
+  void end(bool explained, bool claims_build = false) const;
+
+ private:
+  void append(const formats::Node& line) const;
+
+  Environment environment_;
+  std::string folder_;
+  std::optional<UnitJob> job_;
+};
+
+}  // namespace testwake::tools

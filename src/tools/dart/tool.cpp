@@ -1,0 +1,11 @@
+#include "parts.hpp"
+
+namespace testwake::tools {
+
+Tool dart_tool() {
+  return {
+      .ecosystem = dart::ecosystem(),
+  };
+}
+
+}  // namespace testwake::tools

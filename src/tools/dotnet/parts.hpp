@@ -1,0 +1,10 @@
+// What tool.cpp puts together.
+#pragma once
+
+#include "../tool.hpp"
+
+namespace testwake::tools::dotnet {
+
+Ecosystem ecosystem();
+
+}  // namespace testwake::tools::dotnet

@@ -1,0 +1,138 @@
+#include "go_call.hpp"
+
+#include <fmt/core.h>
+
+namespace testwake::tools::go {
+namespace {
+
+struct Flag {
+  // Empty if the word is no flag.
+  std::string_view name;
+  std::optional<std::string_view> value;
+};
+
+Flag flag_in(std::string_view word) {
+  if (word.size() < 2 || word.front() != '-') return {};
+  word.remove_prefix(word[1] == '-' ? 2 : 1);
+  const size_t equals = word.find('=');
+  if (equals == std::string_view::npos) return {word};
+  return {word.substr(0, equals), word.substr(equals + 1)};
+}
+
+bool is_among(std::string_view name, std::string_view names) {
+  return contains(text::words(names), name);
+}
+
+constexpr std::string_view kBuildSwitches = "asan linkshared modcacherw msan race trimpath";
+constexpr std::string_view kBuildSettings =
+    "buildmode compiler installsuffix mod modfile pgo pkgdir tags";
+constexpr std::string_view kOtherSwitches = "a buildvcs c cover i json n work x";
+constexpr std::string_view kOtherSettings =
+    "C asmflags covermode coverpkg debug-actiongraph debug-runtime-trace debug-trace exec "
+    "gccgoflags gcflags ldflags o overlay p toolexec vet";
+// These go on to the test binary, and may be written with "test." in front.
+constexpr std::string_view kTestSwitches = "artifacts benchmem failfast fullpath short v";
+constexpr std::string_view kTestSettings =
+    "bench benchtime blockprofile blockprofilerate count coverprofile cpu cpuprofile fuzz "
+    "fuzzminimizetime fuzztime list memprofile memprofilerate mutexprofile mutexprofilefraction "
+    "outputdir parallel run shuffle skip timeout trace";
+
+// With these, the run makes more than verdicts, or builds or starts tests in a way of its own.
+constexpr std::string_view kObstacles =
+    "C bench blockprofile c cover covermode coverpkg coverprofile cpuprofile exec fuzz gocoverdir "
+    "h help i list memprofile mutexprofile n o overlay toolexec trace";
+
+std::string_view short_name(std::string_view name) {
+  constexpr std::string_view kPrefix = "test.";
+  return name.starts_with(kPrefix) ? name.substr(kPrefix.size()) : name;
+}
+
+bool takes_value(std::string_view name) {
+  return is_among(name, kBuildSettings) || is_among(name, kOtherSettings) ||
+         is_among(short_name(name), kTestSettings);
+}
+
+bool is_known(std::string_view name) {
+  return takes_value(name) || is_among(name, kBuildSwitches) || is_among(name, kOtherSwitches) ||
+         is_among(short_name(name), kTestSwitches);
+}
+
+}  // namespace
+
+Call::Call(Strings words) : arguments(std::move(words)), flags_at(1) {
+  take_folder();
+  if (flags_at >= arguments.size()) return;
+  verb = arguments[flags_at++];
+  take_folder();
+  if (verb == "test") read_test_arguments();
+}
+
+void Call::take_folder() {
+  if (flags_at >= arguments.size()) return;
+  const Flag flag = flag_in(arguments[flags_at]);
+  if (flag.name != "C" || (!flag.value && flags_at + 1 == arguments.size())) return;
+  folder = flag.value ? std::string(*flag.value) : arguments[++flags_at];
+  ++flags_at;
+}
+
+void Call::read_test_arguments() {
+  bool takes_patterns = true;
+  bool may_be_value = false;
+  size_t at = flags_at;
+  for (; at < arguments.size() && arguments[at] != "--"; ++at) {
+    Flag flag = flag_in(arguments[at]);
+    const bool follows_unknown_flag = std::exchange(may_be_value, false);
+    if (flag.name.empty()) {
+      if (!takes_patterns && !follows_unknown_flag) break;
+      if (!takes_patterns) continue;
+      if (patterns.empty()) patterns_at = at;
+      patterns.push_back(arguments[at]);
+      if (arguments[at].ends_with(".go")) unsupported_reason = "go test is given files";
+      continue;
+    }
+    if (flag.name == "args") break;
+    takes_patterns &= patterns.empty() && is_known(flag.name);
+    may_be_value = !is_known(flag.name) && !flag.value;
+    if (takes_value(flag.name) && !flag.value && at + 1 < arguments.size())
+      flag.value = arguments[++at];
+    note_flag(short_name(flag.name), flag.value.value_or("true"));
+    if (is_among(flag.name, kBuildSwitches) || is_among(flag.name, kBuildSettings))
+      build_flags.push_back(fmt::format("-{}={}", flag.name, flag.value.value_or("true")));
+  }
+  // The rest is the test binary's.
+  for (; at < arguments.size(); ++at) {
+    const Flag flag = flag_in(arguments[at]);
+    if (flag.name != short_name(flag.name))
+      note_flag(short_name(flag.name), flag.value.value_or("true"));
+  }
+}
+
+void Call::note_flag(std::string_view name, std::string_view value) {
+  if (value.empty() || (!takes_value(name) && is_among(value, "0 f F false False FALSE"))) return;
+  prints_json |= name == "json";
+  fails_fast |= name == "failfast";
+  if (is_among(name, kObstacles)) unsupported_reason = fmt::format("go test has -{}", name);
+}
+
+// go list reads GOFLAGS too, so its build flags need not be passed on.
+void Call::add_defaults(std::string_view goflags) {
+  for (auto word : text::words(goflags)) {
+    if (word.starts_with('"') || word.starts_with('\'')) word.remove_prefix(1);
+    const Flag flag = flag_in(word);
+    note_flag(short_name(flag.name), flag.value.value_or("true"));
+  }
+}
+
+Strings Call::narrowed_to(const Strings& packages, const std::string& added_flag) const {
+  Strings narrowed;
+  for (size_t at = 0; at <= arguments.size(); ++at) {
+    if (at == flags_at) narrowed.push_back(added_flag);
+    if (at == patterns_at && !patterns.empty())
+      narrowed.insert(narrowed.end(), packages.begin(), packages.end());
+    const bool is_pattern = at >= patterns_at && at < patterns_at + patterns.size();
+    if (at < arguments.size() && !is_pattern) narrowed.push_back(arguments[at]);
+  }
+  return narrowed;
+}
+
+}  // namespace testwake::tools::go

@@ -1,0 +1,37 @@
+// The arguments of a `go` command, read as go reads them.
+#pragma once
+
+#include "testwake/base/text.hpp"
+
+namespace testwake::tools::go {
+
+struct Call {
+  // As given, from the program's name on.
+  Strings arguments;
+  // "test", "list" and so on.
+  std::string verb;
+  // What -C names.
+  std::string folder = ".";
+  // Where in `arguments` a flag may be added, and where the patterns start.
+  size_t flags_at = 0;
+  size_t patterns_at = 0;
+  Strings patterns;
+  // Those that bear on which files make a package.
+  Strings build_flags;
+  bool prints_json = false;
+  bool fails_fast = false;
+  // Why it cannot be split.
+  std::string unsupported_reason;
+
+  explicit Call(Strings words);
+  void add_defaults(std::string_view goflags);
+  // Without patterns, go tests the folder that it is in and prints more, so none are added then.
+  Strings narrowed_to(const Strings& packages, const std::string& added_flag) const;
+
+ private:
+  void take_folder();
+  void read_test_arguments();
+  void note_flag(std::string_view name, std::string_view value);
+};
+
+}  // namespace testwake::tools::go

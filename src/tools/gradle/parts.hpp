@@ -1,0 +1,12 @@
+// What tool.cpp puts together.
+#pragma once
+
+#include "../tool.hpp"
+
+namespace testwake::tools::gradle {
+
+Ecosystem ecosystem();
+Lock read_gradle_catalog(const Source& source);
+Runner gradle_runner();
+
+}  // namespace testwake::tools::gradle

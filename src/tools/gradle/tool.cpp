@@ -1,0 +1,17 @@
+#include "parts.hpp"
+
+namespace testwake::tools {
+
+Tool gradle_tool() {
+  return {
+      .ecosystem = gradle::ecosystem(),
+      .lockfiles = {.formats = {{".versions.toml", gradle::read_gradle_catalog, "gradle"}},
+                    .are_loaded_by_path = true},
+      .runners = {gradle::gradle_runner()},
+      .adapters = {{.name = "gradle",
+                    .signs = R"(\bgradlew?(?:\s|$))",
+                    .unsupported_reason = "a module is Gradle's finest unit"}},
+  };
+}
+
+}  // namespace testwake::tools

@@ -1,0 +1,11 @@
+// What tool.cpp puts together.
+#pragma once
+
+#include "../tool.hpp"
+
+namespace testwake::tools::maven {
+
+Ecosystem ecosystem();
+Runner maven_runner();
+
+}  // namespace testwake::tools::maven

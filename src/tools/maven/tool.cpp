@@ -1,0 +1,15 @@
+#include "parts.hpp"
+
+namespace testwake::tools {
+
+Tool maven_tool() {
+  return {
+      .ecosystem = maven::ecosystem(),
+      .runners = {maven::maven_runner()},
+      .adapters = {{.name = "maven",
+                    .signs = R"(\bmvn[wd]?\b)",
+                    .unsupported_reason = "a module is Maven's finest unit"}},
+  };
+}
+
+}  // namespace testwake::tools

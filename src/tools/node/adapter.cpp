@@ -1,0 +1,68 @@
+#include "../common/units/adapter.hpp"
+#include "../common/units/shim.hpp"
+#include "parts.hpp"
+#include "testwake/base/error.hpp"
+#include "testwake/formats/documents.hpp"
+#include "testwake/process/foreground.hpp"
+
+namespace testwake::tools::node {
+namespace {
+
+constexpr Plugin kPlugins[] = {
+#include "node_plugins.inc"
+};
+
+void add_node_preload(const std::string& folder, Environment& environment) {
+  const std::string option = "--require=" + path::join(folder, "javascript/preload.cjs");
+  const std::string others = environment.get("NODE_OPTIONS");
+  if (!text::has(others, option))
+    environment.set("NODE_OPTIONS", others.empty() ? option : option + ' ' + others);
+}
+
+void join_node(const std::string& folder, process::ShellRun& run) {
+  unpack_plugins(kPlugins, path::join(folder, "javascript"));
+  add_node_preload(folder, run.environment);
+}
+
+// Many scripts set NODE_OPTIONS themselves. This puts the preload back.
+int run_as_node_shim(ShimContext& shim, const Strings& arguments) {
+  Environment environment = shim.environment();
+  add_node_preload(shim.folder(), environment);
+  return process::become(shim.with_real_program(arguments), environment);
+}
+
+}  // namespace
+
+Strings scripts_named_by(const Strings& words, const Strings& folders) {
+  const auto runs_scripts = [](const std::string& word) {
+    return text::is_one_of(path::name(word),
+                           {"npm", "pnpm", "yarn", "bun", "run-s", "npm-run-all"});
+  };
+  Strings scripts;
+  if (std::none_of(words.begin(), words.end(), runs_scripts)) return scripts;
+  for (const auto& folder : folders) {
+    const auto manifest = files::read(path::join(folder, "package.json"));
+    if (!manifest) continue;
+    try {
+      const auto document = formats::read_json(text::without_bom(*manifest), "");
+      for (const auto& word : words) {
+        const std::string& script = document["scripts"][word == "t" ? "test" : word].text();
+        if (!script.empty()) scripts.push_back(script);
+      }
+    } catch (const Error&) {
+      break;
+    }
+  }
+  return scripts;
+}
+
+// The preload tells Node's runners apart.
+Adapter javascript_adapter() {
+  return {.name = "javascript",
+          .signs = R"(\b(vitest|jest)\b|\b(node|tsx)\b.*\s--test\b)",
+          .join = join_node,
+          .program = "node",
+          .run_as_shim = run_as_node_shim};
+}
+
+}  // namespace testwake::tools::node

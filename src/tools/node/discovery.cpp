@@ -1,0 +1,327 @@
+// JavaScript packages and their workspaces.
+#include "../common/discovery/links.hpp"
+#include "../common/discovery/member_list.hpp"
+#include "../common/discovery/survey.hpp"
+#include "../common/discovery/task_runners.hpp"
+#include "builds.hpp"
+#include "dependencies.hpp"
+#include "parts.hpp"
+#include "root_run.hpp"
+#include "script_lines.hpp"
+#include "scripts.hpp"
+#include "testwake/base/parallel.hpp"
+#include "testwake/base/pattern.hpp"
+
+namespace testwake::tools::node {
+namespace {
+
+struct Folder {
+  RepoPath path;
+  Manifest manifest;
+  Manifest pnpm;
+  MemberList members;
+  // Why its member list is unknown.
+  std::string list_problem;
+  std::optional<Installation> own_installation;
+
+  // The workspace that lists it, and the outermost one that it belongs to (else itself).
+  std::optional<size_t> listed_by;
+  size_t top = 0;
+  Installation installation;
+  // It is no fixture, and no list leaves it out.
+  bool is_live = false;
+  bool has_test_files = false;
+  bool builds_members = false;
+  // Its `test` script starts a runner, and none of its members' scripts.
+  bool runs_tests_itself = false;
+
+  bool is_workspace() const { return members.is_given() || !list_problem.empty(); }
+};
+
+void read_member_lists(const Survey& survey, Folder& folder) {
+  const Node& workspaces = folder.manifest["workspaces"];
+  folder.members.include(folder.manifest,
+                         workspaces.is_map() ? workspaces["packages"] : workspaces);
+  if (!workspaces.is_null()) folder.list_problem = folder.manifest.problem;
+  folder.pnpm = Manifest::read(survey.tree(), folder.path, "pnpm-workspace.yaml");
+  folder.members.include(folder.pnpm, folder.pnpm["packages"]);
+  keep_first(folder.list_problem, folder.pnpm.problem);
+
+  Manifest lerna = Manifest::read(survey.tree(), folder.path, "lerna.json");
+  folder.members.include(lerna, lerna["packages"]);
+  if (lerna.exists && !folder.members.is_given()) {
+    folder.members.include(lerna, Node::list({"packages/*"}));
+  }
+  keep_first(folder.list_problem, lerna.problem);
+}
+
+Folder read_folder(const Survey& survey, const RepoPath& path) {
+  Folder folder{.path = path, .manifest = Manifest::read(survey.tree(), path, "package.json")};
+  check_dependencies(folder.manifest);
+  check_scripts(folder.manifest);
+  read_member_lists(survey, folder);
+  folder.own_installation = installation_in(survey.tree(), folder.manifest);
+  folder.builds_members = folder.is_workspace() && builds_members(survey.tree(), folder.manifest);
+  if (folder.is_workspace()) {
+    const ScriptTraits traits = traits_of(folder.manifest["scripts"], {"test"});
+    folder.runs_tests_itself = traits.runs_tests && !traits.delegates;
+  }
+  return folder;
+}
+
+// A file such as `{"type": "module"}` only tells Node how to load the files beside it.
+bool is_loader_hint(const Folder& folder) {
+  if (!folder.manifest.problem.empty() || folder.is_workspace()) return false;
+  const auto& fields = folder.manifest.root.items();
+  return !fields.empty() && std::all_of(fields.begin(), fields.end(), [](const Node& field) {
+    return text::is_one_of(field.key(), {"type", "main", "module", "types", "sideEffects"});
+  });
+}
+
+Strings programs_of(const Manifest& manifest) {
+  if (manifest["bin"].is_string()) return {std::string(path::name(manifest["name"].text()))};
+  Strings programs;
+  for (const auto& program : manifest["bin"].items()) programs.push_back(program.key());
+  return programs;
+}
+
+bool only_delegates(const Node& scripts) {
+  const Strings names = test_scripts(scripts, false);
+  const ScriptTraits traits = traits_of(scripts, names);
+  return traits.delegates && !traits.runs_tests && !delegates_only_chores(scripts, names);
+}
+
+// A root that hands `test` on to its members needs another script only for test files of its own.
+Strings own_test_scripts(const Folder& folder) {
+  const Node& scripts = folder.manifest["scripts"];
+  if (!folder.is_workspace()) {
+    const Strings names = test_scripts(scripts, false);
+    // With nothing else to run, an echo is its test, unless it says that there is none.
+    static const Pattern echo(R"(^echo [\w '"]*$)");
+    static const Pattern absence(R"((?i)\b(?:no|not|none|nothing|skip\w*|todo|error|later|yet)\b)");
+    const std::string& test = scripts["test"].text();
+    const bool echoes =
+        names.empty() && !folder.has_test_files && echo.found_in(test) && !absence.found_in(test);
+    return echoes ? Strings{"test"} : names;
+  }
+  if (!only_delegates(scripts)) return test_scripts(scripts, false);
+  return folder.has_test_files ? test_scripts(scripts, true) : Strings{};
+}
+
+class Discovery {
+ public:
+  explicit Discovery(const Survey& survey) : survey_(survey) {
+    const auto paths = survey.folders_with({"package.json", "pnpm-workspace.yaml", "lerna.json"});
+    folders_.resize(paths.size());
+    parallel_for(paths.size(), [&](size_t at) { folders_[at] = read_folder(survey, paths[at]); });
+    std::erase_if(folders_, is_loader_hint);
+    index_ = FolderIndex(folders_, &Folder::path);
+    packages_.resize(folders_.size());
+    siblings_.resize(folders_.size());
+  }
+
+  std::vector<Package> run() && {
+    const auto test_files = survey_.files_by_folder(index_, is_test_file);
+    // Folders are sorted, so each is placed after those above it.
+    for (size_t at = 0; at < folders_.size(); ++at) {
+      folders_[at].has_test_files = !test_files[at].empty();
+      place(at);
+    }
+    parallel_for(folders_.size(), [&](size_t at) { describe(at); });
+    settle_roots();
+    for (size_t at = 0; at < folders_.size(); ++at) inherit(at);
+    std::erase_if(packages_, [&](const Package& package) {
+      return !survey_.tree().has_file(package.manifest);
+    });
+    return std::move(packages_);
+  }
+
+ private:
+  void place(size_t at) {
+    Folder& folder = folders_[at];
+    bool left_out = false;
+    bool excluded = false;
+    for (const size_t outer : index_.all_above(folder.path)) {
+      const Folder& root = folders_[outer];
+      const bool is_unknown = !root.list_problem.empty() && !survey_.is_incidental(folder.path);
+      if (root.members.lists(folder.path) || is_unknown) folder.listed_by = outer;
+      left_out = left_out || root.members.is_given();
+      excluded = excluded || root.members.excludes(folder.path);
+      if (folder.listed_by) break;
+    }
+    if (contains(text::split(folder.path, '/'), "node_modules")) folder.listed_by.reset();
+    folder.top = folder.listed_by ? folders_[*folder.listed_by].top : at;
+    folder.installation = find_installation(folder);
+    folder.is_live = folder.listed_by ? folders_[*folder.listed_by].is_live
+                                      : !excluded && is_independent(folder, left_out);
+    siblings_[folder.top].add(folder.manifest["name"].text(), folder.path);
+    if (folder.is_live) everywhere_.add(folder.manifest["name"].text(), folder.path);
+  }
+
+  // Outside a list, it takes an installation of its own to be more than a sample.
+  bool is_independent(const Folder& folder, bool left_out) const {
+    const bool has_script = !test_scripts(folder.manifest["scripts"], false).empty();
+    const bool may_have_tests = has_script || !folder.manifest.problem.empty();
+    const bool is_separate = folder.is_workspace() || (folder.own_installation && may_have_tests);
+    if (left_out && !is_separate) return false;
+    const bool has_tests = has_script && (folder.has_test_files || folder.own_installation);
+    return survey_.stands_alone(folder.path, has_tests);
+  }
+
+  Installation find_installation(const Folder& folder) const {
+    if (folder.listed_by && folders_[folder.top].own_installation) {
+      return folders_[folder.top].installation;
+    }
+    if (folder.own_installation) return *folder.own_installation;
+    const auto outer = index_.above(folder.path);
+    return outer ? folders_[*outer].installation : Installation{.folder = folder.path};
+  }
+
+  void describe(size_t at) {
+    const Folder& folder = folders_[at];
+    const Manifest& manifest = folder.manifest;
+    Package& package = packages_[at];
+    package = {.path = folder.path,
+               .name = manifest["name"].text(),
+               .manifest = manifest.file,
+               .is_project = folder.is_live,
+               .has_test_files = folder.has_test_files,
+               .problem = manifest.problem};
+    set_test(at, own_test_scripts(folder));
+    if (package.test && has_an_idle_runner(folder)) {
+      std::string& line = package.test->line;
+      line += line == "npm test" ? " -- --passWithNoTests" : " --passWithNoTests";
+    }
+    package.build = build_of(folder);
+    package.programs = programs_of(manifest);
+    const Folder& top = folders_[folder.top];
+    const Resolver resolver{survey_.tree(), siblings_[folder.top], everywhere_, top.manifest,
+                            top.pnpm};
+    link_dependencies(package, manifest, resolver);
+    link_overrides(package, manifest, resolver);
+    link_overrides(package, folder.pnpm, resolver);
+  }
+
+  // Such a script fails for lack of tests, but the repository's own command never starts it.
+  bool has_an_idle_runner(const Folder& folder) const {
+    return folder.listed_by && folders_[*folder.listed_by].runs_tests_itself &&
+           !folder.has_test_files &&
+           text::is_one_of(folder.manifest["scripts"]["test"].text(),
+                           {"vitest", "vitest run", "vitest --run", "jest"});
+  }
+
+  std::optional<Command> build_of(const Folder& folder) const {
+    const auto script_of = [](const Folder& owner, const std::string& name) {
+      return Command{run_line(owner.installation, name), owner.path};
+    };
+    if (needs_own_build(survey_.tree(), folder.manifest)) return script_of(folder, "build");
+    if (!lacks_build(survey_.tree(), folder.manifest)) return std::nullopt;
+    const Folder* root = folder.listed_by ? &folders_[*folder.listed_by] : nullptr;
+    if (root != nullptr && root->builds_members) return script_of(*root, "build");
+    const std::string other =
+        other_build_script(folder.manifest, root == nullptr ? nullptr : &root->manifest);
+    return other.empty() ? std::nullopt : std::optional(script_of(folder, other));
+  }
+
+  void set_test(size_t at, const Strings& scripts) {
+    const Folder& folder = folders_[at];
+    if (scripts.empty()) return;
+    packages_[at].test = {test_line(folder.installation, folder.manifest, scripts), folder.path};
+  }
+
+  // The root's own runner finds the tests of members that have no script.
+  void settle_roots() {
+    std::vector<std::vector<size_t>> unserved(folders_.size());
+    std::vector<std::vector<size_t>> scriptless(folders_.size());
+    for (size_t at = folders_.size(); at-- > 0;) {
+      const Folder& folder = folders_[at];
+      Package& package = packages_[at];
+      if (narrows(at, scriptless[at]) || (!unserved[at].empty() && takes_on_members(at))) {
+        for (const size_t member : unserved[at]) packages_[member].has_test_files = false;
+      }
+      if (folder.is_workspace() && !package.test && !package.has_test_files &&
+          package.problem.empty() && !folder.listed_by) {
+        package.is_project = false;
+      }
+      const auto outer = folder.listed_by ? folder.listed_by : index_.above(folder.path);
+      if (outer && package.has_test_files && !package.test && package.problem.empty()) {
+        unserved[*outer].push_back(at);
+      }
+      if (outer && package.is_project && !package.test && package.problem.empty()) {
+        scriptless[*outer].push_back(at);
+      }
+    }
+  }
+
+  bool narrows(size_t at, std::vector<size_t> members) {
+    const Folder& folder = folders_[at];
+    if (members.empty() || !folder.is_live || !packages_[at].problem.empty()) return false;
+    const Strings names = test_scripts(folder.manifest["scripts"], false);
+    if (names.size() != 1) return false;
+    const FileTree& tree = survey_.tree();
+    const auto call = find_runner_call(tree, folder.installation, folder.manifest, names.front());
+    if (!call) return false;
+    std::erase_if(members, [&](size_t member) {
+      const RepoPath& home = folders_[member].path;
+      return !path::within(home, folder.path) || test_task_line(tree, home);
+    });
+    return narrow_root_run(tree, folder.manifest, *call, at, members, packages_);
+  }
+
+  bool takes_on_members(size_t at) {
+    const Node& scripts = folders_[at].manifest["scripts"];
+    const Strings names = test_scripts(scripts, false);
+    const ScriptTraits traits = traits_of(scripts, names);
+    if (!folders_[at].is_live || !(traits.runs_tests || traits.uses_task_graph)) return false;
+    Strings wanted = own_test_scripts(folders_[at]);
+    wanted.insert(wanted.end(), names.begin(), names.end());
+    sort_unique(wanted);
+    set_test(at, wanted);
+    return true;
+  }
+
+  // What the root installs, every member can load.
+  void inherit(size_t at) {
+    Package& package = packages_[at];
+    keep_first(package.problem, folders_[at].list_problem);
+    const auto listed_by = folders_[at].listed_by;
+    if (!listed_by) return;
+    const Package& root = packages_[*listed_by];
+    keep_first(package.problem, folders_[*listed_by].list_problem);
+    for (const auto& link : root.links) package.links.push_back({link.target, link.origin});
+    package.references.insert(package.references.end(), root.references.begin(),
+                              root.references.end());
+  }
+
+  const Survey& survey_;
+  std::vector<Folder> folders_;
+  FolderIndex index_;
+  // These two run parallel to folders_.
+  std::vector<Package> packages_;
+  std::vector<NameIndex> siblings_;
+  NameIndex everywhere_;
+};
+
+std::string default_test(const FileTree& tree, const RepoPath& folder) {
+  for (std::string_view step = folder;; step = path::parent(step)) {
+    const auto found = installation_in(tree, Manifest::read(tree, step, "package.json"));
+    if (found || step.empty()) return run_line(found.value_or(Installation{}), "test");
+  }
+}
+
+}  // namespace
+
+Ecosystem ecosystem() {
+  return {.names = {"node", "nodejs", "js", "javascript", "ts", "typescript", "npm", "pnpm", "yarn",
+                    "bun"},
+          .markers = {"package.json", "pnpm-workspace.yaml", "lerna.json"},
+          .discover = [](const Survey& survey) { return Discovery(survey).run(); },
+          .default_test = default_test,
+          .tests_by_spelling = {{"npm", "npm test"},
+                                {"pnpm", "pnpm run test"},
+                                {"yarn", "yarn run test"},
+                                {"bun", "bun run test"}},
+          .has_scripts = true};
+}
+
+}  // namespace testwake::tools::node

@@ -1,0 +1,32 @@
+#include "jest_report.hpp"
+#include "parts.hpp"
+#include "testwake/base/pattern.hpp"
+#include "testwake/formats/documents.hpp"
+
+namespace testwake::tools::node {
+namespace {
+
+Blame blame_jest(const Invocation& invocation) {
+  static const Pattern trouble(R"((?m)^Jest: .*(?:threshold|[Cc]overage|Got error))");
+  const formats::Node report = formats::read_json(invocation.report, "Jest's report");
+  Blame blame = read_file_results(report);
+  blame.others_passed =
+      blame.others_passed && invocation.exit_code == 1 && !report["wasInterrupted"].is_true() &&
+      report["runExecError"].is_null() && report["numRuntimeErrorTestSuites"].text() == "0" &&
+      report["numTotalTestSuites"].text() == std::to_string(blame.ran_files->size()) &&
+      !trouble.found_in(plain_tail(invocation.log));
+  return blame;
+}
+
+}  // namespace
+
+Runner jest_runner() {
+  return {.name = "jest",
+          .blame = blame_jest,
+          .cases = jest_cases,
+          .report_option = "--outputFile=",
+          .more_report_options = {"--json"},
+          .redirects_report = kRedirectsJsonReport};
+}
+
+}  // namespace testwake::tools::node

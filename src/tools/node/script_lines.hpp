@@ -1,0 +1,31 @@
+// The lines that run the scripts of a package.json.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "../common/discovery/manifest.hpp"
+
+namespace testwake::tools::node {
+
+// Where and by what a package's scripts are run.
+struct Installation {
+  // "npm", "pnpm", "yarn" or "bun".
+  std::string manager = "npm";
+  // The folder whose node_modules serves the package too.
+  RepoPath folder;
+};
+
+// The installation that a folder's own manifest or lockfile tells of.
+std::optional<Installation> installation_in(const FileTree& tree, const Manifest& manifest);
+
+// For a runner that watches: the argument that stops it.
+std::string watch_cure(const std::string& command);
+
+std::string run_line(const Installation& installation, std::string_view script);
+// Runs the scripts to their end, even those that would wait for edits.
+std::string test_line(const Installation& installation, const Manifest& manifest,
+                      const Strings& names);
+
+}  // namespace testwake::tools::node

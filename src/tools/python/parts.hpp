@@ -1,0 +1,13 @@
+// What tool.cpp puts together.
+#pragma once
+
+#include "../tool.hpp"
+
+namespace testwake::tools::python {
+
+Ecosystem ecosystem();
+Lockfiles lockfiles();
+Runner pytest_runner();
+Adapter pytest_adapter();
+
+}  // namespace testwake::tools::python

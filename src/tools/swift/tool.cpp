@@ -1,0 +1,11 @@
+#include "parts.hpp"
+
+namespace testwake::tools {
+
+Tool swift_tool() {
+  return {
+      .ecosystem = swift::ecosystem(),
+  };
+}
+
+}  // namespace testwake::tools

@@ -1,0 +1,129 @@
+// All that testwake knows of one toolchain. Each has a folder here, and a row in table.cpp.
+// Every member of Tool is optional. docs/tools.md says how to add one.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "testwake/model/file_tree.hpp"
+#include "testwake/model/package.hpp"
+#include "testwake/tools/blame.hpp"
+#include "testwake/tools/cases.hpp"
+#include "testwake/tools/units.hpp"
+
+namespace testwake::tools {
+
+class Lock;
+class ShimContext;
+class Survey;
+struct Source;
+
+using Names = std::vector<std::string_view>;
+
+// Packages, from manifests.
+struct Ecosystem {
+  // The first is Package::type; the rest are other spellings.
+  Names names;
+  // The file names that Survey collects for it. "*.ext" stands for any with that extension.
+  Names markers;
+  std::vector<Package> (*discover)(const Survey&) = nullptr;
+  std::string (*default_test)(const FileTree&, const RepoPath& folder) = nullptr;
+  // The spellings that name a program, each with the test command that asks for that program.
+  std::vector<std::pair<std::string_view, std::string_view>> tests_by_spelling;
+  // Its manifests name their own test command, which wins over a task runner's.
+  bool has_scripts = false;
+};
+
+// A program whose `test` task can stand in for the command of any ecosystem.
+struct TaskRunner {
+  // The line that runs the folder's `test` task, if it has one.
+  std::optional<std::string> (*test_line)(const FileTree&, const RepoPath& folder) = nullptr;
+  // The task's recipe, if it is one command that does the same without the task runner.
+  std::optional<std::string> (*plain_recipe)(const FileTree&, const RepoPath& folder) = nullptr;
+};
+
+struct LockFormat {
+  // The file's name. With `subfolder`, just how the name ends.
+  std::string_view name;
+  // Throws Error for whatever it does not understand.
+  Lock (*read)(const Source&);
+  std::string_view subfolder = {};
+};
+
+struct Lockfiles {
+  std::vector<LockFormat> formats;
+  // The installed packages that an import may use. By default, the one of the same name.
+  std::vector<Import> (*packages_imported)(const Import&) = nullptr;
+  // A project may load one that is not in a folder above it.
+  bool are_loaded_by_path = false;
+};
+
+// How a test runner says which members of a batch failed.
+struct Runner {
+  // Batch::runner.
+  std::string_view name;
+  // Both may throw Error for a report that cannot be read. Without a report, `cases` is null.
+  Blame (*blame)(const Invocation&);
+  std::vector<FoundCase> (*cases)(const std::string& report, const std::string& folder) = nullptr;
+  // The option that is followed by the report's file, and any others that it needs.
+  std::string_view report_option;
+  Strings more_report_options;
+  // A pattern for an argument of the user's that sends the report elsewhere.
+  std::string_view redirects_report;
+  std::optional<int> no_tests_code;
+  // Testing a member tests what it depends on first.
+  bool tests_dependencies = false;
+};
+
+// Takes each line of a log, and adds the test cases that it finds to a list.
+using LogReader = std::function<void(std::string_view line)>;
+
+// How a runner is made to run a part of a project's tests. docs/adapters.md has the contract.
+struct Adapter {
+  std::string_view name;
+  // A pattern that shows, in a command or in what it starts, that this runner may run.
+  std::string_view signs;
+  // Makes the runner load a plug-in from the job's folder.
+  void (*join)(const std::string& folder, process::ShellRun& run) = nullptr;
+  // A program in whose place testwake goes first on PATH, and what it then does. The arguments
+  // start with the program's name, and it gives the exit code.
+  std::string_view program;
+  int (*run_as_shim)(ShimContext& shim, const Strings& arguments) = nullptr;
+  // Set for a runner that is never split: why not.
+  std::string_view unsupported_reason;
+};
+
+// Where to look for the commands that a command starts.
+struct Scripts {
+  struct TaskFiles {
+    Names programs;
+    Names files;
+  };
+
+  Names extensions;
+  std::vector<TaskFiles> task_files;
+  // The scripts in manifests that a command names. `folders` are absolute, and the nearest is
+  // first.
+  Strings (*named_by)(const Strings& words, const Strings& folders) = nullptr;
+};
+
+struct Tool {
+  Ecosystem ecosystem;
+  TaskRunner task_runner;
+  Lockfiles lockfiles;
+  std::vector<Runner> runners;
+  LogReader (*log_reader)(std::vector<FoundCase>& found) = nullptr;
+  std::vector<Adapter> adapters;
+  Scripts scripts;
+
+  // Package::type; empty if it finds no packages.
+  std::string_view type() const { return ecosystem.names.empty() ? "" : ecosystem.names.front(); }
+};
+
+// Where two tools have packages in one folder, the earlier one's come first.
+const std::vector<Tool>& all_tools();
+
+}  // namespace testwake::tools

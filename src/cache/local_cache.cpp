@@ -47,7 +47,7 @@ std::string all_of_file(const Descriptor& file) {
   return files::read_part(file.get()).value_or("");
 }
 
-// Go and Node write these without the capital.
+// Some runtimes write these without the capital.
 bool tells_of_full_disk(const ChunkSource& words) {
   constexpr size_t kOverlap = 32;
   bool found = false;

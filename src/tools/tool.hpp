@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "testwake/model/file_tree.hpp"
+#include "testwake/model/finding.hpp"
 #include "testwake/model/package.hpp"
 #include "testwake/tools/blame.hpp"
 #include "testwake/tools/cases.hpp"
@@ -73,9 +74,19 @@ struct Runner {
   Strings more_report_options;
   // A pattern for an argument of the user's that sends the report elsewhere.
   std::string_view redirects_report;
+  // Whether the command, which ends in `words`, starts this runner and can be asked for a report
+  // without displacing one of the project's own.
+  bool (*may_ask)(const CallSite&, const Command&, const std::string& words) = nullptr;
+  // Options that keep such a command's output as it was.
+  Strings keeps_output;
   std::optional<int> no_tests_code;
   // Testing a member tests what it depends on first.
   bool tests_dependencies = false;
+  // Each process that runs a member's tests shows whose they are.
+  bool marks_test_processes = false;
+  Companions companions;
+  CaseOwners (*case_owners)(const Workspace&, const FileTree&,
+                            const std::vector<size_t>& members) = nullptr;
 };
 
 // Takes each line of a log, and adds the test cases that it finds to a list.
@@ -108,6 +119,45 @@ struct Scripts {
   // The scripts in manifests that a command names. `folders` are absolute, and the nearest is
   // first.
   Strings (*named_by)(const Strings& words, const Strings& folders) = nullptr;
+  // If `words` start a script, the command that it ends in, with their arguments.
+  std::optional<std::string> (*last_command_of)(const CallSite&, const RepoPath& folder,
+                                                const std::string& words) = nullptr;
+};
+
+// Changes to a command before it starts.
+struct Launching {
+  // The next two apply only to a workspace that uses the tool.
+  bool (*is_used_in)(const FileTree&) = nullptr;
+  void (*prepare_environment)(Environment&) = nullptr;
+  void (*prepare_run)(process::ShellRun&, const ScratchPaths&) = nullptr;
+  // Programs that keep the arguments before `--` for themselves.
+  Names needs_dashes;
+  std::string (*why_untraceable)(const std::string& line) = nullptr;
+};
+
+// How its source files are told by name. The patterns are regular expressions.
+struct Sources {
+  // Only of languages whose imports src/sources follows.
+  Names extensions;
+  // Files that a runner looks for in every folder.
+  Names settings;
+  // A pattern for the path of a file that a runner takes for a unit.
+  std::string_view test_files;
+  // The unit is the file's folder instead.
+  bool tests_by_folder = false;
+  // A pattern for code that loads a module by a computed name.
+  std::string_view computed_import;
+  // The manifest of a package that a traced compiler works on.
+  std::string_view compiled_manifest;
+};
+
+// What the manifests of a batch's members resolve together, so that no single file gives it.
+struct JointResolution {
+  // Stands as Resolution::file.
+  std::string_view name;
+  void (*add)(Workspace&, const FileTree&) = nullptr;
+  // The projects whose resolution the file may change.
+  std::vector<size_t> (*projects_touched_by)(const Workspace&, const RepoPath& file) = nullptr;
 };
 
 struct Tool {
@@ -118,6 +168,13 @@ struct Tool {
   LogReader (*log_reader)(std::vector<FoundCase>& found) = nullptr;
   std::vector<Adapter> adapters;
   Scripts scripts;
+  Launching launching;
+  // The folders in which it leaves TEST-*.xml files for the project in this absolute folder.
+  Strings (*result_folders)(const std::string& home) = nullptr;
+  Sources sources;
+  JointResolution joint_resolution;
+  // For `doctor`. A finding without details is not shown.
+  Finding (*diagnose)(const Workspace&, const FileTree&) = nullptr;
 
   // Package::type; empty if it finds no packages.
   std::string_view type() const { return ecosystem.names.empty() ? "" : ecosystem.names.front(); }

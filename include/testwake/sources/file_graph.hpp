@@ -1,6 +1,7 @@
 // Which file leads to which, as far as sources tell.
 #pragma once
 
+#include <array>
 #include <set>
 
 #include "testwake/model/file_tree.hpp"
@@ -28,6 +29,23 @@ struct FileGraph {
     // Code whose imports are not followed.
     Other,
   };
+
+  // The languages whose imports are followed.
+  static constexpr std::array kFollowed{Family::JavaScript, Family::Python, Family::Go,
+                                        Family::Rust};
+  // The language in which an import that could not be followed may lead anywhere.
+  static constexpr Family kAliased = Family::JavaScript;
+
+  // The Package::type that goes with a language; empty if none does.
+  static std::string_view type_of(Family family) {
+    if (family == Family::JavaScript) return "node";
+    if (family == Family::Python) return "python";
+    if (family == Family::Go) return "go";
+    return family == Family::Rust ? "rust" : "";
+  }
+
+  // Whether other code may load a file that holds tests.
+  static bool has_tests_inside_sources(Family family) { return family == Family::Rust; }
 
   struct Arc {
     size_t to = 0;

@@ -6,6 +6,9 @@
 #include <string_view>
 
 #include "testwake/base/files.hpp"
+#include "testwake/model/result.hpp"
+#include "testwake/model/workspace.hpp"
+#include "testwake/tools/launch.hpp"
 
 namespace testwake::tools {
 
@@ -33,6 +36,38 @@ struct Blame {
   Strings failed_files;
   std::optional<Strings> ran_files;
 };
+
+// Members that an invocation names only so that the others are built as they are in a full run.
+struct Companions {
+  std::vector<size_t> (*find)(const Workspace&, const FileTree&, const Batch&,
+                              const std::vector<size_t>& members) = nullptr;
+  // What keeps the tests of the members with these labels from running; nothing if it cannot be
+  // done.
+  Strings (*skipping_options)(const Strings& labels, const Environment&,
+                              const ScratchPaths&) = nullptr;
+  bool (*refuses_options)(const Result&) = nullptr;
+  // As in "it takes WHAT from a companion".
+  std::string_view what_they_give;
+};
+
+// Where a command is to run.
+struct CallSite {
+  // Absolute.
+  const std::string& root;
+  const Environment& environment;
+  // What the user adds to every test command.
+  const Strings& arguments;
+};
+
+// Null for a runner that needs none.
+const Companions* companions_of(std::string_view runner);
+// Whether each process that runs a member's tests shows whose they are.
+bool marks_test_processes(std::string_view runner);
+// The runner that words added to the command reach, if asking it for a report displaces none of the
+// project's own. Else empty.
+std::string runner_to_ask(const CallSite& site, const Command& command);
+// What asks that runner for a report in `file`, and leaves its output as it was.
+Strings lone_report_arguments(std::string_view runner, const std::string& file);
 
 bool writes_report(std::string_view runner);
 // Whether a run for one member can fail in the tests of another.

@@ -6,14 +6,15 @@
 #include <vector>
 
 #include "testwake/model/file_tree.hpp"
+#include "testwake/model/finding.hpp"
 #include "testwake/model/package.hpp"
 
 namespace testwake::tools {
 
 // The packages of every ecosystem, sorted by path. Bad manifests give Package::problem.
 std::vector<Package> discover(const FileTree& tree);
-// Whether the folder's Makefile has a `test` target that is more than one plain command.
-bool has_elaborate_test_task(const FileTree& tree, const RepoPath& folder);
+// What the tools have to tell `doctor`.
+std::vector<Finding> diagnose(const Workspace& workspace, const FileTree& tree);
 
 // The values that a registry's `type` may take, other spellings such as "cargo" included.
 Strings type_names();

@@ -13,4 +13,11 @@ namespace testwake::tools {
 void narrow_lockfiles(Workspace& workspace, const std::vector<Package>& packages,
                       const FileTree& tree, const Strings& known_types);
 
+// Adds what the manifests of a batch's members resolve together, such as Cargo's features.
+void add_joint_resolutions(Workspace& workspace, const FileTree& tree);
+// No single file gives such a resolution.
+bool is_joint(const Resolution& resolution);
+// The projects whose joint resolutions the file may change.
+std::vector<size_t> jointly_resolved_by(const Workspace& workspace, const RepoPath& file);
+
 }  // namespace testwake::tools

@@ -34,6 +34,10 @@ struct UnitJob {
   bool skips_any() const { return !reused.empty() || !only.empty() || share; }
 };
 
+// Why a job may have no journal.
+inline constexpr std::string_view kAdapterNotLoaded =
+    "no runner loaded its adapter; it ended first, or the command sets PYTHONPATH or PATH";
+
 struct Journal {
   struct Entry {
     UnitResult unit;

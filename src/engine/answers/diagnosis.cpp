@@ -153,32 +153,6 @@ Finding unlisted_projects(const Session& session) {
   return finding;
 }
 
-Finding unused_make_targets(const Session& session) {
-  Finding finding{"unused-make-target",
-                  false,
-                  "Makefiles whose `test` no run starts",
-                  {},
-                  "Compare each with `testwake graph`. Give any step that is missing there a table "
-                  "in registry.toml."};
-  std::vector<RepoPath> folders{""};
-  std::vector<RepoPath> started;
-  for (const auto& project : session.workspace->projects) {
-    if (!project.tests.empty()) folders.push_back(project.path);
-    for (const auto& test : project.tests) {
-      if (contains(text::words(test.line), "make")) started.push_back(test.folder);
-    }
-  }
-  sort_unique(folders);
-  sort_unique(started);
-  for (const auto& folder : folders) {
-    if (!std::binary_search(started.begin(), started.end(), folder) &&
-        tools::has_elaborate_test_task(session.tree(), folder)) {
-      finding.details.push_back(folder.empty() ? "in the root folder" : "in " + folder);
-    }
-  }
-  return finding;
-}
-
 Finding unmatched_inputs(const Session& session) {
   Finding finding{"unmatched-input",
                   false,
@@ -231,12 +205,14 @@ Finding full_run_causes(const Session& session, unsigned commits) {
 
 std::vector<Finding> diagnose(const Session& session, unsigned commits) {
   const Workspace& workspace = *session.workspace;
-  std::vector<Finding> findings{missing_commands(workspace),      unknown_toolchains(session),
-                                unreadable_manifests(workspace),  missing_toolchains(session),
-                                unusable_base(session),           shallow_clone(session),
-                                undeclared_edges(workspace),      unlisted_projects(session),
-                                unused_make_targets(session),     unmatched_inputs(session),
-                                full_run_causes(session, commits)};
+  std::vector<Finding> findings{missing_commands(workspace),     unknown_toolchains(session),
+                                unreadable_manifests(workspace), missing_toolchains(session),
+                                unusable_base(session),          shallow_clone(session),
+                                undeclared_edges(workspace),     unlisted_projects(session)};
+  for (auto& finding : tools::diagnose(workspace, session.tree()))
+    findings.push_back(std::move(finding));
+  findings.push_back(unmatched_inputs(session));
+  findings.push_back(full_run_causes(session, commits));
   std::erase_if(findings, [](const Finding& each) { return each.details.empty(); });
   return findings;
 }

@@ -10,7 +10,6 @@
 #include "testwake/model/project_index.hpp"
 #include "testwake/sources/link.hpp"
 #include "testwake/sources/release_tools.hpp"
-#include "testwake/tools/cargo_features.hpp"
 #include "testwake/tools/discover.hpp"
 #include "testwake/tools/lockfiles.hpp"
 #include "testwake/tools/unknown_suites.hpp"
@@ -74,7 +73,7 @@ Workspace load_workspace(const FileTree& tree, const Registry& registry,
   sources::link(workspace, packages, registry, tree, scans);
   graph::merge_edges(workspace);
   tools::narrow_lockfiles(workspace, packages, tree, tools::type_names());
-  tools::cargo::add_unified_features(workspace, tree);
+  tools::add_joint_resolutions(workspace, tree);
   workspace.unknown_suites = suites_without_a_project(workspace, registry, tree);
   return workspace;
 }

@@ -257,7 +257,7 @@ std::vector<Fingerprinter::Check> Fingerprinter::recheck(const std::vector<size_
     NamedDigests& parts = check.fingerprint.parts;
     const Digest& now = installed[graph.inputs_of(project)];
     if (const auto before = parts.find(kInstalledPart); before == parts.end()) {
-      // The command made the first install itself, as `uv run` and `cargo test` do.
+      // The command made the first install itself, as some package managers do.
       set_part(parts, kInstalledPart, now);
       check.fingerprint.key = digest_of(parts);
     } else if (before->second != now) {

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "testwake/base/shell.hpp"
+#include "testwake/tools/launch.hpp"
 #include "unit_lookup.hpp"
 
 namespace testwake::engine {
@@ -48,14 +48,7 @@ std::string untraced_reason(const Session& session, const Project& project,
   if (!session.cache) return "the cache is off";
   if (!project.tracing.trace) return "it has `trace = false`";
   for (const auto& command : commands) {
-    if (!text::has(command.line, "gradle")) continue;
-    for (const auto& words : shell::commands(command.line)) {
-      const auto is_gradle = [](const std::string& word) {
-        return text::is_one_of(path::name(word), {"gradle", "gradlew"});
-      };
-      if (std::any_of(words.begin(), words.end(), is_gradle))
-        return "Gradle works through a daemon";
-    }
+    if (std::string why = tools::why_untraceable(command.line); !why.empty()) return why;
   }
   return "";
 }

@@ -3,6 +3,8 @@
 #include "member_reads.hpp"
 #include "run_outputs.hpp"
 #include "testwake/graph/housekeeping.hpp"
+#include "testwake/tools/blame.hpp"
+#include "testwake/tools/source_files.hpp"
 #include "testwake/trace/tool_state.hpp"
 
 namespace testwake::engine {
@@ -72,7 +74,7 @@ class ReadSorter {
       if (run_.is_attributed() && (read.kind == Kind::Output || read.kind == Kind::Program))
         found_.by_use.emplace_back(Use{}, read);
     }
-    if (!found_.is_provisional || (found_.unseen.empty() && is_in_a_reactor()))
+    if (!found_.is_provisional || (found_.unseen.empty() && has_marked_test_processes()))
       found_.all_reads = std::move(all_reads_);
     return std::move(found_);
   }
@@ -171,7 +173,7 @@ class ReadSorter {
     add_undeclared(read, !inside || read.kind == Kind::ListedNames ||
                              !session_.workspace->ignore.empty() || may_gain_a_project(file));
     const bool is_sure = run_.members.size() == 1 || use.owner || is_a_units(use);
-    // Maven looks at every file in the folder that it starts in.
+    // A build tool may look at every file in the folder that it starts in.
     const bool is_a_glance = use.way == Way::Probe && graph::is_housekeeping(file);
     if (read.kind == Kind::Content && is_sure && traced.first_seen && !is_a_glance)
       found_.missing_inputs.push_back(file);
@@ -181,16 +183,16 @@ class ReadSorter {
     return run_.is_attributed() && use.context >= kFirstNamedContext;
   }
 
-  // Surefire's processes show whose they are, so only the others' reads have to count for all.
-  bool is_in_a_reactor() const {
+  // Test processes may show whose they are. Then only the others' reads have to count for all.
+  bool has_marked_test_processes() const {
     return run_.members.size() > 1 && !project_.tests.empty() &&
            project_.tests.front().membership &&
-           project_.tests.front().membership->run.runner == "maven";
+           tools::marks_test_processes(project_.tests.front().membership->run.runner);
   }
 
   // What the members of a run have in common, even if it lies in another's folder.
   bool is_shared(const Use& use) const {
-    if (is_in_a_reactor() && !use.owner && use.by != By::Toolchain) return true;
+    if (has_marked_test_processes() && !use.owner && use.by != By::Toolchain) return true;
     return run_.is_attributed() && use.context != kSearchContext && !use.owner &&
            use.by != By::Crawl && use.by != By::Toolchain;
   }
@@ -246,7 +248,7 @@ class ReadSorter {
     const RepoPath owner = from_root(use.owner.value_or(""));
     const auto other = session_.workspace->find(path::display(owner));
     if (!other || owner == project_.path) return true;
-    const RepoPath manifest = path::join(owner, "Cargo.toml");
+    const RepoPath manifest = tools::manifest_of_compiled(tree_, owner);
     // No member needs that package, so a test has built or started it.
     if (!members_inputs_.have(manifest)) return true;
     if (use.by != By::Compiler || !own_inputs_.have(manifest)) return false;

@@ -7,17 +7,18 @@
 #include "testwake/base/log.hpp"
 #include "testwake/engine/related.hpp"
 #include "testwake/engine/unit_queries.hpp"
+#include "testwake/tools/source_files.hpp"
 
 namespace testwake::engine {
 namespace {
 
-// A Go package's record stands for each of its test files.
+// A folder's record stands for each of its test files.
 std::vector<RepoPath> test_files_of(const FileTree& tree, const RepoPath& recorded) {
   const RepoPath folder = path::join("", recorded);
   if (!tree.has_folder(folder)) return {recorded};
   std::vector<RepoPath> files;
   for (const FileEntry* file : tree.under(folder)) {
-    if (file->path.ends_with("_test.go") && path::parent(file->path) == folder) {
+    if (tools::unit_of_test_file(RepoPath(file->path)) == path::display(folder)) {
       files.emplace_back(file->path);
     }
   }

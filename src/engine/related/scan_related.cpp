@@ -18,13 +18,6 @@ using Doubts = std::map<RepoPath, std::string>;
 
 bool is_reached(const Reason& reason) { return reason.kind != Reason::Kind::Unaffected; }
 
-std::string_view type_of(Family family) {
-  if (family == Family::JavaScript) return "node";
-  if (family == Family::Python) return "python";
-  if (family == Family::Go) return "go";
-  return family == Family::Rust ? "rust" : "";
-}
-
 // By node: whether a test surely reaches it.
 std::vector<bool> reached_by_tests(const FileGraph& graph) {
   Adjacency arcs(graph.nodes.size());
@@ -85,7 +78,7 @@ class RelatedScan {
         const Project& project = projects_[each];
         if (!nearest) nearest = each;
         if (project.tests.empty() && !project.lacks_command) continue;
-        if (!tested || contains(project.types, type_of(test.family))) tested = each;
+        if (!tested || contains(project.types, FileGraph::type_of(test.family))) tested = each;
       }
       if (tested) return tested;
     }
@@ -98,7 +91,8 @@ class RelatedScan {
     std::unordered_set<std::string_view> tests;
     for (const size_t end : ends) {
       if (by_tests[end]) reached.insert(graph_.nodes[end].file);
-      if (graph_.nodes[end].is_test && graph_.nodes[end].family != Family::Rust) {
+      if (graph_.nodes[end].is_test &&
+          !FileGraph::has_tests_inside_sources(graph_.nodes[end].family)) {
         tests.insert(graph_.nodes[end].file);
       }
     }
@@ -221,7 +215,7 @@ class RelatedScan {
 
   // An extension module, a server or a generator is used without an import of its sources.
   void widen_across_languages() {
-    for (const Family family : {Family::JavaScript, Family::Python, Family::Go, Family::Rust}) {
+    for (const Family family : FileGraph::kFollowed) {
       const auto reasons = projects_reached(loadable_[family]);
       list_those([&](size_t node, Related::Test& test) {
         const Family own = graph_.nodes[node].family;
@@ -236,7 +230,7 @@ class RelatedScan {
     const Doubts loadable = all_loadable();
     const auto reasons = projects_reached(loadable);
     const auto anywhere = std::find_if(loadable.begin(), loadable.end(), [&](const auto& each) {
-      return may_be_read(each.first) && (loadable_[Family::JavaScript].contains(each.first) ||
+      return may_be_read(each.first) && (loadable_[FileGraph::kAliased].contains(each.first) ||
                                          loadable_[Family::Data].contains(each.first));
     });
     const bool yields_to_record = !may_leave && !is_built();

@@ -5,11 +5,10 @@
 #include <map>
 
 #include "case_gathering.hpp"
-#include "feature_companions.hpp"
 #include "scratch_folder.hpp"
+#include "testwake/base/log.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/tools/blame.hpp"
-#include "testwake/tools/cargo_features.hpp"
 #include "testwake/tools/cases.hpp"
 
 namespace testwake::engine {
@@ -108,10 +107,41 @@ void blame_files(const Members& all, const Strings& failed, const std::vector<si
   found.attempt.result.note = "its run took in another project's test, which failed";
 }
 
+// Tests the members. The companions are built, and their tests are skipped where the runner allows.
+Attempt test_with_companions(const Session& session, const Launcher& launcher, const Batch& batch,
+                             const std::vector<size_t>& members,
+                             const std::vector<size_t>& companions) {
+  const auto& projects = session.workspace->projects;
+  const auto membership = [&](size_t at) -> const Membership& {
+    return *std::ranges::find_if(projects[at].tests, [&](const Command& test) {
+              return test.membership && test.membership->run.runner == batch.runner;
+            })->membership;
+  };
+  Strings words;
+  Strings labels;
+  for (const size_t at : members) words.push_back(membership(at).words);
+  for (const size_t at : companions) {
+    words.push_back(membership(at).words);
+    labels.push_back(membership(at).label);
+  }
+  const Command command{batch.line_for(words), batch.folder};
+  log::debug(
+      fmt::format("`{}` names {} only for features", command.line, text::join(labels, ", ")));
+
+  const tools::Companions& rules = *tools::companions_of(batch.runner);
+  const ScratchFolder scratch(session);
+  const Strings options = rules.skipping_options(
+      labels, session.environment, [&](std::string_view name) { return scratch.path_of(name); });
+  const auto timeout = projects[members.front()].timeout;
+  Attempt attempt = launcher.test({command}, timeout, options);
+  if (options.empty() || !rules.refuses_options(attempt.result)) return attempt;
+  return launcher.test({command}, timeout);
+}
+
 // A failure that no member answers for may be a companion's, whose files are in no member's key.
 void clear_members_of_companion_failure(const Workspace& workspace, const tools::Blame& blame,
                                         const std::vector<size_t>& companions,
-                                        BatchAttempt& found) {
+                                        std::string_view what_they_give, BatchAttempt& found) {
   Strings at_fault;
   for (const size_t companion : companions) {
     if (found.blamed[companion]) at_fault.push_back(workspace.projects[companion].name);
@@ -125,7 +155,7 @@ void clear_members_of_companion_failure(const Workspace& workspace, const tools:
   found.attempt.storable = false;
   if (at_fault.empty()) return;
   result.status = Status::Blocked;
-  result.note = fmt::format("it takes Cargo features from {}, which did not compile",
+  result.note = fmt::format("it takes {} from {}, which did not compile", what_they_give,
                             text::join(at_fault, ", "));
 }
 
@@ -159,11 +189,13 @@ BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, con
   const std::string report = scratch.path_of("report");
   const Strings asking =
       report.empty() ? Strings() : tools::report_arguments(shared.runner, report, given);
-  const auto companions =
-      tools::cargo::cargo_companions(*session.workspace, session.tree(), shared, members);
+  const tools::Companions* rules = tools::companions_of(shared.runner);
+  const auto companions = rules == nullptr
+                              ? std::vector<size_t>()
+                              : rules->find(*session.workspace, session.tree(), shared, members);
   BatchAttempt found{companions.empty()
                          ? launcher.test({command}, projects[members.front()].timeout, asking)
-                         : test_with_companions(session, launcher, members, companions)};
+                         : test_with_companions(session, launcher, shared, members, companions)};
   Result& result = found.attempt.result;
   tools::Blame blame;
   if (result.status == Status::Failed && tools::means_no_tests(shared.runner, result.exit_code)) {
@@ -197,7 +229,8 @@ BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, con
       found.idle[member] = false;
   }
   if (result.status == Status::Failed && !companions.empty() && !is_answered) {
-    clear_members_of_companion_failure(*session.workspace, blame, companions, found);
+    clear_members_of_companion_failure(*session.workspace, blame, companions, rules->what_they_give,
+                                       found);
   }
   if (result.status != Status::Failed) return found;
   found.others_passed = blame.others_passed && !shared.may_stop_early && !asks_to_bail(given);

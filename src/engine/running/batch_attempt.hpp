@@ -28,8 +28,7 @@ struct BatchAttempt {
   Attempt result_of(size_t member) const;
 };
 
-// `command` is the run's line for `members`, or a lone member's own. Under Cargo, the line may
-// get companions.
+// `command` is the run's line for `members`, or a lone member's own. The line may get companions.
 BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, const Batch& shared,
                            const Command& command, const std::vector<size_t>& members);
 

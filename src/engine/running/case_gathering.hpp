@@ -7,12 +7,15 @@
 
 namespace testwake::engine {
 
+// As tools::runner_to_ask.
+std::string runner_to_ask(const Session& session, const Command& command);
+
 // Runs a command for which runner_to_ask() gave `runner`, and reads the report.
 Attempt test_with_report(const Session& session, const Launcher& launcher, const Project& project,
                          const Command& command, const std::string& runner);
 
-// Finds the cases that runners leave unasked: in their output, and in Maven's and Gradle's result
-// files. Make it before the run, so that older files can be told apart.
+// Finds the cases that runners leave unasked: in their output, and in result files.
+// Make it before the run, so that older files can be told apart.
 class CaseGatherer {
  public:
   CaseGatherer(const Session& session, std::vector<size_t> members);

@@ -4,8 +4,7 @@
 
 #include <atomic>
 
-#include "go_rerun.hpp"
-#include "gradle_rerun.hpp"
+#include "scratch_folder.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/shell.hpp"
 #include "testwake/process/shell_run.hpp"
@@ -17,16 +16,6 @@ namespace {
 
 // From here up, the shell is saying that the command could not start or was killed.
 constexpr int kFirstAbnormalCode = 126;
-
-std::string with_arguments(const std::string& line, Strings arguments) {
-  if (arguments.empty()) return line;
-  const auto commands = shell::commands(line);
-  const Strings last = commands.empty() ? Strings() : shell::without_prefixes(commands.back());
-  // npm keeps what comes before `--` for itself.
-  if (!last.empty() && last.front() == "npm" && !contains(last, "--"))
-    arguments.insert(arguments.begin(), "--");
-  return shell::with_words(line, arguments);
-}
 
 process::Ending run_traced(process::ShellRun run, const process::Latch& cancel,
                            const Session& session, bool has_job, Trace& trace,
@@ -61,15 +50,15 @@ Launcher::Launcher(const Session& session, const process::Latch& cancel)
     : session_(session),
       cancel_(cancel),
       environment_(git::without_hook_variables(session.environment)),
-      has_gradle_(has_gradle(session.tree())) {
-  if (!session.tree().named("go.mod").empty()) make_go_rerun_tests(environment_);
+      rules_(session.tree()) {
+  rules_.prepare(environment_);
 }
 
 Attempt Launcher::test(std::vector<Command> commands, std::optional<double> timeout,
                        const Strings& more_arguments) const {
   for (auto& command : commands) {
-    command.line = with_arguments(command.line, more_arguments);
-    command.line = with_arguments(command.line, session_.request.test_arguments);
+    command.line = tools::with_arguments(command.line, more_arguments);
+    command.line = tools::with_arguments(command.line, session_.request.test_arguments);
   }
   return run(commands, timeout);
 }
@@ -140,9 +129,12 @@ Attempt Launcher::run_once(const std::vector<Command>& commands, std::optional<d
     }
     run.environment.set("PWD", run.folder);
     std::optional<ScratchFolder> scratch;
-    if (has_gradle_ || units_ != nullptr) scratch.emplace(session_);
-    if (has_gradle_) make_gradle_rerun_tests(run, *scratch);
-    if (units_ != nullptr) units_->prepare(run, scratch->path_of("units"));
+    const auto scratch_path = [&](std::string_view name) {
+      if (!scratch) scratch.emplace(session_);
+      return scratch->path_of(name);
+    };
+    rules_.prepare(run, scratch_path);
+    if (units_ != nullptr) units_->prepare(run, scratch_path("units"));
     const process::Ending ending =
         effect == nullptr
             ? process::run_shell(run, cancel_)
@@ -150,7 +142,7 @@ Attempt Launcher::run_once(const std::vector<Command>& commands, std::optional<d
     result.seconds += ending.seconds;
     attempt.storable &=
         ending.kind == process::Ending::Kind::Exited && ending.code < kFirstAbnormalCode;
-    if (units_ != nullptr) units_->collect(scratch->path_of("units"), ending, attempt);
+    if (units_ != nullptr) units_->collect(scratch_path("units"), ending, attempt);
     if (ending.passed() || is_failure(result.status)) continue;
     result.status = status_of(ending);
     result.exit_code = ending.code;

@@ -3,6 +3,7 @@
 
 #include "testwake/engine/session.hpp"
 #include "testwake/process/latch.hpp"
+#include "testwake/tools/launch.hpp"
 #include "testwake/trace/tracer.hpp"
 
 namespace testwake::engine {
@@ -42,7 +43,7 @@ class Launcher {
   Environment environment_;
   Trace* trace_ = nullptr;
   UnitRun* units_ = nullptr;
-  bool has_gradle_;
+  tools::LaunchRules rules_;
 };
 
 }  // namespace testwake::engine

@@ -2,7 +2,6 @@
 
 #include "batch_attempt.hpp"
 #include "case_gathering.hpp"
-#include "lone_runner.hpp"
 #include "testwake/tools/blame.hpp"
 
 namespace testwake::engine {
@@ -20,7 +19,8 @@ const Membership* membership_of(const Project& project) {
 bool needs_its_run(const Command& test) {
   if (!test.membership) return false;
   const std::string& runner = test.membership->run.runner;
-  return runner == "cargo" || tools::writes_report(runner) || tools::tests_dependencies(runner);
+  return tools::companions_of(runner) != nullptr || tools::writes_report(runner) ||
+         tools::tests_dependencies(runner);
 }
 
 // The first failure stands for both, else a pass.

@@ -147,9 +147,7 @@ void UnitRun::collect(const std::string& folder, const process::Ending& ending, 
   tools::Journal journal = tools::read_journal(folder);
   if (unsupported_reason_.empty()) unsupported_reason_ = journal.declined;
   if (journal.runner.empty()) {
-    if (unsupported_reason_.empty())
-      unsupported_reason_ =
-          "no runner loaded its adapter; it ended first, or the command sets PYTHONPATH or PATH";
+    if (unsupported_reason_.empty()) unsupported_reason_ = tools::kAdapterNotLoaded;
     return;
   }
   if (const std::string shortfall = ending.passed() ? shortfall_of(journal) : "";

@@ -10,7 +10,7 @@ namespace testwake::engine {
 
 // Whether a project's runner is given a job.
 bool runs_by_unit(const Request& request, const Decision& decision);
-// Gives a Maven or Gradle module, run or replayed, itself as its unit.
+// Where the runner has no finer unit, gives the project, run or replayed, itself as its unit.
 void list_as_one_unit(const Session& session, const Project& project, const Decision& decision,
                       Result& result);
 

@@ -8,7 +8,7 @@
 #include "../loading/workspace_memory.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
-#include "testwake/tools/cargo_features.hpp"
+#include "testwake/tools/lockfiles.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -17,7 +17,7 @@ using graph::InputGraph;
 using Seeds = std::vector<InputGraph::Seed>;
 
 // A file counts in the graph of a tree that has it. In the other graph it counts only if another
-// project would hold it there, as when a new go.mod splits a module.
+// project would hold it there, as when a new manifest splits a package.
 Seeds file_seeds(const Graphed& own, const Graphed* other, const std::vector<Change>& changes,
                  Change::Kind missing_here) {
   const auto lockfiles =
@@ -55,8 +55,7 @@ void add_definition_seeds(const Graphed& today, const Graphed& earlier,
     if (before.empty()) continue;
     const auto add_missing = [&](const Project& from, const Project& in) {
       for (const auto& each : from.resolutions) {
-        const bool has_moved =
-            changed.contains(each.file) || each.file == tools::cargo::kUnifiedFeatures;
+        const bool has_moved = changed.contains(each.file) || tools::is_joint(each);
         if (!has_moved || today.graph.is_ignored(each.file)) continue;
         if (contains(in.resolutions, each)) continue;
         seeds.push_back({today.graph.resolutions_of(at, each.test_only), each.file});
@@ -178,25 +177,8 @@ bool may_change_graph(const FileTree& today, const std::vector<Change>& changes)
 }
 
 void add_feature_seeds(const Graphed& today, const RepoPath& file, Seeds& seeds) {
-  if (path::name(file) != "Cargo.toml") return;
-  const auto& projects = today.workspace.projects;
-  std::set<std::string_view> roots;
-  for (const auto& project : projects) {
-    const Membership* member = tools::cargo::cargo_membership(project);
-    if (member == nullptr) continue;
-    if (project.path == path::parent(file) || path::within(file, member->run.folder)) {
-      roots.insert(member->run.folder);
-    }
-  }
-  const auto is_unified = [](const Resolution& each) {
-    return each.file == tools::cargo::kUnifiedFeatures;
-  };
-  for (size_t at = 0; at < projects.size(); ++at) {
-    const auto& resolutions = projects[at].resolutions;
-    if (std::any_of(resolutions.begin(), resolutions.end(), is_unified) &&
-        roots.contains(tools::cargo::cargo_membership(projects[at])->run.folder)) {
-      seeds.push_back({today.graph.resolutions_of(at, true), file});
-    }
+  for (const size_t project : tools::jointly_resolved_by(today.workspace, file)) {
+    seeds.push_back({today.graph.resolutions_of(project, true), file});
   }
 }
 

@@ -18,7 +18,7 @@ struct Graphed {
 // Whether the graph may have been another before these changes.
 bool may_change_graph(const FileTree& today, const std::vector<Change>& changes);
 
-// With nothing to compare it with, a Cargo manifest may have changed any member's features.
+// With nothing to compare it with, a manifest may have changed any member's joint resolution.
 void add_feature_seeds(const Graphed& today, const RepoPath& file,
                        std::vector<graph::InputGraph::Seed>& seeds);
 

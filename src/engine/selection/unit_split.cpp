@@ -1,6 +1,6 @@
 #include "unit_split.hpp"
 
-#include "testwake/base/pattern.hpp"
+#include "testwake/tools/source_files.hpp"
 #include "testwake/tools/units.hpp"
 
 namespace testwake::engine {
@@ -13,12 +13,9 @@ bool can_be_divided(const Session& session, const Project& project) {
 }
 
 UnitWeights guessed_weights(const Project& project, std::uint64_t total) {
-  static const Pattern named_as_test(
-      R"((?:^|/)test_[^/]*\.py$|_test\.(?:py|go)$|\.(?:test|spec)\.[cm]?[jt]sx?$|(?:^|/)tests/[^/]*\.rs$)");
   UnitWeights weights;
   for (const auto& file : project.test_only_files) {
-    if (named_as_test.found_in(file))
-      weights[file.ends_with(".go") ? path::display(path::parent(file)) : file] = 1;
+    if (const auto unit = tools::unit_of_test_file(file)) weights[*unit] = 1;
   }
   for (auto& [file, weight] : weights) weight = std::max<std::uint64_t>(total / weights.size(), 1);
   return weights;

@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 #include "../common/runners/failure_text.hpp"
 #include "../common/runners/runner.hpp"
 #include "parts.hpp"
@@ -52,7 +53,56 @@ class CargoLog {
   std::string current_;
 };
 
+// Cargo names a test program by its source file and target, but not by its package.
+class CargoOwners {
+ public:
+  CargoOwners(const Workspace& workspace, const FileTree& tree, const std::vector<size_t>& members)
+      : workspace_(workspace), tree_(tree) {
+    for (const size_t member : members) {
+      const auto& membership = workspace.projects[member].tests.front().membership;
+      if (membership) by_package_.emplace(membership->label, member);
+    }
+  }
+
+  std::optional<size_t> owner_of(const FoundCase& found) {
+    const auto [known, is_new] = by_program_.try_emplace(found.program);
+    if (is_new) known->second = search(found);
+    return known->second;
+  }
+
+ private:
+  // It runs packages in the order of their names, which parts two that have the same file.
+  std::optional<size_t> search(const FoundCase& found) {
+    std::optional<size_t> first_free;
+    for (const auto& [package, member] : by_package_) {
+      const RepoPath file = path::join(workspace_.projects[member].path, found.file);
+      if (!found.file.empty() && !tree_.has_file(file)) continue;
+      if (text::replace_all(package, "-", "_") == found.target) return take(member, found);
+      if (!first_free && !taken_.contains({member, found.file})) first_free = member;
+    }
+    return first_free && !found.file.empty() ? take(*first_free, found) : std::nullopt;
+  }
+
+  std::optional<size_t> take(size_t member, const FoundCase& found) {
+    taken_.emplace(member, found.file);
+    return member;
+  }
+
+  const Workspace& workspace_;
+  const FileTree& tree_;
+  std::map<std::string, size_t> by_package_;
+  std::map<size_t, std::optional<size_t>> by_program_;
+  std::set<std::pair<size_t, std::string>> taken_;
+};
+
 }  // namespace
+
+CaseOwners case_owners(const Workspace& workspace, const FileTree& tree,
+                       const std::vector<size_t>& members) {
+  return [owners = CargoOwners(workspace, tree, members)](const FoundCase& found) mutable {
+    return owners.owner_of(found);
+  };
+}
 
 LogReader log_reader(std::vector<FoundCase>& found) {
   return [log = CargoLog(found)](std::string_view line) mutable { log.read(line); };

@@ -25,6 +25,11 @@ Blame blame_cargo(const Invocation& invocation) {
 
 }  // namespace
 
-Runner cargo_runner() { return {.name = "cargo", .blame = blame_cargo}; }
+Runner cargo_runner() {
+  return {.name = "cargo",
+          .blame = blame_cargo,
+          .companions = companions(),
+          .case_owners = case_owners};
+}
 
 }  // namespace testwake::tools::cargo

@@ -1,4 +1,5 @@
 #include "parts.hpp"
+#include "unification.hpp"
 #include "units/cargo_test.hpp"
 
 namespace testwake::tools {
@@ -11,6 +12,11 @@ Tool cargo_tool() {
       .runners = {cargo::cargo_runner()},
       .log_reader = cargo::log_reader,
       .adapters = {cargo::cargo_adapter()},
+      .sources = {.extensions = {".rs"},
+                  .test_files = R"((?:^|/)tests/[^/]*\.rs$)",
+                  .compiled_manifest = "Cargo.toml"},
+      .joint_resolution = {cargo::kUnifiedFeatures, cargo::add_unified_features,
+                           cargo::unified_with},
   };
 }
 

@@ -6,7 +6,7 @@
 #include "requests.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/base/shell.hpp"
-#include "testwake/tools/cargo_features.hpp"
+#include "unification.hpp"
 
 namespace testwake::tools::cargo {
 namespace {
@@ -248,9 +248,31 @@ void add_unified_features(Workspace& workspace, const FileTree& tree) {
   }
 }
 
+std::vector<size_t> unified_with(const Workspace& workspace, const RepoPath& file) {
+  if (path::name(file) != "Cargo.toml") return {};
+  const auto& projects = workspace.projects;
+  std::set<std::string_view> roots;
+  for (const auto& project : projects) {
+    const Membership* member = cargo_membership(project);
+    if (member == nullptr) continue;
+    if (project.path == path::parent(file) || path::within(file, member->run.folder)) {
+      roots.insert(member->run.folder);
+    }
+  }
+  const auto is_unified = [](const Resolution& each) { return each.file == kUnifiedFeatures; };
+  std::vector<size_t> found;
+  for (size_t at = 0; at < projects.size(); ++at) {
+    const auto& resolutions = projects[at].resolutions;
+    if (std::any_of(resolutions.begin(), resolutions.end(), is_unified) &&
+        roots.contains(cargo_membership(projects[at])->run.folder)) {
+      found.push_back(at);
+    }
+  }
+  return found;
+}
+
 std::vector<size_t> cargo_companions(const Workspace& workspace, const FileTree& tree,
                                      const Batch& run, const std::vector<size_t>& members) {
-  if (run.runner != "cargo") return {};
   const RunMembers all = cargo_runs(workspace)[run.folder];
   if (all.size() < 2) return {};
   const Unification unification(workspace, tree, run.folder, all);

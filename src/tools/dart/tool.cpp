@@ -5,6 +5,7 @@ namespace testwake::tools {
 Tool dart_tool() {
   return {
       .ecosystem = dart::ecosystem(),
+      .sources = {.extensions = {".dart"}},
   };
 }
 

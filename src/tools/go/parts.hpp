@@ -8,5 +8,7 @@ namespace testwake::tools::go {
 Ecosystem ecosystem();
 LogReader log_reader(std::vector<FoundCase>& found);
 Adapter go_adapter();
+// Keeps Go's result cache, which misses what child processes read, from answering for a test.
+void rerun_tests(Environment& environment);
 
 }  // namespace testwake::tools::go

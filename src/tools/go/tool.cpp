@@ -7,6 +7,10 @@ Tool go_tool() {
       .ecosystem = go::ecosystem(),
       .log_reader = go::log_reader,
       .adapters = {go::go_adapter()},
+      .launching = {.is_used_in =
+                        [](const FileTree& tree) { return !tree.named("go.mod").empty(); },
+                    .prepare_environment = go::rerun_tests},
+      .sources = {.extensions = {".go"}, .test_files = R"(_test\.go$)", .tests_by_folder = true},
   };
 }
 

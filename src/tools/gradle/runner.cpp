@@ -26,6 +26,13 @@ Blame blame_gradle(const Invocation& invocation) {
 
 }  // namespace
 
+Strings result_folders(const std::string& home) {
+  const std::string results = home + "/build/test-results";
+  Strings folders;
+  for (const auto& task : files::names_in(results)) folders.push_back(path::join(results, task));
+  return folders;
+}
+
 Runner gradle_runner() { return {.name = "gradle", .blame = blame_gradle}; }
 
 }  // namespace testwake::tools::gradle

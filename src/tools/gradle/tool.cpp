@@ -11,6 +11,9 @@ Tool gradle_tool() {
       .adapters = {{.name = "gradle",
                     .signs = R"(\bgradlew?(?:\s|$))",
                     .unsupported_reason = "a module is Gradle's finest unit"}},
+      .launching = gradle::launching(),
+      .result_folders = gradle::result_folders,
+      .sources = {.extensions = {".java", ".kt"}},
   };
 }
 

@@ -43,7 +43,10 @@ Blame blame_maven(const Invocation& invocation) {
 }  // namespace
 
 Runner maven_runner() {
-  return {.name = "maven", .blame = blame_maven, .tests_dependencies = true};
+  return {.name = "maven",
+          .blame = blame_maven,
+          .tests_dependencies = true,
+          .marks_test_processes = true};
 }
 
 }  // namespace testwake::tools::maven

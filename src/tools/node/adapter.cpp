@@ -1,8 +1,6 @@
 #include "../common/units/adapter.hpp"
 #include "../common/units/shim.hpp"
 #include "parts.hpp"
-#include "testwake/base/error.hpp"
-#include "testwake/formats/documents.hpp"
 #include "testwake/process/foreground.hpp"
 
 namespace testwake::tools::node {
@@ -32,29 +30,6 @@ int run_as_node_shim(ShimContext& shim, const Strings& arguments) {
 }
 
 }  // namespace
-
-Strings scripts_named_by(const Strings& words, const Strings& folders) {
-  const auto runs_scripts = [](const std::string& word) {
-    return text::is_one_of(path::name(word),
-                           {"npm", "pnpm", "yarn", "bun", "run-s", "npm-run-all"});
-  };
-  Strings scripts;
-  if (std::none_of(words.begin(), words.end(), runs_scripts)) return scripts;
-  for (const auto& folder : folders) {
-    const auto manifest = files::read(path::join(folder, "package.json"));
-    if (!manifest) continue;
-    try {
-      const auto document = formats::read_json(text::without_bom(*manifest), "");
-      for (const auto& word : words) {
-        const std::string& script = document["scripts"][word == "t" ? "test" : word].text();
-        if (!script.empty()) scripts.push_back(script);
-      }
-    } catch (const Error&) {
-      break;
-    }
-  }
-  return scripts;
-}
 
 // The preload tells Node's runners apart.
 Adapter javascript_adapter() {

@@ -26,7 +26,10 @@ Runner jest_runner() {
           .cases = jest_cases,
           .report_option = "--outputFile=",
           .more_report_options = {"--json"},
-          .redirects_report = kRedirectsJsonReport};
+          .redirects_report = kRedirectsJsonReport,
+          .may_ask = [](const CallSite&, const Command&, const std::string& words) {
+            return starts_without_report("jest", words);
+          }};
 }
 
 }  // namespace testwake::tools::node

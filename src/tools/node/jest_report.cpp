@@ -2,6 +2,7 @@
 
 #include "../common/runners/failure_text.hpp"
 #include "testwake/base/path.hpp"
+#include "testwake/base/pattern.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/formats/documents.hpp"
 
@@ -64,6 +65,13 @@ std::vector<FoundCase> jest_cases(const std::string& report, const std::string& 
     add_failure_lines(found.back().test.failure, result["message"].text());
   }
   return found;
+}
+
+bool starts_without_report(std::string_view runner, const std::string& words) {
+  static const Pattern call(R"(^(?:npx |pnpm exec |yarn )?(?:\S*/)?(jest|vitest)(?: |$))");
+  static const Pattern own_output(R"( --(?:json|outputFile| |$))");
+  const auto found = call.first(words);
+  return found && (*found)[1] == runner && !own_output.found_in(words);
 }
 
 }  // namespace testwake::tools::node

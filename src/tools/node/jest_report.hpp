@@ -9,6 +9,9 @@ namespace testwake::tools::node {
 inline constexpr std::string_view kRedirectsJsonReport =
     R"(^--(?:outputFile(?:\.json)?|json)(?:=|$))";
 
+// Whether the command starts that runner, and asks it for no report.
+bool starts_without_report(std::string_view runner, const std::string& words);
+
 // Its `others_passed` holds as far as the files' own results can tell.
 Blame read_file_results(const formats::Node& report);
 

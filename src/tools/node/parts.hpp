@@ -10,5 +10,7 @@ Runner jest_runner();
 Runner vitest_runner();
 Adapter javascript_adapter();
 Strings scripts_named_by(const Strings& words, const Strings& folders);
+std::optional<std::string> last_command_of_script(const CallSite& site, const RepoPath& folder,
+                                                  const std::string& words);
 
 }  // namespace testwake::tools::node

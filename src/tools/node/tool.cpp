@@ -9,7 +9,16 @@ Tool node_tool() {
       .lockfiles = node::lockfiles(),
       .runners = {node::jest_runner(), node::vitest_runner()},
       .adapters = {node::javascript_adapter()},
-      .scripts = {.extensions = {".js", ".mjs", ".cjs"}, .named_by = node::scripts_named_by},
+      .scripts = {.extensions = {".js", ".mjs", ".cjs"},
+                  .named_by = node::scripts_named_by,
+                  .last_command_of = node::last_command_of_script},
+      .launching = {.needs_dashes = {"npm"}},
+      .sources =
+          {.extensions = {".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue",
+                          ".svelte", ".snap", ".map"},
+           .test_files = R"(\.(?:test|spec)\.[cm]?[jt]sx?$)",
+           .computed_import =
+               R"(\b(?:import|require)(?:Actual)?\(\s*(?:[^'"\s)]|['"][^'"\n]*['"]\s*[+%.]))"},
   };
 }
 

@@ -1,3 +1,4 @@
+#include "../common/runners/lone_runner.hpp"
 #include "jest_report.hpp"
 #include "parts.hpp"
 #include "testwake/base/pattern.hpp"
@@ -27,6 +28,21 @@ Blame blame_vitest(const Invocation& invocation) {
   return blame;
 }
 
+// A reporter on Vitest's command line replaces those of its settings, which may be imported.
+bool may_ask_vitest(const CallSite& site, const Command& command, const std::string& words) {
+  static const Pattern elsewhere(R"( (?:-[cr]|--config|--root|--reporter)\b)");
+  static const Pattern own_report(
+      R"(\b(?:reporters|outputFile|mergeConfig)\b|(?:from|require\()\s*["']\.|export\s*\{)");
+  if (!starts_without_report("vitest", words)) return false;
+  Strings names;
+  for (const char* stem : {"vitest.config.", "vite.config."}) {
+    for (const char* ending : {"ts", "mts", "cts", "js", "mjs", "cjs"}) {
+      names.push_back(std::string(stem) + ending);
+    }
+  }
+  return !elsewhere.found_in(words) && !settings_match(site, command.folder, names, own_report);
+}
+
 }  // namespace
 
 Runner vitest_runner() {
@@ -35,7 +51,9 @@ Runner vitest_runner() {
           .cases = jest_cases,
           .report_option = "--outputFile.json=",
           .more_report_options = {"--reporter=json"},
-          .redirects_report = kRedirectsJsonReport};
+          .redirects_report = kRedirectsJsonReport,
+          .may_ask = may_ask_vitest,
+          .keeps_output = {"--reporter=default"}};
 }
 
 }  // namespace testwake::tools::node

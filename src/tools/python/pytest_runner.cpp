@@ -1,5 +1,6 @@
 #include <map>
 
+#include "../common/runners/lone_runner.hpp"
 #include "../common/runners/runner.hpp"
 #include "parts.hpp"
 #include "testwake/base/path.hpp"
@@ -80,6 +81,19 @@ std::vector<FoundCase> pytest_cases(const std::string& report, const std::string
   return found;
 }
 
+bool may_ask_pytest(const CallSite& site, const Command& command, const std::string& words) {
+  static const Pattern call(
+      R"(^(?:(?:uv|poetry|pdm|pipenv) run (?:--\S+ (?:[^- ]\S* )?)*)?(?:\S*/)?(?:python[\d.]* -m )?pytest(?: |$))");
+  static const Pattern own_report("(?i)junit");
+  static const Pattern elsewhere(R"( (?:-c|--config-file[ =]|--(?: |$)))");
+  return call.found_in(words) && !elsewhere.found_in(words) &&
+         !own_report.found_in(command.line + words + site.environment.get("PYTEST_ADDOPTS")) &&
+         !settings_match(site, command.folder,
+                         {"pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", "setup.cfg",
+                          "tox.ini", "conftest.py"},
+                         own_report);
+}
+
 }  // namespace
 
 Runner pytest_runner() {
@@ -88,6 +102,7 @@ Runner pytest_runner() {
           .cases = pytest_cases,
           .report_option = "--junitxml=",
           .redirects_report = "^--junit-?xml(?:=|$)",
+          .may_ask = may_ask_pytest,
           .no_tests_code = kNoTestsCollected};
 }
 

@@ -12,6 +12,12 @@ Tool python_tool() {
                   .task_files = {{{"nox"}, {"noxfile.py"}},
                                  {{"tox"}, {"tox.ini", "tox.toml", "pyproject.toml"}},
                                  {{"hatch", "pdm", "poe", "pixi"}, {"pyproject.toml"}}}},
+      .sources = {.extensions = {".py", ".pyi"},
+                  .settings = {"pyvenv.cfg", "pytest.ini", "pytest.toml", "tox.ini"},
+                  .test_files = R"((?:^|/)test_[^/]*\.py$|_test\.py$)",
+                  .computed_import =
+                      R"(\b(?:import_module|__import__|run_path|run_module))"
+                      R"(\(\s*(?:[^'"\s)]|['"][^'"\n]*['"]\s*[+%.])|\bspec_from_file_location\()"},
   };
 }
 

@@ -90,8 +90,12 @@ std::vector<Package> discover(const FileTree& tree) {
   return packages;
 }
 
-bool has_elaborate_test_task(const FileTree& tree, const RepoPath& folder) {
-  return test_task_line(tree, folder) && !plain_test_task(tree, folder);
+std::vector<Finding> diagnose(const Workspace& workspace, const FileTree& tree) {
+  std::vector<Finding> findings;
+  for (const Tool& tool : all_tools()) {
+    if (tool.diagnose != nullptr) findings.push_back(tool.diagnose(workspace, tree));
+  }
+  return findings;
 }
 
 Strings type_names() {

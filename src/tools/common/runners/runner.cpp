@@ -50,6 +50,48 @@ Strings report_arguments(std::string_view runner, const std::string& file, const
   return arguments;
 }
 
+Strings lone_report_arguments(std::string_view runner, const std::string& file) {
+  Strings arguments = report_arguments(runner, file, {});
+  if (arguments.empty()) return arguments;
+  const Strings& first = find_runner(runner)->keeps_output;
+  arguments.insert(arguments.begin(), first.begin(), first.end());
+  return arguments;
+}
+
+const Companions* companions_of(std::string_view runner) {
+  const Runner* row = find_runner(runner);
+  return row != nullptr && row->companions.find != nullptr ? &row->companions : nullptr;
+}
+
+bool marks_test_processes(std::string_view runner) {
+  const Runner* row = find_runner(runner);
+  return row != nullptr && row->marks_test_processes;
+}
+
+CaseOwners case_owners(const Workspace& workspace, const FileTree& tree,
+                       const std::vector<size_t>& members) {
+  if (members.size() == 1) return [only = members.front()](const FoundCase&) { return only; };
+  const auto& membership = workspace.projects[members.front()].tests.front().membership;
+  const Runner* row = membership ? find_runner(membership->run.runner) : nullptr;
+  if (row != nullptr && row->case_owners != nullptr)
+    return row->case_owners(workspace, tree, members);
+  return [](const FoundCase&) { return std::nullopt; };
+}
+
+Strings result_files(const std::string& home) {
+  Strings found;
+  for (const Tool& tool : all_tools()) {
+    if (tool.result_folders == nullptr) continue;
+    for (const auto& folder : tool.result_folders(home)) {
+      for (const auto& name : files::names_in(folder)) {
+        if (name.starts_with("TEST-") && name.ends_with(".xml"))
+          found.push_back(path::join(folder, name));
+      }
+    }
+  }
+  return found;
+}
+
 bool means_no_tests(std::string_view runner, int exit_code) {
   const Runner* row = find_runner(runner);
   return row != nullptr && row->no_tests_code == exit_code;

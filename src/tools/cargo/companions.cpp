@@ -1,17 +1,15 @@
-#include "feature_companions.hpp"
-
+// A Cargo invocation also names companions: members that are there only for their features.
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "scratch_folder.hpp"
+#include "parts.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
-#include "testwake/base/shell.hpp"
 #include "testwake/process/capture.hpp"
-#include "testwake/tools/cargo_features.hpp"
+#include "unification.hpp"
 
-namespace testwake::engine {
+namespace testwake::tools::cargo {
 namespace {
 
 // Bash, because dash drops variables such as CARGO_BIN_EXE_my-tool. The runner goes by the
@@ -28,15 +26,15 @@ exec {program} "$@"
 
 // Options that put the scripts before test programs and rustdoc. Variables would also reach a
 // Cargo that a test starts. Nothing if that cannot be done, and the companions' tests then run.
-Strings skipping_options(const Session& session, const ScratchFolder& scratch,
-                         const Strings& labels) {
+Strings skipping_options(const Strings& labels, const Environment& environment,
+                         const ScratchPaths& scratch) {
 #ifdef __APPLE__
   // The system's shells drop DYLD_FALLBACK_LIBRARY_PATH, by which tests find their libraries.
   return {};
 #endif
   const auto bash = process::find_program("bash", "/bin:/usr/bin", "/");
-  const std::string runner = scratch.path_of("runner");
-  const std::string rustdoc = scratch.path_of("rustdoc");
+  const std::string runner = scratch("runner");
+  const std::string rustdoc = scratch("rustdoc");
   if (!bash || runner.empty() || text::has(runner, "'")) return {};
   const auto write = [&](const std::string& file, std::string_view tests,
                          std::string_view program) {
@@ -58,7 +56,7 @@ Strings skipping_options(const Session& session, const ScratchFolder& scratch,
   // Cargo ignores the first setting. It tells the adapter for units to do the skipping itself.
   Strings options{"--config", fmt::format("testwake.companions=['{}']", text::join(labels, "','")),
                   "--config", fmt::format("target.'cfg(not(testwake))'.runner=['{}']", runner)};
-  if (process::find_program("rustdoc", session.environment.get("PATH"), "/")) {
+  if (process::find_program("rustdoc", environment.get("PATH"), "/")) {
     options.insert(options.end(), {"--config", fmt::format("build.rustdoc='{}'", rustdoc)});
   }
   return options;
@@ -79,30 +77,11 @@ bool refuses_options(const Result& result) {
 
 }  // namespace
 
-Attempt test_with_companions(const Session& session, const Launcher& launcher,
-                             const std::vector<size_t>& members,
-                             const std::vector<size_t>& companions) {
-  const auto& projects = session.workspace->projects;
-  Strings words;
-  Strings labels;
-  for (const size_t at : members) {
-    words.push_back(tools::cargo::cargo_membership(projects[at])->words);
-  }
-  for (const size_t at : companions) {
-    words.push_back(tools::cargo::cargo_membership(projects[at])->words);
-    labels.push_back(tools::cargo::cargo_membership(projects[at])->label);
-  }
-  const Project& first = projects[members.front()];
-  const Batch& run = tools::cargo::cargo_membership(first)->run;
-  const Command command{run.line_for(words), run.folder};
-  log::debug(
-      fmt::format("`{}` names {} only for features", command.line, text::join(labels, ", ")));
-
-  const ScratchFolder scratch(session);
-  const Strings options = skipping_options(session, scratch, labels);
-  Attempt attempt = launcher.test({command}, first.timeout, options);
-  if (options.empty() || !refuses_options(attempt.result)) return attempt;
-  return launcher.test({command}, first.timeout);
+Companions companions() {
+  return {.find = cargo_companions,
+          .skipping_options = skipping_options,
+          .refuses_options = refuses_options,
+          .what_they_give = "Cargo features"};
 }
 
-}  // namespace testwake::engine
+}  // namespace testwake::tools::cargo

@@ -19,6 +19,9 @@ const Membership* cargo_membership(const Project& project);
 // Gives each member a digest of what the whole run asks of the crates that it is built from.
 void add_unified_features(Workspace& workspace, const FileTree& tree);
 
+// The members whose digest the file may change.
+std::vector<size_t> unified_with(const Workspace& workspace, const RepoPath& file);
+
 // The other members of `run` that an invocation must name, for `members` to be built with the
 // features that they have when it names all.
 std::vector<size_t> cargo_companions(const Workspace& workspace, const FileTree& tree,

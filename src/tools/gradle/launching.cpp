@@ -1,12 +1,12 @@
-#include "gradle_rerun.hpp"
-
+// Keeps Gradle's up-to-date check and build cache from answering in a test's place.
+#include "parts.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/files.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
 #include "testwake/formats/spellings.hpp"
 
-namespace testwake::engine {
+namespace testwake::tools::gradle {
 namespace {
 
 // Unlike --rerun-tasks, this leaves compiling incremental. It also gives `check` to a project
@@ -31,8 +31,8 @@ gradle.beforeProject { project ->
 }
 )";
 
-std::string options_for_rerun(const ScratchFolder& scratch) {
-  const std::string file = scratch.path_of("testwake.init.gradle");
+std::string options_for_rerun(const ScratchPaths& scratch) {
+  const std::string file = scratch("testwake.init.gradle");
   try {
     if (file.empty()) throw Error("no folder for an init script");
     files::write_atomically(file, kInitScript);
@@ -55,15 +55,13 @@ std::vector<size_t> gradle_words(std::string_view line) {
   return ends;
 }
 
-}  // namespace
-
 bool has_gradle(const FileTree& tree) {
   const auto files = tree.files();
   return std::any_of(files.begin(), files.end(),
                      [](const FileEntry& file) { return formats::is_gradle_script(file.path); });
 }
 
-void make_gradle_rerun_tests(process::ShellRun& run, const ScratchFolder& scratch) {
+void rerun_tests(process::ShellRun& run, const ScratchPaths& scratch) {
   const auto ends = gradle_words(run.line);
   if (!ends.empty()) {
     const std::string options = options_for_rerun(scratch);
@@ -72,10 +70,27 @@ void make_gradle_rerun_tests(process::ShellRun& run, const ScratchFolder& scratc
   }
   // A script may start Gradle. With an empty history, no task is up to date.
   std::string options = run.environment.get("GRADLE_OPTS") + " -Dorg.gradle.caching=false";
-  if (const std::string history = scratch.path_of("gradle"); !history.empty()) {
+  if (const std::string history = scratch("gradle"); !history.empty()) {
     options += " " + shell::quote("-Dorg.gradle.projectcachedir=" + history);
   }
   run.environment.set("GRADLE_OPTS", std::string(text::trim(options)));
 }
 
-}  // namespace testwake::engine
+std::string why_untraceable(const std::string& line) {
+  if (!text::has(line, "gradle")) return "";
+  const auto is_gradle = [](const std::string& word) {
+    return text::is_one_of(path::name(word), {"gradle", "gradlew"});
+  };
+  for (const auto& words : shell::commands(line)) {
+    if (std::any_of(words.begin(), words.end(), is_gradle)) return "Gradle works through a daemon";
+  }
+  return "";
+}
+
+}  // namespace
+
+Launching launching() {
+  return {.is_used_in = has_gradle, .prepare_run = rerun_tests, .why_untraceable = why_untraceable};
+}
+
+}  // namespace testwake::tools::gradle

@@ -1,11 +1,11 @@
-#include "go_rerun.hpp"
+#include "parts.hpp"
 
 #include "testwake/base/files.hpp"
 
-namespace testwake::engine {
+namespace testwake::tools::go {
 
 // The variable hides the flags set with `go env -w`, so those are carried over.
-void make_go_rerun_tests(Environment& environment) {
+void rerun_tests(Environment& environment) {
   std::string flags = environment.get("GOFLAGS");
   const std::string& chosen = environment.get("GOENV");
   const std::string saved =
@@ -20,4 +20,4 @@ void make_go_rerun_tests(Environment& environment) {
   environment.set("GOFLAGS", flags);
 }
 
-}  // namespace testwake::engine
+}  // namespace testwake::tools::go

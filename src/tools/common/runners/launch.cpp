@@ -1,0 +1,47 @@
+#include "testwake/tools/launch.hpp"
+#include "../../tool.hpp"
+#include "testwake/base/shell.hpp"
+
+namespace testwake::tools {
+
+LaunchRules::LaunchRules(const FileTree& tree) {
+  for (const Tool& tool : all_tools()) {
+    if (tool.launching.is_used_in != nullptr && tool.launching.is_used_in(tree))
+      used_.push_back(&tool);
+  }
+}
+
+void LaunchRules::prepare(Environment& environment) const {
+  for (const Tool* tool : used_) {
+    if (tool->launching.prepare_environment != nullptr)
+      tool->launching.prepare_environment(environment);
+  }
+}
+
+void LaunchRules::prepare(process::ShellRun& run, const ScratchPaths& scratch) const {
+  for (const Tool* tool : used_) {
+    if (tool->launching.prepare_run != nullptr) tool->launching.prepare_run(run, scratch);
+  }
+}
+
+std::string with_arguments(const std::string& line, Strings arguments) {
+  if (arguments.empty()) return line;
+  const auto commands = shell::commands(line);
+  const Strings last = commands.empty() ? Strings() : shell::without_prefixes(commands.back());
+  const auto needs_dashes = [&](const Tool& tool) {
+    return contains(tool.launching.needs_dashes, last.front());
+  };
+  if (!last.empty() && !contains(last, "--") && std::ranges::any_of(all_tools(), needs_dashes))
+    arguments.insert(arguments.begin(), "--");
+  return shell::with_words(line, arguments);
+}
+
+std::string why_untraceable(const std::string& line) {
+  for (const Tool& tool : all_tools()) {
+    if (tool.launching.why_untraceable == nullptr) continue;
+    if (std::string why = tool.launching.why_untraceable(line); !why.empty()) return why;
+  }
+  return "";
+}
+
+}  // namespace testwake::tools

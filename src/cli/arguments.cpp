@@ -13,6 +13,7 @@
 #include "testwake/base/path.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/ci/systems.hpp"
+#include "testwake/model/task.hpp"
 
 namespace testwake::cli {
 namespace {
@@ -35,6 +36,17 @@ namespace {
       hint.empty() ? " See `testwake --help`; arguments for tests go after `--`." : hint));
 }
 
+void take_tasks(const Parsed& parsed, engine::Request& request) {
+  const Strings& names = parsed.command == "run" ? parsed.values.tasks : parsed.values.named_tasks;
+  if (names.empty()) return;
+  request.tasks.clear();
+  for (const auto& name : names) {
+    if (name.empty()) throw Error("a task's name is empty. Name one, such as `lint`");
+    if (contains(request.tasks, name)) continue;
+    request.tasks.insert(name == kTestTask ? request.tasks.begin() : request.tasks.end(), name);
+  }
+}
+
 void check_values(const Parsed& parsed, Arguments& arguments) {
   engine::Request& request = arguments.request;
   const auto folder = files::real_path(parsed.values.folder);
@@ -42,6 +54,7 @@ void check_values(const Parsed& parsed, Arguments& arguments) {
     throw Error(fmt::format("-C: there is no folder '{}'", parsed.values.folder));
   }
   request.working_folder = *folder;
+  take_tasks(parsed, request);
   if (parsed.has("--base")) request.base = parsed.values.base;
   if (parsed.has("--retries")) request.retries = parsed.values.retries;
   if (parsed.has("--timeout")) {
@@ -66,7 +79,7 @@ std::string form_of(const Parsed& parsed, const Arguments& arguments) {
 
 // A pipeline must not think that it has a report, a shard or a run where the command gives none.
 bool would_mislead(std::string_view form, std::string_view option) {
-  return text::is_one_of(option, {"--junit", "--html", "--shard", "--plan"}) ||
+  return text::is_one_of(option, {"--junit", "--html", "--shard", "--plan", "--task"}) ||
          ((form.starts_with("--cache-") || form.starts_with("related")) &&
           text::is_one_of(option, {"--all", "--project", "--files", "--update-cache", "--"}));
 }

@@ -112,7 +112,9 @@ class Completer {
       words = shell_names();
     } else if (value == "PROJECT" || value == "NAME") {
       const std::string negation = value == "NAME" && typed.starts_with('!') ? "!" : "";
-      for (const auto& name : project_names()) words.push_back(negation + name);
+      for (const auto& name : names_of(false)) words.push_back(negation + name);
+    } else if (value == "TASK") {
+      words = names_of(true);
     }
     Offer found;
     for (auto& word : words) found.choices.push_back({std::move(word)});
@@ -131,15 +133,18 @@ class Completer {
     return found;
   }
 
-  Strings project_names() const {
+  // Of tasks, or else of projects.
+  Strings names_of(bool tasks) const {
     const auto folder = files::real_path(folder_);
     if (!folder || !files::is_folder(*folder)) return {};
     // Outside a workspace there is nothing to remember a scan in, and it may be of a whole disk.
-    const engine::Request request{.working_folder = *folder, .no_cache = true};
+    engine::Request request{.working_folder = *folder, .no_cache = true};
+    if (tasks) request.tasks.clear();
     const engine::Place place = engine::find_place(request, environment_);
     if (!place.checkout.repository && !files::is_file(path::join(place.root, kRegistryFile)))
       return {};
-    return engine::Session(request, environment_).workspace->names();
+    const engine::Session session(request, environment_);
+    return tasks ? session.task_names() : session.workspace->names();
   }
 
   const Environment& environment_;

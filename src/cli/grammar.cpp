@@ -131,11 +131,14 @@ CLI::App* add_command(CLI::App& parent, const char* name, const char* summary,
   });
 }
 
-void add_commands(CLI::App& app, Arguments& arguments) {
+void add_commands(CLI::App& app, Arguments& arguments, Unchecked& unchecked) {
   const auto add = [&](const char* name, const char* summary, CommandFunction command) {
     return add_command(app, name, summary, command, arguments);
   };
   add("test", "Replay what is cached of the affected tests, and run the rest (default)", run_test);
+  add("run", "Do the same for other tasks, such as lint, typecheck or build", run_test)
+      ->add_option("TASK", unchecked.tasks, "A package script, a target, or a task of the registry")
+      ->required();
   add("plan", "Decide as `test` does, and run nothing", run_plan);
   add("watch", "Test, and then test again what each save affects", run_watch);
   auto* hook =
@@ -193,11 +196,16 @@ void define(CLI::App& app, Arguments& arguments, Unchecked& unchecked) {
   app.set_version_flag("--version", TESTWAKE_VERSION)->description("Show the version");
   app.fallthrough()->allow_extras()->require_subcommand(0, 1);
   add_selection(app, arguments.request, unchecked);
+  app.add_option("--task", unchecked.named_tasks,
+                 "Take this task in place of the tests; repeatable")
+      ->type_name("TASK")
+      ->allow_extra_args(false)
+      ->group("Tasks");
   add_cache(app, arguments);
   add_running(app, arguments.request, unchecked);
   add_output(app, arguments, unchecked);
   add_sharding(app, arguments, unchecked);
-  add_commands(app, arguments);
+  add_commands(app, arguments, unchecked);
 }
 
 std::string chosen_command(const CLI::App& app) {

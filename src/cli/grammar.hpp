@@ -14,6 +14,9 @@ struct Unchecked {
   unsigned retries = 0;
   std::string shard;
   std::string plan;
+  // Those of `run`, and those of --task.
+  Strings tasks;
+  Strings named_tasks;
 };
 
 struct Parsed {

@@ -7,122 +7,13 @@
 #include "testwake/base/shell.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/formats/documents.hpp"
+#include "testwake/model/task.hpp"
+#include "values.hpp"
 
 namespace testwake::config {
 namespace {
 
-using formats::Node;
-
 constexpr std::string_view kFormatVersion = "1";
-
-[[noreturn]] void expected(const Node& value, std::string_view what) {
-  fail_in_registry(value.line(), fmt::format("`{}` must be {}", value.key(), what));
-}
-
-// A table whose keys are all known.
-const Node& table(const Node& value, const Strings& keys) {
-  if (!value.is_null() && !value.is_map()) expected(value, "a table");
-  for (const auto& item : value.items()) {
-    if (contains(keys, item.key())) continue;
-    const std::string hint = text::suggestion(item.key(), keys);
-    fail_in_registry(
-        item.line(),
-        fmt::format("unknown key '{}'.{}", item.key(),
-                    hint.empty() ? " The keys here are " + text::join(keys, ", ") : hint));
-  }
-  return value;
-}
-
-Written written(const Node& value) {
-  if (value.text().find('\0') != std::string::npos) {
-    fail_in_registry(value.line(), "a string holds a NUL character; remove it");
-  }
-  return {value.text(), value.line()};
-}
-
-std::optional<Written> string(const Node& value) {
-  if (value.is_null()) return std::nullopt;
-  if (!value.is_string()) expected(value, "a string in quotes");
-  return written(value);
-}
-
-bool boolean(const Node& value, bool otherwise) {
-  if (value.is_null()) return otherwise;
-  if (value.kind() != Node::Kind::Bool) expected(value, "true or false, without quotes");
-  return value.is_true();
-}
-
-std::vector<Written> list(const Node& value) {
-  constexpr std::string_view kShape = R"(a list of strings, such as ["a", "b"])";
-  if (!value.is_null() && !value.is_list()) expected(value, kShape);
-  std::vector<Written> found;
-  for (const auto& item : value.items()) {
-    if (!item.is_string() || item.text().empty()) expected(value, kShape);
-    found.push_back(written(item));
-  }
-  return found;
-}
-
-Strings texts(const std::vector<Written>& items) {
-  Strings found;
-  for (const auto& item : items) found.push_back(item.text);
-  return found;
-}
-
-Written as_path(Written path) {
-  const std::string slashed = text::replace_all(path.text, "\\", "/");
-  if (slashed.starts_with('/') || slashed.find(":/") == 1) {
-    fail_in_registry(path.line, fmt::format("'{}' is absolute; write it from the folder of {}",
-                                            path.text, kRegistryFile));
-  }
-  path.text = path::join("", slashed);
-  return path;
-}
-
-std::vector<Written> globs(const Node& value, bool may_negate) {
-  std::vector<Written> found;
-  for (const auto& item : list(value)) {
-    const bool negated = item.text.starts_with('!');
-    if (negated && !may_negate) {
-      fail_in_registry(item.line, fmt::format("`{}` only adds files; remove the '!'", value.key()));
-    }
-    Written glob = as_path({item.text.substr(negated ? 1 : 0), item.line});
-    if (glob.text.empty()) glob.text = "**";
-    try {
-      Glob{glob.text};
-    } catch (const Error& error) {
-      fail_in_registry(item.line, error.what());
-    }
-    found.push_back({(negated ? "!" : "") + glob.text, glob.line});
-  }
-  return found;
-}
-
-std::optional<double> duration(const Node& value) {
-  if (value.is_null()) return std::nullopt;
-  const auto seconds = units::parse_seconds(value.text());
-  if (!seconds) expected(value, R"(a duration, such as "90s" or "10m")");
-  return seconds;
-}
-
-std::optional<unsigned> count(const Node& value) {
-  if (value.is_null()) return std::nullopt;
-  if (value.kind() != Node::Kind::Number || value.text().size() > 3 ||
-      value.text().find_first_not_of("0123456789") != std::string::npos) {
-    expected(value, "a whole number from 0 to 999");
-  }
-  return std::stoi(value.text());
-}
-
-std::optional<Written> command(const Node& value) {
-  if (value.is_null()) return std::nullopt;
-  if (value.is_false()) return Written{"", value.line()};
-  // A blank command would pass without testing anything.
-  if (!value.is_string() || text::trim(value.text()).empty()) {
-    expected(value, "a command in quotes, or false");
-  }
-  return written(value);
-}
 
 TraceSettings read_tracing(const Node& value, TraceSettings tracing) {
   tracing.trace = boolean(value["trace"], tracing.trace);
@@ -149,25 +40,90 @@ TraceSettings read_tracing(const Node& value, TraceSettings tracing) {
   return tracing;
 }
 
-RegistryEntry read_entry(const Node& value, const TraceSettings& usual) {
-  table(value, {"path", "type", "test", "build", "depends_on", "inputs", "always", "cache", "locks",
-                "timeout", "retries", "quarantine", "trace", "reuse", "unit", "audit"});
-  if (value.key().empty()) fail_in_registry(value.line(), "a package needs a name");
+std::optional<std::vector<Written>> outputs(const Node& value) {
+  return value.is_null() ? std::nullopt : std::optional(globs(value, true));
+}
+
+// `more_keys` are those that only this kind of table takes.
+RegistryEntry read_entry(const Node& value, const TraceSettings& usual, Strings more_keys) {
+  more_keys.insert(more_keys.end(), {"test", "build", "outputs", "depends_on", "not_depends_on",
+                                     "inputs", "always", "cache", "locks", "timeout", "retries",
+                                     "quarantine", "trace", "reuse", "unit", "audit"});
+  table(value, more_keys);
   RegistryEntry entry{.name = {value.key(), value.line()},
                       .type = string(value["type"]),
                       .test = command(value["test"]),
                       .build = command(value["build"]),
+                      .outputs = outputs(value["outputs"]),
                       .depends_on = list(value["depends_on"]),
+                      .not_depends_on = list(value["not_depends_on"]),
                       .inputs = globs(value["inputs"], false),
                       .always = boolean(value["always"], false),
                       .cacheable = boolean(value["cache"], true),
                       .locks = texts(list(value["locks"])),
                       .timeout = duration(value["timeout"]),
                       .retries = count(value["retries"]),
-                      .tracing = read_tracing(value, usual)};
+                      .tracing = read_tracing(value, usual),
+                      .quarantined = boolean(value["quarantine"], false)};
+  for (const auto& item : value.items()) entry.keys.push_back(item.key());
   if (const auto folder = string(value["path"])) entry.path = as_path(*folder);
+  if (value.has("replace")) entry.replaces = boolean(value["replace"], true);
   if (entry.timeout == 0.0) expected(value["timeout"], "longer than zero");
   return entry;
+}
+
+void read_packages(const Node& packages, Registry& registry) {
+  if (!packages.is_null() && !packages.is_map()) expected(packages, "tables, as [packages.NAME]");
+  for (const auto& value : packages.items()) {
+    if (value.key().empty()) fail_in_registry(value.line(), "a package needs a name");
+    if (value.has("path") || !Glob::has_wildcard(value.key())) {
+      registry.entries.push_back(read_entry(value, registry.tracing, {"path", "type", "replace"}));
+      continue;
+    }
+    RegistryEntry glob = read_entry(value, registry.tracing, {"type"});
+    glob.name = as_glob(glob.name);
+    registry.globs.push_back(std::move(glob));
+  }
+}
+
+void read_defaults(const Node& defaults, Registry& registry) {
+  if (defaults.is_null()) return;
+  if (!defaults.is_map()) expected(defaults, "a table, as [defaults]");
+  Node for_all = Node::map();
+  for (const auto& value : defaults.items()) {
+    if (!value.is_map()) for_all.set(value.key(), value);
+  }
+  registry.defaults.push_back(read_entry(for_all, registry.tracing, {}));
+  for (const auto& value : defaults.items()) {
+    if (value.is_map()) registry.defaults.push_back(read_entry(value, registry.tracing, {}));
+  }
+}
+
+RegistryTask read_task(const Node& value) {
+  if (value.key() == kTestTask) {
+    fail_in_registry(value.line(),
+                     "tests are not set in [tasks.test]. Give the command as `test` in [defaults] "
+                     "or [packages.NAME], and what comes first as `build` or in [tasks.build]");
+  }
+  if (value.key().empty()) fail_in_registry(value.line(), "a task needs a name");
+  table(value, {"command", "projects", "after", "outputs", "cache"});
+  RegistryTask task{.name = {value.key(), value.line()},
+                    .command = string(value["command"]),
+                    .outputs = outputs(value["outputs"])};
+  if (task.command && text::trim(task.command->text).empty())
+    expected(value["command"], "a command in quotes");
+  for (const auto& pattern : list(value["projects"])) {
+    const bool negated = pattern.text.starts_with('!');
+    const std::string plain = pattern.text.substr(negated ? 1 : 0);
+    task.projects.push_back(
+        {(negated ? "!" : "") + path::display(as_glob({plain, pattern.line}).text), pattern.line});
+  }
+  if (value.has("projects") && (task.projects.empty() || task.projects[0].text.starts_with('!')))
+    expected(value["projects"],
+             R"(a list that starts by taking projects, such as ["**", "!docs"])");
+  if (value.has("after")) task.after = list(value["after"]);
+  if (value.has("cache")) task.cacheable = boolean(value["cache"], true);
+  return task;
 }
 
 bool ends_inside_quotes(std::string_view line) {
@@ -262,7 +218,7 @@ Registry read_registry(std::string_view content) {
                                  kFormatVersion));
   }
   table(document, {"version", "base", "ignore", "shared", "discover", "env", "cache", "packages",
-                   "runs", "quarantine", "trace", "reuse", "unit", "audit"});
+                   "defaults", "runs", "tasks", "quarantine", "trace", "reuse", "unit", "audit"});
   Registry registry{.base = string(document["base"]).value_or(Written{}).text,
                     .ignore = texts(globs(document["ignore"], true)),
                     .shared = texts(globs(document["shared"], true)),
@@ -271,17 +227,19 @@ Registry read_registry(std::string_view content) {
                     .env = read_env(document["env"]),
                     .cache = read_cache(document["cache"]),
                     .tracing = read_tracing(document, {})};
-  const Node& packages = document["packages"];
-  if (!packages.is_null() && !packages.is_map()) expected(packages, "tables, as [packages.NAME]");
-  for (const auto& entry : packages.items()) {
-    registry.entries.push_back(read_entry(entry, registry.tracing));
-    if (boolean(entry["quarantine"], false))
-      registry.quarantine.push_back(registry.entries.back().name);
-  }
+  read_packages(document["packages"], registry);
+  read_defaults(document["defaults"], registry);
   const Node& runs = document["runs"];
   if (!runs.is_null() && !runs.is_map()) expected(runs, "tables, as [runs.NAME]");
   for (const auto& run : runs.items()) registry.runs.push_back(read_run(run));
-  registry.discover = boolean(document["discover"], registry.entries.empty());
+  const Node& tasks = document["tasks"];
+  if (!tasks.is_null() && !tasks.is_map()) expected(tasks, "tables, as [tasks.NAME]");
+  for (const auto& task : tasks.items()) registry.tasks.push_back(read_task(task));
+  // A glob, and a table without a path, speak of discovered projects.
+  const bool lists_projects =
+      !registry.entries.empty() && registry.globs.empty() &&
+      std::ranges::all_of(registry.entries, [](const auto& each) { return each.path.has_value(); });
+  registry.discover = boolean(document["discover"], !lists_projects);
   return registry;
 }
 

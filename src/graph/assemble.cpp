@@ -5,6 +5,7 @@
 #include <set>
 
 #include "projects.hpp"
+#include "settings.hpp"
 #include "testwake/base/glob.hpp"
 #include "testwake/model/project_index.hpp"
 
@@ -90,25 +91,67 @@ class Linker {
 
 Origin in_registry(const Written& written) { return {RepoPath(kRegistryFile), written.line}; }
 
-void add_declared(const std::vector<Draft>& drafts, const FileTree& tree, Workspace& workspace) {
-  // A later kind of name does not displace an earlier one.
-  std::map<std::string, size_t> known;
-  for (size_t at = 0; at < drafts.size(); ++at) known.emplace(workspace.projects[at].name, at);
-  for (size_t at = 0; at < drafts.size(); ++at) known.emplace(drafts[at].discovered_name, at);
-  for (size_t at = 0; at < drafts.size(); ++at) {
-    if (drafts[at].entry == nullptr) continue;
-    Project& project = workspace.projects[at];
-    for (const auto& name : drafts[at].entry->depends_on) {
-      const auto named = known.find(name.text);
-      const auto target = named != known.end() ? named->second : workspace.find(name.text);
-      if (!target) {
-        fail_in_registry(name.line,
-                         fmt::format("'{}' depends on '{}', which is no project.{}", project.name,
-                                     name.text, text::suggestion(name.text, workspace.names())));
-      }
-      project.edges.push_back({*target, in_registry(name)});
+// The projects that the registry means by a name.
+class ProjectNames {
+ public:
+  ProjectNames(const std::vector<Draft>& drafts, const Workspace& workspace)
+      : workspace_(workspace) {
+    // A later kind of name does not displace an earlier one.
+    for (size_t at = 0; at < drafts.size(); ++at) known_.emplace(workspace.projects[at].name, at);
+    for (size_t at = 0; at < drafts.size(); ++at) known_.emplace(drafts[at].discovered_name, at);
+  }
+
+  size_t find(const Written& name, const Project& from, std::string_view relation) const {
+    const auto named = known_.find(name.text);
+    const auto target = named != known_.end() ? named->second : workspace_.find(name.text);
+    if (target) return *target;
+    fail_in_registry(name.line,
+                     fmt::format("'{}' {} '{}', which is no project.{}", from.name, relation,
+                                 name.text, text::suggestion(name.text, workspace_.names())));
+  }
+
+ private:
+  const Workspace& workspace_;
+  std::map<std::string, size_t> known_;
+};
+
+// The project's edge to the other goes, and so does what its sources point at in the other's
+// folder. What the registry declares stays.
+void cut_edge(size_t from, size_t to, Workspace& workspace) {
+  Project& project = workspace.projects[from];
+  const ProjectIndex index(workspace.projects);
+  std::erase_if(project.edges, [&](const Edge& edge) {
+    return edge.project == to && !(edge.declared && edge.origin.file == kRegistryFile);
+  });
+  std::erase_if(project.references, [&](const Reference& reference) {
+    return from != to && reference.origin.file != kRegistryFile &&
+           !workspace.projects[to].path.empty() && contains(index.around(reference.path), to);
+  });
+}
+
+void warn_of_idle_tables(const Registry& registry, Workspace& workspace) {
+  for (const auto& glob : registry.globs) {
+    const std::string& pattern = glob.name.text;
+    Strings near;
+    bool is_used = false;
+    for (const auto& project : workspace.projects) {
+      is_used = is_used || is_matched(pattern, project);
+      near.push_back(path::join(path::parent(project.path), "*"));
     }
-    for (const auto& input : drafts[at].entry->inputs) {
+    if (is_used) continue;
+    workspace.warnings.push_back(fmt::format("{}:{}: '{}' matches no project's path or name.{}",
+                                             kRegistryFile, glob.name.line, pattern,
+                                             text::suggestion(pattern, near)));
+  }
+}
+
+void add_declared(const std::vector<Draft>& drafts, const ProjectNames& names, const FileTree& tree,
+                  Workspace& workspace) {
+  for (size_t at = 0; at < drafts.size(); ++at) {
+    Project& project = workspace.projects[at];
+    for (const auto& name : drafts[at].settings.depends_on)
+      project.edges.push_back({names.find(name, project, "depends on"), in_registry(name)});
+    for (const auto& input : drafts[at].settings.inputs) {
       const auto inside = tree.resolve("", input.text);
       if (!inside) {
         fail_in_registry(
@@ -129,17 +172,17 @@ void add_declared(const std::vector<Draft>& drafts, const FileTree& tree, Worksp
 }  // namespace
 
 Workspace assemble(const std::vector<Package>& packages, const Registry& registry,
-                   const FileTree& tree, const DefaultTest& default_test) {
+                   const FileTree& tree, const DefaultTest& default_test,
+                   const LinkSources& link_sources) {
   PackagesByFolder by_folder;
   for (const auto& package : packages) by_folder[package.path].push_back(&package);
-  std::vector<Draft> drafts = draft_projects(by_folder, registry, tree, default_test);
-
   Workspace workspace{.ignore = registry.ignore, .shared = registry.shared};
-  for (auto& draft : drafts) {
-    draft.project.tracing = draft.entry != nullptr ? draft.entry->tracing : registry.tracing;
-    workspace.projects.push_back(std::move(draft.project));
-  }
-  add_declared(drafts, tree, workspace);
+  std::vector<Draft> drafts =
+      draft_projects(by_folder, registry, tree, default_test, workspace.warnings);
+  for (auto& draft : drafts) workspace.projects.push_back(std::move(draft.project));
+  warn_of_idle_tables(registry, workspace);
+  const ProjectNames names(drafts, workspace);
+  add_declared(drafts, names, tree, workspace);
   Linker(by_folder, workspace.projects).link_all();
   merge_edges(workspace);
   for (const auto& project : workspace.projects) {
@@ -148,7 +191,17 @@ Workspace assemble(const std::vector<Package>& packages, const Registry& registr
         fmt::format("{}\nUntil it is mended, {} depends on every project, and every project on it.",
                     project.problem, project.name));
   }
+  link_sources(workspace);
+  for (size_t at = 0; at < drafts.size(); ++at) {
+    for (const auto& name : drafts[at].settings.not_depends_on)
+      cut_edge(at, names.find(name, workspace.projects[at], "is cut off from"), workspace);
+  }
+  merge_edges(workspace);
   return workspace;
+}
+
+bool has_test_setting(const Registry& registry, const Project& project) {
+  return is_set_for(registry, project, "test");
 }
 
 void merge_edges(Workspace& workspace) {

@@ -2,37 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "testwake/base/glob.hpp"
+#include "settings.hpp"
 #include "testwake/base/shell.hpp"
 
 namespace testwake::graph {
 namespace {
-
-std::vector<size_t> matching(const Written& written, const std::vector<Draft>& drafts) {
-  const std::string pattern = written.text.substr(written.text.starts_with('!') ? 1 : 0);
-  const Glob glob(pattern);
-  std::vector<size_t> found;
-  Strings known;
-  for (size_t at = 0; at < drafts.size(); ++at) {
-    const Project& project = drafts[at].project;
-    const bool is_named = project.name == pattern || project.path == pattern;
-    if (is_named || glob.matches(project.name) || glob.matches(project.path)) found.push_back(at);
-    known.insert(known.end(), {project.name, project.path});
-  }
-  if (found.empty()) {
-    fail_in_registry(written.line, fmt::format("'{}' matches no project's path or name.{}", pattern,
-                                               text::suggestion(pattern, known)));
-  }
-  return found;
-}
-
-std::vector<bool> members_of(const RegistryRun& run, const std::vector<Draft>& drafts) {
-  std::vector<bool> listed(drafts.size());
-  for (const auto& pattern : run.projects) {
-    for (const size_t at : matching(pattern, drafts)) listed[at] = !pattern.text.starts_with('!');
-  }
-  return listed;
-}
 
 Command command_for(const RegistryRun& run, const Project& project) {
   const Batch shared{"", run.folder.text, run.command.text, run.separator};
@@ -53,14 +27,16 @@ void check_folder(const Written& folder, const FileTree& tree) {
 
 }  // namespace
 
-void apply_declared_runs(const std::vector<RegistryRun>& runs, const FileTree& tree,
+void apply_declared_runs(const Registry& registry, const FileTree& tree,
                          std::vector<Draft>& drafts) {
   std::vector<const RegistryRun*> taken_by(drafts.size());
-  for (const auto& run : runs) {
+  std::vector<const Project*> projects;
+  for (const auto& draft : drafts) projects.push_back(&draft.project);
+  for (const auto& run : registry.runs) {
     check_folder(run.folder, tree);
-    const std::vector<bool> listed = members_of(run, drafts);
+    const std::vector<bool> listed = matched_by(run.projects, projects);
     for (size_t at = 0; at < drafts.size(); ++at) {
-      if (!listed[at] || (drafts[at].entry != nullptr && drafts[at].entry->test)) continue;
+      if (!listed[at] || is_set_for(registry, drafts[at].project, "test")) continue;
       Project& project = drafts[at].project;
       if (taken_by[at] != nullptr) {
         fail_in_registry(

@@ -7,7 +7,7 @@ namespace testwake::graph {
 
 // Gives each project that a run lists that run as its command, unless its own table has a `test`.
 // Throws Error for a mistake in the registry.
-void apply_declared_runs(const std::vector<RegistryRun>& runs, const FileTree& tree,
+void apply_declared_runs(const Registry& registry, const FileTree& tree,
                          std::vector<Draft>& drafts);
 
 }  // namespace testwake::graph

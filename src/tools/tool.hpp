@@ -11,6 +11,7 @@
 #include "testwake/model/file_tree.hpp"
 #include "testwake/model/finding.hpp"
 #include "testwake/model/package.hpp"
+#include "testwake/model/task_source.hpp"
 #include "testwake/tools/blame.hpp"
 #include "testwake/tools/cases.hpp"
 #include "testwake/tools/units.hpp"
@@ -44,6 +45,14 @@ struct TaskRunner {
   std::optional<std::string> (*test_line)(const FileTree&, const RepoPath& folder) = nullptr;
   // The task's recipe, if it is one command that does the same without the task runner.
   std::optional<std::string> (*plain_recipe)(const FileTree&, const RepoPath& folder) = nullptr;
+};
+
+// What `testwake run` finds.
+struct Tasks {
+  // The tree outlives the source.
+  std::unique_ptr<TaskSource> (*open)(const FileTree&) = nullptr;
+  // Adds the packages and links that matter only to tasks.
+  void (*add_packages)(const FileTree&, std::vector<Package>&) = nullptr;
 };
 
 struct LockFormat {
@@ -163,6 +172,7 @@ struct JointResolution {
 struct Tool {
   Ecosystem ecosystem;
   TaskRunner task_runner;
+  Tasks tasks;
   Lockfiles lockfiles;
   std::vector<Runner> runners;
   LogReader (*log_reader)(std::vector<FoundCase>& found) = nullptr;

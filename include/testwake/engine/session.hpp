@@ -13,6 +13,7 @@
 #include "testwake/git/work_tree.hpp"
 #include "testwake/graph/input_graph.hpp"
 #include "testwake/model/registry.hpp"
+#include "testwake/model/task.hpp"
 #include "testwake/sources/scan_cache.hpp"
 
 namespace testwake::engine {
@@ -33,6 +34,12 @@ Place find_place(const Request& request, const Environment& variables);
 
 class Session {
  public:
+  // Found together, since a task may add a project.
+  struct Loaded {
+    std::shared_ptr<const Workspace> workspace;
+    std::vector<Task> tasks;
+  };
+
   // `known` is a work tree that is being followed, and takes the place of a scan.
   Session(Request wanted, const Environment& variables, Purpose aim = Purpose::Inspect,
           const git::WorkTree* known = nullptr);
@@ -44,6 +51,8 @@ class Session {
   const StateFolder& state() const;
   // Throws Error with the nearest name.
   size_t project_named(const std::string& name) const;
+  // Of all the tasks that could be asked for.
+  Strings task_names() const;
 
   const Request request;
   const Purpose purpose;
@@ -59,7 +68,10 @@ class Session {
   mutable sources::ScanCache scans;
   const bool is_followed;
   const git::WorkTree work;
+  const Loaded loaded;
   const std::shared_ptr<const Workspace> workspace;
+  // The requested tasks, and all that they come after. Empty if only tests are asked for.
+  const std::vector<Task>& tasks;
   const graph::InputGraph graph;
   // Nothing under --no-cache.
   std::optional<cache::LocalCache> cache;

@@ -34,6 +34,8 @@ struct Package {
   // Where `test` was narrowed to leave out the members: the command that runs their tests too.
   std::optional<Command> whole_test;
   std::optional<Command> build;
+  // The repository's own way of testing is known not to run the build first.
+  bool build_is_guessed = false;
   // It has test files of this ecosystem, outside nested packages, that no other command runs.
   bool has_test_files = false;
   // Its dev dependencies may shape what its dependents get.

@@ -18,14 +18,20 @@ struct Written {
   int line = 0;
 };
 
+// A table of keys for projects: `[packages.NAME]`, a glob's, or `[defaults]`.
 struct RegistryEntry {
   Written name;
+  // The keys that the table sets.
+  Strings keys;
   std::optional<Written> path;
   std::optional<Written> type;
   // Empty text stands for `false`.
   std::optional<Written> test;
   std::optional<Written> build;
+  // From the project's folder.
+  std::optional<std::vector<Written>> outputs;
   std::vector<Written> depends_on;
+  std::vector<Written> not_depends_on;
   std::vector<Written> inputs;
   bool always = false;
   bool cacheable = true;
@@ -33,6 +39,20 @@ struct RegistryEntry {
   std::optional<double> timeout;
   std::optional<unsigned> retries;
   TraceSettings tracing;
+  bool quarantined = false;
+  // Whether it takes the place of the project that was discovered at its path.
+  std::optional<bool> replaces;
+};
+
+// `[tasks.NAME]`.
+struct RegistryTask {
+  Written name;
+  std::optional<Written> command;
+  std::vector<Written> projects;
+  std::optional<std::vector<Written>> after;
+  // From each project's folder.
+  std::optional<std::vector<Written>> outputs;
+  std::optional<bool> cacheable;
 };
 
 // `[runs.NAME]`: one command that tests whichever of several projects need it.
@@ -70,13 +90,19 @@ struct Registry {
   Strings shared;
   int shared_line = 0;
   bool discover = true;
-  // From the top-level list, and from projects' tables.
   std::vector<Written> quarantine;
   EnvSettings env;
   CacheSettings cache;
   TraceSettings tracing;
   std::vector<RegistryEntry> entries;
+  // The `[packages]` tables whose names are globs.
+  std::vector<RegistryEntry> globs;
+  // `[defaults]`, which has no name, and then each `[defaults.TYPE]`.
+  std::vector<RegistryEntry> defaults;
   std::vector<RegistryRun> runs;
+  std::vector<RegistryTask> tasks;
+  // From the command line: more than tests are asked for, so what has only tasks is a project too.
+  bool for_tasks = false;
 };
 
 // Throws Error as "registry.toml:LINE: message".

@@ -6,7 +6,9 @@
 #include "own_output.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
+#include "testwake/graph/tasks.hpp"
 #include "testwake/sources/scans.hpp"
+#include "testwake/tools/tasks.hpp"
 #include "workspace_loading.hpp"
 #include "workspace_memory.hpp"
 
@@ -72,8 +74,9 @@ void apply_quarantine(const Registry& registry, Workspace& workspace) {
   }
 }
 
-std::shared_ptr<const Workspace> todays_workspace(const Place& place, const StateFolder& state,
-                                                  const FileTree& tree, sources::ScanCache& scans) {
+Session::Loaded todays_workspace(const Place& place, const Request& request,
+                                 const StateFolder& state, const FileTree& tree,
+                                 sources::ScanCache& scans) {
   check_folders(place, tree);
   Workspace workspace = remembered_workspace(state, "workspace", tree, place.registry, scans);
   apply_quarantine(place.registry, workspace);
@@ -84,7 +87,12 @@ std::shared_ptr<const Workspace> todays_workspace(const Place& place, const Stat
         {.path = project.path, .origin = {RepoPath(kRegistryFile)}, .with_ignored = true});
   }
   for (const auto& warning : workspace.warnings) log::warn(warning);
-  return std::make_shared<const Workspace>(std::move(workspace));
+  std::vector<Task> tasks;
+  if (place.registry.for_tasks && !request.tasks.empty()) {
+    tasks = graph::list_tasks(workspace, place.registry, tools::task_sources(tree),
+                              {request.tasks, request.projects});
+  }
+  return {std::make_shared<const Workspace>(std::move(workspace)), std::move(tasks)};
 }
 
 }  // namespace
@@ -95,7 +103,8 @@ Place find_place(const Request& request, const Environment& variables) {
   const auto location = git::Location::enclosing(configured.value_or(request.working_folder));
   Place place{
       .root = configured.value_or(location ? location->top : request.working_folder),
-      .registry = load_registry(configured ? registry_content(*configured) : "", request.ignore)};
+      .registry = load_registry(configured ? registry_content(*configured) : "", request.ignore,
+                                request.tasks != Strings{std::string(kTestTask)})};
   place.checkout.top = location ? location->top : place.root;
   place.checkout.prefix = path::relative(place.root, place.checkout.top);
   try {
@@ -131,7 +140,9 @@ Session::Session(Request wanted, const Environment& variables, Purpose aim,
                                        [this](const FileEntry& file, std::string_view bytes) {
                                          sources::scan_ahead(file, bytes, scans);
                                        })),
-      workspace(todays_workspace(place, state(), work.tree(), scans)),
+      loaded(todays_workspace(place, request, state(), work.tree(), scans)),
+      workspace(loaded.workspace),
+      tasks(loaded.tasks),
       graph(*workspace, work.tree()) {
   if (request.no_cache) return;
   const std::string folder = cache::store_folder(environment, request.working_folder);
@@ -151,6 +162,10 @@ Session::~Session() { remember_own_output(place.checkout, graph); }
 const StateFolder& Session::state() const {
   static const StateFolder none;
   return place.checkout.repository ? place.checkout.repository->state() : none;
+}
+
+Strings Session::task_names() const {
+  return graph::task_names(*workspace, place.registry, tools::task_sources(tree()));
 }
 
 size_t Session::project_named(const std::string& name) const {

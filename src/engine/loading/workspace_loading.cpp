@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "testwake/base/glob.hpp"
 #include "testwake/config/registry_reader.hpp"
 #include "testwake/graph/assemble.hpp"
+#include "testwake/graph/tasks.hpp"
 #include "testwake/model/project_index.hpp"
 #include "testwake/sources/link.hpp"
 #include "testwake/sources/release_tools.hpp"
 #include "testwake/tools/discover.hpp"
 #include "testwake/tools/lockfiles.hpp"
+#include "testwake/tools/tasks.hpp"
 #include "testwake/tools/unknown_suites.hpp"
 
 namespace testwake::engine {
@@ -22,16 +22,12 @@ std::vector<RepoPath> suites_without_a_project(const Workspace& workspace, const
   if (!registry.discover) return {};
   const ProjectIndex index(workspace.projects);
   const GlobSet ignore(workspace.ignore);
-  std::set<std::string_view> told_how;
-  for (const auto& entry : registry.entries) {
-    if (entry.test) told_how.insert(entry.name.text);
-  }
   std::vector<RepoPath> manifests = tools::unknown_suites(tree);
   std::erase_if(manifests, [&](const RepoPath& manifest) {
     // Deeper inside a project, it is that project's own business.
     const auto is_seen_to = [&](size_t holder) {
       const Project& project = workspace.projects[holder];
-      return told_how.contains(project.name) ||
+      return graph::has_test_setting(registry, project) ||
              (!project.path.empty() && project.path != path::parent(manifest));
     };
     return ignore.matches(manifest) || std::ranges::any_of(index.around(manifest), is_seen_to);
@@ -39,26 +35,45 @@ std::vector<RepoPath> suites_without_a_project(const Workspace& workspace, const
   return manifests;
 }
 
+void check_types(Registry& registry) {
+  Strings types = tools::type_names();
+  Strings made_up;
+  for (auto* tables : {&registry.entries, &registry.globs}) {
+    for (auto& entry : *tables) {
+      if (!entry.type) continue;
+      std::string& type = entry.type->text;
+      // With a command of its own, a project may call its type anything.
+      if (!contains(types, type) && !entry.test) {
+        fail_in_registry(
+            entry.type->line,
+            fmt::format("the type '{}' has no usual test command; give one as `test`.{}", type,
+                        text::suggestion(type, types)));
+      }
+      if (contains(types, type)) type = tools::canonical_type(type);
+      made_up.push_back(type);
+    }
+  }
+  types.insert(types.end(), made_up.begin(), made_up.end());
+  for (auto& defaults : registry.defaults) {
+    std::string& type = defaults.name.text;
+    if (!type.empty() && !contains(types, type)) {
+      fail_in_registry(defaults.name.line, fmt::format("there is no type '{}'.{}", type,
+                                                       text::suggestion(type, types)));
+    }
+    if (!type.empty()) type = tools::canonical_type(type);
+  }
+}
+
 }  // namespace
 
-Registry load_registry(std::string_view content, const Strings& more_ignored) {
+Registry load_registry(std::string_view content, const Strings& more_ignored, bool for_tasks) {
   Registry registry = config::read_registry(content);
   registry.source = content;
+  registry.for_tasks = for_tasks;
   for (const auto& glob : more_ignored) {
     registry.ignore.push_back(path::join("", text::replace_all(glob, "\\", "/")));
   }
-  const Strings types = tools::type_names();
-  for (auto& entry : registry.entries) {
-    if (!entry.type) continue;
-    if (contains(types, entry.type->text)) {
-      entry.type->text = tools::canonical_type(entry.type->text);
-    } else if (!entry.test) {
-      // With a command of its own, a project may call its type anything.
-      fail_in_registry(entry.type->line,
-                       fmt::format("the type '{}' has no usual test command; give one as `test`.{}",
-                                   entry.type->text, text::suggestion(entry.type->text, types)));
-    }
-  }
+  check_types(registry);
   return registry;
 }
 
@@ -66,12 +81,18 @@ Workspace load_workspace(const FileTree& tree, const Registry& registry,
                          sources::ScanCache& scans) {
   std::vector<Package> packages = tools::discover(tree);
   sources::drop_release_tools(packages, tree, scans);
-  Workspace workspace = graph::assemble(packages, registry, tree,
-                                        [&](const std::string& type, const RepoPath& folder) {
-                                          return tools::default_test(type, tree, folder);
-                                        });
-  sources::link(workspace, packages, registry, tree, scans);
-  graph::merge_edges(workspace);
+  if (registry.for_tasks) tools::add_task_packages(tree, packages);
+  Workspace workspace = graph::assemble(
+      packages, registry, tree,
+      [&](const std::string& type, const RepoPath& folder) {
+        return tools::default_test(type, tree, folder);
+      },
+      [&](Workspace& assembled) {
+        const auto is_build = [](const RegistryTask& task) { return task.name.text == kBuildTask; };
+        if (std::ranges::any_of(registry.tasks, is_build))
+          graph::apply_build_table(assembled, registry, tools::task_sources(tree));
+        sources::link(assembled, packages, registry, tree, scans);
+      });
   tools::narrow_lockfiles(workspace, packages, tree, tools::type_names());
   tools::add_joint_resolutions(workspace, tree);
   workspace.unknown_suites = suites_without_a_project(workspace, registry, tree);

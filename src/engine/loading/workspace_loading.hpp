@@ -7,7 +7,8 @@
 namespace testwake::engine {
 
 // Reads a registry, checks its types, and adds the command line's --ignore globs.
-Registry load_registry(std::string_view content, const Strings& more_ignored);
+Registry load_registry(std::string_view content, const Strings& more_ignored,
+                       bool for_tasks = false);
 
 // The same for today's tree and for a commit's. Throws Error for a mistake in the registry.
 Workspace load_workspace(const FileTree& tree, const Registry& registry, sources::ScanCache& scans);

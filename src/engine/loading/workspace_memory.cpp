@@ -82,7 +82,9 @@ Workspace remembered_workspace(const StateFolder& state, std::string_view name,
                                const FileTree& tree, const Registry& registry,
                                sources::ScanCache& scans) {
   const auto now = circumstances(tree, registry);
-  const auto stored = state.load(name);
+  // Apart, so that runs of tests and of other tasks do not displace each other's.
+  const std::string file = std::string(name) + (registry.for_tasks ? "-with-tasks" : "");
+  const auto stored = state.load(file);
   const std::string version = std::to_string(now.value_or(0));
   if (auto in = Decoder::open(kMemoryFormat, *stored);
       in && now && in->text() == version && still_holds(tree, in->text())) {
@@ -91,7 +93,7 @@ Workspace remembered_workspace(const StateFolder& state, std::string_view name,
   log::debug("finding the projects anew");
   Workspace workspace = load_workspace(tree, registry, scans);
   if (const auto marks = now && tree.unchanged() ? marks_of(tree, scans) : std::nullopt) {
-    state.save(name, sealed_texts(kMemoryFormat, {version, *marks, encode(workspace)}));
+    state.save(file, sealed_texts(kMemoryFormat, {version, *marks, encode(workspace)}));
   }
   return workspace;
 }

@@ -105,9 +105,9 @@ std::vector<Reason> affected_since_base(const Session& session, FoundChanges& fo
     });
     const Workspace workspace = remembered_workspace(
         session.state(), "base-workspace", tree,
-        same_registry
-            ? session.place.registry
-            : load_registry(tree.text(kRegistryFile).value_or(""), session.request.ignore),
+        same_registry ? session.place.registry
+                      : load_registry(tree.text(kRegistryFile).value_or(""), session.request.ignore,
+                                      session.place.registry.for_tasks),
         session.scans);
     const InputGraph graph(workspace, tree);
     const Graphed earlier{tree, workspace, graph, adding_spread_of(graph)};

@@ -1,20 +1,25 @@
 #include "makefile.hpp"
 
 #include "../common/discovery/manifest.hpp"
+#include "testwake/base/glob.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/pattern.hpp"
+#include "testwake/base/shell.hpp"
 #include "testwake/model/limits.hpp"
 
 namespace testwake::tools::make {
 namespace {
+
+std::string joined_lines(std::string_view makefile) {
+  return text::replace_all(text::replace_all(makefile, "\r", ""), "\\\n", " ");
+}
 
 std::string read_makefile(const FileTree& tree, const RepoPath& folder) {
   for (const auto* name : {"GNUmakefile", "makefile", "Makefile"}) {
     const RepoPath file = path::join(folder, name);
     if (!tree.has_file(file)) continue;
     try {
-      return text::replace_all(text::replace_all(tree.text(file).value_or(""), "\r", ""), "\\\n",
-                               " ");
+      return joined_lines(tree.text(file).value_or(""));
     } catch (const TooLarge& error) {
       log::warn(fmt::format("{}. Until then, it is taken to have a `test` rule.", error.what()));
       return "test: unknown\n";
@@ -24,6 +29,45 @@ std::string read_makefile(const FileTree& tree, const RepoPath& folder) {
     }
   }
   return "";
+}
+
+// A path that starts with a variable, as `$(ROOT)/common.mk` does, is sought in the folders above.
+std::vector<RepoPath> included_files(const FileTree& tree, const RepoPath& folder,
+                                     std::string_view word) {
+  if (const size_t end = word.find_last_of(")}"); end != std::string_view::npos) {
+    const auto found =
+        end + 2 < word.size() ? file_above(tree, folder, word.substr(end + 2)) : std::nullopt;
+    return found ? std::vector{*found} : std::vector<RepoPath>();
+  }
+  const auto place = tree.resolve(folder, word);
+  if (!place) return {};
+  if (!Glob::has_wildcard(*place)) return {*place};
+  const Glob glob(*place, Glob::Braces::Literal);
+  std::vector<RepoPath> files;
+  for (const auto* file : tree.under(Glob::fixed_prefix(*place))) {
+    if (glob.matches(file->path)) files.emplace_back(file->path);
+  }
+  return files;
+}
+
+// make looks for each included file from the folder that it runs in.
+std::string with_includes(const FileTree& tree, const RepoPath& folder) {
+  static const Pattern include(R"((?m)^ *[-s]?include +([^#\n]*))");
+  Strings texts{read_makefile(tree, folder)};
+  std::vector<RepoPath> seen;
+  for (size_t at = 0; at < texts.size(); ++at) {
+    const std::string includer = texts[at];
+    for (const auto& match : include.all(includer)) {
+      for (const auto word : text::words(match[1])) {
+        for (const auto& file : included_files(tree, folder, word)) {
+          if (contains(seen, file)) continue;
+          seen.push_back(file);
+          texts.push_back(joined_lines(text_or_empty(tree, file)));
+        }
+      }
+    }
+  }
+  return text::join(texts, "\n");
 }
 
 // A rule with nothing to do passes without testing.
@@ -40,14 +84,39 @@ bool has_working_test_rule(std::string_view makefile) {
 
 }  // namespace
 
+Strings working_targets(const FileTree& tree, const RepoPath& folder) {
+  static const Pattern rule(
+      R"((?m)^([^\s:=#][^:=#\n]*)::?((?:[^=#\n;]*)(?:;.*)?)(?:#.*)?$((?:\n(?:[\t#].*)?$)*))");
+  static const Pattern name(R"(^\w[\w.+/-]*$)");
+  Strings targets;
+  Strings recursive;
+  const std::string makefile = with_includes(tree, folder);
+  for (const auto& match : rule.all(makefile)) {
+    if (text::trim(match[2]).empty() && !text::has(match[3], "\n\t")) continue;
+    for (const auto target : text::words(match[1])) {
+      if (name.found_in(target))
+        (starts_testwake(match[0]) ? recursive : targets).emplace_back(target);
+    }
+  }
+  std::erase_if(targets, [&](const std::string& target) { return contains(recursive, target); });
+  sort_unique(targets);
+  return targets;
+}
+
+std::string target_line(const FileTree& tree, const RepoPath& folder, const std::string& target) {
+  static const Pattern phony(R"((?m)^\.PHONY *:(.*))");
+  // make takes a folder of the target's name for a target that is up to date.
+  const RepoPath file = path::join(folder, target);
+  bool shadowed = tree.has_folder(file) || tree.has_file(file);
+  const std::string makefile = shadowed ? read_makefile(tree, folder) : "";
+  for (const auto& match : phony.all(makefile))
+    shadowed = shadowed && !contains(text::words(match[1]), target);
+  return (shadowed ? "make -B " : "make ") + shell::quote(target);
+}
+
 std::optional<std::string> make_test_line(const FileTree& tree, const RepoPath& folder) {
-  static const Pattern phony(R"((?m)^\.PHONY *:(?:.*\s)?test(?:\s|$))");
-  const std::string makefile = read_makefile(tree, folder);
-  if (!has_working_test_rule(makefile)) return std::nullopt;
-  // make takes a folder called `test` for a target that is up to date.
-  const RepoPath target = path::join(folder, "test");
-  const bool shadowed = tree.has_folder(target) || tree.has_file(target);
-  return shadowed && !phony.found_in(makefile) ? "make -B test" : "make test";
+  if (!has_working_test_rule(read_makefile(tree, folder))) return std::nullopt;
+  return target_line(tree, folder, "test");
 }
 
 std::optional<std::string> plain_test_recipe(const FileTree& tree, const RepoPath& folder) {

@@ -4,8 +4,14 @@
 #include <string>
 
 #include "testwake/model/file_tree.hpp"
+#include "testwake/model/task_source.hpp"
 
 namespace testwake::tools::make {
+
+// The targets of the folder's Makefile, and of the files that it includes, that do something.
+Strings working_targets(const FileTree& tree, const RepoPath& folder);
+std::string target_line(const FileTree& tree, const RepoPath& folder, const std::string& target);
+std::unique_ptr<TaskSource> open_tasks(const FileTree& tree);
 
 // The line that runs the `test` target of the folder's Makefile, if it has one.
 std::optional<std::string> make_test_line(const FileTree& tree, const RepoPath& folder);

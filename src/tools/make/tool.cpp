@@ -37,6 +37,7 @@ Finding unused_make_targets(const Workspace& workspace, const FileTree& tree) {
 Tool make_tool() {
   return {
       .task_runner = {make::make_test_line, make::plain_test_recipe},
+      .tasks = {make::open_tasks},
       .scripts = {.task_files = {{{"make", "gmake"}, {"GNUmakefile", "makefile", "Makefile"}},
                                  {{"just"}, {"justfile", "Justfile", ".justfile"}},
                                  {{"task"}, {"Taskfile.yml", "Taskfile.yaml"}}}},

@@ -5,6 +5,7 @@
 #include "../common/discovery/task_runners.hpp"
 #include "builds.hpp"
 #include "dependencies.hpp"
+#include "members.hpp"
 #include "parts.hpp"
 #include "root_run.hpp"
 #include "script_lines.hpp"
@@ -134,6 +135,20 @@ class Discovery {
       return !survey_.tree().has_file(package.manifest);
     });
     return std::move(packages_);
+  }
+
+  Members members() && {
+    for (size_t at = 0; at < folders_.size(); ++at) place(at);
+    Members found;
+    for (auto& folder : folders_) {
+      Member& member = found[folder.path];
+      member = {.manifest = std::move(folder.manifest),
+                .installation = folder.installation,
+                .is_workspace = folder.is_workspace(),
+                .is_live = folder.is_live};
+      if (folder.listed_by) member.listed_by = folders_[*folder.listed_by].path;
+    }
+    return found;
   }
 
  private:
@@ -310,6 +325,11 @@ std::string default_test(const FileTree& tree, const RepoPath& folder) {
 }
 
 }  // namespace
+
+Members read_members(const FileTree& tree) {
+  const Survey survey(tree, ecosystem().markers);
+  return Discovery(survey).members();
+}
 
 Ecosystem ecosystem() {
   return {.names = {"node", "nodejs", "js", "javascript", "ts", "typescript", "npm", "pnpm", "yarn",

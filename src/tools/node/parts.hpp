@@ -6,6 +6,7 @@
 namespace testwake::tools::node {
 
 Ecosystem ecosystem();
+std::unique_ptr<TaskSource> open_tasks(const FileTree& tree);
 Runner jest_runner();
 Runner vitest_runner();
 Adapter javascript_adapter();

@@ -1,0 +1,73 @@
+// What a toolchain's own files say about tasks, in terms that name no tool.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "testwake/model/workspace.hpp"
+
+namespace testwake {
+
+// Tasks that another comes after.
+struct TaskLink {
+  enum class Whose : std::uint8_t { Own, Dependencies, Folders };
+
+  Whose whose = Whose::Own;
+  // It may hold `*`.
+  std::string name;
+  std::vector<RepoPath> folders;
+};
+
+// One folder's task. A folder that lacks the task has no command, and may still have an order.
+struct OwnTask {
+  std::optional<Command> command;
+  // Nothing if no file gives an order.
+  std::optional<std::vector<TaskLink>> after;
+  bool cacheable = true;
+  // The file which says that it never ends, as a development server does not.
+  RepoPath endless_by;
+};
+
+// A root's script that hands work on to the members of its workspace.
+struct RootScript {
+  // Either a command of the root's own, or tasks of members.
+  struct Step {
+    std::optional<Command> command;
+    Strings names;
+    std::vector<RepoPath> folders;
+    // `folders` are not simply all the members.
+    bool is_filtered = false;
+    // Each member's task follows those of its dependencies.
+    bool in_dependency_order = false;
+  };
+
+  // Those whose tasks of this name run only as the steps say.
+  std::vector<RepoPath> members;
+  std::vector<Step> steps;
+};
+
+class TaskSource {
+ public:
+  virtual ~TaskSource() = default;
+
+  // The type of project that its tasks are about; empty if they may be about any.
+  virtual std::string_view type() const { return ""; }
+  // Folders whose tasks count though they may be no projects. The workspace's root always does.
+  virtual std::vector<RepoPath> roots() const { return {}; }
+  virtual Strings names(const RepoPath& folder) const = 0;
+  // Throws Error for a file that cannot be read.
+  virtual OwnTask find(const RepoPath& folder, const std::string& name) const = 0;
+  // Nothing unless the folder's task of this name hands work on.
+  virtual std::optional<RootScript> root_script(const RepoPath& /*folder*/,
+                                                const std::string& /*name*/) const {
+    return std::nullopt;
+  }
+};
+
+// Where two have a task of one name in one folder, the earlier one's counts.
+using TaskSources = std::vector<std::unique_ptr<TaskSource>>;
+
+}  // namespace testwake

@@ -1,0 +1,333 @@
+// Follows the requested tasks to all that they come after.
+#include <fmt/core.h>
+
+#include <numeric>
+#include <set>
+
+#include "catalog.hpp"
+#include "order.hpp"
+#include "testwake/base/error.hpp"
+#include "testwake/base/glob.hpp"
+#include "testwake/base/pattern.hpp"
+#include "testwake/graph/assemble.hpp"
+
+namespace testwake::graph {
+namespace {
+
+using Whose = TaskLink::Whose;
+
+// Such a task makes nothing that a later step reads, so that step need not bring in every
+// member's. Any other name is taken to make something.
+bool only_checks(const std::string& name) {
+  static const Pattern check(
+      R"(^(?:(?:es|style|ox)?lint|(?:format|fmt|prettier)[:_-]check|check[:_-]format|test)(?:[:_-]|$))");
+  return check.found_in(name) && !text::has(name, "fix") && !text::has(name, "build");
+}
+
+// Every member takes on what its workspace's root names, which says nothing of their order.
+bool is_inherited(const Project& project, const Edge& edge) {
+  const auto written_in = path::parent(edge.origin.file);
+  return edge.origin.file != kRegistryFile && written_in != project.path &&
+         path::within(project.path, written_in);
+}
+
+class TaskLister {
+ public:
+  TaskLister(const TaskCatalog& catalog, const TaskRequest& request)
+      : catalog_(catalog), request_(request) {}
+
+  void add_requested(const std::string& name) {
+    std::vector<bool> is_settled(catalog_.size());
+    if (name != kTestTask && !catalog_.is_declared(name)) {
+      // Outer roots first, since their scripts decide for those inside.
+      std::vector<size_t> roots(catalog_.size());
+      std::iota(roots.begin(), roots.end(), 0);
+      std::ranges::stable_sort(roots, {}, [&](size_t at) { return folder_of(at).size(); });
+      for (const size_t at : roots) {
+        if (is_settled[at]) continue;
+        if (const auto script = catalog_.root_script(at, name))
+          add_script(at, name, *script, is_settled);
+      }
+    }
+    for (size_t at = 0; at < catalog_.size(); ++at) {
+      if (!is_settled[at] && has(at, name)) need(at, name);
+    }
+    follow_links();
+    if (name != kTestTask && !does_something(name)) reject(name);
+  }
+
+  std::vector<Task> finish(Workspace& workspace) && {
+    std::vector<Task> tasks = in_order(std::move(tasks_), arcs_);
+    std::set<size_t> used;
+    std::set<size_t> working;
+    for (const auto& task : tasks) {
+      used.insert(task.project);
+      if (task.command) working.insert(task.project);
+    }
+    std::vector<size_t> kept;
+    for (size_t at = 0; at < catalog_.size(); ++at) {
+      if (!catalog_.is_added(at) || used.contains(at)) kept.push_back(at);
+    }
+    std::ranges::stable_sort(kept, {}, [&](size_t at) -> const RepoPath& { return folder_of(at); });
+    std::vector<size_t> places(catalog_.size());
+    for (size_t place = 0; place < kept.size(); ++place) places[kept[place]] = place;
+
+    std::vector<Project> projects;
+    for (const size_t at : kept) {
+      Project& project = projects.emplace_back(catalog_.project(at));
+      // A root's task may read any file below it, whatever its tests do.
+      if (working.contains(at) && (project.path.empty() || catalog_.is_added(at)))
+        project.references.push_back({.path = project.path, .test_only = true});
+    }
+    // A change that reruns a task reaches those that come after it.
+    for (const auto& [later, earlier] : named_links_) {
+      projects[places[later]].edges.push_back(
+          {.project = earlier, .test_only = true, .declared = false});
+    }
+    for (auto& project : projects) {
+      for (auto& edge : project.edges) edge.project = places[edge.project];
+    }
+    for (auto& task : tasks) task.project = places[task.project];
+    workspace.projects = std::move(projects);
+    merge_edges(workspace);
+    return tasks;
+  }
+
+ private:
+  const RepoPath& folder_of(size_t at) const { return catalog_.project(at).path; }
+
+  const OwnTask& found(size_t at, const std::string& name) {
+    const auto [known, is_new] = found_.try_emplace({at, name});
+    if (is_new) known->second = catalog_.find(at, name);
+    return known->second;
+  }
+
+  // A table with only `after` names a group of other tasks.
+  bool has(size_t at, const std::string& name) {
+    if (name == kTestTask) return !catalog_.is_added(at);
+    const RegistryTask* table = catalog_.table(name);
+    return found(at, name).command || (table != nullptr && table->after && !catalog_.is_added(at) &&
+                                       catalog_.scope_of(*table)[at] && is_group(name));
+  }
+
+  bool is_group(const std::string& name) {
+    const auto [known, is_new] = groups_.try_emplace(name, true);
+    for (size_t at = 0; is_new && known->second && at < catalog_.size(); ++at)
+      known->second = !found(at, name).command;
+    return known->second;
+  }
+
+  // An entry that runs nothing of its own until it is needed.
+  size_t entry(size_t at, const std::string& name) {
+    const auto [known, is_new] = entries_.try_emplace({at, name}, tasks_.size());
+    if (is_new) {
+      tasks_.push_back({.project = at, .name = name});
+      arcs_.emplace_back();
+    }
+    return known->second;
+  }
+
+  size_t need(size_t at, const std::string& name) {
+    const size_t task = entry(at, name);
+    if (defined_.insert(task).second) pending_.push_back(task);
+    return task;
+  }
+
+  void add_arc(size_t later, size_t earlier, Firmness firmness) {
+    if (later != earlier) arcs_[later].push_back({earlier, firmness});
+  }
+
+  void follow_links() {
+    while (!pending_.empty()) {
+      const size_t task = pending_.back();
+      pending_.pop_back();
+      const size_t at = tasks_[task].project;
+      const std::string name = tasks_[task].name;
+      const OwnTask& own = found(at, name);
+      if (own.command && !own.endless_by.empty()) {
+        throw Error(
+            fmt::format("{} says that '{}' of {} never ends, and testwake runs only tasks "
+                        "that do. Start it with its own tool",
+                        own.endless_by, name, catalog_.project(at).name));
+      }
+      set_command(task, own.command, name);
+      tasks_[task].cacheable = own.cacheable;
+      if (!own.after) continue;
+      for (const auto& link : *own.after) follow(task, link);
+    }
+  }
+
+  void set_command(size_t task, const std::optional<Command>& command, const std::string& name) {
+    tasks_[task].command = command;
+    if (command) tasks_[task].outputs = catalog_.outputs(tasks_[task].project, name);
+  }
+
+  void follow(size_t task, const TaskLink& link) {
+    const size_t at = tasks_[task].project;
+    if (link.whose == Whose::Own) return follow_to(task, at, link.name, Firmness::SameProject);
+    for (const auto& folder : link.folders) {
+      const auto other = catalog_.owner_of(folder);
+      if (!other) continue;
+      follow_to(task, *other, link.name, Firmness::Declared);
+      named_links_.emplace(at, *other);
+    }
+    if (link.whose != Whose::Dependencies) return;
+    const Project& project = catalog_.project(at);
+    // A root that is no project has no edges, and may use any project below it.
+    for (size_t other = 0; catalog_.is_added(at) && other < catalog_.size(); ++other) {
+      if (other != at && path::within(folder_of(other), project.path))
+        follow_to(task, other, link.name, Firmness::Incidental);
+    }
+    for (const auto& edge : project.edges) {
+      // What only its tests import is not built for its build.
+      if (edge.test_only && !edge.declared && link.name == tasks_[task].name) continue;
+      const bool is_incidental = edge.test_only || is_inherited(project, edge);
+      follow_to(task, edge.project, link.name,
+                is_incidental   ? Firmness::Incidental
+                : edge.declared ? Firmness::Declared
+                                : Firmness::Imported);
+    }
+  }
+
+  void follow_to(size_t task, size_t at, const std::string& name, Firmness firmness) {
+    if (!text::has(name, "*")) return add_arc(task, need(at, name), firmness);
+    for (const auto& each : catalog_.names(at)) {
+      if (wildcard_matches(name, each)) add_arc(task, need(at, each), firmness);
+    }
+  }
+
+  bool is_named(size_t at) const {
+    const Project& project = catalog_.project(at);
+    return std::ranges::any_of(request_.projects, [&](const std::string& pattern) {
+      return wildcard_matches(pattern, project.name) || path::join("", pattern) == project.path;
+    });
+  }
+
+  // The tasks that a step of a root's script starts in members.
+  std::vector<size_t> add_members(const RootScript& script, const RootScript::Step& step,
+                                  const std::string& name) {
+    std::set<RepoPath> folders(step.folders.begin(), step.folders.end());
+    for (const auto& member : script.members) {
+      const auto at = catalog_.owner_of(member);
+      if (at && is_named(*at)) folders.insert(member);
+    }
+    std::vector<size_t> started;
+    for (const auto& folder : folders) {
+      const auto at = catalog_.owner_of(folder);
+      for (const auto& each : at ? step.names : Strings()) {
+        if (!has(*at, each)) continue;
+        started.push_back(need(*at, each));
+        add_arc(entry(*at, name), started.back(), Firmness::SameProject);
+        if (step.in_dependency_order && !only_checks(each))
+          follow(started.back(), {Whose::Dependencies, each});
+      }
+    }
+    return started;
+  }
+
+  void follow_step(size_t task, const RootScript::Step& step, const std::vector<size_t>& started) {
+    const bool is_members = !step.command && !step.is_filtered &&
+                            contains(step.folders, folder_of(tasks_[task].project));
+    for (const auto& name : is_members ? step.names : Strings()) {
+      if (only_checks(name)) continue;
+      follow(task, {Whose::Own, name});
+      follow(task, {Whose::Dependencies, name});
+    }
+    if (is_members) return;
+    for (const size_t earlier : started) {
+      if (step.command || !only_checks(tasks_[earlier].name))
+        add_arc(task, earlier, Firmness::Declared);
+    }
+  }
+
+  void add_script(size_t root, const std::string& name, const RootScript& script,
+                  std::vector<bool>& is_settled) {
+    const auto is_own = [](const RootScript::Step& step) { return step.command.has_value(); };
+    const bool has_one_command = std::ranges::count_if(script.steps, is_own) == 1;
+    const bool fans_out = !std::ranges::all_of(script.steps, is_own);
+    is_settled[root] = true;
+    for (const auto& member : script.members) {
+      if (const auto at = catalog_.owner_of(member)) is_settled[*at] = fans_out || !is_named(*at);
+    }
+    std::vector<std::vector<size_t>> started;
+    for (const auto& step : script.steps) {
+      if (step.command) {
+        const size_t task = entry(
+            root, has_one_command ? name : fmt::format("{}:step{}", name, started.size() + 1));
+        defined_.insert({task, entry(root, name)});
+        set_command(task, step.command, name);
+        tasks_[task].cacheable = found(root, name).cacheable;
+        add_arc(entry(root, name), task, Firmness::SameProject);
+        started.push_back({task});
+      } else {
+        started.push_back(add_members(script, step, name));
+      }
+      for (size_t earlier = 0; earlier + 1 < started.size(); ++earlier) {
+        for (const size_t task : started.back())
+          follow_step(task, script.steps[earlier], started[earlier]);
+      }
+    }
+  }
+
+  bool does_something(const std::string& name) const {
+    std::vector<size_t> pending;
+    for (size_t task = 0; task < tasks_.size(); ++task) {
+      if (tasks_[task].name == name) pending.push_back(task);
+    }
+    for (std::set<size_t> seen; !pending.empty();) {
+      const size_t task = pending.back();
+      pending.pop_back();
+      if (tasks_[task].command || tasks_[task].name == kTestTask) return true;
+      if (!seen.insert(task).second) continue;
+      for (const auto& arc : arcs_[task]) pending.push_back(arc.earlier);
+    }
+    return false;
+  }
+
+  [[noreturn]] void reject(const std::string& name) const {
+    constexpr size_t kMostNamed = 30;
+    if (const RegistryTask* table = catalog_.table(name)) {
+      fail_in_registry(
+          table->name.line,
+          fmt::format("none of its projects has a task '{}'. Give it a `command`", name));
+    }
+    Strings names = catalog_.all_names();
+    if (std::erase(names, name) > 0) {
+      throw Error(
+          fmt::format("the root's '{}' starts no task in any project. Mend its script, or "
+                      "give [tasks.{}] a `command` in {}",
+                      name, name, kRegistryFile));
+    }
+    const std::string hint = text::suggestion(name, names);
+    throw Error(fmt::format(
+        "no project has a task '{}'.{}", name,
+        hint.empty() ? fmt::format(" There are: {}.", text::summarize(names, kMostNamed)) : hint));
+  }
+
+  using Key = std::pair<size_t, std::string>;
+
+  const TaskCatalog& catalog_;
+  const TaskRequest& request_;
+  std::map<Key, OwnTask> found_;
+  std::map<std::string, bool> groups_;
+  std::map<Key, size_t> entries_;
+  // These two run parallel.
+  std::vector<Task> tasks_;
+  std::vector<std::vector<TaskArc>> arcs_;
+  std::set<size_t> defined_;
+  std::vector<size_t> pending_;
+  // A project, and one whose task it follows by name.
+  std::set<std::pair<size_t, size_t>> named_links_;
+};
+
+}  // namespace
+
+std::vector<Task> list_tasks(Workspace& workspace, const Registry& registry,
+                             const TaskSources& sources, const TaskRequest& request) {
+  const TaskCatalog catalog(workspace, registry, sources);
+  TaskLister lister(catalog, request);
+  for (const auto& name : request.names) lister.add_requested(name);
+  return std::move(lister).finish(workspace);
+}
+
+}  // namespace testwake::graph

@@ -1,0 +1,26 @@
+// Each package.json with its place in a workspace, as discovery sees it.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "script_lines.hpp"
+
+namespace testwake::tools::node {
+
+struct Member {
+  Manifest manifest;
+  Installation installation;
+  // The root of the workspace that lists it.
+  std::optional<RepoPath> listed_by;
+  bool is_workspace = false;
+  // It is no fixture, and no list leaves it out.
+  bool is_live = false;
+};
+
+// By folder.
+using Members = std::map<RepoPath, Member, std::less<>>;
+
+Members read_members(const FileTree& tree);
+
+}  // namespace testwake::tools::node

@@ -3,12 +3,11 @@
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from harness.scenario import use
-from harness.waiting import wait_until
+from harness.waiting import has_ended, wait_until
 
 # The grandchild ignores polite requests, and the test itself answers them with success.
 STUBBORN_TEST = """\
@@ -25,13 +24,6 @@ def start_stubborn_test(sandbox, *options):
     record = sandbox.outside / "grandchild"
     wait_until(lambda: record.exists() and record.read_text().endswith("\n"))
     return job, int(record.read_text())
-
-
-def has_ended(pid):
-    try:
-        return "State:\tZ" in Path(f"/proc/{pid}/status").read_text()
-    except OSError:
-        return True
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])

@@ -8,8 +8,10 @@
 
 #include "child.hpp"
 #include "process_tree.hpp"
+#include "reaper.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/units.hpp"
+#include "testwake/process/start_listener.hpp"
 
 namespace testwake::process {
 namespace {
@@ -32,8 +34,12 @@ class Supervisor {
  public:
   Supervisor(const ShellRun& run, Pipe pipe)
       : run_(run),
+        guard_(pipe.read_end.get()),
         child_(start(run, std::move(pipe.write_end))),
-        output_(std::move(pipe.read_end)) {}
+        output_(std::move(pipe.read_end)) {
+    guard_.started(child_.id());
+    StartListener::announce(child_.id());
+  }
 
   Ending finish(const Latch& cancel) {
     Ending ending;
@@ -88,6 +94,7 @@ class Supervisor {
   }
 
   const ShellRun& run_;
+  KillGuard guard_;
   double started_ = units::steady_seconds();
   Child child_;
   Descriptor output_;

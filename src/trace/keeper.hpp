@@ -1,7 +1,7 @@
 // A process that keeps answering for watched processes once testwake no longer does.
 //
-// Without a listener, their every open fails. That would break a daemon that outlives its command,
-// and every test if testwake were killed. The keeper ends with the last such process.
+// Without a listener, their every open fails. That would break a daemon that outlives its command
+// or a killed testwake. The keeper ends with the last such process.
 #pragma once
 
 #include <linux/seccomp.h>

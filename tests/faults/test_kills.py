@@ -97,8 +97,7 @@ def test_what_killed_runs_leave_is_removed(sandbox, saboteur):
     app = UnitWorkspace(sandbox, saboteur)
     app.share()
     pid = sandbox.outside / "pid"
-    # pytest too, or it would go on writing there.
-    ending = f"TESTWAKE_END=await pid; kill -KILL $(cat {pid}) $PPID"
+    ending = f"TESTWAKE_END=await pid; kill -KILL $(cat {pid}); await never"
     job = app.start("--all", variables=[ending])
     pid.with_suffix(".new").write_text(str(job.process.pid))
     pid.with_suffix(".new").rename(pid)

@@ -123,7 +123,7 @@ class Workspace:
         assert not fresh(outcome), outcome
 
     def expect_no_process(self):
-        """Tests that had started run to their end, and what serves them ends then."""
+        """A killed run's commands are ended, and what served them ends then."""
         with suppress(AssertionError):
             wait_until(lambda: not self.sandbox.processes())
         assert self.sandbox.processes() == []

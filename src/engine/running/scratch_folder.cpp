@@ -20,7 +20,7 @@ Descriptor locked_folder(const std::string& folder) {
   return opened && flock(opened.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(opened) : Descriptor();
 }
 
-// Age counts too: a new folder is not yet locked, and a killed run's tests may still be running.
+// Age counts too: a new folder is not yet locked, and a killed run's daemons may still be running.
 void remove_abandoned_scratch(const std::string& parent) {
   for (const auto& name : files::names_in(parent)) {
     if (!name.starts_with(kScratchPrefix)) continue;

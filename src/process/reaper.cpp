@@ -1,0 +1,139 @@
+#include "reaper.hpp"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "testwake/base/log.hpp"
+#include "testwake/base/platform.hpp"
+
+namespace testwake::process {
+namespace {
+
+struct CommandNews {
+  enum class Kind : std::uint64_t { Starting, Started, Ended };
+  Kind kind = Kind::Ended;
+  std::uint64_t serial = 0;
+  // The output pipe's inode for Starting, and the process id for Started.
+  std::uint64_t subject = 0;
+};
+
+bool writes_to_pipe(pid_t id, std::uint64_t inode) {
+  return std::ranges::any_of(std::array{STDOUT_FILENO, STDERR_FILENO}, [&](int stream) {
+    return files::link_target(fmt::format("/proc/{}/fd/{}", id, stream)) ==
+           fmt::format("pipe:[{}]", inode);
+  });
+}
+
+// A child in a group of its own, as `timeout` makes, is part of the command. A process that began
+// a session, or left the group and lost its parent, is a daemon.
+void kill_command(pid_t leader, const std::vector<platform::Process>& processes) {
+  std::set<pid_t> members;
+  for (size_t before = SIZE_MAX; before != members.size();) {
+    before = members.size();
+    for (const auto& each : processes) {
+      if (each.session == leader && (members.contains(each.parent) || getpgid(each.id) == leader))
+        members.insert(each.id);
+    }
+  }
+  std::set<pid_t> groups{leader};
+  for (const pid_t id : members) groups.insert(getpgid(id));
+  for (const pid_t group : groups) {
+    if (group > 1) kill(-group, SIGKILL);
+  }
+}
+
+void kill_commands(const std::map<std::uint64_t, CommandNews>& commands) {
+  std::set<pid_t> leaders;
+  for (const auto& [serial, news] : commands) {
+    if (news.kind == CommandNews::Kind::Started) leaders.insert(static_cast<pid_t>(news.subject));
+  }
+  // Their locks are free already, so they must not go on while the processes are listed.
+  for (const pid_t leader : leaders) kill(-leader, SIGSTOP);
+  const auto processes = platform::living_processes();
+  for (const auto& [serial, news] : commands) {
+    if (news.kind != CommandNews::Kind::Starting) continue;
+    for (const auto& each : processes) {
+      if (each.id == each.session && writes_to_pipe(each.id, news.subject)) leaders.insert(each.id);
+    }
+  }
+  for (const pid_t leader : leaders) kill_command(leader, processes);
+}
+
+void close_all_but_input() {
+#ifdef SYS_close_range
+  if (syscall(SYS_close_range, 1, ~0U, 0) == 0) return;
+#endif
+  constexpr long kMostClosed = 1L << 16;
+  for (long number = std::min(sysconf(_SC_OPEN_MAX), kMostClosed); number > 0; --number)
+    close(static_cast<int>(number));
+}
+
+// It keeps no pipe, lock or folder of testwake's, so nothing waits for it.
+[[noreturn]] void become_reaper(int socket) {
+  if (setsid() < 0 || fork() != 0 || chdir("/") != 0) _exit(0);
+#ifdef __linux__
+  // `killall testwake` must not take it along.
+  prctl(PR_SET_NAME, "test-reaper");
+#endif
+  for (const int number : {SIGINT, SIGTERM, SIGQUIT, SIGHUP}) std::signal(number, SIG_IGN);
+  dup2(socket, STDIN_FILENO);
+  close_all_but_input();
+  std::map<std::uint64_t, CommandNews> commands;
+  for (CommandNews news; recv(STDIN_FILENO, &news, sizeof news, MSG_WAITALL) == sizeof news;) {
+    commands[news.serial] = news;
+    if (news.kind == CommandNews::Kind::Ended) commands.erase(news.serial);
+  }
+  if (!commands.empty()) kill_commands(commands);
+  _exit(0);
+}
+
+int start_reaper() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return -1;
+  const pid_t child = fork();
+  if (child == 0) become_reaper(ends[1]);
+  close(ends[1]);
+  if (child > 0) waitpid(child, nullptr, 0);
+  return ends[0];
+}
+
+void tell_reaper(const CommandNews& news) {
+  static const int socket = start_reaper();
+  if (send(socket, &news, sizeof news, MSG_NOSIGNAL) < 0)
+    log::warn(
+        "if testwake is killed, its commands will run on: the process that ends them is gone");
+}
+
+std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> serial = 0;
+  return serial++;
+}
+
+}  // namespace
+
+KillGuard::KillGuard(int output_pipe) : serial_(next_serial()) {
+  struct stat status {};
+  fstat(output_pipe, &status);
+  tell_reaper({CommandNews::Kind::Starting, serial_, status.st_ino});
+}
+
+KillGuard::~KillGuard() { tell_reaper({CommandNews::Kind::Ended, serial_}); }
+
+void KillGuard::started(pid_t leader) const {
+  tell_reaper({CommandNews::Kind::Started, serial_, static_cast<std::uint64_t>(leader)});
+}
+
+}  // namespace testwake::process

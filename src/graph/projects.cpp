@@ -33,7 +33,8 @@ Project merge_packages(std::string_view folder, const std::vector<const Package*
     has_declared_build |= package->build && !package->build_is_guessed;
     project.lacks_command |= package->has_test_files && !package->test;
     project.holds.insert(project.holds.end(), package->holds.begin(), package->holds.end());
-    project.locks.insert(project.locks.end(), package->locks.begin(), package->locks.end());
+    // These guard build folders, so "./" confines them to the checkout.
+    for (const auto& lock : package->locks) project.locks.push_back("./" + lock);
   }
   if (builds.size() == 1) project.build = builds.front();
   if (builds.size() > 1) project.build = Command{one_line(builds, project.path), project.path};

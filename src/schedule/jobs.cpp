@@ -8,6 +8,8 @@
 #include <thread>
 #include <utility>
 
+#include "testwake/process/start_listener.hpp"
+
 namespace testwake::schedule {
 namespace {
 
@@ -15,8 +17,14 @@ constexpr std::chrono::milliseconds kTick{200};
 
 class Scheduler {
  public:
-  Scheduler(const std::vector<Job>& jobs, unsigned at_once)
-      : jobs_(jobs), at_once_(at_once), followers_(jobs.size()), unmet_(jobs.size()) {
+  Scheduler(const std::vector<Job>& jobs, unsigned at_once, LockScope scope,
+            const process::Latch& cancel)
+      : jobs_(jobs),
+        at_once_(at_once),
+        locks_(std::move(scope)),
+        cancel_(cancel),
+        followers_(jobs.size()),
+        unmet_(jobs.size()) {
     for (size_t job = 0; job < jobs.size(); ++job) {
       unmet_[job] = jobs[job].after.size();
       for (const size_t earlier : jobs[job].after) followers_[earlier].push_back(job);
@@ -25,13 +33,14 @@ class Scheduler {
   }
 
   void run(const std::function<void()>& waiting) {
-    for (start_what_can(); !running_.empty(); start_what_can()) {
+    for (start_what_can(); !running_.empty() || !ready_.empty(); start_what_can()) {
       waiting();
       for (const auto& [job, failure] : wait_for_ends()) {
         running_.erase(job);
         if (failure) std::rethrow_exception(failure);
         for (const auto& lock : jobs_[job].locks) held_.erase(lock);
         jobs_[job].finish();
+        lock_files_.erase(job);
         release_followers(job);
       }
     }
@@ -48,27 +57,36 @@ class Scheduler {
     }
   }
 
-  void start_what_can() {
-    const auto is_free = [&](const std::pair<double, size_t>& ready) {
-      const Strings& locks = jobs_[ready.second].locks;
-      return std::none_of(locks.begin(), locks.end(),
-                          [&](const std::string& lock) { return held_.contains(lock); });
-    };
-    while (running_.size() < at_once_) {
-      const auto next = std::find_if(ready_.begin(), ready_.end(), is_free);
-      if (next == ready_.end()) return;
-      const size_t job = next->second;
-      ready_.erase(next);
-      if (!jobs_[job].start()) {
-        release_followers(job);
-        continue;
-      }
-      held_.insert(jobs_[job].locks.begin(), jobs_[job].locks.end());
-      running_.emplace(job, [this, job] { work_on(job); });
-    }
+  std::optional<Locks::Held> take_locks(const Job& job) {
+    const auto is_held = [&](const std::string& lock) { return held_.contains(lock); };
+    if (std::ranges::any_of(job.locks, is_held)) return std::nullopt;
+    return cancel_.raised() ? Locks::Held() : locks_.take(job.locks);
   }
 
-  void work_on(size_t job) {
+  void start_what_can() {
+    for (auto next = ready_.begin(); next != ready_.end() && running_.size() < at_once_;) {
+      const size_t job = next->second;
+      auto taken = take_locks(jobs_[job]);
+      if (!taken) {
+        ++next;
+        continue;
+      }
+      ready_.erase(next);
+      if (jobs_[job].start()) {
+        held_.insert(jobs_[job].locks.begin(), jobs_[job].locks.end());
+        const Locks::Held& held = lock_files_.emplace(job, std::move(*taken)).first->second;
+        running_.emplace(job, [this, job, &held] { work_on(job, held); });
+      } else {
+        release_followers(job);
+      }
+      next = ready_.begin();
+    }
+    locks_.publish_waits();
+  }
+
+  void work_on(size_t job, const Locks::Held& held) {
+    const process::StartListener listener(
+        [&](pid_t command) { locks_.name_command(held, command); });
     std::exception_ptr failure;
     try {
       jobs_[job].work();
@@ -88,10 +106,13 @@ class Scheduler {
 
   const std::vector<Job>& jobs_;
   unsigned at_once_;
+  Locks locks_;
+  const process::Latch& cancel_;
   std::vector<std::vector<size_t>> followers_;
   std::vector<size_t> unmet_;
   std::set<std::pair<double, size_t>> ready_;
   std::set<std::string> held_;
+  std::map<size_t, Locks::Held> lock_files_;
   std::mutex mutex_;
   std::condition_variable ended_;
   Ends ends_;
@@ -101,9 +122,9 @@ class Scheduler {
 
 }  // namespace
 
-void run_jobs(const std::vector<Job>& jobs, unsigned at_once,
-              const std::function<void()>& waiting) {
-  Scheduler(jobs, std::max(at_once, 1U)).run(waiting);
+void run_jobs(const std::vector<Job>& jobs, unsigned at_once, LockScope scope,
+              const process::Latch& cancel, const std::function<void()>& waiting) {
+  Scheduler(jobs, std::max(at_once, 1U), std::move(scope), cancel).run(waiting);
 }
 
 }  // namespace testwake::schedule

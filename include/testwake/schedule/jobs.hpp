@@ -5,12 +5,15 @@
 #include <vector>
 
 #include "testwake/base/text.hpp"
+#include "testwake/process/latch.hpp"
+#include "testwake/schedule/locks.hpp"
 
 namespace testwake::schedule {
 
 struct Job {
   // Indexes of the jobs that end before it starts. There are no cycles.
   std::vector<size_t> after;
+  // Held from before `start` until after `finish`, against other runs too.
   Strings locks;
   // Of the jobs that could start, the heaviest does.
   double weight = 0;
@@ -23,7 +26,9 @@ struct Job {
   std::function<void()> finish;
 };
 
-// `waiting` is called whenever nothing more can start, and a few times a second after that.
-void run_jobs(const std::vector<Job>& jobs, unsigned at_once, const std::function<void()>& waiting);
+// `waiting` is called whenever nothing more can start, and a few times a second after that. Once
+// `cancel` is raised no job waits for another run's locks, so `start` must then find no work.
+void run_jobs(const std::vector<Job>& jobs, unsigned at_once, LockScope scope,
+              const process::Latch& cancel, const std::function<void()>& waiting);
 
 }  // namespace testwake::schedule

@@ -9,6 +9,7 @@
 #include "../lookup/lookup.hpp"
 #include "../recording/recorder.hpp"
 #include "../selection/hidden_builds.hpp"
+#include "lock_scope.hpp"
 #include "run_history.hpp"
 #include "test_task.hpp"
 #include "testwake/report/plan_text.hpp"
@@ -71,7 +72,7 @@ class Executor {
     for (const auto& step : build_order_->steps()) add_build(step);
     for (const auto& task : tasks) add_task(task);
     weigh(tasks);
-    schedule::run_jobs(jobs_, session_.request.jobs, [&] {
+    schedule::run_jobs(jobs_, session_.request.jobs, lock_scope(session_), cancel_, [&] {
       observer_.waiting();
       recorder_.store_if_due();
     });

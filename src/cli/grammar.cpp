@@ -15,8 +15,7 @@ void add_selection(CLI::App& app, engine::Request& request, Unchecked& unchecked
   app.add_option("--base", unchecked.base, "Compare with the merge base of REF and HEAD")
       ->type_name("REF")
       ->group(group);
-  app.add_flag("--fetch", request.fetch, "Fetch from origin just enough to reach the merge base")
-      ->group(group);
+  app.add_flag("--fetch", request.fetch, "Fetch just enough to reach the merge base")->group(group);
   app.add_flag("--all", request.all, "Select every project; the cache still applies")->group(group);
   app.add_option("--project", request.projects,
                  "Select just this; repeatable, takes * and a leading !")

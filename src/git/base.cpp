@@ -2,44 +2,29 @@
 
 #include <fmt/core.h>
 
-#include "default_branches.hpp"
+#include "remotes.hpp"
 #include "testwake/base/error.hpp"
 
 namespace testwake::git {
 namespace {
 
-constexpr std::string_view kDeepen =
-    "Pass --fetch, run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, or "
-    "check out with `fetch-depth: 0`";
-
-struct Tip {
-  std::string ref;
-  Digest commit;
-};
-
-// The remote's branch comes first, so that unpushed commits count and a stale local one does not.
-std::optional<Tip> find_tip(const Repository& repository, const std::string& name) {
-  const bool is_branch_name = !name.starts_with("HEAD") && !name.starts_with("refs/") &&
-                              name.find_first_of("~^@:") == std::string::npos;
-  if (is_branch_name) {
-    if (const auto remote = repository.commit_of("refs/remotes/origin/" + name)) {
-      return Tip{"origin/" + name, *remote};
-    }
-  }
-  const auto local = repository.commit_of(name);
-  return local ? std::optional(Tip{name, *local}) : std::nullopt;
+std::string how_to_deepen(const Repository& repository) {
+  return fmt::format(
+      "Pass --fetch, run `git fetch --unshallow {0} '+refs/heads/*:refs/remotes/{0}/*'`, or check "
+      "out with `fetch-depth: 0`",
+      base_remotes(repository).front());
 }
 
 Tip default_tip(const Repository& repository) {
-  for (const char* name : kDefaultBranches) {
-    if (auto tip = find_tip(repository, name)) return *tip;
-  }
+  if (auto tip = find_default_tip(repository)) return *tip;
   if (repository.is_shallow()) {
-    throw Error(fmt::format("this shallow clone lacks the default branch. {}", kDeepen));
+    throw Error(
+        fmt::format("this shallow clone lacks the default branch. {}", how_to_deepen(repository)));
   }
-  throw Error(
-      "there is no origin/HEAD, main, master or trunk to compare with. Pass --base REF, or set "
-      "`base` in registry.toml");
+  throw Error(fmt::format(
+      "there is no {}/HEAD, main, master or trunk to compare with. Pass --base REF, or set "
+      "`base` in registry.toml",
+      base_remotes(repository).front()));
 }
 
 Tip named_tip(const Repository& repository, const std::string& wanted) {
@@ -48,7 +33,8 @@ Tip named_tip(const Repository& repository, const std::string& wanted) {
   }
   if (auto tip = find_tip(repository, wanted)) return *tip;
   if (repository.is_shallow()) {
-    throw Error(fmt::format("the base '{}' is not in this shallow clone. {}", wanted, kDeepen));
+    throw Error(fmt::format("the base '{}' is not in this shallow clone. {}", wanted,
+                            how_to_deepen(repository)));
   }
   throw Error(
       fmt::format("the base '{}' names no commit here. Check its spelling, or fetch it", wanted));
@@ -66,7 +52,7 @@ FoundBase find_base(const Repository& repository, const std::string& wanted,
   }
   if (repository.is_shallow()) {
     throw Error(fmt::format("this clone is too shallow to hold the merge base of {} and HEAD. {}",
-                            tip.ref, kDeepen));
+                            tip.ref, how_to_deepen(repository)));
   }
   throw Error(fmt::format("{} and HEAD share no history. Pass another --base", tip.ref));
 }

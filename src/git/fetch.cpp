@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include "backend.hpp"
-#include "default_branches.hpp"
+#include "remotes.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/files.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/pattern.hpp"
+#include "testwake/git/base.hpp"
 
 namespace testwake::git {
 namespace {
@@ -15,27 +16,43 @@ namespace {
 class Fetcher {
  public:
   Fetcher(const Location& location, const Environment& environment)
-      : location_(location), environment_(without_hook_variables(environment)) {}
+      : location_(location),
+        environment_(without_hook_variables(environment)),
+        remotes_(base_remotes(reopened())) {
+    const Strings all = reopened().remotes();
+    std::erase_if(remotes_, [&](const std::string& remote) { return !contains(all, remote); });
+  }
 
   void run(std::string wanted) const {
     if (wanted.empty()) wanted = default_branch();
     if (wanted.starts_with('-')) return;
     // Of `origin/main~2`, it is `main` that can be fetched.
     const std::string name = wanted.substr(0, wanted.find_first_of("~^"));
-    if (commit_named(name).empty()) fetch_ref(name);
-    const std::string tip = commit_named(name);
-    if (tip.empty()) return;
+    if (!find_tip(reopened(), name)) fetch_ref(name);
+    const auto tip = find_tip(reopened(), name);
+    if (!tip) return;
+    Strings sources = remotes_;
+    for (const auto& remote : reopened().remotes()) {
+      if (!contains(sources, remote)) sources.push_back(remote);
+    }
+    if (const auto branch = split_remote_ref(reopened(), tip->ref)) {
+      std::erase(sources, branch->remote);
+      sources.insert(sources.begin(), branch->remote);
+    }
     Strings before;
     for (unsigned depth = 2; !has_merge_base(wanted); depth *= 2) {
-      const Strings boundary = boundary_below(tip);
+      const Strings boundary = boundary_below(tip->commit.hex());
       if (boundary.empty() || boundary == before) return;
       // From the boundary and not from HEAD, which may be a merge that only this clone has.
-      fetch(boundary, depth);
+      fetch_commits(sources, boundary, depth);
       before = boundary;
     }
   }
 
  private:
+  // An open repository does not see what is fetched later.
+  Repository reopened() const { return {location_, environment_}; }
+
   std::string ask(Strings arguments) const {
     return ask_git(location_, environment_, std::move(arguments));
   }
@@ -48,51 +65,68 @@ class Fetcher {
     }
   }
 
-  std::string commit_named(const std::string& name) const {
-    for (const auto& revision : {"refs/remotes/origin/" + name, name}) {
-      if (name.starts_with("HEAD") && revision != name) continue;
-      auto id = answer_if_any({"rev-parse", "--verify", "--quiet", revision + "^{commit}"});
-      if (!id.empty()) return id;
-    }
-    return "";
-  }
-
   bool has_merge_base(const std::string& wanted) const {
-    const std::string commit = commit_named(wanted);
-    return !commit.empty() && !answer_if_any({"merge-base", commit, "HEAD"}).empty();
+    const auto tip = find_tip(reopened(), wanted);
+    return tip && !answer_if_any({"merge-base", tip->commit.hex(), "HEAD"}).empty();
   }
 
   // The one that find_base() will take.
   std::string default_branch() const {
     static const Pattern symbolic(R"((?m)^ref: refs/heads/(\S+)\tHEAD$)");
-    for (const char* name : kDefaultBranches) {
-      if (!commit_named(name).empty()) return name;
-    }
-    const std::string listed = ask({"ls-remote", "--symref", "origin", "HEAD"});
+    if (const auto tip = find_default_tip(reopened())) return tip->ref;
+    if (remotes_.empty()) throw Error("the repository has no remote");
+    const std::string& remote = remotes_.front();
+    const std::string listed = ask({"ls-remote", "--symref", "--", remote, "HEAD"});
     const auto match = symbolic.first(listed);
-    if (!match) throw Error("origin has no default branch. Pass --base REF");
-    const std::string branch((*match)[1]);
-    fetch_ref(branch);
-    ask({"symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/" + branch});
-    return "origin/HEAD";
+    if (!match) throw Error(remote + " has no default branch. Pass --base REF");
+    const RemoteBranch branch{remote, std::string((*match)[1])};
+    fetch_branch_or_tag(branch);
+    ask({"symbolic-ref", "refs/remotes/" + remote + "/HEAD", "refs/remotes/" + branch.ref()});
+    return remote + "/HEAD";
   }
+
+  // A depth would cut a whole clone short.
+  unsigned first_depth() const { return shallow_commits().empty() ? 0 : 1; }
 
   void fetch_ref(std::string name) const {
     if (name.find_first_not_of('0') == std::string::npos) return;
-    // A depth would cut a whole clone short.
-    const unsigned depth = shallow_commits().empty() ? 0 : 1;
     static const Pattern object_id("^(?:[0-9a-f]{40}|[0-9a-f]{64})$");
-    if (object_id.found_in(name)) return fetch({name}, depth);
-    for (const std::string_view prefix : {"refs/remotes/", "origin/", "refs/tags/"}) {
+    if (object_id.found_in(name)) return fetch_commits(remotes_, {name}, first_depth());
+    for (const std::string_view prefix : {"refs/remotes/", "refs/tags/"}) {
       if (name.starts_with(prefix)) name.erase(0, prefix.size());
     }
-    const std::string branch = "refs/heads/" + name;
-    const std::string tag = "refs/tags/" + name;
-    const std::string listed = ask({"ls-remote", "origin", branch, tag});
-    if (contains(text::words(listed), branch)) {
-      fetch({fmt::format("+{}:refs/remotes/origin/{}", branch, name)}, depth);
-    } else if (contains(text::words(listed), tag)) {
-      fetch({fmt::format("{0}:{0}", tag)}, depth);
+    const Repository repository = reopened();
+    if (const auto named = split_remote_ref(repository, name); named && fetch_branch_or_tag(*named))
+      return;
+    for (const auto& branch : remote_branches_for(repository, name)) {
+      if (contains(repository.remotes(), branch.remote) && fetch_branch_or_tag(branch)) return;
+    }
+  }
+
+  // False if the remote has neither.
+  bool fetch_branch_or_tag(const RemoteBranch& wanted) const {
+    const std::string branch = "refs/heads/" + wanted.branch;
+    const std::string tag = "refs/tags/" + wanted.branch;
+    const std::string listed = ask({"ls-remote", "--", wanted.remote, branch, tag});
+    const bool is_branch = contains(text::words(listed), branch);
+    if (!is_branch && !contains(text::words(listed), tag)) return false;
+    fetch(wanted.remote,
+          {is_branch ? fmt::format("+{}:refs/remotes/{}", branch, wanted.ref())
+                     : fmt::format("{0}:{0}", tag)},
+          first_depth());
+    return true;
+  }
+
+  // In a fork, one remote has the branch's commits and another has the base's.
+  void fetch_commits(const Strings& sources, const Strings& commits, unsigned depth) const {
+    if (sources.empty()) throw Error("the repository has no remote");
+    try {
+      fetch(sources.front(), commits, depth);
+    } catch (const Error&) {
+      if (sources.size() == 1) throw;
+      if (commits.size() == 1)
+        return fetch_commits({sources.begin() + 1, sources.end()}, commits, depth);
+      for (const auto& commit : commits) fetch_commits(sources, {commit}, depth);
     }
   }
 
@@ -111,11 +145,11 @@ class Fetcher {
     return boundary;
   }
 
-  void fetch(const Strings& wanted, unsigned depth) const {
+  void fetch(const std::string& remote, const Strings& wanted, unsigned depth) const {
     Strings arguments{"-c",        "maintenance.auto=false", "fetch", "--quiet",
                       "--no-tags", "--no-recurse-submodules"};
     if (depth > 0) arguments.push_back(fmt::format("--depth={}", depth));
-    arguments.emplace_back("origin");
+    arguments.insert(arguments.end(), {"--", remote});
     arguments.insert(arguments.end(), wanted.begin(), wanted.end());
     log::debug("git " + text::join(arguments, " "));
     ask(std::move(arguments));
@@ -123,6 +157,7 @@ class Fetcher {
 
   const Location& location_;
   Environment environment_;
+  Strings remotes_;
 };
 
 }  // namespace

@@ -69,6 +69,28 @@ class LibraryBackend final : public Backend {
     return entry->value != nullptr ? entry->value : "true";
   }
 
+  // git_remote_list() would compile a pattern and read the settings again.
+  Strings remotes() override {
+    Strings names;
+    const auto add = [](const git_config_entry* entry, void* found) {
+      if (auto remote = remote_set_by(entry->name))
+        static_cast<Strings*>(found)->push_back(*remote);
+      return 0;
+    };
+    check(git_config_foreach(settings_.get(), add, &names));
+    return names;
+  }
+
+  std::optional<std::string> symbolic_target(const std::string& ref) override {
+    git_reference* found = nullptr;
+    const int code = git_reference_lookup(&found, repository_.get(), ref.c_str());
+    if (code == GIT_ENOTFOUND) return std::nullopt;
+    check(code);
+    const Owned<git_reference> owned(found, git_reference_free);
+    const char* target = git_reference_symbolic_target(found);
+    return target != nullptr ? std::optional<std::string>(target) : std::nullopt;
+  }
+
   std::optional<Digest> commit_of(const std::string& revision) override {
     git_object* found = nullptr;
     const int code = git_revparse_single(&found, repository_.get(), revision.c_str());

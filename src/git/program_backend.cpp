@@ -66,8 +66,25 @@ class ProgramBackend final : public Backend {
   }
 
   std::optional<std::string> setting(const std::string& name) override {
-    const auto found = settings_.find(text::lower(name));
+    // The middle part, such as a branch's name, keeps its case.
+    const size_t first = name.find('.');
+    const size_t last = name.rfind('.');
+    const auto found =
+        settings_.find(text::lower(name).replace(first, last - first, name, first, last - first));
     return found == settings_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  Strings remotes() override {
+    Strings names;
+    for (const auto& [name, value] : settings_) {
+      if (auto remote = remote_set_by(name)) names.push_back(std::move(*remote));
+    }
+    return names;
+  }
+
+  std::optional<std::string> symbolic_target(const std::string& ref) override {
+    const auto answer = run_git(location_, environment_, {"symbolic-ref", "--quiet", ref});
+    return answer.code == 0 ? std::optional<std::string>(text::trim(answer.out)) : std::nullopt;
   }
 
   std::optional<Digest> commit_of(const std::string& revision) override {

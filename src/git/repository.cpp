@@ -123,6 +123,16 @@ std::string Repository::user_file(const std::string& name, std::string_view usua
                                 : path::join(location_.top, file);
 }
 
+Strings Repository::remotes() const {
+  Strings names = backends_->ask([](Backend& backend) { return backend.remotes(); });
+  sort_unique(names);
+  return names;
+}
+
+std::optional<std::string> Repository::symbolic_target(const std::string& ref) const {
+  return backends_->ask([&](Backend& backend) { return backend.symbolic_target(ref); });
+}
+
 std::optional<Digest> Repository::commit_of(const std::string& revision) const {
   return backends_->ask([&](Backend& backend) { return backend.commit_of(revision); });
 }

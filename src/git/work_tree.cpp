@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <set>
 
 #include "snapshot.hpp"
 #include "testwake/base/codec.hpp"
@@ -108,6 +109,34 @@ void WorkTree::list_files() {
           .storage = std::move(storage),
           .prefix = checkout_.prefix,
           .ignore_rules = hash_of_ignore_rules(*disk_)});
+}
+
+Strings WorkTree::ignored_entries() const {
+  Strings found;
+  for (const auto& folder : disk_->folders) {
+    const FolderRecord& record = folder.record;
+    if (record.bytes().empty()) continue;
+    for (size_t at = 0; at < record.head().item_count; ++at) {
+      const FolderRecord::Item item = record.item(at);
+      if (item.standing != FolderRecord::Standing::Listed) found.emplace_back(record.path_of(item));
+    }
+    const std::string place = path::join(checkout_.top, record.path());
+    if (files::stamp(place) == record.head().stamp) continue;
+    std::set<std::string_view> listed;
+    for (size_t at = 0; at < record.head().item_count; ++at)
+      listed.insert(path::name(record.path_of(record.item(at))));
+    for (const auto& name : files::names_in(place)) {
+      if (listed.contains(name)) continue;
+      std::string entry = path::join(record.path(), name);
+      const bool is_folder = files::is_folder(path::join(place, name));
+      if (disk_->ignores(is_folder ? path::any_file_in(entry) : entry))
+        found.push_back(std::move(entry));
+    }
+  }
+  std::erase_if(found, [&](const std::string& entry) {
+    return path::name(entry) == ".git" || contains(checkout_.own_output, entry);
+  });
+  return found;
 }
 
 std::shared_ptr<const Repository> WorkTree::nested_repository(std::string_view folder) const {

@@ -14,6 +14,10 @@ struct FoundBase {
   bool is_head = false;
 };
 
+// The remotes that a base is sought on, best first: those that the default branch follows, and
+// `origin`. With neither, all of them. Never empty.
+Strings base_remotes(const Repository& repository);
+
 // The merge base of HEAD and `wanted`, or of HEAD and the default branch if `wanted` is empty.
 // Throws Error with the cause and the cure.
 // `commit` takes the place of HEAD.

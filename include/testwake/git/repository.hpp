@@ -56,6 +56,10 @@ class Repository {
   // The file that a setting names, else the `usual` one in the user's git folder.
   std::string user_file(const std::string& name, std::string_view usual) const;
 
+  // Their names, sorted.
+  Strings remotes() const;
+  // The full name of the ref that a symbolic one, such as HEAD, points to.
+  std::optional<std::string> symbolic_target(const std::string& ref) const;
   std::optional<Digest> commit_of(const std::string& revision) const;
   std::optional<Digest> merge_base(const Digest& one, const Digest& other) const;
   Commit commit(const Digest& id) const;

@@ -38,6 +38,8 @@ class WorkTree {
   const FileTree& tree() const { return *tree_; }
   // The `.env*` files that git ignores.
   const std::vector<RepoPath>& ignored_env_files() const { return ignored_env_files_; }
+  // The files and folders that git ignores in the scanned folders, as they are now. From the top.
+  Strings ignored_entries() const;
   // The submodule or other repository checked out at this path from the top, if any.
   std::shared_ptr<const Repository> nested_repository(std::string_view folder) const;
   // The top's own too.

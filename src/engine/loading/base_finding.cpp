@@ -24,8 +24,13 @@ std::string wanted_base(const Request& request, const Environment& environment,
 
 // A runner that keeps its clone may still have `origin/main` at the push before, and a shallow
 // clone may not have it at all. So this goes by name.
-bool builds_the_base(const ci::Event& event, const std::string& base) {
-  return !event.branch.empty() && (base == event.branch || base == "origin/" + event.branch);
+bool builds_the_base(const git::Repository& repository, const ci::Event& event,
+                     const std::string& base) {
+  if (event.branch.empty()) return false;
+  return base == event.branch ||
+         std::ranges::any_of(git::base_remotes(repository), [&](const std::string& remote) {
+           return base == remote + '/' + event.branch || event.branch == remote + '/' + base;
+         });
 }
 
 void require_the_pull_request(const git::Repository& repository, const std::string& proposed) {
@@ -46,16 +51,19 @@ git::FoundBase base_of(const Session& session) {
       wanted_base(session.request, session.environment, session.place.registry, event);
   if (session.request.commit) return git::find_base(*repository, wanted, session.request.commit);
   const auto head = repository->commit_of("HEAD");
-  if (head && builds_the_base(event, wanted)) return {wanted, *head, true};
+  if (head && builds_the_base(*repository, event, wanted)) return {wanted, *head, true};
   if (head && wanted.empty() && text::is_one_of(event.branch, {"main", "master", "trunk"})) {
     return {event.branch, *head, true};
   }
   git::FoundBase base = git::find_base(*repository, wanted);
-  const bool is_default_branch =
-      base.ref == "origin/HEAD" && !event.branch.empty() &&
-      repository->commit_of("origin/HEAD") == repository->commit_of("origin/" + event.branch);
-  if (head && (is_default_branch || builds_the_base(event, base.ref)))
-    return {base.ref, *head, true};
+  // A remote's HEAD stands for the branch that it points to.
+  constexpr std::string_view kRemotes = "refs/remotes/";
+  const auto target = !event.branch.empty() && base.ref.ends_with("/HEAD")
+                          ? repository->symbolic_target(std::string(kRemotes) + base.ref)
+                          : std::nullopt;
+  const std::string branch =
+      target && target->starts_with(kRemotes) ? target->substr(kRemotes.size()) : base.ref;
+  if (head && builds_the_base(*repository, event, branch)) return {base.ref, *head, true};
   return base;
 }
 
@@ -85,7 +93,8 @@ void fetch_missing_history(const git::Location& location, const Request& request
   try {
     const ci::Event event = ci::event_of(environment);
     const std::string wanted = wanted_base(request, environment, registry, event);
-    if (!builds_the_base(event, wanted)) git::fetch_base(location, environment, wanted);
+    if (!builds_the_base(git::Repository(location, environment), event, wanted))
+      git::fetch_base(location, environment, wanted);
   } catch (const Error& error) {
     log::warn(fmt::format("--fetch failed: {}", error.what()));
   }

@@ -79,7 +79,7 @@ FoundChanges changes_up_to_commit(const Session& session) {
   const git::Repository& repository = *session.place.checkout.repository;
   const auto is_among = [&](const char* refs) { return repository.commit_of(refs + base.ref); };
   if (!is_among("refs/remotes/") && (base.is_head || is_among("refs/heads/")))
-    found.set.everything = fmt::format("{} has no branch on origin to compare with", base.ref);
+    found.set.everything = fmt::format("{} has no branch on a remote to compare with", base.ref);
   return found;
 }
 

@@ -6,6 +6,7 @@
 #include "completion.hpp"
 #include "grammar.hpp"
 #include "output.hpp"
+#include "report_files.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/files.hpp"
 #include "testwake/base/log.hpp"
@@ -154,6 +155,7 @@ std::variant<Arguments, int> parse_arguments(Strings words, const Environment& e
   check_idle_options(parsed, arguments);
   check_values(parsed, arguments);
   check_files_and_shard(parsed, arguments, environment);
+  check_report_files(arguments, environment);
   return arguments;
 }
 

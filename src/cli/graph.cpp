@@ -1,8 +1,7 @@
-#include <unistd.h>
-
 #include "commands.hpp"
 #include "output.hpp"
 #include "reports.hpp"
+#include "test_run.hpp"
 #include "testwake/engine/secrets.hpp"
 #include "testwake/engine/session.hpp"
 #include "testwake/report/graph_text.hpp"
@@ -26,7 +25,7 @@ int run_graph(const Arguments& arguments, const Environment& environment) {
   } else if (arguments.mermaid) {
     print_document(report::graph_mermaid(workspace));
   } else {
-    report::Terminal terminal(STDOUT_FILENO, environment);
+    report::Terminal terminal(people_descriptor(arguments), environment);
     report::show_graph(terminal, workspace);
   }
   return kPassed;

@@ -2,15 +2,17 @@
 
 #include "commands.hpp"
 #include "output.hpp"
+#include "report_files.hpp"
 #include "testwake/base/path.hpp"
 #include "testwake/report/json.hpp"
 #include "testwake/storage/signing.hpp"
 
 namespace testwake::cli {
 
-int run_keygen(const Arguments& arguments, const Environment& /*environment*/) {
+int run_keygen(const Arguments& arguments, const Environment& environment) {
   using formats::Node;
   const std::string file = path::join(arguments.request.working_folder, arguments.key_file);
+  require_untracked("keygen", file, environment);
   const auto key = storage::SigningKey::generate();
   files::create(file, key.text() + '\n', S_IRUSR | S_IWUSR);
   const std::string public_key = key.public_key().text();

@@ -4,6 +4,7 @@
 #include "commands.hpp"
 #include "output.hpp"
 #include "reports.hpp"
+#include "test_run.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
@@ -79,7 +80,8 @@ int run_plan(const Arguments& arguments, const Environment& environment) {
     print_document(report::plan_json(plan));
   } else {
     if (arguments.matrix) print_document(matrix);
-    report::Terminal terminal(arguments.matrix ? STDERR_FILENO : STDOUT_FILENO, environment);
+    report::Terminal terminal(arguments.matrix ? STDERR_FILENO : people_descriptor(arguments),
+                              environment);
     report::show_plan(terminal, plan, arguments.verbose);
     if (file) show_split(terminal, *file);
   }

@@ -5,39 +5,19 @@
 
 #include <cstring>
 
-#include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/report/github.hpp"
 #include "testwake/report/junit.hpp"
 
 namespace testwake::cli {
-namespace {
-
-// In place and not through a draft, which another shard in this work tree would take for a change.
-bool put_in_file(const std::string& file, int mode, std::string_view content) {
-  const Descriptor opened(open(file.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | mode, 0666));
-  return opened && files::write_all(opened.get(), content);
-}
-
-}  // namespace
-
-void clear_report_files(const Arguments& arguments) {
-  for (const auto& file : {arguments.junit, arguments.html, arguments.out}) {
-    if (!file.empty()) write_report_file(file, "");
-  }
-}
-
-void write_report_file(const std::string& file, std::string_view content) {
-  files::make_folders(std::string(path::parent(file)));
-  if (put_in_file(file, O_TRUNC, content)) return;
-  throw Error(fmt::format("cannot write {}: {}. Name another file", file, std::strerror(errno)));
-}
 
 void tell_github(const Environment& environment, std::string_view variable,
                  std::string_view content) {
   const std::string& file = environment.get(variable);
   if (!environment.is_on("GITHUB_ACTIONS") || file.empty()) return;
-  if (put_in_file(file, O_APPEND, content)) return;
+  const Descriptor opened(
+      open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE));
+  if (opened && files::write_all(opened.get(), content)) return;
   log::warn(
       fmt::format("cannot write {}, which {} names: {}", file, variable, std::strerror(errno)));
 }

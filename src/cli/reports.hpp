@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arguments.hpp"
+#include "report_files.hpp"
 #include "testwake/fingerprint/secrets.hpp"
 #include "testwake/model/summary.hpp"
 #include "testwake/report/masker.hpp"
@@ -9,11 +10,6 @@
 
 namespace testwake::cli {
 
-// Empties the files that the command will write, so that a killed run leaves no older report to be
-// taken for its own. Throws Error.
-void clear_report_files(const Arguments& arguments);
-// Throws Error.
-void write_report_file(const std::string& file, std::string_view content);
 // Adds to the file that GitHub Actions names in `variable`, if it does.
 void tell_github(const Environment& environment, std::string_view variable,
                  std::string_view content);

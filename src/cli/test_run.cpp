@@ -91,7 +91,7 @@ int TestRun::run() {
 }
 
 int people_descriptor(const Arguments& arguments) {
-  return arguments.json ? STDERR_FILENO : STDOUT_FILENO;
+  return arguments.json || reports_to_standard_output(arguments) ? STDERR_FILENO : STDOUT_FILENO;
 }
 
 int run_test(const Arguments& arguments, const Environment& environment) {

@@ -26,6 +26,13 @@ lists() {
   [ "$listed" = "${*:2}" ] || { testwake related -v "$1"; return 1; }
 }
 
+# refused WORD...: testwake exits 2 for this command line.
+refused() {
+  local code=0
+  testwake "$@" || code=$?
+  [ "$code" = 2 ]
+}
+
 commit() {
   git add --all
   git commit --quiet --allow-empty --message "Step"

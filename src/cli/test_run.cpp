@@ -24,6 +24,12 @@ int exit_code_of(const Outcome& outcome, bool lacks_commands) {
   return lacks_commands ? kBadUsage : kPassed;
 }
 
+bool runs_commands(const Plan& plan) {
+  return std::ranges::any_of(plan.decisions, [](const Decision& decision) {
+    return decision.result.status == Status::Run;
+  });
+}
+
 // An earlier report must not outlast a run that cannot even plan. Gives the time.
 double begin_run(const Arguments& arguments) {
   clear_report_files(arguments);
@@ -53,8 +59,11 @@ report::Console& TestRun::open_console() {
 void TestRun::execute(Observer& observer, process::Latch* cancel) {
   std::optional<report::Recorder> recorder;
   if (!arguments_.html.empty()) {
-    const auto mask = [secrets = engine::find_secrets(session_)](ChunkSource log) {
-      return secrets.over(std::move(log));
+    // As late as it can be, since a build or a test may make the env file.
+    auto mask = [this,
+                 secrets = std::optional<fingerprint::SecretMask>()](ChunkSource log) mutable {
+      if (!secrets) secrets = engine::find_secrets(session_, runs_commands(plan_));
+      return secrets->over(std::move(log));
     };
     recorder.emplace(observer, plan_, mask, started_);
   }
@@ -74,7 +83,7 @@ int TestRun::conclude() {
     Summary summary = summary_of(plan_, outcome_);
     summary.headline = report::headline(plan_);
     if (!missing.empty()) summary.problems.push_back(missing.substr(0, missing.find(":\n")));
-    const auto secrets = engine::find_secrets(session_);
+    const auto secrets = engine::find_secrets(session_, runs_commands(plan_));
     publish(summary, secrets, arguments_, environment_, terminal_);
     if (!arguments_.html.empty()) {
       write_report_file(arguments_.html,

@@ -10,7 +10,7 @@ from harness.waiting import has_ended, wait_until
 
 # A stubborn child, one in a group of its own, one that lost its parent, and a daemon.
 FAMILY = """\
-stay='trap "" INT TERM HUP; echo $$ >"$OUTSIDE/$0.new"; mv "$OUTSIDE/$0.new" "$OUTSIDE/$0"; await end'
+stay='trap "" INT TERM HUP; cd "$OUTSIDE"; echo $$ >"$0.new"; mv "$0.new" "$0"; await end'
 sh -c "$stay" child &
 timeout 60 sh -c "$stay" grouped &
 (sh -c "$stay" orphan &)

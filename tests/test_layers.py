@@ -7,7 +7,8 @@ from harness import TOP
 LAYERS = [
     "base",
     "model formats process",
-    "config git tools sources graph fingerprint storage trace schedule report ci",
+    "tools",
+    "config git sources graph fingerprint storage trace schedule report ci",
     "cache",
     "engine",
     "cli",

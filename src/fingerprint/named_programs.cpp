@@ -1,9 +1,9 @@
 #include "named_programs.hpp"
 
-#include "known_tools.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
 #include "testwake/model/limits.hpp"
+#include "testwake/tools/programs.hpp"
 
 namespace testwake::fingerprint {
 namespace {
@@ -65,7 +65,9 @@ class Namer {
 
   void read_word(const std::string& word) {
     if (word.empty() || word.starts_with('-') || text::has(word, "=")) return;
-    if (word == "make") read_script(path::join(folder_, "Makefile"));
+    for (const auto& [program, file] : tools::program_rules().recipe_files) {
+      if (word == program) read_script(path::join(folder_, file));
+    }
     if (word.ends_with(".sh") || text::has(word, "/")) read_script(path::join(folder_, word));
     if (text::has(word, "/")) return add_path(word);
     names_.push_back(word);
@@ -78,7 +80,8 @@ class Namer {
   void add_path(const std::string& word) {
     const std::string place = path::join(folder_, word);
     if (place.starts_with('/')) return names_.push_back(place);
-    if (!built_ || tree_.has_file(place) || is_python(path::name(place))) {
+    const tools::KnownProgram* known = tools::known_program(path::name(place));
+    if (!built_ || tree_.has_file(place) || (known != nullptr && known->is_never_built)) {
       names_.push_back("./" + path::relative(place, start_));
     }
   }
@@ -95,13 +98,15 @@ class Namer {
   void read_script(const RepoPath& script) {
     const FileEntry* entry = tree_.find(script);
     const bool is_script =
-        entry != nullptr && (entry->kind == FileKind::Executable || script.ends_with(".sh") ||
-                             script.ends_with("Makefile"));
+        entry != nullptr &&
+        (entry->kind == FileKind::Executable || script.ends_with(".sh") ||
+         std::ranges::any_of(tools::program_rules().recipe_files,
+                             [&](const auto& each) { return script.ends_with(each.second); }));
     if (!is_script) return;
     for (const auto& words : shell::commands(script_text(*entry))) {
       for (std::string_view word : words) {
         word.remove_prefix(word.starts_with('@') ? 1 : 0);
-        if (known_tool(word) != nullptr) names_.emplace_back(word);
+        if (tools::known_program(word) != nullptr) names_.emplace_back(word);
       }
     }
   }

@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "known_tools.hpp"
 #include "named_programs.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/shebang.hpp"
@@ -27,53 +26,48 @@ std::optional<std::string> interpreter_of(const std::string& file) {
   return std::nullopt;
 }
 
-// The files beside bin/ in which distributions state their version.
-Digest distribution_of(const std::string& real, DiskDigests& digests) {
-  const std::string home = path::join(real, "../..");
+Digest distribution_in(const std::string& home, const tools::Disk& disk) {
   Hasher hasher;
-  for (const char* file :
-       {"release", "VERSION", "version", "package.json", "bin/internal/engine.version"}) {
-    hasher.field(digests.of(path::join(home, file)).raw());
-  }
-  if (text::is_one_of(path::name(real), {"mvn", "gradle"})) {
-    hasher.field(text::join(files::names_in(home + "/lib"), "/"));
-  }
+  for (const auto file : tools::program_rules().release_files)
+    hasher.field(disk.digest_of(path::join(home, file)).raw());
   return hasher.finish();
+}
+
+bool has_any_part(std::string_view whole, const tools::Names& parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return text::has(whole, part); });
 }
 
 // A stand-in's own bytes do not say what it will run, so it is asked, on every run.
 bool stands_in(std::string_view name, const std::string& file, const std::string& real,
                bool is_outside_script) {
   if (path::name(path::parent(file)) == "shims") return true;
-  if (known_tool(path::name(name)) == nullptr) return false;
-  // These scripts are the tools themselves, and are slow to start.
-  const bool is_the_tool =
-      text::has(real, "/node_modules/") ||
-      text::is_one_of(path::name(name), {"mvn", "gradle", "flutter", "pytest"});
-  return is_version_manager(path::name(real)) || (is_outside_script && !is_the_tool) ||
-         files::is_file(path::join(file, "../rustup"));
+  const tools::KnownProgram* known = tools::known_program(path::name(name));
+  if (known == nullptr) return false;
+  const tools::ProgramRules& rules = tools::program_rules();
+  const bool is_the_program = known->is_script || has_any_part(real, rules.script_folders);
+  const auto lies_beside = [&](std::string_view manager) {
+    return files::is_file(path::join(path::parent(file), manager));
+  };
+  return rules.version_managers.has(path::name(real)) || (is_outside_script && !is_the_program) ||
+         std::ranges::any_of(rules.managers_of_their_folder, lies_beside);
 }
 
 }  // namespace
 
 Toolchains::Toolchains(std::string root, std::string top, FileTree tree, Environment environment,
                        DiskDigests& digests)
-    : root_(std::move(root)),
-      top_(std::move(top)),
-      tree_(std::move(tree)),
-      environment_(std::move(environment)),
-      digests_(digests) {
-  // Asking for a version must not start a download.
-  environment_.set("RUSTUP_AUTO_INSTALL", "0");
-  environment_.set("COREPACK_ENABLE_NETWORK", "0");
+    : disk_{std::move(root), std::move(top), std::move(tree), std::move(environment),
+            std::bind_front(&DiskDigests::of, &digests)} {
+  for (const auto& [name, value] : tools::program_rules().offline)
+    disk_.environment.set(name, value);
 }
 
 Tools Toolchains::of(const std::vector<Command>& commands, const Strings& types, bool built) {
-  Tools tools;
+  Tools used;
   for (const auto& command : commands) {
-    Strings pending = named_programs(command, tree_, environment_, built);
+    Strings pending = named_programs(command, disk_.tree, disk_.environment, built);
     for (const auto& type : types) {
-      for (auto& name : toolchain_of_type(type)) pending.push_back(std::move(name));
+      for (auto& name : tools::toolchain_of_type(type)) pending.push_back(std::move(name));
     }
     for (std::set<std::string> seen; !pending.empty();) {
       const std::string name = std::move(pending.back());
@@ -81,15 +75,15 @@ Tools Toolchains::of(const std::vector<Command>& commands, const Strings& types,
       if (!seen.insert(name).second) continue;
       const Program& found = program(name, command.folder);
       if (found.file.empty()) continue;
-      Digest& digest = tools.programs[std::string(path::name(name))];
+      Digest& digest = used.programs[std::string(path::name(name))];
       digest = digest.empty() ? found.digest
                               : Hasher().field(digest.raw()).field(found.digest.raw()).finish();
       pending.insert(pending.end(), found.needs.begin(), found.needs.end());
-      tools.package_folders.insert(tools.package_folders.end(), found.package_folders.begin(),
-                                   found.package_folders.end());
+      used.package_folders.insert(used.package_folders.end(), found.package_folders.begin(),
+                                  found.package_folders.end());
     }
   }
-  return tools;
+  return used;
 }
 
 Strings Toolchains::missing_for(const Command& command) {
@@ -107,7 +101,7 @@ Strings Toolchains::missing_for(const Command& command) {
       continue;
     }
     Strings needed{words.front()};
-    if (const KnownTool* known = known_tool(words.front())) {
+    if (const tools::KnownProgram* known = tools::known_program(words.front())) {
       needed.insert(needed.end(), known->needs.begin(), known->needs.end());
     }
     for (const auto& name : needed) {
@@ -121,24 +115,27 @@ const RepoPath& Toolchains::version_folder(const RepoPath& folder) {
   if (const auto known = version_folders_.find(folder); known != version_folders_.end()) {
     return known->second;
   }
-  const Strings names = files::names_in(path::join(root_, folder));
-  const bool pins = folder.empty() || std::any_of(names.begin(), names.end(), is_version_file);
+  const Strings names = files::names_in(path::join(disk_.root, folder));
+  const auto is_pin = [](const std::string& name) {
+    return tools::program_rules().version_files.has(name);
+  };
+  const bool pins = folder.empty() || std::ranges::any_of(names, is_pin);
   return version_folders_[folder] = pins ? folder : version_folder(RepoPath(path::parent(folder)));
 }
 
 const Program& Toolchains::program(const std::string& name, const RepoPath& folder) {
-  const std::string& search_path = environment_.get("PATH");
-  // Volta pins versions in package.json, and a relative PATH entry differs by folder.
+  const std::string& search_path = disk_.environment.get("PATH");
   const bool by_folder = (text::has(name, "/") && !name.starts_with('/')) ||
-                         text::has(search_path, ".volta") || text::has(':' + search_path, ":.") ||
-                         text::has(':' + search_path, ":node_modules");
+                         has_any_part(':' + search_path, tools::program_rules().paths_by_folder);
   const auto [known, is_new] =
       programs_.try_emplace({name, by_folder ? folder : version_folder(folder)});
   if (!is_new) return known->second;
-  const std::string& java_home = environment_.get("JAVA_HOME");
-  const auto file = process::find_program(
-      name, name == "java" && !java_home.empty() ? java_home + "/bin" : search_path,
-      path::join(root_, folder));
+  const tools::KnownProgram* rules = tools::known_program(name);
+  const bool has_variable = rules != nullptr && !rules->home_variable.empty();
+  const std::string home =
+      has_variable ? disk_.environment.get(std::string(rules->home_variable)) : "";
+  const auto file = process::find_program(name, home.empty() ? search_path : home + "/bin",
+                                          path::join(disk_.root, folder));
   if (file) known->second = inspect(name, *file, known->first.second);
   return known->second;
 }
@@ -147,41 +144,43 @@ Program Toolchains::inspect(const std::string& name, const std::string& file,
                             const RepoPath& folder) {
   const std::string real = files::real_path(file).value_or(file);
   const auto short_name = path::name(name);
-  const KnownTool* known = known_tool(short_name);
+  const tools::KnownProgram* known = tools::known_program(short_name);
   const auto interpreter = interpreter_of(real);
   const auto portable = [&](const std::string& text) {
-    return without_places(text, environment_, top_);
+    return without_places(text, disk_.environment, disk_.top);
   };
-  if (!path::within(real, top_)) stamps_[file] = files::stamp(file);
+  if (!path::within(real, disk_.top)) stamps_[file] = files::stamp(file);
 
   Program program{.file = file};
   if (known != nullptr) program.needs = known->needs;
   if (interpreter) program.needs.push_back(*interpreter);
   Hasher hasher;
-  hasher.field(digests_.of(real, interpreter ? portable : DiskDigests::Filter()).raw());
-  if (!path::within(real, top_)) hasher.field(distribution_of(real, digests_).raw());
-  if (short_name == "go") {
-    hasher.field(
-        digests_.of(environment_.xdg_folder("XDG_CONFIG_HOME", ".config") + "/go/env").raw());
-  }
+  hasher.field(disk_.digest_of(real, interpreter ? portable : DiskDigests::Filter()).raw());
+  const std::string home = path::join(real, "../..");
+  if (!path::within(real, disk_.top)) hasher.field(distribution_in(home, disk_).raw());
+  if (known != nullptr && known->settings != nullptr)
+    hasher.field(known->settings(disk_, home).raw());
 
-  const bool is_shim = stands_in(name, file, real, interpreter && !path::within(real, top_));
+  const bool is_shim = stands_in(name, file, real, interpreter && !path::within(real, disk_.top));
   if (is_shim || (known != nullptr && known->always_ask)) {
-    Strings arguments = known != nullptr ? known->version_arguments : KnownTool().version_arguments;
+    Strings arguments =
+        known != nullptr ? known->version_arguments : tools::KnownProgram().version_arguments;
     arguments.insert(arguments.begin(), file);
-    const auto answer =
-        process::capture(arguments, path::join(root_, folder), environment_, kProbeSeconds);
+    const auto answer = process::capture(arguments, path::join(disk_.root, folder),
+                                         disk_.environment, kProbeSeconds);
     log::debug(fmt::format("asked {} for its version: {:.80}", file, text::trim(answer.out)));
-    const auto lines = text::lines(answer.out);
-    if (answer.code == 0 && !lines.empty() && is_python(short_name)) {
-      hasher.field(lines.front());
-      program.package_folders.assign(lines.begin() + 1, lines.end());
-    } else if (answer.code == 0 && short_name == "poetry") {
-      program.needs.push_back(fmt::format("{}/bin/python", text::trim(answer.out)));
+    if (answer.code == 0 && !answer.out.empty() && known != nullptr &&
+        known->read_answer != nullptr) {
+      tools::Answer read = known->read_answer(answer.out);
+      hasher.field(read.version);
+      program.package_folders = std::move(read.package_folders);
+      program.needs.insert(program.needs.end(), read.needs.begin(), read.needs.end());
     } else {
       hasher.field(portable(answer.out + answer.err)).field(std::to_string(answer.code));
     }
-    if (is_shim && short_name == "pytest") program.needs.emplace_back("python3");
+    if (is_shim && known != nullptr)
+      program.needs.insert(program.needs.end(), known->needs_behind_shim.begin(),
+                           known->needs_behind_shim.end());
   }
   program.digest = hasher.finish();
   return program;

@@ -3,13 +3,16 @@
 #include <set>
 
 #include "testwake/base/glob.hpp"
+#include "testwake/tools/reads.hpp"
 
 namespace testwake::fingerprint {
 namespace {
 
 bool is_tool_state(std::string_view name, const Strings& content) {
-  return text::is_one_of(name, {"node_modules", "__pycache__", ".dart_tool", ".gradle"}) ||
-         contains(content, "CACHEDIR.TAG") || contains(content, "pyvenv.cfg");
+  const tools::ReadRules& rules = tools::read_rules();
+  return rules.left_out_of_inputs.has(name) ||
+         std::ranges::any_of(
+             content, [&](const std::string& each) { return rules.marks_of_left_out.has(each); });
 }
 
 }  // namespace

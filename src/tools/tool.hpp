@@ -14,6 +14,8 @@
 #include "testwake/model/task_source.hpp"
 #include "testwake/tools/blame.hpp"
 #include "testwake/tools/cases.hpp"
+#include "testwake/tools/programs.hpp"
+#include "testwake/tools/reads.hpp"
 #include "testwake/tools/units.hpp"
 
 namespace testwake::tools {
@@ -22,8 +24,6 @@ class Lock;
 class ShimContext;
 class Survey;
 struct Source;
-
-using Names = std::vector<std::string_view>;
 
 // Packages, from manifests.
 struct Ecosystem {
@@ -142,6 +142,8 @@ struct Launching {
   // Programs that keep the arguments before `--` for themselves.
   Names needs_dashes;
   std::string (*why_untraceable)(const std::string& line) = nullptr;
+  // For a test command that may pass without running a test; null for any other.
+  PassCheck (*pass_check)(const std::string& line) = nullptr;
 };
 
 // How its source files are told by name. The patterns are regular expressions.
@@ -169,6 +171,20 @@ struct JointResolution {
   std::vector<size_t> (*projects_touched_by)(const Workspace&, const RepoPath& file) = nullptr;
 };
 
+// What a project's key takes from the machine.
+struct InstallRules {
+  // The programs that a project of its type is taken to use, whatever its command says.
+  Strings toolchain;
+  // A project of another type uses its packages too, if it runs this program.
+  std::string_view program;
+  // What is installed in a folder at or above the project's.
+  Disk::Look packages_beside = nullptr;
+  // What is installed in one of Answer::package_folders. Empty for another tool's folder.
+  Disk::Look packages_in = nullptr;
+  // One that git ignores still decides what is built.
+  Names lockfiles;
+};
+
 struct Tool {
   Ecosystem ecosystem;
   TaskRunner task_runner;
@@ -185,6 +201,9 @@ struct Tool {
   JointResolution joint_resolution;
   // For `doctor`. A finding without details is not shown.
   Finding (*diagnose)(const Workspace&, const FileTree&) = nullptr;
+  ReadRules reads;
+  ProgramRules programs;
+  InstallRules installation;
 
   // Package::type; empty if it finds no packages.
   std::string_view type() const { return ecosystem.names.empty() ? "" : ecosystem.names.front(); }

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "testwake/base/path.hpp"
+#include "testwake/tools/reads.hpp"
 
 namespace testwake::trace {
 namespace {
@@ -38,8 +39,7 @@ bool has_started(pid_t process, pid_t thread, pid_t child) {
 
 // Whoever finds a file there has also read the source that it was made from.
 bool is_compile_cache(std::string_view file) {
-  for (const auto* part :
-       {"/__pycache__/", "/jest-transform-cache-", "/node-compile-cache/", "/go-build/"}) {
+  for (const auto part : tools::read_rules().compile_caches) {
     if (text::has(file, part)) return true;
   }
   return file.starts_with("/dev/") && !file.starts_with("/dev/shm/");

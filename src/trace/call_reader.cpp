@@ -163,8 +163,8 @@ int CallReader::read(const seccomp_notif& trapped) {
     if (name != "alarm" && (name != "setitimer" || trapped.data.args[0] != ITIMER_REAL))
       signals_.lose_track();
   } else if (call->kind == Kind::Ring) {
-    // Node falls back to plain calls. Another program might skip its tests instead.
-    if (program_of(thread_).starts_with("node")) return ENOSYS;
+    // Some programs fall back to plain calls. Another might skip its tests instead.
+    if (tools::read_rules().work_without_io_uring.has(program_of(thread_))) return ENOSYS;
     mark_incomplete("a program used io_uring");
   } else if (call->kind == Kind::Mount) {
     mark_incomplete("a program changed its root or its mounts");
@@ -296,7 +296,7 @@ void CallReader::handle(int signal, std::uint64_t action) {
   const auto bytes = memory_at(action, sizeof start, false);
   if (bytes) std::memcpy(&start, bytes->data(), sizeof start);
   const bool has_no_handler = start.handler <= reinterpret_cast<std::uintptr_t>(SIG_IGN);
-  // Node's one-time handlers end the process.
+  // A one-time handler, as some runtimes set, ends the process.
   if (bytes && (has_no_handler || (start.flags & (SA_RESTART | SA_RESETHAND)) != 0)) return;
   // Every pipeline would put dash's next stat at risk. It retries whatever else SIGCHLD
   // interrupts, so the flag changes nothing but that.

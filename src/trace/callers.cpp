@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-
 #include "testwake/base/path.hpp"
 
 namespace testwake::trace {
@@ -21,37 +19,6 @@ std::optional<std::string> variable_of(pid_t thread, std::string_view start) {
   return std::nullopt;
 }
 
-// npm renames itself; the others are the script that Node or Python was given.
-bool is_package_manager(std::string_view program, std::string_view command_line) {
-  if (!program.starts_with("node") && !program.starts_with("python")) return false;
-  const auto words = text::split(command_line, '\0');
-  if (!words.empty() && (words[0] == "npm" || words[0].starts_with("npm "))) return true;
-  if (words.size() < 2) return false;
-  auto script = path::name(words[1]);
-  script.remove_suffix(path::extension(script).size());
-  const bool is_yarn_release =
-      script.starts_with("yarn-") && text::has(words[1], ".yarn/releases/");
-  return is_yarn_release || text::is_one_of(script, {"npm", "npm-cli", "npx", "npx-cli", "pnpm",
-                                                     "yarn", "corepack", "poetry", "pdm", "hatch"});
-}
-
-// Not clang-tidy and the like.
-bool is_clang(std::string_view program) {
-  return program.starts_with("clang") &&
-         program.find_first_not_of("+-.0123456789", std::strlen("clang")) == std::string_view::npos;
-}
-
-// A module may set another working folder, but its fork is always told of its own files.
-std::optional<std::string> surefire_module(pid_t thread, std::string_view command_line) {
-  constexpr std::string_view kFolder = "/target/surefire";
-  for (auto word : text::split(command_line, '\0')) {
-    if (!word.starts_with('/') || !word.ends_with(kFolder)) continue;
-    word.remove_suffix(kFolder.size());
-    return files::real_path(std::string(word));
-  }
-  return files::link_target(fmt::format("/proc/{}/cwd", thread));
-}
-
 bool is_main_thread(pid_t thread) {
   return text::has(proc_file(thread, "status"), fmt::format("\nTgid:\t{}\n", thread));
 }
@@ -64,44 +31,40 @@ std::string program_of(pid_t thread) {
 }
 
 std::string hidden_work_of(std::string_view program) {
-  const bool uses_daemon = text::is_one_of(
-      program, {"gradle", "gradlew", "docker", "docker-compose", "podman", "sccache", "bazel",
-                "bazelisk", "buck2", "mvnd", "sbt", "dotnet", "nx", "turbo", "watchman"});
+  const bool uses_daemon = tools::read_rules().daemon_clients.has(program);
   return uses_daemon ? fmt::format("{} may work through a daemon", program) : "";
 }
 
 Callers::Caller Callers::identify(pid_t thread) const {
-  const std::string program = program_of(thread);
-  Caller caller{use_by(thread, program)};
-  if (program.starts_with("node") || program == "bun") {
-    caller.role = is_main_thread(thread) ? Role::Script : Role::Pool;
-  } else if (text::is_one_of(program, {"esbuild", "find"})) {
-    caller.role = program == "find" ? Role::Find : Role::Bundler;
+  const tools::Process process{
+      program_of(thread), proc_file(thread, "cmdline"),
+      [thread](std::string_view name) { return variable_of(thread, std::string(name) + '='); },
+      [thread] { return files::link_target(fmt::format("/proc/{}/cwd", thread)); },
+      [thread] { return is_main_thread(thread); }};
+  Caller caller{use_by(process)};
+  for (const auto role_of : rules_.role_of) {
+    if (caller.role == Role::Other) caller.role = role_of(process);
   }
   return caller;
 }
 
-Use Callers::use_by(pid_t thread, const std::string& program) const {
-  const std::string command_line = proc_file(thread, "cmdline");
-  if (program == "java" && text::has(command_line, "plexus.classworlds.launcher.Launcher"))
-    return {.by = Use::By::Toolchain, .incremental = true};
-  if (text::is_one_of(program, {"cargo", "rustup", "go", "uv", "pnpm"}) ||
-      is_package_manager(program, command_line)) {
-    return {.by = Use::By::Toolchain};
+Use Callers::use_by(const tools::Process& process) const {
+  if (rules_.drivers.has(process.program)) return {.by = Use::By::Toolchain};
+  for (const auto as_driver : rules_.as_driver) {
+    if (auto use = as_driver(process)) return std::move(*use);
   }
-  Use use{.incremental = text::is_one_of(
-              program, {"make", "gmake", "bmake", "ninja", "samu", "cmake", "ccache"})};
-  if (program.starts_with("cc1") || program == "ccache" || is_clang(program))
+  Use use{.incremental = rules_.incremental.has(process.program)};
+  const auto compiles = [&](const auto is_compiler) { return is_compiler(process.program); };
+  if (rules_.compilers.has(process.program) || std::ranges::any_of(rules_.is_compiler, compiles))
     use.by = Use::By::Compiler;
-  // Cargo and Surefire say which package each process is for.
-  auto owner = program == "java" && text::has(command_line, "surefire")
-                   ? surefire_module(thread, command_line)
-                   : variable_of(thread, "CARGO_MANIFEST_DIR=");
-  if (!owner || !path::within(*owner, top_)) return use;
-  const bool compiles = program == "rustc" || program.starts_with("build-script-") ||
-                        program.starts_with("build_script_") || variable_of(thread, "OPT_LEVEL=");
-  if (compiles) use.by = Use::By::Compiler;
-  use.owner = path::relative(*owner, top_);
+  // Where one toolchain runs inside another, both may answer. The later in the table wins.
+  std::optional<tools::Work> work;
+  for (const auto work_of : rules_.work_of) {
+    if (auto found = work_of(process)) work = std::move(found);
+  }
+  if (!work || !path::within(work->folder, top_)) return use;
+  if (work->compiles) use.by = Use::By::Compiler;
+  use.owner = path::relative(work->folder, top_);
   return use;
 }
 
@@ -128,21 +91,11 @@ Use Callers::describe(pid_t thread, Use::Way way) {
   return use;
 }
 
-// Vitest looks for test files until it starts a worker. Jest indexes every file from when it
-// opens its haste map until it orders the tests, transforms one or loads what runs them. Cargo
-// looks at every member's targets first, and at times only once it has opened a fingerprint.
 void Callers::observe(pid_t thread, std::string_view path) {
-  const auto name = path::name(path);
-  if (name.starts_with("dep-") && text::has(path, "fingerprint/")) {
-    caller_of(thread).use.incremental = true;
-  } else if (phase_ == Phase::Tests) {
-    if (name == "vitest.mjs") phase_ = Phase::Finding;
-    if (name.starts_with("haste-map-")) phase_ = Phase::Crawling;
-  } else if (name.starts_with("perf-cache-") || name == "jestAdapterInit.js" ||
-             text::has(path, "/jest-transform-cache-") ||
-             text::has(path, "/vitest/dist/workers/") || text::has(path, "/tinypool/dist/entry/")) {
-    phase_ = Phase::Tests;
+  for (const auto shows_incremental : rules_.shows_incremental) {
+    if (shows_incremental(path)) caller_of(thread).use.incremental = true;
   }
+  for (const auto phase_after : rules_.phase_after) phase_ = phase_after(phase_, path);
 }
 
 }  // namespace testwake::trace

@@ -5,7 +5,7 @@
 
 #include <unordered_map>
 
-#include "testwake/model/trace.hpp"
+#include "testwake/tools/reads.hpp"
 
 namespace testwake::trace {
 
@@ -20,10 +20,9 @@ class Callers {
   void observe(pid_t thread, std::string_view path);
 
  private:
-  enum class Phase { Tests, Finding, Crawling };
+  using Phase = tools::Phase;
+  using Role = tools::Role;
 
-  // What a thread may be to a JavaScript runner. Its searches list folders on Node's pool.
-  enum class Role { Other, Script, Pool, Bundler, Find };
   struct Caller {
     Use use;
     Role role = Role::Other;
@@ -31,9 +30,10 @@ class Callers {
 
   Caller& caller_of(pid_t thread);
   Caller identify(pid_t thread) const;
-  Use use_by(pid_t thread, const std::string& program) const;
+  Use use_by(const tools::Process& process) const;
 
   const std::string& top_;
+  const tools::ReadRules& rules_ = tools::read_rules();
   std::unordered_map<pid_t, Caller> known_;
   Phase phase_ = Phase::Tests;
 };

@@ -2,6 +2,7 @@
 
 #include <utility>
 #include "testwake/base/platform.hpp"
+#include "testwake/tools/reads.hpp"
 #include "testwake/trace/tool_state.hpp"
 
 namespace testwake::trace {
@@ -20,27 +21,17 @@ bool is_system_path(std::string_view file) {
   return false;
 }
 
-// With fresh bytecode, Python only probes the source that it stands for.
-std::optional<std::string> python_source_of(std::string_view file, std::string_view top) {
-  if (!file.ends_with(".pyc")) return std::nullopt;
-  auto folder = path::parent(file);
-  if (path::name(folder) == "__pycache__") {
-    folder = path::parent(folder);
-  } else {
-    // PYTHONPYCACHEPREFIX holds a copy of the source's whole path.
-    const size_t start = folder.rfind(top);
-    if (start == 0 || start == std::string_view::npos || !text::has(file, ".cpython-"))
-      return std::nullopt;
-    folder.remove_prefix(start);
+std::optional<std::string> source_of(std::string_view file, std::string_view top) {
+  for (const auto hook : tools::read_rules().source_of) {
+    if (auto source = hook(file, top)) return source;
   }
-  const auto name = path::name(file);
-  return path::join(folder, name.substr(0, name.find('.'))) + ".py";
+  return std::nullopt;
 }
 
 // Programs that a toolchain has built or unpacked for itself.
 bool is_cached_program(std::string_view file) {
   for (const auto folder : path::ancestors(file)) {
-    if (text::is_one_of(path::name(folder), {".cache", "go-build"}) ||
+    if (tools::read_rules().program_caches.has(path::name(folder)) ||
         files::is_file(path::join(folder, "CACHEDIR.TAG"))) {
       return true;
     }
@@ -163,7 +154,7 @@ bool PathLog::note_search(const std::string& written) {
 void PathLog::use(const std::string& written, Way way, bool follow, const Describe& describe) {
   if (is_system_path(written) && !path::within(written, scope_.top)) return;
   if (way == Way::Probe) note_search(written);
-  if (const auto source = way == Way::Read ? python_source_of(written, scope_.top) : std::nullopt) {
+  if (const auto source = way == Way::Read ? source_of(written, scope_.top) : std::nullopt) {
     return use(*source, way, true, describe);
   }
   int hops = 0;

@@ -9,6 +9,7 @@
 #include "testwake/fingerprint/disk_digests.hpp"
 #include "testwake/model/file_tree.hpp"
 #include "testwake/model/plan.hpp"
+#include "testwake/tools/programs.hpp"
 
 namespace testwake::fingerprint {
 
@@ -18,7 +19,7 @@ struct Program {
   Digest digest;
   // Its interpreter, or the runtime that it drives.
   Strings needs;
-  // Where a Python interpreter finds its packages.
+  // Where an interpreter finds its packages.
   Strings package_folders;
 };
 
@@ -48,11 +49,7 @@ class Toolchains {
   Program inspect(const std::string& name, const std::string& file, const RepoPath& folder);
   const RepoPath& version_folder(const RepoPath& folder);
 
-  std::string root_;
-  std::string top_;
-  FileTree tree_;
-  Environment environment_;
-  DiskDigests& digests_;
+  tools::Disk disk_;
   std::map<std::pair<std::string, RepoPath>, Program> programs_;
   std::map<RepoPath, RepoPath> version_folders_;
   std::map<std::string, std::optional<FileStamp>> stamps_;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <vector>
+#include "testwake/base/files.hpp"
 #include "testwake/model/file_tree.hpp"
 #include "testwake/process/shell_run.hpp"
 
@@ -29,6 +30,12 @@ class LaunchRules {
 
 // The line, with arguments that reach the runner which it ends in.
 std::string with_arguments(const std::string& line, Strings arguments);
+
+// Says why the output of a command that passed does not show that it ran tests; empty if it does.
+// With `is_filtered`, the user's arguments may have left it none to run.
+using PassCheck = std::string (*)(const ChunkSource& log, bool is_filtered);
+// Null for a command whose exit code can be believed.
+PassCheck pass_check(const std::string& line);
 
 // Why tracing the line would show nothing; empty for most.
 std::string why_untraceable(const std::string& line);

@@ -165,7 +165,7 @@ std::vector<Digest> Fingerprinter::installed_digests(const Order& order) {
   const std::vector<bool> wanted = members_of(order, graph.size());
   const auto& projects = session_.workspace->projects;
   fingerprint::InstalledPackages installed(session_.place.root, session_.place.checkout.top,
-                                           session_.tree(), digests_);
+                                           session_.tree(), session_.environment, digests_);
   std::vector<Digest> own(graph.size());
   for (size_t at = 0; at < projects.size(); ++at) {
     // A dependency's part must not depend on whether it is being tested too.

@@ -71,7 +71,8 @@ class Task {
   Attempt run_commands(size_t project) const {
     const auto& tests = projects_[project].tests;
     const auto is_asked = [&](const Command& test) {
-      return needs_its_run(test) || !runner_to_ask(session_, test).empty();
+      return needs_its_run(test) || tools::pass_check(test.line) != nullptr ||
+             !runner_to_ask(session_, test).empty();
     };
     if (std::none_of(tests.begin(), tests.end(), is_asked)) {
       return launcher_.test(tests, projects_[project].timeout);
@@ -86,9 +87,24 @@ class Task {
       return attempt_batch(session_, launcher_, test.membership->run, test, {project})
           .result_of(project);
     }
+    if (const auto check = tools::pass_check(test.line)) return run_checked(project, test, check);
     const std::string runner = runner_to_ask(session_, test);
     return runner.empty() ? launcher_.test({test}, projects_[project].timeout)
                           : test_with_report(session_, launcher_, projects_[project], test, runner);
+  }
+
+  Attempt run_checked(size_t project, const Command& test, tools::PassCheck check) const {
+    Attempt attempt = launcher_.test({test}, projects_[project].timeout);
+    Result& result = attempt.result;
+    if (result.status != Status::Passed) return attempt;
+    if (std::string why = check(result.log.content, !session_.request.test_arguments.empty());
+        !why.empty()) {
+      result.status = Status::Failed;
+      result.exit_code = 1;
+      result.note = std::move(why);
+      attempt.storable = false;
+    }
+    return attempt;
   }
 
   void settle(size_t project, Attempt attempt) {

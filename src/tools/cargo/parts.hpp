@@ -13,5 +13,6 @@ LogReader log_reader(std::vector<FoundCase>& found);
 Companions companions();
 CaseOwners case_owners(const Workspace& workspace, const FileTree& tree,
                        const std::vector<size_t>& members);
+ReadRules reads();
 
 }  // namespace testwake::tools::cargo

@@ -17,6 +17,14 @@ Tool cargo_tool() {
                   .compiled_manifest = "Cargo.toml"},
       .joint_resolution = {cargo::kUnifiedFeatures, cargo::add_unified_features,
                            cargo::unified_with},
+      .reads = cargo::reads(),
+      .programs = {.known = {{.names = {"cargo"}, .needs = {"rustc", "cc"}},
+                             {.names = {"rustc"}, .version_arguments = {"-vV"}}},
+                   .version_managers = {"rustup", "rustup-init"},
+                   .managers_of_their_folder = {"rustup"},
+                   .version_files = {"rust-toolchain", "rust-toolchain.toml"},
+                   .offline = {{"RUSTUP_AUTO_INSTALL", "0"}}},
+      .installation = {.toolchain = {"cargo"}, .lockfiles = {"Cargo.lock"}},
   };
 }
 

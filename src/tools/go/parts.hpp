@@ -10,5 +10,7 @@ LogReader log_reader(std::vector<FoundCase>& found);
 Adapter go_adapter();
 // Keeps Go's result cache, which misses what child processes read, from answering for a test.
 void rerun_tests(Environment& environment);
+// What `go env -w` has set.
+Digest saved_settings(Disk& disk, const std::string& home);
 
 }  // namespace testwake::tools::go

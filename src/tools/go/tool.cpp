@@ -11,6 +11,16 @@ Tool go_tool() {
                         [](const FileTree& tree) { return !tree.named("go.mod").empty(); },
                     .prepare_environment = go::rerun_tests},
       .sources = {.extensions = {".go"}, .test_files = R"(_test\.go$)", .tests_by_folder = true},
+      .reads = {.installed = {"go.work.sum"},
+                .outside_caches = {"go-build", "telemetry"},
+                .program_caches = {"go-build"},
+                .compile_caches = {"/go-build/"},
+                .toolchain_files = {"go.mod", "go.sum", "go.work", "go.work.sum"},
+                .drivers = {"go"}},
+      .programs = {.known = {{.names = {"go"},
+                              .version_arguments = {"version"},
+                              .settings = go::saved_settings}}},
+      .installation = {.toolchain = {"go"}, .lockfiles = {"go.work"}},
   };
 }
 

@@ -14,6 +14,16 @@ Tool gradle_tool() {
       .launching = gradle::launching(),
       .result_folders = gradle::result_folders,
       .sources = {.extensions = {".java", ".kt"}},
+      .reads = {.other_state = {".gradle"},
+                .marked_folders = {{"build", "../build.gradle"}, {"build", "../build.gradle.kts"}},
+                .left_out_of_inputs = {".gradle"},
+                .daemon_clients = {"gradle", "gradlew"}},
+      .programs = {.known = {{.names = {"gradle"},
+                              .needs = {"java"},
+                              .is_script = true,
+                              .settings = library_names},
+                             {.names = {"gradlew"}, .needs = {"java"}}}},
+      .installation = {.toolchain = {"java"}},
   };
 }
 

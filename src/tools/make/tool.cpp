@@ -42,6 +42,8 @@ Tool make_tool() {
                                  {{"just"}, {"justfile", "Justfile", ".justfile"}},
                                  {{"task"}, {"Taskfile.yml", "Taskfile.yaml"}}}},
       .diagnose = make::unused_make_targets,
+      .reads = {.incremental = {"make", "gmake", "bmake"}},
+      .programs = {.recipe_files = {{"make", "Makefile"}}},
   };
 }
 

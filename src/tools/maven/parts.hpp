@@ -7,5 +7,6 @@ namespace testwake::tools::maven {
 
 Ecosystem ecosystem();
 Runner maven_runner();
+ReadRules reads();
 
 }  // namespace testwake::tools::maven

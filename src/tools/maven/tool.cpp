@@ -14,6 +14,16 @@ Tool maven_tool() {
             return Strings{home + "/target/surefire-reports", home + "/target/failsafe-reports"};
           },
       .sources = {.extensions = {".java", ".kt"}},
+      .reads = maven::reads(),
+      .programs = {.known = {{.names = {"mvn"},
+                              .needs = {"java"},
+                              .is_script = true,
+                              .settings = library_names},
+                             {.names = {"mvnw"}, .needs = {"java"}},
+                             {.names = {"java"},
+                              .version_arguments = {"-version"},
+                              .home_variable = "JAVA_HOME"}}},
+      .installation = {.toolchain = {"java"}},
   };
 }
 

@@ -13,5 +13,8 @@ Adapter javascript_adapter();
 Strings scripts_named_by(const Strings& words, const Strings& folders);
 std::optional<std::string> last_command_of_script(const CallSite& site, const RepoPath& folder,
                                                   const std::string& words);
+ReadRules reads();
+ProgramRules programs();
+InstallRules install_rules();
 
 }  // namespace testwake::tools::node

@@ -20,6 +20,9 @@ Tool node_tool() {
            .test_files = R"(\.(?:test|spec)\.[cm]?[jt]sx?$)",
            .computed_import =
                R"(\b(?:import|require)(?:Actual)?\(\s*(?:[^'"\s)]|['"][^'"\n]*['"]\s*[+%.]))"},
+      .reads = node::reads(),
+      .programs = node::programs(),
+      .installation = node::install_rules(),
   };
 }
 

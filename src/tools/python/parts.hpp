@@ -9,5 +9,8 @@ Ecosystem ecosystem();
 Lockfiles lockfiles();
 Runner pytest_runner();
 Adapter pytest_adapter();
+ReadRules reads();
+ProgramRules programs();
+InstallRules install_rules();
 
 }  // namespace testwake::tools::python

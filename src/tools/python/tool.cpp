@@ -18,6 +18,9 @@ Tool python_tool() {
                   .computed_import =
                       R"(\b(?:import_module|__import__|run_path|run_module))"
                       R"(\(\s*(?:[^'"\s)]|['"][^'"\n]*['"]\s*[+%.])|\bspec_from_file_location\()"},
+      .reads = python::reads(),
+      .programs = python::programs(),
+      .installation = python::install_rules(),
   };
 }
 

@@ -36,6 +36,14 @@ std::string with_arguments(const std::string& line, Strings arguments) {
   return shell::with_words(line, arguments);
 }
 
+PassCheck pass_check(const std::string& line) {
+  for (const Tool& tool : all_tools()) {
+    if (tool.launching.pass_check == nullptr) continue;
+    if (const PassCheck check = tool.launching.pass_check(line)) return check;
+  }
+  return nullptr;
+}
+
 std::string why_untraceable(const std::string& line) {
   for (const Tool& tool : all_tools()) {
     if (tool.launching.why_untraceable == nullptr) continue;

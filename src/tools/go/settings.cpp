@@ -4,6 +4,10 @@
 
 namespace testwake::tools::go {
 
+Digest saved_settings(Disk& disk, const std::string& /*home*/) {
+  return disk.digest_of(disk.environment.xdg_folder("XDG_CONFIG_HOME", ".config") + "/go/env");
+}
+
 // The variable hides the flags set with `go env -w`, so those are carried over.
 void rerun_tests(Environment& environment) {
   std::string flags = environment.get("GOFLAGS");

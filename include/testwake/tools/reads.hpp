@@ -1,0 +1,96 @@
+// What the tracer needs to know of toolchains, to tell their own work from what tests read.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+#include "testwake/model/trace.hpp"
+#include "testwake/tools/name_set.hpp"
+
+namespace testwake::tools {
+
+// A traced process. The functions read from the system, so ask them last.
+struct Process {
+  std::string program;
+  // Its words, each ended by a NUL.
+  std::string command_line;
+  std::function<std::optional<std::string>(std::string_view name)> variable;
+  std::function<std::optional<std::string>()> working_folder;
+  std::function<bool()> is_main_thread;
+
+  // The name of the script that an interpreter was given, without its extension.
+  std::string_view script() const;
+};
+
+// The package that a process works for.
+struct Work {
+  // Absolute.
+  std::string folder;
+  bool compiles = false;
+};
+
+// What a runner is doing: running tests, finding their files, or indexing the whole tree.
+enum class Phase : std::uint8_t { Tests, Finding, Crawling };
+// What a thread may be to a runner. Its searches list folders on the threads of a pool.
+enum class Role : std::uint8_t { Other, Script, Pool, Bundler, Find };
+
+// `build` and `target` may as well hold generated inputs, so a folder has to show whose it is.
+struct MarkedFolder {
+  // Empty for a folder of any name.
+  std::string_view name;
+  // A file, from the folder.
+  std::string_view marker;
+  ToolState state = ToolState::Other;
+};
+
+// Hooks are lists, so that the rules of all tools can be one value of this type too.
+struct ReadRules {
+  // Tool state that git does not list, by name: one set for each kind of ToolState.
+  NameSet installed;
+  NameSet caches;
+  NameSet products;
+  NameSet other_state;
+  std::vector<MarkedFolder> marked_folders;
+  // Caches in a folder of installed packages, and outside the repository.
+  NameSet caches_among_packages;
+  NameSet outside_caches;
+  // Folders of programs that a toolchain has built or unpacked for itself.
+  NameSet program_caches;
+  // Parts of a path. Whoever finds a file there has also read the source that it was made from.
+  Names compile_caches;
+  // Folders that a declared input takes in only if it names them, and files that mark such folders.
+  NameSet left_out_of_inputs;
+  NameSet marks_of_left_out;
+  // Manifests, lockfiles and settings, which a toolchain reads in every project that it knows of.
+  NameSet toolchain_files;
+
+  // Programs. A driver is a package manager or a build driver.
+  NameSet drivers;
+  NameSet compilers;
+  // These go by a file's time, and do not read one that they have built from before.
+  NameSet incremental;
+  // These may work through a daemon, out of the tracer's sight.
+  NameSet daemon_clients;
+  // These fall back to plain calls when io_uring is refused.
+  NameSet work_without_io_uring;
+
+  // For the compilers and drivers that no set of names can hold.
+  std::vector<bool (*)(std::string_view program)> is_compiler;
+  std::vector<std::optional<Use> (*)(const Process&)> as_driver;
+  std::vector<std::optional<Work> (*)(const Process&)> work_of;
+  std::vector<Role (*)(const Process&)> role_of;
+  // Runners' own files show which phase they are in.
+  std::vector<Phase (*)(Phase, std::string_view path)> phase_after;
+  // Whether a process that touches this path is incremental from then on.
+  std::vector<bool (*)(std::string_view path)> shows_incremental;
+  // The source that a compiled file is read in place of. All paths are absolute.
+  std::vector<std::optional<std::string> (*)(std::string_view file, std::string_view top)>
+      source_of;
+};
+
+// Those of all tools together.
+const ReadRules& read_rules();
+
+}  // namespace testwake::tools

@@ -1,0 +1,65 @@
+#include "testwake/tools/reads.hpp"
+#include "../../tool.hpp"
+#include "append.hpp"
+
+namespace testwake::tools {
+namespace {
+
+ReadRules reads_of_no_one_tool() {
+  return {.other_state = {".git"},
+          .marked_folders = {{"", "CACHEDIR.TAG"}},
+          .caches_among_packages = {".cache", ".tmp"},
+          .outside_caches = {".cache"},
+          .program_caches = {".cache"},
+          .marks_of_left_out = {"CACHEDIR.TAG"},
+          .toolchain_files = {"*.lock", ".gitignore"},
+          .daemon_clients = {"docker", "docker-compose", "podman", "sccache", "bazel", "bazelisk",
+                             "buck2", "sbt", "watchman"}};
+}
+
+void add_rules(ReadRules& all, const ReadRules& more) {
+  all.installed.add(more.installed);
+  all.caches.add(more.caches);
+  all.products.add(more.products);
+  all.other_state.add(more.other_state);
+  all.caches_among_packages.add(more.caches_among_packages);
+  all.outside_caches.add(more.outside_caches);
+  all.program_caches.add(more.program_caches);
+  all.left_out_of_inputs.add(more.left_out_of_inputs);
+  all.marks_of_left_out.add(more.marks_of_left_out);
+  all.toolchain_files.add(more.toolchain_files);
+  all.drivers.add(more.drivers);
+  all.compilers.add(more.compilers);
+  all.incremental.add(more.incremental);
+  all.daemon_clients.add(more.daemon_clients);
+  all.work_without_io_uring.add(more.work_without_io_uring);
+  append(all.marked_folders, more.marked_folders);
+  append(all.compile_caches, more.compile_caches);
+  append(all.is_compiler, more.is_compiler);
+  append(all.as_driver, more.as_driver);
+  append(all.work_of, more.work_of);
+  append(all.role_of, more.role_of);
+  append(all.phase_after, more.phase_after);
+  append(all.shows_incremental, more.shows_incremental);
+  append(all.source_of, more.source_of);
+}
+
+}  // namespace
+
+std::string_view Process::script() const {
+  const auto words = text::split(command_line, '\0');
+  auto name = words.size() < 2 ? "" : path::name(words[1]);
+  name.remove_suffix(path::extension(name).size());
+  return name;
+}
+
+const ReadRules& read_rules() {
+  static const ReadRules rules = [] {
+    ReadRules all = reads_of_no_one_tool();
+    for (const Tool& tool : all_tools()) add_rules(all, tool.reads);
+    return all;
+  }();
+  return rules;
+}
+
+}  // namespace testwake::tools

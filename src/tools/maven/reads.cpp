@@ -1,0 +1,40 @@
+#include "parts.hpp"
+
+namespace testwake::tools::maven {
+namespace {
+
+std::optional<testwake::Use> as_maven(const Process& process) {
+  if (process.program == "java" &&
+      text::has(process.command_line, "plexus.classworlds.launcher.Launcher"))
+    return testwake::Use{.by = testwake::Use::By::Toolchain, .incremental = true};
+  return std::nullopt;
+}
+
+// A module may set another working folder, but its fork is always told of its own files.
+std::optional<std::string> module_of_fork(const Process& process) {
+  constexpr std::string_view kFolder = "/target/surefire";
+  for (auto word : text::split(process.command_line, '\0')) {
+    if (!word.starts_with('/') || !word.ends_with(kFolder)) continue;
+    word.remove_suffix(kFolder.size());
+    return files::real_path(std::string(word));
+  }
+  return process.working_folder();
+}
+
+std::optional<Work> work_of_surefire(const Process& process) {
+  if (process.program != "java" || !text::has(process.command_line, "surefire"))
+    return std::nullopt;
+  return Work{module_of_fork(process).value_or("")};
+}
+
+}  // namespace
+
+ReadRules reads() {
+  return {.marked_folders = {{"target", "../pom.xml"}},
+          .toolchain_files = {"pom.xml"},
+          .daemon_clients = {"mvnd"},
+          .as_driver = {as_maven},
+          .work_of = {work_of_surefire}};
+}
+
+}  // namespace testwake::tools::maven

@@ -1,0 +1,49 @@
+#include "parts.hpp"
+
+namespace testwake::tools::python {
+namespace {
+
+// With fresh bytecode, Python only probes the source that it stands for.
+std::optional<std::string> source_of_bytecode(std::string_view file, std::string_view top) {
+  if (!file.ends_with(".pyc")) return std::nullopt;
+  auto folder = path::parent(file);
+  if (path::name(folder) == "__pycache__") {
+    folder = path::parent(folder);
+  } else {
+    // PYTHONPYCACHEPREFIX holds a copy of the source's whole path.
+    const size_t start = folder.rfind(top);
+    if (start == 0 || start == std::string_view::npos || !text::has(file, ".cpython-"))
+      return std::nullopt;
+    folder.remove_prefix(start);
+  }
+  const auto name = path::name(file);
+  return path::join(folder, name.substr(0, name.find('.'))) + ".py";
+}
+
+std::optional<Use> as_package_manager(const Process& process) {
+  if (process.program.starts_with("python") &&
+      text::is_one_of(process.script(), {"poetry", "pdm", "hatch"}))
+    return Use{.by = Use::By::Toolchain};
+  return std::nullopt;
+}
+
+}  // namespace
+
+ReadRules reads() {
+  return {
+      .installed = {".tox", ".nox", ".venv", "uv.lock", "*.egg-info"},
+      .caches = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"},
+      .products = {".coverage", ".coverage.*"},
+      .marked_folders = {{"", "pyvenv.cfg", ToolState::Installed}},
+      .caches_among_packages = {"__pycache__"},
+      .outside_caches = {"__pycache__"},
+      .compile_caches = {"/__pycache__/"},
+      .left_out_of_inputs = {"__pycache__"},
+      .marks_of_left_out = {"pyvenv.cfg"},
+      .toolchain_files = {"requirements*", "pyproject.toml", "setup.py", "setup.cfg", "uv.toml"},
+      .drivers = {"uv"},
+      .as_driver = {as_package_manager},
+      .source_of = {source_of_bytecode}};
+}
+
+}  // namespace testwake::tools::python

@@ -160,6 +160,9 @@ class PieceFinder::Search {
   }
 
  private:
+  // How a piece continues another: on the next line, or as the tail of "head...tail".
+  enum class Joint : std::uint8_t { None, Wrap, Cut };
+
   // A longest run that the text's skeleton and a word share.
   struct Piece {
     size_t word = 0;
@@ -201,25 +204,33 @@ class PieceFinder::Search {
     const bool is_known =
         !is_first && last->second.at == piece.at && last->second.size == piece.size;
     if (is_known) return false;
-    const bool is_joined = !is_first && continues(last->second, piece);
-    piece.joined_size = piece.size + (is_joined ? last->second.joined_size : 0);
-    piece.joined_start = is_joined ? last->second.joined_start : span.start;
+    const Piece* head = is_first ? nullptr : &last->second;
+    const Joint joint = head == nullptr ? Joint::None : joint_between(*head, piece);
+    piece.joined_size = piece.size + (joint == Joint::None ? 0 : head->joined_size);
+    piece.joined_start = joint == Joint::None ? span.start : head->joined_start;
     last->second = piece;
-    const bool is_masked = is_joined ? piece.joined_size >= kShortPiece : is_telling(piece);
+    const size_t enough =
+        joint == Joint::Cut ? kShortPiece : std::min(kLongPiece, word.skeleton.size());
+    const bool is_masked =
+        (joint != Joint::None && piece.joined_size >= enough) || is_telling(piece);
     if (is_masked) found_.push_back({piece.joined_start, span.end});
     return is_masked;
   }
 
-  // The next line's part of a wrapped secret, or the tail of "head...tail".
-  bool continues(const Piece& head, const Piece& tail) const {
+  Joint joint_between(const Piece& head, const Piece& tail) const {
+    // Nothing but a quote or a border ends the line, and the next starts with any margin.
+    static const Pattern wrap(R"(^(?:\x1b\[[\d;]*m|[^\w\n])*\n(?:.*(?:\W|\x1b\[[\d;]*m))?$)");
     const size_t gap_start = span_of(head).end;
     const size_t gap_end = span_of(tail).start;
-    if (gap_end < gap_start || gap_end - gap_start > kLongestGap) return false;
+    if (gap_end < gap_start || gap_end - gap_start > kLongestGap) return Joint::None;
     const auto gap = text_.substr(gap_start, gap_end - gap_start);
     const size_t head_end = head.offset + head.size;
     // The margin may end as the head does, which makes the tail begin early.
-    if (text::has(gap, "\n")) return tail.offset <= head_end && tail.offset + 2 >= head_end;
-    return tail.offset >= head_end && starts_with_cut(gap) && ends_with_cut(gap);
+    if (tail.offset <= head_end && tail.offset + 2 >= head_end && wrap.found_in(gap))
+      return Joint::Wrap;
+    const bool is_cut = tail.offset >= head_end && !text::has(gap, "\n") && starts_with_cut(gap) &&
+                        ends_with_cut(gap);
+    return is_cut ? Joint::Cut : Joint::None;
   }
 
   bool is_telling(const Piece& piece) const {

@@ -105,7 +105,8 @@ class SecretCollector {
   void add_secret(std::string_view value, int depth) {
     static const Pattern json(R"(^\s*[\[{][\s\[{]*")");
     static const Pattern json_string(R"re("((?:[^"\\]|\\.)*)"(\s*:)?)re");
-    if (value.size() < kShortestSecret) return;
+    static const Pattern reference(R"(^\$(?:\{\w+\}|[A-Z_]+)$)");
+    if (value.size() < kShortestSecret || reference.found_in(value)) return;
     // The variable names the file that holds the secret.
     if (value.starts_with('/') && files::stamp(std::string(value))) return;
     if (json.found_in(value)) {
@@ -170,6 +171,7 @@ bool looks_like_env_file(std::string_view start) {
   start = formats::as_utf8(start, buffer);
   if (start.find('\0') != std::string_view::npos) return false;
   const std::string settings = remark.replace(std::string(start), "");
+  if (shell_style.found_in(text::trim(settings))) return true;
   size_t assignments = 0;
   size_t in_shell_style = 0;
   for (const auto& match : env_assignment().all(settings)) {

@@ -22,8 +22,7 @@ bool is_named_like_env_file(std::string_view file) {
 // These only save time: a tool made them, and they are many.
 bool is_made_by_tool(std::string_view entry) {
   return text::is_one_of(path::name(entry), {"node_modules", "__pycache__", ".git"}) ||
-         text::is_one_of(path::extension(entry),
-                         {".o", ".d", ".pyc", ".class", ".map", ".js", ".ts"});
+         text::is_one_of(path::extension(entry), {".o", ".pyc", ".class", ".map", ".js", ".ts"});
 }
 
 class IgnoredFileSearch {

@@ -78,6 +78,8 @@ TEST_CASE("a secret is masked where it is cut or wrapped") {
 
 TEST_CASE("ordinary words stay") {
   const auto mask = mask_of({{"SECRET_KEY", "test-secret-for-development"},
+                             {"SALT", "django-insecure-change-me"},
+                             {"OTHER_TOKEN", "${API_TOKEN}"},
                              {"PIN_PASSWORD", "123456"},
                              {"AUTH_URL", "http://localhost:3000/api/auth"},
                              {"KEY_FOLDER", "/usr/bin"},
@@ -86,7 +88,9 @@ TEST_CASE("ordinary words stay") {
                              {"MESSAGE", "auth: refactor the login"}});
   const std::string log =
       "test_secret_for_development ... ok\nRunning test...\nin development\n1\n2\n3\n4\n5\n6\n"
-      "123 456 http://localhost:3000/shop /usr/bin example.com/team /nowhere/bin refactor 100%\n";
+      "for item in self.stack:\n  recursive = True\n"
+      "123 456 http://localhost:3000/shop /usr/bin example.com/team /nowhere/bin refactor\n"
+      "${API_TOKEN} 100%\n";
   CHECK(mask.hide(log) == log);
 }
 
@@ -131,6 +135,7 @@ TEST_CASE("only a whole secret is in a stream") {
 
 TEST_CASE("an env file is known by its content") {
   CHECK(looks_like_env_file("# Local\nset -a\nexport A=1\nB='two\nlines'\n"));
+  CHECK(looks_like_env_file("A=1\nif true; then\n  echo loaded\nfi\n"));
   CHECK(looks_like_env_file("[default]\naws_secret_access_key = abc\n"));
   CHECK_FALSE(looks_like_env_file("exports.KEY = \"something\";\nmodule.exports = {\n};\n"));
   CHECK_FALSE(looks_like_env_file("Started.\ntoken=expired\nRetrying.\nDone.\n"));

@@ -14,11 +14,17 @@ namespace testwake {
 // Tasks that another comes after.
 struct TaskLink {
   enum class Whose : std::uint8_t { Own, Dependencies, Folders };
+  // Which edges lead to dependencies: those of the project's own manifest and the registry, those
+  // and what its sources import, or also what its tests import.
+  enum class Edges : std::uint8_t { Declared, Imported, All };
 
   Whose whose = Whose::Own;
   // It may hold `*`.
   std::string name;
   std::vector<RepoPath> folders;
+  Edges edges = Edges::Imported;
+  // A project that is named and lacks the task does not pass on that task's order.
+  bool only_if_present = false;
 };
 
 // One folder's task. A folder that lacks the task has no command, and may still have an order.
@@ -38,6 +44,8 @@ struct RootScript {
     std::optional<Command> command;
     Strings names;
     std::vector<RepoPath> folders;
+    // Those of the names that it starts in the root too.
+    Strings root_names;
     // `folders` are not simply all the members.
     bool is_filtered = false;
     // Each member's task follows those of its dependencies.

@@ -3,6 +3,7 @@
 
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "catalog.hpp"
 #include "order.hpp"
@@ -14,6 +15,7 @@
 namespace testwake::graph {
 namespace {
 
+using Edges = TaskLink::Edges;
 using Whose = TaskLink::Whose;
 
 // Such a task makes nothing that a later step reads, so that step need not bring in every
@@ -138,7 +140,11 @@ class TaskLister {
   }
 
   void follow_links() {
-    while (!pending_.empty()) {
+    while (!pending_.empty() || !pending_links_.empty()) {
+      if (pending_.empty()) {
+        for (const auto& [task, link] : std::exchange(pending_links_, {})) follow(task, link);
+        continue;
+      }
       const size_t task = pending_.back();
       pending_.pop_back();
       const size_t at = tasks_[task].project;
@@ -164,11 +170,11 @@ class TaskLister {
 
   void follow(size_t task, const TaskLink& link) {
     const size_t at = tasks_[task].project;
-    if (link.whose == Whose::Own) return follow_to(task, at, link.name, Firmness::SameProject);
+    if (link.whose == Whose::Own) return follow_to(task, at, link, Firmness::SameProject);
     for (const auto& folder : link.folders) {
       const auto other = catalog_.owner_of(folder);
       if (!other) continue;
-      follow_to(task, *other, link.name, Firmness::Declared);
+      follow_to(task, *other, link, Firmness::Declared);
       named_links_.emplace(at, *other);
     }
     if (link.whose != Whose::Dependencies) return;
@@ -176,23 +182,34 @@ class TaskLister {
     // A root that is no project has no edges, and may use any project below it.
     for (size_t other = 0; catalog_.is_added(at) && other < catalog_.size(); ++other) {
       if (other != at && path::within(folder_of(other), project.path))
-        follow_to(task, other, link.name, Firmness::Incidental);
+        follow_to(task, other, link, Firmness::Incidental);
     }
     for (const auto& edge : project.edges) {
-      // What only its tests import is not built for its build.
-      if (edge.test_only && !edge.declared && link.name == tasks_[task].name) continue;
+      // A source file that loads a root's settings does not wait for all that the root does.
+      if (!edge.declared && path::within(project.path, folder_of(edge.project))) continue;
+      if (link.edges == Edges::Declared && (!edge.declared || is_inherited(project, edge)))
+        continue;
+      if (link.edges != Edges::All && edge.test_only && !edge.declared) continue;
       const bool is_incidental = edge.test_only || is_inherited(project, edge);
-      follow_to(task, edge.project, link.name,
+      follow_to(task, edge.project, link,
                 is_incidental   ? Firmness::Incidental
                 : edge.declared ? Firmness::Declared
                                 : Firmness::Imported);
     }
   }
 
-  void follow_to(size_t task, size_t at, const std::string& name, Firmness firmness) {
-    if (!text::has(name, "*")) return add_arc(task, need(at, name), firmness);
-    for (const auto& each : catalog_.names(at)) {
-      if (wildcard_matches(name, each)) add_arc(task, need(at, each), firmness);
+  void follow_to(size_t task, size_t at, const TaskLink& link, Firmness firmness) {
+    const bool is_pattern = text::has(link.name, "*");
+    for (const auto& name : is_pattern ? catalog_.names(at) : Strings{link.name}) {
+      if (is_pattern && !wildcard_matches(link.name, name)) continue;
+      if (link.only_if_present && link.whose != Whose::Dependencies && !has(at, name)) continue;
+      const size_t earlier = need(at, name);
+      add_arc(task, earlier, firmness);
+      // A dependency that lacks the task, and has no order for it, stands for its own.
+      const bool passes_on =
+          link.whose == Whose::Dependencies && !has(at, name) && !found(at, name).after;
+      if (passes_on && passing_on_.insert(earlier).second)
+        pending_links_.emplace_back(earlier, TaskLink{link.whose, name, {}, link.edges});
     }
   }
 
@@ -204,17 +221,18 @@ class TaskLister {
   }
 
   // The tasks that a step of a root's script starts in members.
-  std::vector<size_t> add_members(const RootScript& script, const RootScript::Step& step,
-                                  const std::string& name) {
+  std::vector<size_t> add_members(size_t root, const RootScript& script,
+                                  const RootScript::Step& step, const std::string& name) {
     std::set<RepoPath> folders(step.folders.begin(), step.folders.end());
     for (const auto& member : script.members) {
       const auto at = catalog_.owner_of(member);
       if (at && is_named(*at)) folders.insert(member);
     }
+    folders.insert(folder_of(root));
     std::vector<size_t> started;
     for (const auto& folder : folders) {
       const auto at = catalog_.owner_of(folder);
-      for (const auto& each : at ? step.names : Strings()) {
+      for (const auto& each : !at ? Strings() : at == root ? step.root_names : step.names) {
         if (!has(*at, each)) continue;
         started.push_back(need(*at, each));
         add_arc(entry(*at, name), started.back(), Firmness::SameProject);
@@ -243,7 +261,10 @@ class TaskLister {
   void add_script(size_t root, const std::string& name, const RootScript& script,
                   std::vector<bool>& is_settled) {
     const auto is_own = [](const RootScript::Step& step) { return step.command.has_value(); };
-    const bool has_one_command = std::ranges::count_if(script.steps, is_own) == 1;
+    const bool root_has_task = std::ranges::any_of(script.steps, [&](const RootScript::Step& step) {
+      return contains(step.root_names, name);
+    });
+    const bool takes_the_name = !root_has_task && std::ranges::count_if(script.steps, is_own) == 1;
     const bool fans_out = !std::ranges::all_of(script.steps, is_own);
     is_settled[root] = true;
     for (const auto& member : script.members) {
@@ -252,15 +273,22 @@ class TaskLister {
     std::vector<std::vector<size_t>> started;
     for (const auto& step : script.steps) {
       if (step.command) {
-        const size_t task = entry(
-            root, has_one_command ? name : fmt::format("{}:step{}", name, started.size() + 1));
-        defined_.insert({task, entry(root, name)});
+        const size_t task =
+            entry(root, takes_the_name ? name : fmt::format("{}:step{}", name, started.size() + 1));
+        defined_.insert(task);
+        if (!root_has_task) defined_.insert(entry(root, name));
         set_command(task, step.command, name);
-        tasks_[task].cacheable = found(root, name).cacheable;
+        // A script that runs whole also runs the members' tasks, of which one may be a deployment.
+        const auto is_cacheable = [&](const RepoPath& folder) {
+          const auto at = catalog_.owner_of(folder);
+          return !at || found(*at, name).cacheable;
+        };
+        tasks_[task].cacheable = found(root, name).cacheable &&
+                                 (fans_out || std::ranges::all_of(script.members, is_cacheable));
         add_arc(entry(root, name), task, Firmness::SameProject);
         started.push_back({task});
       } else {
-        started.push_back(add_members(script, step, name));
+        started.push_back(add_members(root, script, step, name));
       }
       for (size_t earlier = 0; earlier + 1 < started.size(); ++earlier) {
         for (const size_t task : started.back())
@@ -316,6 +344,8 @@ class TaskLister {
   std::vector<std::vector<TaskArc>> arcs_;
   std::set<size_t> defined_;
   std::vector<size_t> pending_;
+  std::set<size_t> passing_on_;
+  std::vector<std::pair<size_t, TaskLink>> pending_links_;
   // A project, and one whose task it follows by name.
   std::set<std::pair<size_t, size_t>> named_links_;
 };

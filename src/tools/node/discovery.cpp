@@ -10,6 +10,7 @@
 #include "root_run.hpp"
 #include "script_lines.hpp"
 #include "scripts.hpp"
+#include "tasks/guessed_builds.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/base/pattern.hpp"
 
@@ -134,11 +135,18 @@ class Discovery {
     std::erase_if(packages_, [&](const Package& package) {
       return !survey_.tree().has_file(package.manifest);
     });
+    if (std::ranges::any_of(packages_, [](const Package& each) { return each.build.has_value(); }))
+      mark_guessed_builds(survey_.tree(), take_members(), packages_);
     return std::move(packages_);
   }
 
   Members members() && {
     for (size_t at = 0; at < folders_.size(); ++at) place(at);
+    return take_members();
+  }
+
+ private:
+  Members take_members() {
     Members found;
     for (auto& folder : folders_) {
       Member& member = found[folder.path];
@@ -146,12 +154,19 @@ class Discovery {
                 .installation = folder.installation,
                 .is_workspace = folder.is_workspace(),
                 .is_live = folder.is_live};
-      if (folder.listed_by) member.listed_by = folders_[*folder.listed_by].path;
+      for (const size_t outer :
+           folder.listed_by ? index_.all_above(folder.path) : std::vector<size_t>()) {
+        const Folder& root = folders_[outer];
+        // Yarn takes a member's own members too.
+        const bool is_nested = root.installation.manager == "yarn" && !member.listed_by.empty() &&
+                               root.members.lists(member.listed_by.back());
+        if (outer == folder.listed_by || root.members.lists(folder.path) || is_nested)
+          member.listed_by.push_back(root.path);
+      }
     }
     return found;
   }
 
- private:
   void place(size_t at) {
     Folder& folder = folders_[at];
     bool left_out = false;

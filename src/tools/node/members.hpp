@@ -11,8 +11,8 @@ namespace testwake::tools::node {
 struct Member {
   Manifest manifest;
   Installation installation;
-  // The root of the workspace that lists it.
-  std::optional<RepoPath> listed_by;
+  // The roots of the workspaces that list it, nearest first.
+  std::vector<RepoPath> listed_by;
   bool is_workspace = false;
   // It is no fixture, and no list leaves it out.
   bool is_live = false;

@@ -7,6 +7,7 @@ namespace testwake::tools::node {
 
 Ecosystem ecosystem();
 std::unique_ptr<TaskSource> open_tasks(const FileTree& tree);
+void add_task_packages(const FileTree& tree, std::vector<Package>& packages);
 Runner jest_runner();
 Runner vitest_runner();
 Adapter javascript_adapter();

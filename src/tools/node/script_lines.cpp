@@ -84,6 +84,28 @@ std::optional<Installation> installation_in(const FileTree& tree, const Manifest
   return std::nullopt;
 }
 
+bool is_modern_yarn(const FileTree& tree, const Installation& installation) {
+  static const Pattern modern(R"("packageManager"\s*:\s*"yarn@(?:[2-9]|\d\d))");
+  return installation.manager == "yarn" &&
+         (tree.has_file(path::join(installation.folder, ".yarnrc.yml")) ||
+          modern.found_in(text_or_empty(tree, path::join(installation.folder, "package.json"))));
+}
+
+std::string with_programs(const FileTree& tree, const Installation& installation,
+                          const RepoPath& folder, const std::string& line) {
+  // Plug'n'Play has no folder of programs.
+  if (is_modern_yarn(tree, installation) &&
+      text::is_one_of(Manifest::read(tree, installation.folder, ".yarnrc.yml")["nodeLinker"].text(),
+                      {"", "pnp"})) {
+    return fmt::format("yarn exec sh -c {} sh", shell::quote(line + R"( "$@")"));
+  }
+  const std::string outer = path::relative(installation.folder, folder);
+  return fmt::format(
+      R"(export PATH="$PWD"/node_modules/.bin:{}"$PATH" && {})",
+      outer.empty() ? "" : "\"$PWD\"/" + shell::quote(path::join(outer, "node_modules/.bin")) + ':',
+      line);
+}
+
 std::string run_line(const Installation& installation, std::string_view script) {
   if (installation.manager == "npm" && script == "test") return "npm test";
   return fmt::format("{} run {}", installation.manager, shell::quote(script));

@@ -23,6 +23,12 @@ std::optional<Installation> installation_in(const FileTree& tree, const Manifest
 // For a runner that watches: the argument that stops it.
 std::string watch_cure(const std::string& command);
 
+// Yarn 2 or later.
+bool is_modern_yarn(const FileTree& tree, const Installation& installation);
+// A line that runs `line` in the folder with the installed packages' programs at hand.
+std::string with_programs(const FileTree& tree, const Installation& installation,
+                          const RepoPath& folder, const std::string& line);
+
 std::string run_line(const Installation& installation, std::string_view script);
 // Runs the scripts to their end, even those that would wait for edits.
 std::string test_line(const Installation& installation, const Manifest& manifest,

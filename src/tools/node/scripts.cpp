@@ -26,14 +26,6 @@ bool does_something(const std::string& command) {
   return !idle.found_in(command);
 }
 
-bool starts_runner(const std::string& command) {
-  static const Pattern runner(
-      R"((?:^|[ /])(?:vitest|jest|_?mocha|ava|tap|tape|uvu|jasmine|karma|wtr|web-test-runner|borp))"
-      R"((?:\.[cm]?js)?(?: |$)| --test(?: |$)|^(?:bun|deno|ng|vp) test\b)"
-      R"(|^(?:node|tsx|ts-node|sh|bash) (?:.* )?\S*test\S*\.\w+(?: |$)|^\S*test\S*\.\w+(?: |$))");
-  return !is_delegation(command) && runner.found_in(command);
-}
-
 // Some scripts and all that they start, each read once.
 class ScriptCalls {
  public:
@@ -111,6 +103,14 @@ std::optional<int> rank_of(const std::string& name) {
 
 }  // namespace
 
+bool starts_runner(const std::string& command) {
+  static const Pattern runner(
+      R"((?:^|[ /])(?:vitest|jest|_?mocha|ava|tap|tape|uvu|jasmine|karma|wtr|web-test-runner|borp))"
+      R"((?:\.[cm]?js)?(?: |$)| --test(?: |$)|^(?:bun|deno|ng|vp) test\b)"
+      R"(|^(?:node|tsx|ts-node|sh|bash) (?:.* )?\S*test\S*\.\w+(?: |$)|^\S*test\S*\.\w+(?: |$))");
+  return !is_delegation(command) && runner.found_in(command);
+}
+
 bool is_manager(std::string_view word) {
   return text::is_one_of(word, {"npm", "pnpm", "yarn", "bun"});
 }
@@ -181,6 +181,12 @@ bool delegates_only_chores(const Node& scripts, const Strings& names) {
     }
   }
   return does_more;
+}
+
+bool only_runs_tests(const Node& scripts, const Strings& names) {
+  return std::ranges::all_of(commands_of(scripts, names), [](const std::string& command) {
+    return !does_something(command) || (starts_runner(command) && !text::has(command, "build"));
+  });
 }
 
 Strings commands_of(const Node& scripts, const Strings& names) {

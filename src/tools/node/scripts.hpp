@@ -24,6 +24,8 @@ void check_scripts(Manifest& manifest);
 // nothing but run the members' scripts.
 Strings test_scripts(const Node& scripts, bool own_only);
 ScriptTraits traits_of(const Node& scripts, const Strings& names);
+// Every command that they come down to starts a test runner, or does nothing.
+bool only_runs_tests(const Node& scripts, const Strings& names);
 // They hand nothing but builds and the like on to members, and have other steps of their own.
 bool delegates_only_chores(const Node& scripts, const Strings& names);
 
@@ -34,6 +36,7 @@ std::set<std::string> scripts_leading_to(const Node& scripts, const Strings& nam
                                          bool (*is_wanted)(const std::string& command));
 
 bool is_manager(std::string_view word);
+bool starts_runner(const std::string& command);
 // Whether the command runs other packages' scripts.
 bool is_delegation(const std::string& command);
 // The scripts that a command such as `npm run a` or `run-s a b:*` starts.

@@ -6,7 +6,7 @@ namespace testwake::tools {
 Tool node_tool() {
   return {
       .ecosystem = node::ecosystem(),
-      .tasks = {node::open_tasks},
+      .tasks = {node::open_tasks, node::add_task_packages},
       .lockfiles = node::lockfiles(),
       .runners = {node::jest_runner(), node::vitest_runner()},
       .adapters = {node::javascript_adapter()},

@@ -7,6 +7,7 @@ namespace testwake::tools::python {
 
 Ecosystem ecosystem();
 Lockfiles lockfiles();
+std::unique_ptr<TaskSource> open_tasks(const FileTree& tree);
 Runner pytest_runner();
 Adapter pytest_adapter();
 ReadRules reads();

@@ -5,6 +5,7 @@ namespace testwake::tools {
 Tool python_tool() {
   return {
       .ecosystem = python::ecosystem(),
+      .tasks = {python::open_tasks},
       .lockfiles = python::lockfiles(),
       .runners = {python::pytest_runner()},
       .adapters = {python::pytest_adapter()},

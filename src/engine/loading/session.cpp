@@ -15,6 +15,10 @@
 namespace testwake::engine {
 namespace {
 
+bool asks_for_tasks(const Request& request) {
+  return request.tasks != Strings{std::string(kTestTask)};
+}
+
 bool is_submodule(const git::Location& checkout) {
   return text::has(checkout.git_folder, "/modules/") &&
          checkout.git_folder == checkout.common_folder &&
@@ -95,16 +99,31 @@ Session::Loaded todays_workspace(const Place& place, const Request& request,
   return {std::make_shared<const Workspace>(std::move(workspace)), std::move(tasks)};
 }
 
+// A task that starts the same run again, as a Makefile may through a script, would never end.
+Environment marked_as_running(Environment environment, const Request& request, Purpose purpose) {
+  const std::string variable = "TESTWAKE_RUNNING";
+  if (purpose != Purpose::Run || !asks_for_tasks(request)) return environment;
+  const std::string names = text::join(request.tasks, " ");
+  const std::string mark = fmt::format("<{:x}>", quick_hash(request.working_folder + '\n' + names));
+  if (text::has(environment.get(variable), mark)) {
+    throw Error(
+        fmt::format("a task of `testwake run {}` has started that same run again. Make its "
+                    "script or target do the work itself",
+                    names));
+  }
+  environment.set(variable, environment.get(variable) + mark);
+  return environment;
+}
+
 }  // namespace
 
 Place find_place(const Request& request, const Environment& variables) {
   const Environment environment = cache::without_remote_variables(variables);
   const auto configured = registry_folder(request.working_folder);
   const auto location = git::Location::enclosing(configured.value_or(request.working_folder));
-  Place place{
-      .root = configured.value_or(location ? location->top : request.working_folder),
-      .registry = load_registry(configured ? registry_content(*configured) : "", request.ignore,
-                                request.tasks != Strings{std::string(kTestTask)})};
+  Place place{.root = configured.value_or(location ? location->top : request.working_folder),
+              .registry = load_registry(configured ? registry_content(*configured) : "",
+                                        request.ignore, asks_for_tasks(request))};
   place.checkout.top = location ? location->top : place.root;
   place.checkout.prefix = path::relative(place.root, place.checkout.top);
   try {
@@ -128,7 +147,7 @@ Session::Session(Request wanted, const Environment& variables, Purpose aim,
                  const git::WorkTree* known)
     : request(std::move(wanted)),
       purpose(aim),
-      environment(cache::without_remote_variables(variables)),
+      environment(marked_as_running(cache::without_remote_variables(variables), request, aim)),
       withheld(cache::remote_variables(variables)),
       place(find_place(request, environment)),
       shared(cache::SharedCache::open(place.registry.cache, variables, place.checkout.top)),

@@ -63,8 +63,12 @@ env = { ignore = ["A*"], only = ["B"] }
 cache = { namespace = "n", max_size = "1.5 GiB", failures = 0, remote_timeout = "1m30s" }
 runs.r = { command = "t {names}", projects = ["b"], folder = "b", separator = "," }
 packages.b = { path = "b", type = "go", build = false, timeout = 90, trace = false, reuse = "on" }
+defaults = { timeout = "1m", go = { retries = 1 } }
+tasks.t = { command = "t", projects = ["a"], after = ["^t"], outputs = ["o"], cache = false }
+packages."a*" = { outputs = ["dist"], not_depends_on = ["b"] }
 [packages.a]
 path = "a"
+replace = true
 test = "t"
 depends_on = ["b"]
 inputs = ["x/**"]
@@ -83,6 +87,11 @@ MISTAKES = [
     'cache.failures = "soon"',
     "cache.trusted_keys = []",
     "packages.a.test = true",
+    'tasks.test.command = "t"',
+    "tasks.t.command = false",
+    "tasks.t.projects = []",
+    'defaults.path = "a"',
+    'defaults.go.type = "go"',
     "packages.a.retries = 1000",
     'packages.a.inputs = ["!x"]',
     'runs.r = { command = "t", projects = ["a"] }',
@@ -158,7 +167,7 @@ def test_the_registry_schema_has_the_keys_that_the_reader_accepts(sandbox):
             tables[f"{name}."] = table
         elif table.get("type") == "object":
             tables[f"{name}.any."] = table["additionalProperties"]
-    assert len(tables) == 5
+    assert len(tables) == 7
     for start, table in tables.items():
         sandbox.write("registry.toml", f"{start}zzzzzzzzzzzz = 1\n")
         refusal = sandbox.run("testwake", "graph").stderr

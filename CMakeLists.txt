@@ -6,6 +6,7 @@ option(TESTWAKE_FUZZ "Build only the fuzzer, with the modules that it needs" OFF
 option(TESTWAKE_WERROR "Treat compiler warnings as errors" OFF)
 option(TESTWAKE_SELF_CONTAINED "Link the libraries' archives, to start sooner and run anywhere" OFF)
 option(TESTWAKE_LINK_REMOTE_LIBRARIES "Link libcurl, hiredis and SQLite instead of loading them on use" OFF)
+option(TESTWAKE_UNITY "Compile each folder as one file, which takes less time" ON)
 include(CMakeDependentOption)
 cmake_dependent_option(TESTWAKE_WATCH "Watch what tests read, with libseccomp" ON
   "CMAKE_SYSTEM_NAME STREQUAL Linux" OFF)
@@ -40,7 +41,7 @@ function(compile_by_folder target)
     string(REPLACE / - group ${folder})
     set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${group})
   endforeach()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TESTWAKE_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)

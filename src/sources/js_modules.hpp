@@ -4,7 +4,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "mention.hpp"
+#include "lex/mention.hpp"
 #include "scanned_tree.hpp"
 #include "testwake/model/package.hpp"
 

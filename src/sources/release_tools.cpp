@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "language.hpp"
+#include "lex/language.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <span>
 
-#include "language.hpp"
+#include "lex/language.hpp"
 #include "testwake/sources/scan_cache.hpp"
 
 namespace testwake::sources {

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "testwake/base/pattern.hpp"
+#include "testwake/tools/reads.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -21,7 +22,10 @@ bool is_named_like_env_file(std::string_view file) {
 
 // These only save time: a tool made them, and they are many.
 bool is_made_by_tool(std::string_view entry) {
-  return text::is_one_of(path::name(entry), {"node_modules", "__pycache__", ".git"}) ||
+  const tools::ReadRules& rules = tools::read_rules();
+  const auto name = path::name(entry);
+  // A tool's other state may hold its settings.
+  return (rules.left_out_of_inputs.has(name) && !rules.other_state.has(name)) || name == ".git" ||
          text::is_one_of(path::extension(entry), {".o", ".pyc", ".class", ".map", ".js", ".ts"});
 }
 
@@ -37,7 +41,9 @@ class IgnoredFileSearch {
       folders_.pop_front();
       const Strings names = files::names_in(folder);
       const bool is_small = names.size() <= kMostEntriesSniffedInFolder &&
-                            !contains(names, "CACHEDIR.TAG") && !contains(names, "pyvenv.cfg");
+                            std::ranges::none_of(names, [](const std::string& name) {
+                              return tools::read_rules().marks_of_left_out.has(name);
+                            });
       for (const auto& name : names) {
         if (!is_small && !is_named_like_env_file(name)) continue;
         visit(path::join(folder, name));

@@ -147,7 +147,7 @@ class ReadSorter {
                                                                         : Kind::Names;
     }
     // A runner's search for tests looks at every file, and builds nothing from its time. A
-    // toolchain's may: `go list` keeps an index of what files hold.
+    // toolchain's may: it can keep an index of what files hold.
     if (use.way == Way::Probe && use.context == kSearchContext && use.by != By::Toolchain)
       return Kind::Presence;
     if (use.way == Way::Read || (inside && tree_.has_file(file)) ||

@@ -1,8 +1,8 @@
 // What the graph of files needs beyond a file's mentions. Other commands do not pay for it.
 #pragma once
 
+#include "../lex/mention.hpp"
 #include "../lex/tokens.hpp"
-#include "../mention.hpp"
 #include "../scanned_tree.hpp"
 
 namespace testwake::sources {

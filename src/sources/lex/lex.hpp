@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "../language.hpp"
-#include "../mention.hpp"
+#include "language.hpp"
+#include "mention.hpp"
 
 namespace testwake::sources {
 

@@ -1,7 +1,7 @@
 // The parts that lex() is made of.
 #pragma once
 
-#include "../mention.hpp"
+#include "mention.hpp"
 #include "path_expressions.hpp"
 #include "testwake/base/text.hpp"
 #include "tokens.hpp"

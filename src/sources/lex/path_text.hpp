@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "../mention.hpp"
+#include "mention.hpp"
 
 namespace testwake::sources {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "../language.hpp"
+#include "language.hpp"
 
 namespace testwake::sources {
 

@@ -140,7 +140,7 @@ def naming_pattern(names):
     ordinary = "|".join(re.escape(name) for name in ORDINARY)
     capital = "|".join(re.escape(name.capitalize()) for name in ORDINARY - {"c++", "make"})
     return re.compile(
-        rf"(?<![A-Za-z])(?i:{plain})(?![a-z])|[\"`](?:{ordinary})[\"`]|`(?:{ordinary}) "
+        rf"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:{plain})(?![a-z])|[\"`](?:{ordinary})[\"`]|`(?:{ordinary}) "
         rf"|(?://|\").*\b(?:{capital})\b"
     )
 
@@ -160,7 +160,7 @@ def test_the_core_names_no_tool():
 
 def test_a_name_is_found_in_code_strings_and_comments():
     pattern = naming_pattern(tool_names())
-    for line in ("has_gradle_", "CargoOwners", '== "go"', "// Go writes it.", '"uv.lock"'):
+    for line in ("has_gradle_", "CargoOwners", "isGradle", '== "go"', "// Go writes it.", '"uv.lock"'):
         assert pattern.search(line), line
     for line in ("NodeId node", "// Let it go on.", "make_plan", "trusted", "suggestion"):
         assert not pattern.search(line), line

@@ -83,7 +83,8 @@ Use Callers::describe(pid_t thread, Use::Way way) {
     return use;
   if (phase_ == Phase::Crawling) {
     use.by = Use::By::Crawl;
-  } else if (caller.role == Role::Bundler || (caller.role == Role::Pool && way == Use::Way::List)) {
+  } else if (caller.role == Role::Transformer ||
+             (caller.role == Role::Pool && way == Use::Way::List)) {
     use.by = Use::By::Toolchain;
   } else {
     use.by = Use::By::StartUp;

@@ -34,7 +34,7 @@ struct Work {
 // What a runner is doing: running tests, finding their files, or indexing the whole tree.
 enum class Phase : std::uint8_t { Tests, Finding, Crawling };
 // What a thread may be to a runner. Its searches list folders on the threads of a pool.
-enum class Role : std::uint8_t { Other, Script, Pool, Bundler, Find };
+enum class Role : std::uint8_t { Other, Script, Pool, Transformer, Find };
 
 // `build` and `target` may as well hold generated inputs, so a folder has to show whose it is.
 struct MarkedFolder {

@@ -20,7 +20,7 @@ std::optional<Use> as_package_manager(const Process& process) {
 Role role_in_runner(const Process& process) {
   if (process.program.starts_with("node") || process.program == "bun")
     return process.is_main_thread() ? Role::Script : Role::Pool;
-  if (process.program == "esbuild") return Role::Bundler;
+  if (process.program == "esbuild") return Role::Transformer;
   return process.program == "find" ? Role::Find : Role::Other;
 }
 

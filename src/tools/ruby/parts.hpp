@@ -1,0 +1,14 @@
+// What tool.cpp puts together.
+#pragma once
+
+#include "../tool.hpp"
+
+namespace testwake::tools::ruby {
+
+Ecosystem ecosystem();
+Lock read_gemfile_lock(const Source& source);
+PassCheck check_for(const std::string& line);
+ProgramRules programs();
+InstallRules install_rules();
+
+}  // namespace testwake::tools::ruby

@@ -12,13 +12,12 @@ struct UnknownToolchain {
 };
 
 constexpr UnknownToolchain kUnknownToolchains[] = {
-    {"Gemfile", ".rb"},      {"*.gemspec", ".rb"},      {"composer.json", ".php"},
-    {"mix.exs", ".exs"},     {"rebar.config", ".erl"},  {"gleam.toml", ".gleam"},
-    {"cpanfile", ".t"},      {"Makefile.PL", ".t"},     {"Build.PL", ".t"},
-    {"build.sbt", ".scala"}, {"project.clj", ".clj"},   {"deps.edn", ".clj"},
-    {"*.cabal", ".hs"},      {"dune-project", ".ml"},   {"Project.toml", ".jl"},
-    {"DESCRIPTION", ".R"},   {"build.zig", ".zig"},     {"shard.yml", ".cr"},
-    {"*.rockspec", ".lua"},  {"foundry.toml", ".t.sol"}};
+    {"composer.json", ".php"}, {"mix.exs", ".exs"},     {"rebar.config", ".erl"},
+    {"gleam.toml", ".gleam"},  {"cpanfile", ".t"},      {"Makefile.PL", ".t"},
+    {"Build.PL", ".t"},        {"build.sbt", ".scala"}, {"project.clj", ".clj"},
+    {"deps.edn", ".clj"},      {"*.cabal", ".hs"},      {"dune-project", ".ml"},
+    {"Project.toml", ".jl"},   {"DESCRIPTION", ".R"},   {"build.zig", ".zig"},
+    {"shard.yml", ".cr"},      {"*.rockspec", ".lua"},  {"foundry.toml", ".t.sol"}};
 
 bool has_tests_ending_in(const FileTree& tree, std::string_view folder, std::string_view ending) {
   for (const auto* name : {"test", "tests", "spec", "t", "src/test"}) {

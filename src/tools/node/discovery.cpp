@@ -5,12 +5,12 @@
 #include "../common/discovery/task_runners.hpp"
 #include "builds.hpp"
 #include "dependencies.hpp"
+#include "guessed_builds.hpp"
 #include "members.hpp"
 #include "parts.hpp"
 #include "root_run.hpp"
 #include "script_lines.hpp"
 #include "scripts.hpp"
-#include "tasks/guessed_builds.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/base/pattern.hpp"
 

@@ -1,5 +1,5 @@
 // Which discovered builds the repository's own way of testing does not run first.
-#include "guessed_builds.hpp"
+#include "../guessed_builds.hpp"
 
 #include "../../common/discovery/task_runners.hpp"
 #include "../scripts.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../members.hpp"
+#include "members.hpp"
 
 namespace testwake::tools::node {
 

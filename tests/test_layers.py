@@ -8,7 +8,7 @@ from harness import TOP
 LAYERS = [
     "base",
     "model formats process",
-    "tools",
+    "policy tools",
     "config git sources graph fingerprint storage trace schedule report ci",
     "cache",
     "engine",

@@ -1,8 +1,8 @@
 #include "case_list.hpp"
 
 #include "durations.hpp"
-#include "packing.hpp"
 #include "testwake/base/codec.hpp"
+#include "testwake/cache/packing.hpp"
 
 namespace testwake::cache {
 namespace {

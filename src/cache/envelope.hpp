@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "packing.hpp"
+#include "testwake/cache/packing.hpp"
 #include "testwake/storage/signing.hpp"
 
 namespace testwake::cache {

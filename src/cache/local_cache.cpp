@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "notes.hpp"
-#include "packing.hpp"
 #include "records.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
+#include "testwake/cache/packing.hpp"
 #include "testwake/storage/compression.hpp"
 #include "unit_codec.hpp"
 
@@ -26,6 +26,17 @@ constexpr std::string_view kSuspension = "suspended";
 constexpr std::string_view kFailureMark = "failed";
 constexpr std::string_view kCounters = "counters";
 
+void warn_of_damage(const storage::FolderStore& store) {
+  log::warn(
+      fmt::format("the cache in {} has damaged entries; their tests run again", store.folder()));
+}
+
+std::string all_of_file(const Descriptor& file) {
+  return files::read_part(file.get()).value_or("");
+}
+
+}  // namespace
+
 const Digest& this_machine() {
   static const Digest digest = [] {
     utsname system{};
@@ -36,15 +47,6 @@ const Digest& this_machine() {
         .finish();
   }();
   return digest;
-}
-
-void warn_of_damage(const storage::FolderStore& store) {
-  log::warn(
-      fmt::format("the cache in {} has damaged entries; their tests run again", store.folder()));
-}
-
-std::string all_of_file(const Descriptor& file) {
-  return files::read_part(file.get()).value_or("");
 }
 
 // Some runtimes write these without the capital.
@@ -59,8 +61,6 @@ bool tells_of_full_disk(const ChunkSource& words) {
   });
   return found;
 }
-
-}  // namespace
 
 // A folder of our own inside the chosen one, so that clearing cannot touch what else is there.
 std::string store_folder(const Environment& environment, const std::string& working_folder) {
@@ -77,7 +77,7 @@ LocalCache::LocalCache(std::string folder, CacheSettings settings, std::string n
       settings_(std::move(settings)),
       notes_folder_(std::move(notes_folder)) {}
 
-std::optional<Result> LocalCache::find(const Digest& key) const {
+std::optional<Entry> LocalCache::find(const Digest& key) const {
   Descriptor file = open_passes(key, kResult);
   if (!file) return std::nullopt;
   auto entry = decode(std::move(file));
@@ -85,22 +85,15 @@ std::optional<Result> LocalCache::find(const Digest& key) const {
     warn_of_damage(store_);
     return std::nullopt;
   }
-  Result& result = entry->result;
-  result.age_seconds = static_cast<double>(wall_clock_ns() - entry->stored_ns) / 1e9;
-  const bool fresh = result.age_seconds >= 0 && result.age_seconds < settings_.failure_seconds;
-  if (result.status == Status::Failed && (!fresh || entry->machine != this_machine())) {
-    return std::nullopt;
-  }
-  result.age_seconds = std::max(result.age_seconds, 0.0);
-  return std::move(result);
+  entry->result.age_seconds = static_cast<double>(wall_clock_ns() - entry->stored_ns) / 1e9;
+  return entry;
 }
 
-void LocalCache::store(const Digest& key, const Project& project, const Result& result) {
-  if (result.status == Status::Failed && settings_.failure_seconds == 0) return;
-  // Making room changes no key.
-  if (result.status == Status::Failed && tells_of_full_disk(result.log.content)) return;
-  const Digest machine = result.status == Status::Failed ? this_machine() : Digest();
-  put(key, kResult, encode(Entry{key, project.name, result, wall_clock_ns(), machine}));
+void LocalCache::store(Entry entry) {
+  entry.stored_ns = wall_clock_ns();
+  if (entry.result.status == Status::Failed) entry.machine = this_machine();
+  const Digest key = entry.key;
+  put(key, kResult, encode(std::move(entry)));
 }
 
 void LocalCache::forget(const Digest& key) const { withdraw(key, kResult); }
@@ -112,12 +105,12 @@ void LocalCache::set_failed(const Digest& subject, bool failed) {
   set_mark(subject, kFailureMark, "testwake failed 1\n");
 }
 
-std::optional<LastRun> LocalCache::last_run(const Project& project) const {
-  return decode_last_run(read(name_of(project), kLastRun));
+std::optional<LastRun> LocalCache::last_run(const ActionId& action) const {
+  return decode_last_run(read(name_of(action), kLastRun));
 }
 
-void LocalCache::store_last_run(const Project& project, const LastRun& run) {
-  put(name_of(project), kLastRun, one_chunk(encode(run)));
+void LocalCache::store_last_run(const ActionId& action, const LastRun& run) {
+  put(name_of(action), kLastRun, one_chunk(encode(run)));
 }
 
 KnownReads LocalCache::known_reads(const Digest& command) const {
@@ -131,15 +124,15 @@ void LocalCache::store_known_reads(const Digest& command, const KnownReads& read
   put(command, kKnownReads, one_chunk(encode(reads)));
 }
 
-std::vector<SeenRead> LocalCache::trigger_reads(const Project& project) const {
-  return decode_seen_reads(read(name_of(project), kTriggerReads));
+std::vector<SeenRead> LocalCache::trigger_reads(const ActionId& action) const {
+  return decode_seen_reads(read(name_of(action), kTriggerReads));
 }
 
-void LocalCache::store_trigger_reads(const Project& project, const std::vector<SeenRead>& reads) {
+void LocalCache::store_trigger_reads(const ActionId& action, const std::vector<SeenRead>& reads) {
   if (reads.empty()) {
-    store_.remove(name_of(project), kTriggerReads);
+    store_.remove(name_of(action), kTriggerReads);
   } else {
-    put(name_of(project), kTriggerReads, one_chunk(encode(reads)));
+    put(name_of(action), kTriggerReads, one_chunk(encode(reads)));
   }
 }
 
@@ -197,7 +190,9 @@ std::optional<std::vector<RepoPath>> LocalCache::files_changed_since(const Diges
   return plain ? differences_from(*plain, tree) : std::nullopt;
 }
 
-void LocalCache::close(const Usage& usage) {
+void LocalCache::close(const Usage& usage, const OutputStore& outputs) {
+  bytes_written_ += outputs.bytes_written();
+  if (const std::string trouble = outputs.trouble(); !trouble.empty()) note_trouble(trouble);
   if (usage.hits + usage.misses + bytes_written_ == 0 && !is_disk_full_) return;
   try {
     store_.update(kCounters, [&](const std::string& stored) {
@@ -241,9 +236,8 @@ size_t LocalCache::clear(const Project* project) const {
       const auto plain = unpacked(files::read(item.path).value_or(""), kLargestUnitRecords);
       if (project_of_unit_records(plain.value_or("")) != project->name) continue;
     } else if (project != nullptr) {
-      const auto entry =
-          item.kind == kResult ? decode(files::open_to_read(item.path)) : std::nullopt;
-      if (!entry || entry->project != project->name) continue;
+      if (item.kind != kResult || project_of_entry(files::open_to_read(item.path)) != project->name)
+        continue;
     }
     if (unlink(item.path.c_str()) != 0 && errno != ENOENT) {
       throw Error(fmt::format("cannot remove {}; check the folder's permissions", item.path));
@@ -305,10 +299,14 @@ bool LocalCache::put(const Digest& name, std::string_view kind, const ChunkSourc
     notes::remove(notes_folder_, store_.path_of(name, kind));
     return true;
   } catch (const Error& error) {
-    is_disk_full_ |= tells_of_full_disk(one_chunk(error.what()));
-    warn(error.what());
+    note_trouble(error.what());
     return false;
   }
+}
+
+void LocalCache::note_trouble(std::string_view cause) {
+  is_disk_full_ |= tells_of_full_disk(one_chunk(cause));
+  warn(cause);
 }
 
 void LocalCache::warn(std::string_view cause) {

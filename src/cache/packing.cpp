@@ -1,4 +1,4 @@
-#include "packing.hpp"
+#include "testwake/cache/packing.hpp"
 
 #include "testwake/base/error.hpp"
 #include "testwake/storage/compression.hpp"

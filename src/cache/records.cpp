@@ -2,12 +2,13 @@
 
 #include "durations.hpp"
 #include "read_codec.hpp"
+#include "testwake/base/fields.hpp"
 
 namespace testwake::cache {
 namespace {
 
 constexpr std::string_view kLastRunFormat = "testwake last run 1";
-constexpr std::string_view kKnownReadsFormat = "testwake known reads 1";
+constexpr std::string_view kKnownReadsFormat = "testwake known reads 2";
 constexpr std::string_view kSeenReadsFormat = "testwake seen reads 1";
 constexpr std::string_view kFileListFormat = "testwake file list 1";
 constexpr std::string_view kCountersFormat = "testwake counters 1";
@@ -23,8 +24,12 @@ std::string short_state(const FileEntry& entry) {
 
 }  // namespace
 
-Digest name_of(const Project& project) {
-  return Hasher().field(project.name).field(project.path).finish();
+Digest name_of(const ActionId& action) {
+  Hasher hasher;
+  hasher.field(action.project).field(action.path);
+  // Stored records have no task in the names of tests.
+  if (action.task != kTestTask) hasher.field(action.task);
+  return hasher.finish();
 }
 
 std::string encode(const LastRun& run) {
@@ -58,10 +63,10 @@ std::optional<LastRun> decode_last_run(std::string_view bytes) {
 
 std::string encode(const KnownReads& reads) {
   Encoder out(kKnownReadsFormat);
-  out.text(reads.untraceable).number(reads.untraced_runs_left);
-  for (const auto* sets : {&reads.undeclared_reads, &reads.all_reads}) {
-    out.number(sets->size());
-    for (const auto& set : *sets) {
+  FieldWriter{out}(reads.untraceable, reads.untraced_runs_left, reads.unneeded_builds);
+  for (const auto& sets : reads.sets) {
+    out.number(sets.size());
+    for (const auto& set : sets) {
       out.number(set.size());
       for (const auto& read : set) put_read(out, read);
     }
@@ -72,11 +77,11 @@ std::string encode(const KnownReads& reads) {
 std::optional<KnownReads> decode_known_reads(std::string_view bytes) {
   auto in = Decoder::open(kKnownReadsFormat, bytes);
   if (!in) return {};
-  KnownReads reads{.untraceable = std::string(in->text()),
-                   .untraced_runs_left = static_cast<unsigned>(in->number())};
-  for (auto* sets : {&reads.undeclared_reads, &reads.all_reads}) {
+  KnownReads reads;
+  FieldReader{*in}(reads.untraceable, reads.untraced_runs_left, reads.unneeded_builds);
+  for (auto& sets : reads.sets) {
     for (std::uint64_t sets_left = in->number(); sets_left > 0 && in->ok(); --sets_left) {
-      ReadSet& set = sets->emplace_back();
+      ReadSet& set = sets.emplace_back();
       for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left)
         set.push_back(take_read(*in));
     }

@@ -5,8 +5,8 @@
 
 namespace testwake::cache {
 
-// What a project's records are kept under.
-Digest name_of(const Project& project);
+// What an action's records are kept under.
+Digest name_of(const ActionId& action);
 
 std::string encode(const LastRun& run);
 std::optional<LastRun> decode_last_run(std::string_view bytes);

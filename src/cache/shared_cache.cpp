@@ -78,6 +78,7 @@ std::unique_ptr<SharedCache> SharedCache::open(const CacheSettings& settings,
   made->trigger_reads_name_ = name_of_trigger_reads(settings.name_space);
   made->envelope_ = std::make_shared<Envelope>(chosen->trusted, chosen->signer);
   made->shares_logs_ = settings.share_logs;
+  made->shares_outputs_ = settings.share_outputs;
   made->timeout_seconds_ = made->reading_seconds_left_ = chosen->remote.timeout_seconds;
   made->private_folders_ = {{top, "."}};
   if (const std::string& home = environment.get("HOME"); home.starts_with('/')) {
@@ -134,17 +135,17 @@ std::vector<UnitRecords> SharedCache::unit_records(const std::vector<Digest>& su
   return found;
 }
 
-void SharedCache::fetch_outputs(const std::vector<std::pair<Digest, Result*>>& wanted) {
-  std::map<Digest, std::shared_ptr<std::optional<SharedOutput>>> places;
+void SharedCache::fetch_logs(const std::vector<std::pair<Digest, Result*>>& wanted) {
+  std::map<Digest, std::shared_ptr<std::optional<SharedLog>>> places;
   for (const auto& [digest, result] : wanted) {
     auto& place = places[digest];
     if (place) continue;
-    place = std::make_shared<std::optional<SharedOutput>>();
+    place = std::make_shared<std::optional<SharedLog>>();
     requests_->send([name = digest, place, envelope = envelope_](storage::BlobStore& store) {
       const auto blob = store.get(name);
       if (!blob) return;
       const auto record = Digest::of(*blob) == name ? unpacked(*blob) : std::nullopt;
-      if (record) *place = decode_output(*record);
+      if (record) *place = decode_log(*record);
       if (!*place) return envelope->note_damage();
       envelope->count((*place)->log.size() + (*place)->cases.size() * sizeof(TestCase));
     });
@@ -159,11 +160,11 @@ void SharedCache::fetch_outputs(const std::vector<std::pair<Digest, Result*>>& w
   }
 }
 
-ReadSet SharedCache::trigger_reads(const Project& project) {
+ReadSet SharedCache::trigger_reads(const ActionId& action) {
   if (!trigger_reads_) passes({});
   ReadSet reads;
   if (!trigger_reads_ || trigger_reads_->empty()) return reads;
-  const auto found = trigger_reads_->find(name_of(project));
+  const auto found = trigger_reads_->find(name_of(action));
   if (found == trigger_reads_->end()) return reads;
   for (const auto& seen : found->second) reads.push_back(seen.read);
   return reads;

@@ -60,11 +60,11 @@ void SharedCache::publish(const Digest& subject, SharedPass pass, const Result& 
   pass.no_tests = result.status == Status::NoTests;
   pass.seconds = result.seconds;
   pass.stored_ns = wall_clock_ns();
-  std::string output = shares_logs_ ? output_of(result) : "";
-  if (!output.empty()) pass.output = Digest::of(output);
+  std::string output = shares_logs_ ? log_of(result) : "";
+  if (!output.empty()) pass.log = Digest::of(output);
   requests_->send([name = name_of_passes(subject), pass = std::move(pass),
                    output = std::move(output), envelope = envelope_](storage::BlobStore& store) {
-    if (!output.empty()) store.put(pass.output, output);
+    if (!output.empty()) store.put(pass.log, output);
     auto passes = stored_passes(store, *envelope, name, Envelope::From::ThisWriter);
     std::erase_if(passes, [&](const SharedPass& each) { return each.key == pass.key; });
     passes.insert(passes.begin(), pass);
@@ -109,8 +109,8 @@ std::string SharedCache::portable(std::string text) const {
 }
 
 // Empty if it is too large. The pass is shared all the same.
-std::string SharedCache::output_of(const Result& result) const {
-  SharedOutput output{.cases = result.cases};
+std::string SharedCache::log_of(const Result& result) const {
+  SharedLog output{.cases = result.cases};
   try {
     result.log.content([&](std::string_view chunk) {
       output.log += chunk;
@@ -123,14 +123,14 @@ std::string SharedCache::output_of(const Result& result) const {
   for (auto& each : output.cases) {
     for (auto* text : {&each.group, &each.name, &each.failure}) *text = portable(std::move(*text));
   }
-  const std::string record = encode_output(output);
+  const std::string record = encode_log(output);
   std::string blob = packed(record);
   return record.size() > kLargestRecord || blob.size() > storage::kLargestBlob ? "" : blob;
 }
 
-void SharedCache::note_trigger_reads(const Project& project, const ReadSet& reads, bool traced) {
-  if (!writes_ || (reads.empty() && trigger_reads(project).empty())) return;
-  noted_[name_of(project)] = {reads, traced};
+void SharedCache::note_trigger_reads(const ActionId& action, const ReadSet& reads, bool traced) {
+  if (!writes_ || (reads.empty() && trigger_reads(action).empty())) return;
+  noted_[name_of(action)] = {reads, traced};
 }
 
 // One record for the whole workspace, since every run that leaves a project out has to ask.

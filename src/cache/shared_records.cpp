@@ -7,9 +7,9 @@
 namespace testwake::cache {
 namespace {
 
-constexpr std::string_view kPassesFormat = "testwake shared passes 1";
+constexpr std::string_view kPassesFormat = "testwake shared passes 2";
 constexpr std::string_view kTriggerFormat = "testwake shared selecting 1";
-constexpr std::string_view kOutputFormat = "testwake shared output 1";
+constexpr std::string_view kLogFormat = "testwake shared output 1";
 constexpr double kMilliseconds = 1000;
 
 // The others name no file of the repository, or would hide one from a listing.
@@ -46,7 +46,7 @@ std::string encode_passes(const std::vector<SharedPass>& passes) {
   for (const auto& pass : passes) {
     out.digest(pass.key).number(pass.traced ? 1 : 0).number(pass.no_tests ? 1 : 0);
     out.number(to_ticks(pass.seconds, kMilliseconds));
-    out.number(pass.stored_ns).digest(pass.output);
+    out.number(pass.stored_ns).digest(pass.log).digest(pass.outputs);
     put_set(out, pass.reads);
     put_set(out, pass.trigger_reads);
   }
@@ -63,7 +63,8 @@ std::optional<std::vector<SharedPass>> decode_passes(std::string_view record) {
                     .no_tests = in->number() != 0,
                     .seconds = static_cast<std::uint32_t>(in->number()) / kMilliseconds,
                     .stored_ns = static_cast<std::int64_t>(in->number() & INT64_MAX),
-                    .output = in->digest()};
+                    .log = in->digest(),
+                    .outputs = in->digest()};
     if (!take_set(*in, pass.reads) || !take_set(*in, pass.trigger_reads)) return std::nullopt;
     std::erase_if(pass.trigger_reads, std::not_fn(can_select));
     passes.push_back(std::move(pass));
@@ -100,14 +101,14 @@ std::optional<TriggerReads> decode_trigger_reads(std::string_view record) {
   return in->ok() ? std::optional(std::move(projects)) : std::nullopt;
 }
 
-std::string encode_output(const SharedOutput& output) {
-  return std::move(Encoder(kOutputFormat).text(output.log).text(pack_cases(output.cases))).seal();
+std::string encode_log(const SharedLog& output) {
+  return std::move(Encoder(kLogFormat).text(output.log).text(pack_cases(output.cases))).seal();
 }
 
-std::optional<SharedOutput> decode_output(std::string_view record) {
-  auto in = Decoder::open(kOutputFormat, record);
+std::optional<SharedLog> decode_log(std::string_view record) {
+  auto in = Decoder::open(kLogFormat, record);
   if (!in) return std::nullopt;
-  return SharedOutput{std::string(in->text()), unpack_cases(in->text())};
+  return SharedLog{std::string(in->text()), unpack_cases(in->text())};
 }
 
 }  // namespace testwake::cache

@@ -1,11 +1,11 @@
 // The records of the shared cache. A blob's name is a digest of its format and its subject, so
 // versions of testwake with different formats never meet.
 //
-//   passes    = sealed "testwake shared passes 1": for each, the fields of SharedPass
+//   passes    = sealed "testwake shared passes 2": for each, the fields of SharedPass
 //   selecting = sealed "testwake shared selecting 1": for each project, its reads and their ages
-//   output    = one zstd frame of sealed "testwake shared output 1": log, test cases
+//   log       = one zstd frame of sealed "testwake shared output 1": log, test cases
 //
-// The first two travel in an Envelope. An output is named by its SHA-256, which a pass holds.
+// The first two travel in an Envelope. A log is named by its SHA-256, which a pass holds.
 #pragma once
 
 #include "testwake/cache/shared_cache.hpp"
@@ -19,7 +19,7 @@ inline constexpr size_t kMostPasses = 16;
 // No digest of what a read gave travels, only its age.
 using TriggerReads = std::map<Digest, std::vector<SeenRead>>;
 
-struct SharedOutput {
+struct SharedLog {
   std::string log;
   std::vector<TestCase> cases;
 };
@@ -32,7 +32,7 @@ std::string encode_passes(const std::vector<SharedPass>& passes);
 std::optional<std::vector<SharedPass>> decode_passes(std::string_view record);
 std::string encode_trigger_reads(const TriggerReads& projects);
 std::optional<TriggerReads> decode_trigger_reads(std::string_view record);
-std::string encode_output(const SharedOutput& output);
-std::optional<SharedOutput> decode_output(std::string_view record);
+std::string encode_log(const SharedLog& output);
+std::optional<SharedLog> decode_log(std::string_view record);
 
 }  // namespace testwake::cache

@@ -4,6 +4,7 @@
 
 #include "testwake/base/error.hpp"
 #include "testwake/ci/shard_report.hpp"
+#include "testwake/policy/admit.hpp"
 
 namespace testwake::ci {
 namespace {
@@ -125,7 +126,7 @@ class Merger {
       problems_.push_back(fmt::format("{} and {} are both shard {}. Give merge only the latest",
                                       known->second, report.file, share.shard.describe()));
     }
-    if (*report.exit_code != 0 && report.summary.passed()) {
+    if (*report.exit_code != 0 && policy::has_passed(report.summary)) {
       problems_.push_back(fmt::format("{}: shard {} ended with exit code {}. See its log",
                                       report.file, share.shard.describe(), *report.exit_code));
     }

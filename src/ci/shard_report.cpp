@@ -28,7 +28,8 @@ std::vector<UnitResult> read_units(const formats::Node& list) {
   return units;
 }
 
-std::vector<SummaryRow> read_rows(const formats::Node& list, const std::string& file) {
+std::vector<SummaryRow> read_rows(const formats::Node& list, const std::string& file,
+                                  std::string_view usual_task) {
   std::vector<SummaryRow> rows;
   for (const auto& node : list.items()) {
     const auto status = status_named(node["status"].text());
@@ -46,7 +47,9 @@ std::vector<SummaryRow> read_rows(const formats::Node& list, const std::string& 
                      .exit_code = static_cast<int>(node["exit_code"].as_count()),
                      .note = node["note"].text(),
                      .units = read_units(node["units"]),
-                     .quarantined = node["quarantined"].is_true()}});
+                     .quarantined = node["quarantined"].is_true()},
+                    0,
+                    node.has("task") ? node["task"].text() : std::string(usual_task)});
   }
   return rows;
 }
@@ -84,8 +87,8 @@ ShardReport read_report(const std::string& file) {
   for (auto& changed : document["changed"].strings()) {
     report.changes.changes.push_back({std::move(changed)});
   }
-  report.summary = {.projects = read_rows(document["projects"], file),
-                    .builds = read_rows(document["builds"], file),
+  report.summary = {.projects = read_rows(document["projects"], file, kTestTask),
+                    .builds = read_rows(document["builds"], file, kBuildTask),
                     .seconds = seconds_in(document)};
   return report;
 }

@@ -5,9 +5,8 @@ namespace testwake::cli {
 BackgroundRun::BackgroundRun(std::unique_ptr<TestRun> run, std::mutex& showing)
     : run_(std::move(run)), showing_(showing), console_(run_->open_console()) {
   const Plan& plan = run_->plan();
-  for (size_t at = 0; at < plan.decisions.size(); ++at) {
-    if (plan.decisions[at].result.status == Status::Run)
-      unfinished_.insert(plan.workspace->projects[at].name);
+  for (size_t at = 0; at < plan.goals; ++at) {
+    if (plan.decisions[at].result.status == Status::Run) unfinished_[at] = plan.project_of(at).name;
   }
   running_ = std::async(std::launch::async, [this] {
     try {
@@ -27,8 +26,8 @@ BackgroundRun::~BackgroundRun() {
 
 bool BackgroundRun::is_waiting_for_any(const Strings& projects) const {
   const std::lock_guard lock(showing_);
-  return std::any_of(projects.begin(), projects.end(),
-                     [&](const std::string& name) { return unfinished_.contains(name); });
+  return std::any_of(unfinished_.begin(), unfinished_.end(),
+                     [&](const auto& goal) { return contains(projects, goal.second); });
 }
 
 TestRun& BackgroundRun::join() {
@@ -36,25 +35,20 @@ TestRun& BackgroundRun::join() {
   return *run_;
 }
 
-void BackgroundRun::tests_started(const std::vector<size_t>& projects) {
+void BackgroundRun::started(const std::vector<size_t>& actions) {
   const std::lock_guard lock(showing_);
-  console_.tests_started(projects);
+  console_.started(actions);
 }
 
-void BackgroundRun::tests_finished(size_t project, const Result& result) {
+void BackgroundRun::postponed(size_t action) {
   const std::lock_guard lock(showing_);
-  unfinished_.erase(run_->plan().workspace->projects[project].name);
-  console_.tests_finished(project, result);
+  console_.postponed(action);
 }
 
-void BackgroundRun::build_started(size_t project) {
+void BackgroundRun::finished(size_t action, const Result& result) {
   const std::lock_guard lock(showing_);
-  console_.build_started(project);
-}
-
-void BackgroundRun::build_finished(const BuildResult& build) {
-  const std::lock_guard lock(showing_);
-  console_.build_finished(build);
+  unfinished_.erase(action);
+  console_.finished(action, result);
 }
 
 void BackgroundRun::waiting() {

@@ -22,16 +22,16 @@ class BackgroundRun final : private Observer {
   TestRun& join();
 
  private:
-  void tests_started(const std::vector<size_t>& projects) override;
-  void tests_finished(size_t project, const Result& result) override;
-  void build_started(size_t project) override;
-  void build_finished(const BuildResult& build) override;
+  void started(const std::vector<size_t>& actions) override;
+  void postponed(size_t action) override;
+  void finished(size_t action, const Result& result) override;
   void waiting() override;
 
   std::unique_ptr<TestRun> run_;
   std::mutex& showing_;
   report::Console& console_;
-  std::set<std::string> unfinished_;
+  // By goal: its project's name.
+  std::map<size_t, std::string> unfinished_;
   process::Latch cancel_;
   process::Latch ended_;
   std::future<void> running_;

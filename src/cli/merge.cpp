@@ -7,6 +7,7 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/engine/secrets.hpp"
+#include "testwake/policy/admit.hpp"
 #include "testwake/report/html.hpp"
 #include "testwake/report/json.hpp"
 #include "testwake/report/plan_text.hpp"
@@ -49,7 +50,7 @@ int run_merge(const Arguments& arguments, const Environment& environment) {
   if (arguments.request.plan) expected.plan = arguments.request.plan->id();
   const git::Checkout checkout = checkout_if_any(arguments, environment, expected);
   const ci::Merged merged = ci::merge_reports(arguments.reports, expected);
-  const int code = merged.summary.passed() ? kPassed : kFailed;
+  const int code = policy::has_passed(merged.summary) ? kPassed : kFailed;
 
   report::Terminal terminal(people_descriptor(arguments), environment);
   report::show_merged(terminal, merged.summary, arguments.quiet);

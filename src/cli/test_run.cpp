@@ -10,6 +10,7 @@
 #include "testwake/engine/execution.hpp"
 #include "testwake/engine/planning.hpp"
 #include "testwake/engine/secrets.hpp"
+#include "testwake/policy/admit.hpp"
 #include "testwake/report/html.hpp"
 #include "testwake/report/json.hpp"
 #include "testwake/report/missing_commands.hpp"
@@ -20,7 +21,7 @@ namespace {
 
 int exit_code_of(const Outcome& outcome, bool lacks_commands) {
   if (outcome.signal != 0) return kSignalBase + outcome.signal;
-  if (std::any_of(outcome.results.begin(), outcome.results.end(), fails_run)) return kFailed;
+  if (!policy::has_passed(outcome)) return kFailed;
   return lacks_commands ? kBadUsage : kPassed;
 }
 

@@ -203,10 +203,9 @@ class WatchLoop {
   void owe_only_what_is_untested(const TestRun& run) {
     owed_.clear();
     owed_projects_.clear();
-    const auto& projects = run.plan().workspace->projects;
-    for (size_t at = 0; at < projects.size(); ++at) {
+    for (size_t at = 0; at < run.plan().goals; ++at) {
       if (run.outcome().results[at].status == Status::Cancelled)
-        owed_projects_[projects[at].name] = "the last run stopped before it";
+        owed_projects_[run.plan().project_of(at).name] = "the last run stopped before it";
     }
   }
 
@@ -226,17 +225,16 @@ class WatchLoop {
   }
 
   void note_standing(const TestRun& run) {
-    const auto& projects = run.plan().workspace->projects;
     std::erase_if(failing_,
                   [&](const std::string& name) { return !run.plan().workspace->find(name); });
-    for (size_t at = 0; at < projects.size(); ++at) {
+    std::set<std::string> failed;
+    for (size_t at = 0; at < run.plan().goals; ++at) {
       const Status status = run.outcome().results[at].status;
-      if (is_failure(status)) {
-        failing_.insert(projects[at].name);
-      } else if (status != Status::Unaffected && status != Status::Cancelled) {
-        failing_.erase(projects[at].name);
-      }
+      const std::string& name = run.plan().project_of(at).name;
+      if (is_failure(status)) failed.insert(name);
+      if (status != Status::Unaffected && status != Status::Cancelled) failing_.erase(name);
     }
+    failing_.merge(failed);
   }
 
   const Arguments& arguments_;

@@ -34,8 +34,8 @@ InputGraph::InputGraph(const Workspace& workspace, const FileTree& tree)
   }
   for (size_t left = workspace.projects.size(); left > 0; --left) {
     projects_.push_back({add_node(), add_node(), add_node(), add_node(Kind::Holds),
-                         add_node(Kind::Holds), add_node(Kind::Resolves),
-                         add_node(Kind::Resolves)});
+                         add_node(Kind::Holds), add_node(Kind::Resolves), add_node(Kind::Resolves),
+                         add_node()});
   }
   for (size_t project = 0; project < projects_.size(); ++project) {
     link_project(project);
@@ -100,6 +100,9 @@ void InputGraph::link_project(size_t project) {
        {nodes.exports, nodes.test_files, nodes.test_resolutions, unheld_, shared_group_}) {
     link(nodes.inputs, part);
   }
+  link(nodes.inputs, nodes.build_inputs);
+  for (const NodeId part : {nodes.exports, nodes.test_resolutions, unheld_, shared_group_})
+    link(nodes.build_inputs, part);
   for (const NodeId part : {nodes.files, nodes.dependencies}) link(nodes.exports, part);
   link(nodes.dependencies, nodes.resolutions);
   if (!own.path.empty()) link(nodes.exports, above_group(path::parent(own.path)));

@@ -1,5 +1,6 @@
 // The walks over an InputGraph, each linear in its size.
 #include "testwake/graph/input_graph.hpp"
+#include "testwake/model/registry.hpp"
 
 namespace testwake::graph {
 namespace {
@@ -18,6 +19,28 @@ std::vector<NodeId> inputs_of_each(const InputGraph& graph, const std::vector<si
   nodes.reserve(projects.size());
   for (const size_t project : projects) nodes.push_back(graph.inputs_of(project));
   return nodes;
+}
+
+std::vector<Digest> folded_along(const Adjacency& arcs, const InputGraph::Order& order,
+                                 const std::vector<Digest>& own) {
+  std::vector<Digest> folded(arcs.size());
+  std::vector<Digest> parts;
+  for (const auto& cycle : order) {
+    parts.clear();
+    for (const NodeId node : cycle) {
+      if (!own[node].empty()) parts.push_back(own[node]);
+      for (const NodeId target : arcs[node]) {
+        if (!folded[target].empty()) parts.push_back(folded[target]);
+      }
+    }
+    if (parts.empty()) continue;
+    sort_unique(parts);
+    std::string joined;
+    for (const auto& part : parts) joined += part.raw();
+    const Digest digest = parts.size() == 1 ? parts.front() : Digest::of(joined);
+    for (const NodeId node : cycle) folded[node] = digest;
+  }
+  return folded;
 }
 
 }  // namespace
@@ -120,24 +143,25 @@ bool InputGraph::reaches(const std::vector<bool>& reached, std::string_view file
 }
 
 std::vector<Digest> InputGraph::fold(const Order& order, const std::vector<Digest>& own) const {
-  std::vector<Digest> folded(size());
-  std::vector<Digest> parts;
-  for (const auto& cycle : order) {
-    parts.clear();
-    for (const NodeId node : cycle) {
-      if (!own[node].empty()) parts.push_back(own[node]);
-      for (const NodeId target : arcs_[node]) {
-        if (!folded[target].empty()) parts.push_back(folded[target]);
-      }
+  return folded_along(arcs_, order, own);
+}
+
+// What the registry declares by hand may stand for something that no trace shows.
+std::vector<Digest> InputGraph::fold_without_built(const std::vector<NodeId>& starts,
+                                                   const std::vector<bool>& is_built,
+                                                   const std::vector<Digest>& own) const {
+  std::vector<bool> is_cut(size());
+  for (size_t at = 0; at < projects_.size(); ++at) is_cut[exports_of(at)] = is_built[at];
+  Adjacency arcs(size());
+  for (NodeId from = 0; from < size(); ++from) {
+    for (size_t arc = 0; arc < arcs_[from].size(); ++arc) {
+      const auto& label = labels_[from][arc];
+      const bool is_inferred =
+          label && label->kind == Step::Kind::DependsOn && label->origin->file != kRegistryFile;
+      if (!is_inferred || !is_cut[arcs_[from][arc]]) arcs[from].push_back(arcs_[from][arc]);
     }
-    if (parts.empty()) continue;
-    sort_unique(parts);
-    std::string joined;
-    for (const auto& part : parts) joined += part.raw();
-    const Digest digest = parts.size() == 1 ? parts.front() : Digest::of(joined);
-    for (const NodeId node : cycle) folded[node] = digest;
   }
-  return folded;
+  return folded_along(arcs, components(arcs, starts), own);
 }
 
 }  // namespace testwake::graph

@@ -8,6 +8,27 @@ const UnitResult* UnitPlan::find(std::string_view name) const {
   return found != known.end() && found->name == name ? &*found : nullptr;
 }
 
+bool Outputs::is_transparent() const {
+  return !trace.empty() && std::all_of(state.begin(), state.end(),
+                                       [](const StateFile& each) { return each.is_cache; });
+}
+
+const Project& Plan::project_of(size_t action) const {
+  return workspace->projects[actions[action].project];
+}
+
+std::string Plan::name_of(size_t action) const {
+  const bool has_several_tasks = action < goals && goals > workspace->projects.size();
+  return project_of(action).name + (has_several_tasks ? '#' + actions[action].task : "");
+}
+
+std::string Plan::title_of(size_t action) const {
+  const Action& own = actions[action];
+  if (!own.builds_members) return own.task + " of " + project_of(action).name;
+  const RepoPath& folder = own.commands.front().folder;
+  return own.task + " of the workspace" + (folder.empty() ? "" : " in " + folder);
+}
+
 bool Outcome::has_written(std::string_view file) const {
   auto places = path::ancestors(file);
   places.push_back(file);

@@ -32,8 +32,16 @@ bool is_fatal(const Result& result) {
   return is_failure(result.status) && !failed_in_quarantine(result);
 }
 
-bool fails_run(const Result& result) {
-  return is_fatal(result) || result.status == Status::Cancelled;
+std::string_view describe(Flaw flaw) {
+  constexpr std::array kFlaws{"",
+                              "it did not end by its own exit",
+                              "a part of its output was lost",
+                              "it ran out of room on a disk",
+                              "it passed only on a retry",
+                              "tracing may have changed its result",
+                              "its result is due to something outside its inputs",
+                              "its runner left out units"};
+  return kFlaws.at(static_cast<size_t>(flaw));
 }
 
 }  // namespace testwake

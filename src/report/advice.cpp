@@ -54,20 +54,37 @@ void about_reads(const Plan& plan, const Outcome& outcome, Strings& lines) {
       return lines.push_back(fmt::format("So did {} more, which --json lists.",
                                          outcome.undeclared_reads.size() - kMostInAdvice));
     }
-    const Project& project = plan.workspace->projects[at];
+    const Project& project = plan.project_of(at);
+    const Action& action = plan.actions[at];
     lines.push_back(
-        fmt::format("The tests of {} read files outside its inputs. A machine that has not run "
-                    "them cannot know, so add to its table in {} (`testwake init` writes "
+        fmt::format("The {} of {} read files outside its inputs. A machine that has not run "
+                    "{} cannot know, so add to its table in {} (`testwake init` writes "
                     "a first one):",
-                    project.name, kRegistryFile));
+                    action.is_test() ? "tests" : action.task, project.name,
+                    action.is_test() ? "them" : "it", kRegistryFile));
     lines.push_back("  inputs = " + toml_list(as_few_paths(files)));
+  }
+}
+
+void about_builds(const Plan& plan, const Outcome& outcome, Strings& lines) {
+  size_t shown = 0;
+  for (const auto& [at, builds] : outcome.missing_edges) {
+    if (!plan.actions[at].is_test() || shown++ >= kMostInAdvice) continue;
+    Strings names;
+    for (const size_t build : builds) names.push_back(plan.project_of(build).name);
+    lines.push_back(
+        fmt::format("The tests of {} read what another project builds. A machine that has not run "
+                    "them cannot know, so add to its table in {} (`testwake init` writes a first "
+                    "one):",
+                    plan.project_of(at).name, kRegistryFile));
+    lines.push_back("  depends_on = " + toml_list(names));
   }
 }
 
 void about_reuse(const Plan& plan, const Outcome& outcome, Strings& lines) {
   Strings observed;
   Strings failed;
-  for (size_t at = 0; at < plan.decisions.size(); ++at) {
+  for (size_t at = 0; at < plan.goals; ++at) {
     for (const auto& unit : outcome.results[at].units) {
       if (unit.reusing != Reusing::Observed) continue;
       observed.push_back(unit.name);
@@ -75,7 +92,7 @@ void about_reuse(const Plan& plan, const Outcome& outcome, Strings& lines) {
     }
     const bool is_whole = outcome.results[at].units.empty();
     if (!is_whole || plan.decisions[at].reusing != Reusing::Observed) continue;
-    observed.push_back(plan.workspace->projects[at].name);
+    observed.push_back(plan.project_of(at).name);
     if (is_failure(outcome.results[at].status)) failed.push_back(observed.back());
   }
   if (!observed.empty()) {
@@ -84,7 +101,7 @@ void about_reuse(const Plan& plan, const Outcome& outcome, Strings& lines) {
                                 failed.empty() ? "none" : text::summarize(failed, kMostInAdvice)));
   }
   for (const size_t at : outcome.suspended) {
-    const std::string& name = plan.workspace->projects[at].name;
+    const std::string& name = plan.project_of(at).name;
     Strings units;
     for (const auto& unit : outcome.results[at].units) {
       if (unit.reusing == Reusing::Audited && unit.verdict == UnitResult::Verdict::Failed)
@@ -104,6 +121,7 @@ Strings advice(const Plan& plan, const Outcome& outcome) {
   Strings lines;
   about_variables(plan, lines);
   about_reads(plan, outcome, lines);
+  about_builds(plan, outcome, lines);
   about_reuse(plan, outcome, lines);
   return lines;
 }

@@ -30,10 +30,6 @@ std::string details_of(const Result& result) {
   return parts.empty() ? "" : fmt::format(" ({})", text::join(parts, ", "));
 }
 
-bool is_member(const Project& project) {
-  return !project.tests.empty() && project.tests.front().membership;
-}
-
 }  // namespace
 
 Console::Console(Terminal& terminal, const Plan& plan, Options options)
@@ -41,29 +37,37 @@ Console::Console(Terminal& terminal, const Plan& plan, Options options)
       plan_(plan),
       options_(std::move(options)),
       started_(units::steady_seconds()) {
-  for (size_t at = 0; at < plan.decisions.size(); ++at) {
+  for (size_t at = 0; at < plan.goals; ++at) {
     if (plan.decisions[at].result.status == Status::Run) unfinished_.insert(at);
   }
   to_run_ = unfinished_.size();
   terminal_.say(headline(plan));
 }
 
-void Console::tests_started(const std::vector<size_t>& projects) {
-  for (const size_t at : projects) testing_[at] = units::steady_seconds();
+std::string Console::label_of(size_t action) const {
+  return action < plan_.goals ? plan_.name_of(action) : plan_.title_of(action);
 }
 
-void Console::tests_finished(size_t at, const Result& result) {
-  testing_.erase(at);
-  unfinished_.erase(at);
-  show_ending(project(at).name, result, plan_.decisions[at].reason.describe(),
-              is_member(project(at)));
+bool Console::is_member(size_t action) const {
+  const auto& commands = plan_.actions[action].commands;
+  return !commands.empty() && commands.front().membership;
 }
 
-void Console::build_started(size_t at) { building_.insert(at); }
+void Console::started(const std::vector<size_t>& actions) {
+  for (const size_t at : actions) running_[at] = units::steady_seconds();
+}
 
-void Console::build_finished(const BuildResult& build) {
-  building_.erase(build.project);
-  show_ending(build_title(what_is_built(project(build.project))), build.result, "", false);
+void Console::postponed(size_t action) {
+  running_.erase(action);
+  if (!plan_.decisions[action].selected) unfinished_.erase(action);
+}
+
+void Console::finished(size_t action, const Result& result) {
+  running_.erase(action);
+  unfinished_.erase(action);
+  show_ending(label_of(action), result,
+              action < plan_.goals ? plan_.decisions[action].reason.describe() : "",
+              is_member(action));
 }
 
 void Console::show_ending(const std::string& name, const Result& result, std::string_view reason,
@@ -83,8 +87,8 @@ std::optional<double> Console::seconds_left() const {
   for (const size_t at : unfinished_) {
     const auto expected = plan_.decisions[at].expected_seconds;
     if (!expected) return std::nullopt;
-    const auto running = testing_.find(at);
-    const double spent = running == testing_.end() ? 0 : units::steady_seconds() - running->second;
+    const auto running = running_.find(at);
+    const double spent = running == running_.end() ? 0 : units::steady_seconds() - running->second;
     total += std::max(*expected - spent, 0.0);
     longest = std::max(longest, *expected - spent);
   }
@@ -95,8 +99,7 @@ void Console::waiting() {
   constexpr size_t kMostNamed = 3;
   if (!terminal_.is_live()) return terminal_.flush();
   Strings names;
-  for (const size_t at : building_) names.push_back(build_title(what_is_built(project(at))));
-  for (const auto& [at, since] : testing_) names.push_back(project(at).name);
+  for (const auto& [at, since] : running_) names.push_back(label_of(at));
   const auto left = seconds_left();
   const std::string time =
       left ? fmt::format("about {} left", units::format_seconds(*left))
@@ -135,16 +138,16 @@ void Console::show_failures(const Outcome& outcome) {
     show_log(name, result, may_be_shared);
     terminal_.say("Rerun it: " + rerun);
   };
-  for (const auto& build : outcome.builds) {
-    const Project& own = project(build.project);
-    show(build_title(what_is_built(own)), build.result, false, one_line({*own.build}, ""));
-  }
+  for (const auto& [action, result] : outcome.producers)
+    show(label_of(action), result, false, one_line(plan_.actions[action].commands, ""));
   std::string arguments = options_.test_arguments.empty() ? "" : " --";
   for (const auto& argument : options_.test_arguments) arguments += ' ' + shell::quote(argument);
   const auto show_project = [&](size_t at) {
-    show(project(at).name, outcome.results[at], is_member(project(at)),
-         fmt::format("testwake --project {} --retry-failed{}", shell::quote(project(at).name),
-                     arguments));
+    const Action& goal = plan_.actions[at];
+    show(label_of(at), outcome.results[at], is_member(at),
+         fmt::format("testwake {}--project {} --retry-failed{}",
+                     goal.is_test() ? "" : "run " + shell::quote(goal.task) + ' ',
+                     shell::quote(plan_.project_of(at).name), arguments));
   };
   for (size_t at = 0; at < outcome.results.size(); ++at) {
     if (outcome.results[at].status != Status::Blocked) show_project(at);
@@ -158,7 +161,7 @@ void Console::show_failures(const Outcome& outcome) {
     if (result.log.content && !shown_.contains(result.log.id)) {
       show_project(at);
     } else {
-      blocked.push_back(project(at).name);
+      blocked.push_back(label_of(at));
     }
   }
   if (blocked.empty()) return;
@@ -173,7 +176,7 @@ void Console::finish(const Outcome& outcome) {
   for (const auto& line : advice(plan_, outcome)) terminal_.say(line);
   Strings excused;
   for (size_t at = 0; at < outcome.results.size(); ++at) {
-    if (failed_in_quarantine(outcome.results[at])) excused.push_back(project(at).name);
+    if (failed_in_quarantine(outcome.results[at])) excused.push_back(label_of(at));
   }
   if (!excused.empty()) terminal_.say(about_quarantine(excused), Colour::Yellow);
   const bool failed = std::any_of(outcome.results.begin(), outcome.results.end(), is_fatal);

@@ -1,11 +1,13 @@
 #include "testwake/report/github.hpp"
 
 #include <fmt/core.h>
+#include <set>
 
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/formats/documents.hpp"
+#include "testwake/policy/admit.hpp"
 #include "testwake/report/plan_text.hpp"
 
 namespace testwake::report {
@@ -62,8 +64,7 @@ void annotate(Terminal& terminal, const Summary& summary, const Masker& mask) {
   };
   for (const auto& problem : summary.problems) add("error", "testwake", problem);
   for (const auto& row : summary.builds) {
-    if (is_failure(row.result.status))
-      add("error", build_title(row.name), what_happened(row.result));
+    if (is_failure(row.result.status)) add("error", title_of(row), what_happened(row.result));
   }
   for (const auto& row : summary.projects) {
     if (is_fatal(row.result)) add("error", row.name, what_happened(row.result));
@@ -74,11 +75,11 @@ void annotate(Terminal& terminal, const Summary& summary, const Masker& mask) {
 
 std::string step_summary(const Summary& summary, const Masker& mask) {
   const auto cell = [&](const std::string& words) { return as_markdown(mask(words)); };
-  std::string page =
-      fmt::format("### testwake {}\n\n{}\n\n{}\n\n", summary.passed() ? "passed" : "failed",
-                  cell(summary.headline), tally(summary.results()));
+  std::string page = fmt::format("### testwake {}\n\n{}\n\n{}\n\n",
+                                 policy::has_passed(summary) ? "passed" : "failed",
+                                 cell(summary.headline), tally(summary.results()));
   for (const auto& problem : summary.problems) page += fmt::format("- {}\n", cell(problem));
-  if (const Strings excused = summary.excused(); !excused.empty())
+  if (const Strings excused = summary.quarantined(); !excused.empty())
     page += fmt::format("- {}\n", cell(about_quarantine(excused)));
   std::vector<const SummaryRow*> rows;
   for (const auto& row : summary.projects) {
@@ -109,16 +110,16 @@ std::string run_outputs(const Summary& summary) {
     if (row.selected) selected.push_back(row.name);
     if (is_fatal(row.result)) failed.push_back(row.name);
   }
-  return fmt::format("result={}\ncount={}\n", summary.passed() ? "passed" : "failed",
+  return fmt::format("result={}\ncount={}\n", policy::has_passed(summary) ? "passed" : "failed",
                      selected.size()) +
          output_line("projects", selected) + output_line("failed", failed) +
-         output_line("quarantined", summary.excused());
+         output_line("quarantined", summary.quarantined());
 }
 
 std::string plan_outputs(const Plan& plan, const std::string& matrix) {
   Strings selected;
-  for (size_t at = 0; at < plan.decisions.size(); ++at) {
-    if (plan.decisions[at].selected) selected.push_back(plan.workspace->projects[at].name);
+  for (size_t at = 0; at < plan.goals; ++at) {
+    if (plan.decisions[at].selected) selected.push_back(plan.name_of(at));
   }
   return fmt::format("count={}\n", selected.size()) + output_line("projects", selected) +
          (matrix.empty() ? "" : fmt::format("matrix={}\n", matrix));
@@ -135,15 +136,17 @@ std::string shard_matrix(const std::vector<unsigned>& busy, unsigned count) {
 }
 
 std::string project_matrix(const Plan& plan) {
+  std::set<std::string_view> listed;
   formats::Node jobs = formats::Node::list();
   const auto add = [&](std::string_view name, std::string_view folder) {
     formats::Node job = formats::Node::map();
     job.set("project", formats::Node::string(name));
     jobs.add(std::move(job.set("path", formats::Node::string(path::display(folder)))));
   };
-  for (size_t at = 0; at < plan.decisions.size(); ++at) {
-    const Project& project = plan.workspace->projects[at];
-    if (!plan.decisions[at].selected || (project.tests.empty() && !project.lacks_command)) continue;
+  for (size_t at = 0; at < plan.goals; ++at) {
+    const Project& project = plan.project_of(at);
+    const bool has_work = !plan.actions[at].commands.empty() || project.lacks_command;
+    if (!plan.decisions[at].selected || !has_work || !listed.insert(project.name).second) continue;
     if (project.name.starts_with('!')) {
       throw Error(fmt::format("--project would leave '{}' out. Rename it, or pass --shards N",
                               project.name));

@@ -4,6 +4,7 @@
 #include "advice.hpp"
 #include "html_paths.hpp"
 #include "page.hpp"
+#include "testwake/policy/admit.hpp"
 #include "testwake/report/plan_text.hpp"
 
 namespace testwake::report {
@@ -12,6 +13,10 @@ namespace {
 using formats::Node;
 
 constexpr size_t kMostCasesOnPage = 100;
+
+int gravity_of(const Result& result) {
+  return !policy::is_good(result) ? 2 : result.status == Status::Unaffected ? 0 : 1;
+}
 
 class PageData {
  public:
@@ -26,15 +31,25 @@ class PageData {
 
   Node of_run(const Plan& plan, const Outcome& outcome, const Summary& summary,
               const Recording& recording) && {
-    std::map<size_t, const Result*> builds;
-    for (const auto& build : outcome.builds) builds[build.project] = &build.result;
+    // The page has room for one goal and one producer of each project, and shows the gravest.
+    std::map<size_t, ProducerResult> goals;
+    std::map<size_t, ProducerResult> builds;
+    const auto offer = [&](auto& shown, size_t action, const Result& result) {
+      const auto [place, is_new] = shown.try_emplace(plan.actions[action].project);
+      if (is_new || gravity_of(result) > gravity_of(place->second.result))
+        place->second = {action, result};
+    };
+    for (size_t at = 0; at < plan.goals; ++at) offer(goals, at, outcome.results[at]);
+    for (const auto& [action, result] : outcome.producers) offer(builds, action, result);
+    const auto shown = [&](const ProducerResult& each) {
+      return with_log(ended(each.result), recording.action_logs, each.action);
+    };
     Node projects = Node::list();
     for (size_t at = 0; at < workspace_.projects.size(); ++at) {
-      Node node = described(workspace_.projects[at]);
-      add_decision(node, plan.decisions[at]);
-      node.set("result", with_log(ended(outcome.results[at]), recording.test_logs, at));
-      if (builds.contains(at))
-        node.set("built", with_log(ended(*builds[at]), recording.build_logs, at));
+      Node node = described(workspace_.projects[at], &plan.actions[goals[at].action].commands);
+      add_decision(node, plan.decisions[goals[at].action]);
+      node.set("result", shown(goals[at]));
+      if (builds.contains(at)) node.set("built", shown(builds[at]));
       projects.add(std::move(node));
     }
     // A selection that gave up half way has left a part of its spread.
@@ -80,7 +95,8 @@ class PageData {
   // It takes the steps, and so comes after every add_decision().
   Node summed_up(const Summary& summary, const ChangeSet& changes, const Spread& spread) {
     Node run = Node::map();
-    run.set("passed", Node::boolean(summary.passed())).set("headline", words(summary.headline));
+    run.set("passed", Node::boolean(policy::has_passed(summary)))
+        .set("headline", words(summary.headline));
     run.set("tally", words(tally(summary.results())))
         .set("seconds", Node::rounded(summary.seconds));
     run.set("problems", each_of(summary.problems));
@@ -94,7 +110,7 @@ class PageData {
     return list;
   }
 
-  Node described(const Project& project) const {
+  Node described(const Project& project, const std::vector<Command>* commands = nullptr) const {
     Node edges = Node::list();
     for (const auto& edge : project.edges) {
       Node each = Node::map();
@@ -105,7 +121,8 @@ class PageData {
     Node node = Node::map();
     node.set("name", words(project.name)).set("path", words(path::display(project.path)));
     node.set("type", words(text::join(project.types, "+"))).set("edges", std::move(edges));
-    node.set("test", words(one_line(project.tests, project.path)));
+    node.set("test",
+             words(one_line(commands != nullptr ? *commands : project.tests, project.path)));
     if (project.build) node.set("build", words(one_line({*project.build}, project.path)));
     if (!project.problem.empty()) node.set("problem", words(project.problem));
     if (project.quarantined) node.set("quarantined", Node::boolean(true));

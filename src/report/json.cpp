@@ -3,6 +3,7 @@
 #include <array>
 
 #include "testwake/formats/documents.hpp"
+#include "testwake/report/plan_text.hpp"
 
 namespace testwake::report {
 namespace {
@@ -52,13 +53,28 @@ void add_result(Node& node, const Result& result) {
   add_units(node, result.units, result.cached);
 }
 
+Node named(const Plan& plan, size_t action) {
+  Node node = Node::map();
+  node.set("name", Node::string(plan.name_of(action)));
+  node.set("path", Node::string(path::display(plan.project_of(action).path)));
+  const Action& own = plan.actions[action];
+  if (!own.is_goal || !own.is_test()) node.set("task", Node::string(own.task));
+  return node;
+}
+
+void add_awaited(Node& node, const Plan& plan, size_t action) {
+  const Strings awaited = producers_awaited(plan, action);
+  if (!awaited.empty()) node.set("after", Node::list(awaited));
+}
+
 Node decided(const Plan& plan, size_t project, const Result& result) {
-  Node node = named(plan.workspace->projects[project]);
+  Node node = named(plan, project);
   node.set("affected", Node::boolean(plan.decisions[project].selected));
   node.set("reason", Node::string(plan.decisions[project].reason.describe()));
   add_result(node, result);
   const Decision& decision = plan.decisions[project];
   add_reusing(node, decision.reusing);
+  if (result.status == Status::Run) add_awaited(node, plan, project);
   if (result.status == Status::Run && decision.units) add_units(node, decision.units->known, false);
   return node;
 }
@@ -106,6 +122,8 @@ Node listed(const std::vector<SummaryRow>& rows, bool with_reasons) {
   for (const auto& row : rows) {
     Node node = Node::map();
     node.set("name", Node::string(row.name)).set("path", Node::string(row.path));
+    if (!row.task.empty() && (!with_reasons || row.task != kTestTask))
+      node.set("task", Node::string(row.task));
     if (with_reasons) {
       node.set("affected", Node::boolean(row.selected)).set("reason", Node::string(row.reason));
     }
@@ -121,15 +139,24 @@ Node new_document() { return Node::map().set("version", Node::count(1)); }
 
 std::string plan_json(const Plan& plan) {
   Node projects = Node::list();
-  for (size_t at = 0; at < plan.decisions.size(); ++at) {
+  for (size_t at = 0; at < plan.goals; ++at) {
     projects.add(decided(plan, at, plan.decisions[at].result));
   }
-  return formats::write_json(with_share(plan).set("projects", std::move(projects)));
+  Node builds = Node::list();
+  for (size_t at = plan.goals; at < plan.decisions.size(); ++at) {
+    if (!plan.decisions[at].selected) continue;
+    Node node = named(plan, at);
+    add_result(node, plan.decisions[at].result);
+    add_awaited(node, plan, at);
+    builds.add(std::move(node));
+  }
+  return formats::write_json(
+      with_share(plan).set("projects", std::move(projects)).set("builds", std::move(builds)));
 }
 
 std::string run_json(const Plan& plan, const Outcome& outcome, int exit_code) {
   Node projects = Node::list();
-  for (size_t at = 0; at < plan.decisions.size(); ++at) {
+  for (size_t at = 0; at < plan.goals; ++at) {
     Node node = decided(plan, at, outcome.results[at]);
     if (outcome.undeclared_reads.contains(at)) {
       node.set("undeclared_reads", Node::list(outcome.undeclared_reads.at(at)));
@@ -137,8 +164,8 @@ std::string run_json(const Plan& plan, const Outcome& outcome, int exit_code) {
     projects.add(std::move(node));
   }
   Node builds = Node::list();
-  for (const auto& build : outcome.builds) {
-    Node node = named(plan.workspace->projects[build.project]);
+  for (const auto& build : outcome.producers) {
+    Node node = named(plan, build.action);
     add_result(node, build.result);
     builds.add(std::move(node));
   }

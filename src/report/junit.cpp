@@ -50,7 +50,7 @@ class JUnitWriter {
 
   std::string write(const Summary& summary) && {
     for (const auto& row : summary.builds) {
-      if (is_failure(row.result.status)) add_project(build_title(row.name), row);
+      if (is_failure(row.result.status)) add_project(title_of(row), row);
     }
     for (const auto& row : summary.projects) {
       if (row.selected && row.result.status != Status::OtherShard) add_project(row.name, row);

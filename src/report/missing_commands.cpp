@@ -27,8 +27,8 @@ std::string missing_commands(const Plan& plan, bool registry_lists_packages) {
     names.push_back(project.name);
     tables += "\n\n" + table_asking_for_command(project);
   };
-  for (size_t at = 0; at < plan.decisions.size(); ++at) {
-    const Project& project = plan.workspace->projects[at];
+  for (size_t at = 0; at < plan.goals; ++at) {
+    const Project& project = plan.project_of(at);
     if (plan.decisions[at].result.status == Status::NoTests && project.lacks_command)
       ask_for(project);
   }

@@ -1,6 +1,8 @@
 #include "testwake/report/plan_text.hpp"
+#include "testwake/policy/admit.hpp"
 
 #include <fmt/core.h>
+#include <set>
 
 namespace testwake::report {
 namespace {
@@ -24,8 +26,11 @@ std::string about_units(const Decision& decision) {
 
 std::string headline(const Plan& plan) {
   const ChangeSet& changes = plan.changes;
-  const auto selected = std::count_if(plan.decisions.begin(), plan.decisions.end(),
-                                      [](const Decision& each) { return each.selected; });
+  std::set<size_t> projects;
+  for (size_t at = 0; at < plan.goals; ++at) {
+    if (plan.decisions[at].selected) projects.insert(plan.actions[at].project);
+  }
+  const size_t selected = projects.size();
   const std::string base =
       changes.base ? fmt::format(", base {} ({:.10})", changes.base->ref, changes.base->commit)
                    : "";
@@ -36,8 +41,8 @@ std::string headline(const Plan& plan) {
   }
   return fmt::format("{}{} of {} selected{}{}{}",
                      plan.share ? "shard " + plan.share->shard.describe() + ": " : "", selected,
-                     text::count(plan.decisions.size(), "project"), base, cause.empty() ? "" : ": ",
-                     cause);
+                     text::count(plan.workspace->projects.size(), "project"), base,
+                     cause.empty() ? "" : ": ", cause);
 }
 
 std::string tally(const std::vector<Result>& results) {
@@ -58,12 +63,28 @@ std::string tally(const std::vector<Result>& results) {
   return text::join(parts, ", ");
 }
 
-std::string build_title(std::string_view project) { return fmt::format("build of {}", project); }
+std::string title_of(const SummaryRow& producer) {
+  return fmt::format("{} of {}", producer.task, producer.name);
+}
 
-std::string what_is_built(const Project& project) {
-  if (!project.build || project.build->folder == project.path) return project.name;
-  const RepoPath& folder = project.build->folder;
-  return folder.empty() ? "the workspace" : "the workspace in " + folder;
+Strings producers_awaited(const Plan& plan, size_t action) {
+  Strings titles;
+  const Decision& decision = plan.decisions[action];
+  std::set<size_t> seen;
+  for (auto pending = decision.waits ? decision.producers : std::vector<size_t>();
+       !pending.empty();) {
+    const size_t producer = pending.back();
+    pending.pop_back();
+    if (!seen.insert(producer).second) continue;
+    const Decision& before = plan.decisions[producer];
+    if (before.result.status == Status::Run || before.needs_restore) {
+      titles.push_back(plan.title_of(producer));
+    } else {
+      pending.insert(pending.end(), before.producers.begin(), before.producers.end());
+    }
+  }
+  sort_unique(titles);
+  return titles;
 }
 
 std::string about_quarantine(const Strings& names) {
@@ -72,22 +93,26 @@ std::string about_quarantine(const Strings& names) {
 
 void show_plan(Terminal& terminal, const Plan& plan, bool with_unaffected) {
   constexpr size_t kWidestName = 40;
-  const auto& projects = plan.workspace->projects;
-  const auto is_shown = [&](size_t at) { return with_unaffected || plan.decisions[at].selected; };
+  constexpr size_t kMostAwaited = 3;
+  std::vector<std::pair<size_t, std::string>> rows;
+  std::vector<Result> results;
   size_t width = 0;
-  for (size_t at = 0; at < projects.size(); ++at) {
-    if (is_shown(at)) width = std::clamp(projects[at].name.size(), width, kWidestName);
+  for (size_t at = 0; at < plan.decisions.size(); ++at) {
+    const bool is_goal = at < plan.goals;
+    if (is_goal) results.push_back(plan.decisions[at].result);
+    if (!plan.decisions[at].selected && !(is_goal && with_unaffected)) continue;
+    rows.emplace_back(at, is_goal ? plan.name_of(at) : plan.title_of(at));
+    width = std::clamp(rows.back().second.size(), width, kWidestName);
   }
   terminal.say(headline(plan));
-  std::vector<Result> results;
-  for (size_t at = 0; at < projects.size(); ++at) {
+  for (const auto& [at, name] : rows) {
     const Decision& decision = plan.decisions[at];
-    results.push_back(decision.result);
-    if (!is_shown(at)) continue;
+    std::string words = decision.reason.describe() + about_units(decision);
+    if (const Strings awaited = producers_awaited(plan, at); !awaited.empty())
+      words += "; depends on the " + text::summarize(awaited, kMostAwaited);
     terminal.line(
-        terminal.styled(
-            fmt::format("{:<10} {:<{}}  ", label_of(decision.result), projects[at].name, width)) +
-        terminal.styled(decision.reason.describe() + about_units(decision), Colour::Faint));
+        terminal.styled(fmt::format("{:<10} {:<{}}  ", label_of(decision.result), name, width)) +
+        terminal.styled(words, Colour::Faint));
   }
   terminal.say(tally(results));
 }
@@ -102,7 +127,7 @@ void show_merged(Terminal& terminal, const Summary& summary, bool only_failures)
   };
   terminal.say(summary.headline);
   for (const auto& row : summary.builds) {
-    if (is_failure(row.result.status)) show(build_title(row.name), row.result);
+    if (is_failure(row.result.status)) show(title_of(row), row.result);
   }
   for (const auto& row : summary.projects) {
     if (row.selected) show(row.name, row.result);
@@ -110,10 +135,10 @@ void show_merged(Terminal& terminal, const Summary& summary, bool only_failures)
   for (const auto& problem : summary.problems) {
     terminal.say("error: " + problem, Colour::Red);
   }
-  if (const Strings excused = summary.excused(); !excused.empty())
+  if (const Strings excused = summary.quarantined(); !excused.empty())
     terminal.say(about_quarantine(excused), Colour::Yellow);
   terminal.say((summary.problems.empty() ? "" : "Incomplete: ") + tally(summary.results()),
-               summary.passed() ? Colour::Green : Colour::Red);
+               policy::has_passed(summary) ? Colour::Green : Colour::Red);
   terminal.flush();
 }
 

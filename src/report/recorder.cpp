@@ -15,7 +15,6 @@ size_t share_of_each_log(const Plan& plan) {
   size_t logs = 1;
   for (size_t at = 0; at < plan.decisions.size(); ++at) {
     if (plan.decisions[at].selected) ++logs;
-    if (plan.workspace->projects[at].build) ++logs;
   }
   return std::clamp(kForOtherLogs / logs, kLeastOfOtherLog, kMostOfOtherLog);
 }
@@ -46,6 +45,7 @@ LogEnds ends_of(const ChunkSource& log, size_t limit) {
 
 Recorder::Recorder(Observer& next, const Plan& plan, LogMasker mask, double began)
     : next_(next),
+      plan_(plan),
       mask_(std::move(mask)),
       began_(began),
       fair_share_(share_of_each_log(plan)),
@@ -53,7 +53,11 @@ Recorder::Recorder(Observer& next, const Plan& plan, LogMasker mask, double bega
 
 double Recorder::now() const { return units::steady_seconds() - began_; }
 
-size_t Recorder::begin_span(std::vector<size_t> projects, bool is_build) {
+size_t Recorder::begin_span(const std::vector<size_t>& actions) {
+  std::vector<size_t> projects;
+  projects.reserve(actions.size());
+  for (const size_t action : actions) projects.push_back(plan_.actions[action].project);
+  const bool is_build = actions.front() >= plan_.goals;
   const double time = now();
   recording_.spans.push_back({std::move(projects), is_build, time, time});
   return recording_.spans.size() - 1;
@@ -75,32 +79,25 @@ size_t Recorder::keep_log(const Result& result) {
   return at;
 }
 
-void Recorder::tests_started(const std::vector<size_t>& projects) {
-  const size_t span = begin_span(projects, false);
-  for (const size_t project : projects) testing_[project] = span;
-  next_.tests_started(projects);
+void Recorder::started(const std::vector<size_t>& actions) {
+  const size_t span = begin_span(actions);
+  for (const size_t action : actions) running_[action] = span;
+  next_.started(actions);
 }
 
-void Recorder::tests_finished(size_t project, const Result& result) {
-  if (const auto running = testing_.extract(project)) {
+void Recorder::postponed(size_t action) {
+  if (const auto running = running_.extract(action)) recording_.spans[running.mapped()].end = now();
+  next_.postponed(action);
+}
+
+void Recorder::finished(size_t action, const Result& result) {
+  if (const auto running = running_.extract(action)) {
     recording_.spans[running.mapped()].end = now();
   } else if (result.cached) {
-    begin_span({project}, false);
+    begin_span({action});
   }
-  if (result.log.content) recording_.test_logs[project] = keep_log(result);
-  next_.tests_finished(project, result);
-}
-
-void Recorder::build_started(size_t project) {
-  building_[project] = begin_span({project}, true);
-  next_.build_started(project);
-}
-
-void Recorder::build_finished(const BuildResult& build) {
-  if (const auto running = building_.extract(build.project))
-    recording_.spans[running.mapped()].end = now();
-  if (build.result.log.content) recording_.build_logs[build.project] = keep_log(build.result);
-  next_.build_finished(build);
+  if (result.log.content) recording_.action_logs[action] = keep_log(result);
+  next_.finished(action, result);
 }
 
 }  // namespace testwake::report

@@ -8,7 +8,7 @@ namespace testwake::report {
 
 void show_why(Terminal& terminal, const Plan& plan, size_t project, const Strings& about_cache) {
   const Decision& decision = plan.decisions[project];
-  std::string subject = plan.workspace->projects[project].name;
+  std::string subject = plan.name_of(project);
   terminal.say(headline(plan));
   terminal.say(fmt::format("The project {} is {}: {}.", subject,
                            decision.selected ? "selected" : "not selected",

@@ -55,7 +55,7 @@ void read_records(std::string_view input) {
   cache::decode_counters(record);
   cache::decode_passes(record);
   cache::decode_trigger_reads(record);
-  cache::decode_output(record);
+  cache::decode_log(record);
   cache::project_of_unit_records(record);
   if (auto units = cache::decode_unit_records(record)) {
     units->add_older(UnitRecords(*units));
@@ -74,13 +74,13 @@ Strings some_records() {
   const Result result = small_result();
   return unsealed({
       cache::encode(cache::LastRun{1, {{"a", id}}, {{"b", id}}, id, seen}),
-      cache::encode(cache::KnownReads{{reads}, {reads}}),
+      cache::encode(cache::KnownReads{{{{reads}, {reads}, {reads}}}}),
       cache::encode(seen),
       cache::encode_file_list(small_tree()),
       cache::encode(cache::Counters{}),
       cache::encode_passes({{id, reads, reads}}),
       cache::encode_trigger_reads({{id, seen}}),
-      cache::encode_output({"log", result.cases}),
+      cache::encode_log({"log", result.cases}),
       cache::encode(UnitRecords{seen, {{"", {0}}, {"g", {}, {0}}}, {{"u", "f", id, 1}}, {"v"}}, ""),
       cache::unpacked(cache::pack_cases(result.cases)).value(),
       cache::unpacked(cache::pack_units(result.units)).value(),

@@ -1,12 +1,14 @@
 // This machine's cache. It is never a reason to fail: any trouble is one warning and a miss.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
 
 #include "testwake/base/environment.hpp"
 #include "testwake/cache/entry.hpp"
+#include "testwake/cache/output_store.hpp"
 #include "testwake/model/file_tree.hpp"
 #include "testwake/model/plan.hpp"
 #include "testwake/model/registry.hpp"
@@ -30,11 +32,11 @@ struct LastRun {
 
 // The first step of a lookup: what a command has been seen to read. The newest sets come first.
 struct KnownReads {
-  // Beyond the project's other inputs.
-  std::vector<ReadSet> undeclared_reads;
-  // Everything, for reuse.
-  std::vector<ReadSet> all_reads;
-  // Watching changed how it ran, so it is left unwatched for some runs.
+  // By policy::Record::Basis.
+  std::array<std::vector<ReadSet>, 3> sets;
+  // The projects whose guessed builds its last run showed that it does not need. Sorted.
+  Strings unneeded_builds;
+  // Tracing changed how it ran, so it is left untraced for some runs.
   std::string untraceable;
   unsigned untraced_runs_left = 0;
 
@@ -46,6 +48,12 @@ struct Usage {
   std::uint64_t misses = 0;
   double seconds_saved = 0;
 };
+
+// Tells this machine from others that use the same folder.
+const Digest& this_machine();
+
+// Whether a command has said that a disk is full.
+bool tells_of_full_disk(const ChunkSource& words);
 
 struct Statistics {
   std::string folder;
@@ -63,21 +71,22 @@ class LocalCache {
   LocalCache(std::string folder, CacheSettings settings, std::string notes_folder = {});
 
   bool exists() const { return files::is_folder(store_.folder()); }
-  // A failure only while it is fresh, and only from this machine. Safe to call from many threads.
-  std::optional<Result> find(const Digest& key) const;
-  void store(const Digest& key, const Project& project, const Result& result);
+  // Safe to call from many threads.
+  std::optional<Entry> find(const Digest& key) const;
+  // Sets the entry's time and machine.
+  void store(Entry entry);
   void forget(const Digest& key) const;
   // Outlasts the failure's own entry, so that no other machine's pass can answer in its place.
   bool has_failed(const Digest& subject) const;
   void set_failed(const Digest& subject, bool failed);
 
-  std::optional<LastRun> last_run(const Project& project) const;
-  void store_last_run(const Project& project, const LastRun& run);
+  std::optional<LastRun> last_run(const ActionId& action) const;
+  void store_last_run(const ActionId& action, const LastRun& run);
   KnownReads known_reads(const Digest& command) const;
   void store_known_reads(const Digest& command, const KnownReads& reads);
   // The reads that can select a project. Most projects have none, and so no file to open.
-  std::vector<SeenRead> trigger_reads(const Project& project) const;
-  void store_trigger_reads(const Project& project, const std::vector<SeenRead>& reads);
+  std::vector<SeenRead> trigger_reads(const ActionId& action) const;
+  void store_trigger_reads(const ActionId& action, const std::vector<SeenRead>& reads);
   // A subject is all of a key but files.
   UnitRecords unit_records(const Digest& subject) const;
   // One at a time among all processes, so that none undoes another's news of a failure.
@@ -93,7 +102,7 @@ class LocalCache {
                                                            const FileTree& tree) const;
 
   // Adds to the counters, and evicts if the cache has outgrown its limit or its disk.
-  void close(const Usage& usage);
+  void close(const Usage& usage, const OutputStore& outputs);
   Statistics statistics() const;
   // Removes one project's results, or everything. Returns how many results went.
   size_t clear(const Project* project) const;
@@ -107,6 +116,7 @@ class LocalCache {
   void set_mark(const Digest& name, std::string_view kind, std::string_view content);
   void clear_mark(const Digest& name, std::string_view kind) const;
   bool put(const Digest& name, std::string_view kind, const ChunkSource& content);
+  void note_trouble(std::string_view cause);
   void warn(std::string_view cause);
 
   storage::FolderStore store_;

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "testwake/base/environment.hpp"
+#include "testwake/cache/output_store.hpp"
 #include "testwake/model/registry.hpp"
 #include "testwake/model/result.hpp"
 #include "testwake/model/unit_records.hpp"
@@ -25,7 +26,14 @@ struct SharedPass {
   double seconds = 0;
   std::int64_t stored_ns = 0;
   // SHA-256 of the blob with its log and test cases; empty if they were not shared.
-  Digest output;
+  Digest log;
+  // SHA-256 of the index of its outputs; empty if they were not shared.
+  Digest outputs;
+};
+
+struct SharedOutputs {
+  Outputs outputs;
+  std::vector<Digest> pieces;
 };
 
 class RequestPool;
@@ -49,17 +57,23 @@ class SharedCache {
   // For each subject, newest first. A subject is a key without its reads.
   std::vector<std::vector<SharedPass>> passes(const std::vector<Digest>& subjects);
   // Gives each result the log and cases in the blob of that digest, if it is there.
-  void fetch_outputs(const std::vector<std::pair<Digest, Result*>>& wanted);
+  void fetch_logs(const std::vector<std::pair<Digest, Result*>>& wanted);
+  // For each index. Nothing for one with files, unless `cache.share_outputs` is set.
+  std::vector<std::optional<SharedOutputs>> outputs(const std::vector<Digest>& indexes);
+  // Puts their bytes in the store. Throws Error.
+  void download(const Outputs& outputs, const std::vector<Digest>& pieces, OutputStore& store);
+  // Gives the digest for SharedPass::outputs; empty if they may not or cannot be shared.
+  Digest publish_outputs(Outputs outputs, const OutputStore& store);
   std::vector<UnitRecords> unit_records(const std::vector<Digest>& subjects);
   // Sorted.
-  ReadSet trigger_reads(const Project& project);
+  ReadSet trigger_reads(const ActionId& action);
 
   // These do nothing without the right to write, and never wait. The result's secrets are masked.
   void publish(const Digest& subject, SharedPass pass, const Result& result);
   void withdraw(const Digest& subject);
   // Adds the passes, and removes those of the units that have failed.
   void publish_units(const Digest& subject, UnitRecords news);
-  void note_trigger_reads(const Project& project, const ReadSet& reads, bool traced);
+  void note_trigger_reads(const ActionId& action, const ReadSet& reads, bool traced);
   // Waits for the uploads.
   void close();
 
@@ -71,10 +85,12 @@ class SharedCache {
 
   SharedCache() = default;
   bool wait(double& seconds_left);
+  bool wait_for_pieces();
+  Digest send_blob(std::string_view plain);
   void warn(std::string_view trouble);
   std::string portable(std::string text) const;
   bool is_private(const Read& read) const;
-  std::string output_of(const Result& result) const;
+  std::string log_of(const Result& result) const;
   void publish_trigger_reads();
 
   std::string shown_;
@@ -86,6 +102,7 @@ class SharedCache {
   std::vector<std::pair<std::string, std::string>> private_folders_;
   bool writes_ = false;
   bool shares_logs_ = false;
+  bool shares_outputs_ = false;
   double timeout_seconds_ = 0;
   // All of a run's look-ups draw on one allowance.
   double reading_seconds_left_ = 0;

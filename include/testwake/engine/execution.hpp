@@ -7,8 +7,9 @@
 
 namespace testwake::engine {
 
-// Raising `cancel` stops it. Without one, signals do.
-Outcome execute(Session& session, Fingerprinter& fingerprinter, const Plan& plan,
-                Observer& observer, process::Latch* cancel = nullptr);
+// It completes the decisions that wait for producers. Raising `cancel` stops it. Without one,
+// signals do.
+Outcome execute(Session& session, Fingerprinter& fingerprinter, Plan& plan, Observer& observer,
+                process::Latch* cancel = nullptr);
 
 }  // namespace testwake::engine

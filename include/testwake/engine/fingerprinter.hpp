@@ -1,4 +1,4 @@
-// Cache keys, and whether what went into them has moved since.
+// Cache keys, and whether what went into them has been modified since.
 #pragma once
 
 #include <memory>
@@ -14,11 +14,16 @@ namespace testwake::engine {
 inline constexpr std::string_view kFilesPart = "input files";
 inline constexpr std::string_view kIgnoredInputsPart = "inputs that git ignores";
 inline constexpr std::string_view kEnvFilesPart = ".env files that git ignores";
+inline constexpr std::string_view kProducerInputsPart = "the inputs of its builds";
 inline constexpr std::string_view kVariablesPart = "variables";
 
 Digest digest_of(const NamedDigests& parts);
 // What is run, whatever it is run on.
-NamedDigests command_parts(const Session& session, const Project& project);
+NamedDigests command_parts(const Session& session, const Action& action);
+// Where an action's declared inputs start.
+graph::NodeId inputs_of(const Session& session, const Action& action);
+// By project: whether one of the actions builds it.
+std::vector<bool> built_projects(const Session& session, const std::vector<Action>& actions);
 
 class Fingerprinter {
  public:
@@ -30,18 +35,21 @@ class Fingerprinter {
   const NamedDigests& variables() const { return variables_; }
   // For every project, its parts for ignored inputs and .env files. Empty if none has any.
   std::vector<NamedDigests> unlisted_parts();
-  // In the order given. Nothing for a project with more inputs than can be listed.
-  std::vector<std::optional<Fingerprint>> of(const std::vector<size_t>& projects);
+  // For each of `wanted`. Nothing for an action with more inputs than can be listed.
+  std::vector<std::optional<Fingerprint>> of(const std::vector<Action>& actions,
+                                             const std::vector<size_t>& wanted);
 
   struct Check {
     // What to store the result under.
     Fingerprint fingerprint;
-    // What moved, if the result must not be stored.
+    // What was modified, if the result must not be stored.
     std::string modified;
   };
-  // For projects that have run since of() was asked about them. `moved` is from a new scan.
-  std::vector<Check> recheck(const std::vector<size_t>& projects,
+  // For actions that have run since of() was asked about them. `modified` is from a new scan.
+  std::vector<Check> recheck(const std::vector<Action>& actions, const std::vector<size_t>& wanted,
                              const std::vector<RepoPath>& modified);
+
+  fingerprint::DiskDigests& disk_digests() { return digests_; }
 
   // Of a file that git does not list, by absolute path.
   Digest file_digest(const std::string& file) { return digests_.of(file); }
@@ -53,11 +61,22 @@ class Fingerprinter {
  private:
   using Order = graph::InputGraph::Order;
 
+  struct Known {
+    fingerprint::Tools tools;
+    Fingerprint fingerprint;
+    // Of its input files without those of built dependencies. Nothing unless it has producers.
+    std::optional<Digest> own_files;
+    // Of its command and its programs, with those of its producers.
+    Digest recipe;
+    bool has_too_many_inputs = false;
+  };
+
   std::vector<Digest> file_digests(const Order& order);
-  std::vector<Digest> build_digests(const Order& order);
-  std::vector<Digest> installed_digests(const Order& order);
+  std::vector<Digest> installed_digests(const Order& order, const std::vector<Action>& actions,
+                                        const std::vector<size_t>& actions_wanted);
+  void add_producer_parts(const std::vector<Action>& actions, size_t action, NamedDigests& parts);
   std::vector<graph::InputGraph::Seed> modified_inputs(const std::vector<RepoPath>& modified);
-  void add_own_parts(size_t project, NamedDigests& parts);
+  void add_own_parts(const Action& action, const Known& known, NamedDigests& parts);
 
   const Session& session_;
   fingerprint::DiskDigests digests_;
@@ -65,8 +84,8 @@ class Fingerprinter {
   NamedDigests variables_;
   Digest variables_digest_;
   UnlistedInputs unlisted_;
-  std::vector<fingerprint::Tools> tools_;
-  std::vector<Fingerprint> fingerprints_;
+  // By action.
+  std::map<size_t, Known> known_;
 };
 
 }  // namespace testwake::engine

@@ -9,8 +9,8 @@ namespace testwake::engine {
 // Throws Error for an unknown --project, and for a workspace with no test command.
 Plan make_plan(const Session& session, Fingerprinter& fingerprinter);
 
-// How the project stands with the cache, and what differs from its last cached run.
+// How the goal stands with the cache, and what differs from its last cached run.
 Strings explain_cache(const Session& session, Fingerprinter& fingerprinter, const Plan& plan,
-                      size_t project);
+                      size_t goal);
 
 }  // namespace testwake::engine

@@ -75,6 +75,8 @@ class Session {
   const graph::InputGraph graph;
   // Nothing under --no-cache.
   std::optional<cache::LocalCache> cache;
+  // Null without a cache.
+  std::unique_ptr<cache::OutputStore> outputs;
 };
 
 }  // namespace testwake::engine

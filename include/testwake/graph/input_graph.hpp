@@ -46,6 +46,8 @@ class InputGraph {
   // What a project passes on to its dependents, and what its own tests see.
   NodeId exports_of(size_t project) const { return projects_[project].exports; }
   NodeId inputs_of(size_t project) const { return projects_[project].inputs; }
+  // Its inputs without what only its tests use.
+  NodeId build_inputs_of(size_t project) const { return projects_[project].build_inputs; }
   NodeId files_of(size_t project, bool test_only) const;
   NodeId resolutions_of(size_t project, bool test_only) const;
   const std::vector<DiskGroup>& disk_groups() const { return disk_groups_; }
@@ -70,9 +72,14 @@ class InputGraph {
   Order order_for(const std::vector<size_t>& projects) const;
   // By node: whether these projects reach it.
   std::vector<bool> reached_from(const std::vector<size_t>& projects) const;
+  std::vector<bool> reached_from_node(NodeId node) const { return reachable(arcs_, {node}); }
   bool reaches(const std::vector<bool>& reached, std::string_view file, Lockfiles lockfiles) const;
   // For each node, a digest of all the `own` digests that it reaches; empty if they all are.
   std::vector<Digest> fold(const Order& order, const std::vector<Digest>& own) const;
+  // The same from these nodes, but along no inferred edge to a project that `is_built`.
+  std::vector<Digest> fold_without_built(const std::vector<NodeId>& starts,
+                                         const std::vector<bool>& is_built,
+                                         const std::vector<Digest>& own) const;
 
  private:
   struct ProjectNodes {
@@ -83,6 +90,7 @@ class InputGraph {
     NodeId test_files;
     NodeId resolutions;
     NodeId test_resolutions;
+    NodeId build_inputs;
   };
 
   // A step, before it has a place in a chain.

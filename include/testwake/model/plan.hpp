@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "testwake/model/action.hpp"
 #include "testwake/model/changes.hpp"
+#include "testwake/model/outputs.hpp"
 #include "testwake/model/reason.hpp"
 #include "testwake/model/result.hpp"
 #include "testwake/model/shard.hpp"
@@ -17,11 +19,13 @@ namespace testwake {
 
 using NamedDigests = std::map<std::string, Digest, std::less<>>;
 
-// All that a project's tests can see.
+// All that an action can see.
 struct Fingerprint {
   Digest key;
   // What went into the key, under names that a person can read.
   NamedDigests parts;
+  // The same without the files of built dependencies. Empty unless it has producers.
+  Digest own_key;
 };
 
 // What is decided of a project's units before its runner lists them. Any other unit runs.
@@ -45,25 +49,45 @@ struct RemoteHit {
   Digest key;
   ReadSet reads;
   ReadSet trigger_reads;
-  bool for_reuse = false;
+  // The place of `reads` in cache::KnownReads.
+  size_t basis = 0;
+  bool whole = false;
+  // The blobs that hold its outputs, which are fetched only for a restore.
+  std::vector<Digest> pieces;
 };
 
 struct Decision {
   bool selected = false;
   Reason reason;
-  // Status::Run if it has to run, else what is already known.
+  // Status::Run if it has to run or is still to be looked up, else what is already known.
   Result result;
+  // It is selected only until it is found to have passed on what is here now.
+  bool in_doubt = false;
+  // It has been found so, and is about to be dropped from the selection.
+  bool cleared = false;
+  // It is looked up once its producers have finished.
+  bool waits = false;
+  // It is a producer that nothing needs to run. Its outputs are restored if that can be done.
+  bool optional = false;
+  // The producers that it waits for. `learned` are those among them that only its reads have shown.
+  std::vector<size_t> producers;
+  std::vector<size_t> learned;
+  // Of a replayed result, and whether any differs from what is on disk.
+  std::shared_ptr<const Outputs> outputs;
+  bool needs_restore = false;
+  // Why a stored result of the same inputs does not answer, where there is one.
+  std::string refusal;
   // Nothing if its result is neither looked up nor stored.
   std::optional<Fingerprint> fingerprint;
   // Every key under which a stored result would answer for it now.
   std::vector<Digest> keys;
   Reusing reusing = Reusing::Nothing;
-  std::optional<RemoteHit> borrowed;
+  std::optional<RemoteHit> remote_hit;
   // Null unless its units have been looked up.
   std::shared_ptr<const UnitPlan> units;
   // Nothing unless shards split it by unit.
   std::optional<UnitShare> unit_share;
-  // Why its reads will not be watched; empty if they will.
+  // Why its reads will not be traced; empty if they will.
   std::string untraced;
   // From its last run.
   std::optional<double> expected_seconds;
@@ -74,7 +98,11 @@ struct Decision {
 struct Plan {
   std::shared_ptr<const Workspace> workspace;
   ChangeSet changes;
-  // One for each project.
+  // First the goals: for each task that was asked for, one for each project. Then their producers.
+  // So the tests of a project, if they were asked for, have the project's own index.
+  std::vector<Action> actions;
+  size_t goals = 0;
+  // One for each action.
   std::vector<Decision> decisions;
   // Nothing unless this run is a shard.
   std::optional<Share> share;
@@ -82,21 +110,31 @@ struct Plan {
   Spread spread;
   // Those of the workspace that would be selected, were they projects.
   std::vector<RepoPath> unknown_suites;
+
+  const Project& project_of(size_t action) const;
+  ActionId id_of(size_t action) const { return {project_of(action), actions[action].task}; }
+  // The project's name, as in "api". Among goals of several tasks, as in "api#lint".
+  std::string name_of(size_t action) const;
+  // As in "build of api".
+  std::string title_of(size_t action) const;
 };
 
-struct BuildResult {
-  size_t project = 0;
+// Of an action that is no goal.
+struct ProducerResult {
+  size_t action = 0;
   Result result;
 };
 
 struct Outcome {
-  // One for each project.
+  // One for each goal.
   std::vector<Result> results;
-  std::vector<BuildResult> builds;
-  // By project: files that its tests read and that are not among its other inputs.
+  std::vector<ProducerResult> producers;
+  // By goal: files that it read and that are not among its other inputs.
   std::map<size_t, Strings> undeclared_reads;
-  // The projects whose reuse a failed audit has suspended.
+  // The goals whose reuse a failed audit has suspended.
   std::vector<size_t> suspended;
+  // By goal: the producers whose outputs it read, and that it has no edge to.
+  std::map<size_t, std::vector<size_t>> missing_edges;
   // The signal that stopped the run, or 0.
   int signal = 0;
   double seconds = 0;
@@ -112,10 +150,11 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  virtual void tests_started(const std::vector<size_t>& projects) = 0;
-  virtual void tests_finished(size_t project, const Result& result) = 0;
-  virtual void build_started(size_t project) = 0;
-  virtual void build_finished(const BuildResult& build) = 0;
+  // These run in one invocation.
+  virtual void started(const std::vector<size_t>& actions) = 0;
+  // An action that has started will be decided again, after a producer that its run has shown.
+  virtual void postponed(size_t action) = 0;
+  virtual void finished(size_t action, const Result& result) = 0;
   // A few times a second while commands run.
   virtual void waiting() = 0;
 };

@@ -30,6 +30,21 @@ std::string_view name_of(Status status);
 std::optional<Status> status_named(std::string_view name);
 bool is_failure(Status status);
 
+// Why an attempt's result may not be what the same inputs would give again.
+enum class Flaw : std::uint8_t {
+  None,
+  CutShort,
+  LogLost,
+  FullDisk,
+  Retried,
+  Traced,
+  // Its status comes from a step or a member outside its inputs.
+  OthersFault,
+  UnitsMissing,
+};
+
+std::string_view describe(Flaw flaw);
+
 struct Log {
   ChunkSource content;
   // Projects tested by one invocation have the same, so that it is shown once.
@@ -67,13 +82,13 @@ struct Result {
   std::vector<TestCase> retried_cases;
   // Its project is in quarantine now. Never stored.
   bool quarantined = false;
+
+  void add_note(std::string_view more) { note.append(note.empty() ? "" : ", ").append(more); }
 };
 
 // Its tests failed or timed out, in quarantine.
 bool failed_in_quarantine(const Result& result);
 // A failure that fails the run.
 bool is_fatal(const Result& result);
-// That, or cancelled.
-bool fails_run(const Result& result);
 
 }  // namespace testwake

@@ -14,6 +14,7 @@ struct SummaryRow {
   Result result;
   // After `merge`: the shard whose result this is, else 0.
   unsigned shard = 0;
+  std::string task;
 };
 
 struct Summary {
@@ -26,10 +27,9 @@ struct Summary {
   // After `merge`: how long each shard took.
   std::map<unsigned, double> shard_seconds;
 
-  bool passed() const;
   std::vector<Result> results() const;
   // The projects that failed in quarantine.
-  Strings excused() const;
+  Strings quarantined() const;
 };
 
 Summary summary_of(const Plan& plan, const Outcome& outcome);

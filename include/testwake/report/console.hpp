@@ -20,17 +20,17 @@ class Console final : public Observer {
 
   Console(Terminal& terminal, const Plan& plan, Options options);
 
-  void tests_started(const std::vector<size_t>& projects) override;
-  void tests_finished(size_t at, const Result& result) override;
-  void build_started(size_t at) override;
-  void build_finished(const BuildResult& build) override;
+  void started(const std::vector<size_t>& actions) override;
+  void postponed(size_t action) override;
+  void finished(size_t action, const Result& result) override;
   void waiting() override;
 
   // The failures, then the summary.
   void finish(const Outcome& outcome);
 
  private:
-  const Project& project(size_t at) const { return plan_.workspace->projects[at]; }
+  std::string label_of(size_t action) const;
+  bool is_member(size_t action) const;
   std::string heading(std::string_view name, const Result& result, std::string_view reason) const;
   void show_ending(const std::string& name, const Result& result, std::string_view reason,
                    bool may_be_shared);
@@ -41,9 +41,8 @@ class Console final : public Observer {
   Terminal& terminal_;
   const Plan& plan_;
   Options options_;
-  // By project, with the time started.
-  std::map<size_t, double> testing_;
-  std::set<size_t> building_;
+  // By action, with the time started.
+  std::map<size_t, double> running_;
   std::set<size_t> unfinished_;
   size_t to_run_ = 0;
   double started_;

@@ -10,9 +10,10 @@ namespace testwake::report {
 std::string headline(const Plan& plan);
 // Counts each status apart.
 std::string tally(const std::vector<Result>& results);
-std::string build_title(std::string_view project);
-// The project's name, unless its build is that of its whole workspace.
-std::string what_is_built(const Project& project);
+// As in "build of api".
+std::string title_of(const SummaryRow& producer);
+// The titles of the nearest producers that have to finish before the action is looked up.
+Strings producers_awaited(const Plan& plan, size_t action);
 // Names every one of the projects that failed in quarantine.
 std::string about_quarantine(const Strings& names);
 

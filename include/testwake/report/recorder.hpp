@@ -31,9 +31,8 @@ struct Span {
 struct Recording {
   std::vector<Span> spans;
   std::vector<LogEnds> logs;
-  // By project: places in `logs`.
-  std::map<size_t, size_t> test_logs;
-  std::map<size_t, size_t> build_logs;
+  // By action: places in `logs`.
+  std::map<size_t, size_t> action_logs;
 };
 
 // Passes everything on to `next`.
@@ -42,28 +41,27 @@ class Recorder final : public Observer {
   // `began` is by units::steady_seconds().
   Recorder(Observer& next, const Plan& plan, LogMasker mask, double began);
 
-  void tests_started(const std::vector<size_t>& projects) override;
-  void tests_finished(size_t project, const Result& result) override;
-  void build_started(size_t project) override;
-  void build_finished(const BuildResult& build) override;
+  void started(const std::vector<size_t>& actions) override;
+  void postponed(size_t action) override;
+  void finished(size_t action, const Result& result) override;
   void waiting() override { next_.waiting(); }
 
   Recording take() && { return std::move(recording_); }
 
  private:
   double now() const;
-  size_t begin_span(std::vector<size_t> projects, bool is_build);
+  size_t begin_span(const std::vector<size_t>& actions);
   size_t keep_log(const Result& result);
 
   Observer& next_;
+  const Plan& plan_;
   LogMasker mask_;
   double began_;
   size_t fair_share_;
   size_t left_for_failures_;
   Recording recording_;
-  // By project: places among the spans.
-  std::map<size_t, size_t> testing_;
-  std::map<size_t, size_t> building_;
+  // By action: places among the spans.
+  std::map<size_t, size_t> running_;
   std::map<Digest, size_t> kept_;
 };
 

@@ -173,6 +173,7 @@ Session::Session(Request wanted, const Environment& variables, Purpose aim,
     const auto& repository = place.checkout.repository;
     cache.emplace(folder, place.registry.cache,
                   repository ? repository->location().common_folder + "/testwake-withdrawn" : "");
+    outputs = std::make_unique<cache::OutputStore>(folder, place.registry.cache.max_size);
   }
 }
 

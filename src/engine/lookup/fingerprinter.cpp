@@ -19,6 +19,7 @@ namespace {
 using graph::InputGraph;
 using graph::NodeId;
 
+constexpr std::string_view kProducersPart = "builds";
 constexpr std::string_view kInstalledPart = "installed packages";
 
 const Digest& platform() {
@@ -51,6 +52,44 @@ void set_part(NamedDigests& parts, std::string_view name, const Digest& digest) 
   if (!digest.empty()) parts[std::string(name)] = digest;
 }
 
+// Empty if all of them are.
+Digest digest_of_set(std::vector<Digest> digests) {
+  sort_unique(digests);
+  std::erase(digests, Digest());
+  if (digests.size() <= 1) return digests.empty() ? Digest() : digests.front();
+  Hasher hasher;
+  for (const auto& digest : digests) hasher.field(digest.raw());
+  return hasher.finish();
+}
+
+void set_keys(Fingerprint& fingerprint, const std::optional<Digest>& own_files) {
+  fingerprint.key = digest_of(fingerprint.parts);
+  if (!own_files) return;
+  NamedDigests own = fingerprint.parts;
+  for (const auto part : {kFilesPart, kProducersPart, kProducerInputsPart})
+    own.erase(std::string(part));
+  own["own input files"] = *own_files;
+  fingerprint.own_key = digest_of(own);
+}
+
+std::vector<size_t> with_producers_first(const std::vector<Action>& actions,
+                                         const std::vector<size_t>& wanted) {
+  Adjacency arcs;
+  arcs.reserve(actions.size());
+  for (const auto& action : actions) arcs.push_back(action.after);
+  std::vector<size_t> order;
+  for (const auto& alone : components(arcs, wanted)) order.push_back(alone.front());
+  return order;
+}
+
+std::vector<size_t> projects_of(const std::vector<Action>& actions,
+                                const std::vector<size_t>& wanted) {
+  std::vector<size_t> projects;
+  projects.reserve(wanted.size());
+  for (const size_t at : wanted) projects.push_back(actions[at].project);
+  return projects;
+}
+
 }  // namespace
 
 Digest digest_of(const NamedDigests& parts) {
@@ -59,17 +98,34 @@ Digest digest_of(const NamedDigests& parts) {
   return Digest::of(joined);
 }
 
-NamedDigests command_parts(const Session& session, const Project& project) {
+graph::NodeId inputs_of(const Session& session, const Action& action) {
+  // A build's trace shows which test files it reads. One with declared outputs may have no trace.
+  return action.is_build() && !action.outputs ? session.graph.build_inputs_of(action.project)
+                                              : session.graph.inputs_of(action.project);
+}
+
+std::vector<bool> built_projects(const Session& session, const std::vector<Action>& actions) {
+  std::vector<bool> is_built(session.workspace->projects.size());
+  for (const auto& action : actions) {
+    if (action.is_build() && (!action.commands.empty() || action.same_as))
+      is_built[action.project] = true;
+  }
+  return is_built;
+}
+
+NamedDigests command_parts(const Session& session, const Action& action) {
   NamedDigests parts;
   Hasher commands;
-  commands.field(project.path);
-  for (const auto& test : project.tests) {
-    commands.field(test.folder).field(test.line);
-    commands.field(test.membership ? test.membership->run.line_for({test.membership->words}) : "");
+  commands.field(session.workspace->projects[action.project].path).field(action.task);
+  for (const auto& each : action.commands) {
+    commands.field(each.folder).field(each.line);
+    commands.field(each.membership ? each.membership->run.line_for({each.membership->words}) : "");
   }
-  parts["test command"] = commands.finish();
+  parts[action.is_test() ? "test command" : "command"] = commands.finish();
+  if (action.outputs) parts["outputs"] = Digest::of(text::join(*action.outputs, "\n"));
   Hasher arguments;
-  for (const auto& argument : session.request.test_arguments) arguments.field(argument);
+  for (const auto& argument : action.is_goal ? session.request.test_arguments : Strings())
+    arguments.field(argument);
   parts["extra arguments"] = arguments.finish();
   parts["namespace"] = Digest::of(session.place.registry.cache.name_space);
   parts["platform"] = platform();
@@ -86,9 +142,7 @@ Fingerprinter::Fingerprinter(const Session& session)
           environment_in_key(session), session.place.registry.env, session.place.checkout.top,
           ci::job_variables(session.environment))),
       variables_digest_(digest_of(variables_)),
-      unlisted_(session, digests_),
-      tools_(session.workspace->projects.size()),
-      fingerprints_(session.workspace->projects.size()) {}
+      unlisted_(session, digests_) {}
 
 Fingerprinter::~Fingerprinter() { digests_.save(); }
 
@@ -108,6 +162,7 @@ std::vector<NamedDigests> Fingerprinter::unlisted_parts() {
   return found;
 }
 
+// By node, and not yet folded.
 std::vector<Digest> Fingerprinter::file_digests(const Order& order) {
   const InputGraph& graph = session_.graph;
   const std::vector<bool> wanted = members_of(order, graph.size());
@@ -139,28 +194,13 @@ std::vector<Digest> Fingerprinter::file_digests(const Order& order) {
   for (NodeId node = 0; node < own.size(); ++node) {
     if (hashers[node]) own[node] = hashers[node]->finish();
   }
-  return graph.fold(order, own);
+  return own;
 }
 
-std::vector<Digest> Fingerprinter::build_digests(const Order& order) {
-  const InputGraph& graph = session_.graph;
-  const std::vector<bool> wanted = members_of(order, graph.size());
-  const auto& projects = session_.workspace->projects;
-  std::vector<Digest> own(graph.size());
-  for (size_t at = 0; at < projects.size(); ++at) {
-    const auto& build = projects[at].build;
-    if (!build || !wanted[graph.exports_of(at)]) continue;
-    const auto tools = toolchains_.of({*build}, projects[at].types, true);
-    own[graph.exports_of(at)] = Hasher()
-                                    .field(build->folder)
-                                    .field(build->line)
-                                    .field(digest_of(tools.programs).raw())
-                                    .finish();
-  }
-  return graph.fold(order, own);
-}
-
-std::vector<Digest> Fingerprinter::installed_digests(const Order& order) {
+// For each of `actions_wanted`.
+std::vector<Digest> Fingerprinter::installed_digests(const Order& order,
+                                                     const std::vector<Action>& actions,
+                                                     const std::vector<size_t>& actions_wanted) {
   const InputGraph& graph = session_.graph;
   const std::vector<bool> wanted = members_of(order, graph.size());
   const auto& projects = session_.workspace->projects;
@@ -171,40 +211,68 @@ std::vector<Digest> Fingerprinter::installed_digests(const Order& order) {
     // A dependency's part must not depend on whether it is being tested too.
     if (wanted[graph.exports_of(at)]) own[graph.exports_of(at)] = installed.of(projects[at], {});
   }
-  std::vector<Digest> folded = graph.fold(order, own);
-  for (size_t at = 0; at < projects.size(); ++at) {
-    if (!wanted[graph.inputs_of(at)]) continue;
-    const Digest for_tools = installed.of(projects[at], tools_[at]);
-    Digest& digest = folded[graph.inputs_of(at)];
+  const std::vector<Digest> folded = graph.fold(order, own);
+  std::vector<Digest> found;
+  for (const size_t at : actions_wanted) {
+    const Digest for_tools = installed.of(projects[actions[at].project], known_[at].tools);
+    Digest& digest = found.emplace_back(folded[inputs_of(session_, actions[at])]);
     if (!for_tools.empty()) digest = Hasher().field(digest.raw()).field(for_tools.raw()).finish();
   }
-  return folded;
+  return found;
 }
 
-void Fingerprinter::add_own_parts(size_t project, NamedDigests& parts) {
-  const Project& own = session_.workspace->projects[project];
-  parts.merge(command_parts(session_, own));
+void Fingerprinter::add_own_parts(const Action& action, const Known& known, NamedDigests& parts) {
+  parts.merge(command_parts(session_, action));
   parts[std::string(kVariablesPart)] = variables_digest_;
-  for (const auto& [name, digest] : tools_[project].programs) parts["program " + name] = digest;
-  for (const auto& [file, digest] : unlisted_.env_files_of(own)) parts["file " + file] = digest;
+  for (const auto& [name, digest] : known.tools.programs) parts["program " + name] = digest;
+  const Project& project = session_.workspace->projects[action.project];
+  for (const auto& [file, digest] : unlisted_.env_files_of(project)) parts["file " + file] = digest;
 }
 
-std::vector<std::optional<Fingerprint>> Fingerprinter::of(const std::vector<size_t>& projects) {
-  if (projects.empty()) return {};
+// Sorted, since the places of actions differ with what was asked for.
+void Fingerprinter::add_producer_parts(const std::vector<Action>& actions, size_t action,
+                                       NamedDigests& parts) {
+  std::vector<Digest> recipes;
+  std::vector<Digest> keys;
+  for (const size_t producer : actions[action].after) {
+    const Known& before = known_.at(producer);
+    recipes.push_back(before.recipe);
+    keys.push_back(before.fingerprint.key);
+    known_[action].has_too_many_inputs |= before.has_too_many_inputs;
+  }
+  set_part(parts, kProducersPart, digest_of_set(std::move(recipes)));
+  set_part(parts, kProducerInputsPart, digest_of_set(std::move(keys)));
+}
+
+std::vector<std::optional<Fingerprint>> Fingerprinter::of(const std::vector<Action>& actions,
+                                                          const std::vector<size_t>& wanted) {
+  if (wanted.empty()) return {};
   const InputGraph& graph = session_.graph;
-  const Order order = graph.order_for(projects);
+  const std::vector<size_t> all = with_producers_first(actions, wanted);
+  const Order order = graph.order_for(projects_of(actions, all));
   // This takes only the processor, and the rest mostly waits for the disk and for tools.
-  auto digesting = std::async(std::launch::async, [&] { return file_digests(order); });
+  auto digesting = std::async(std::launch::async, [&] {
+    std::vector<Digest> own = file_digests(order);
+    std::vector<NodeId> consumers;
+    for (const size_t at : all) {
+      if (!actions[at].after.empty()) consumers.push_back(inputs_of(session_, actions[at]));
+    }
+    return std::pair(graph.fold(order, own),
+                     consumers.empty() ? std::vector<Digest>()
+                                       : graph.fold_without_built(
+                                             consumers, built_projects(session_, actions), own));
+  });
   const auto ignored = graph.fold(order, unlisted_.ignored_digests());
   const auto outside = graph.fold(order, unlisted_.key_only_digests());
   const auto env_files = graph.fold(order, unlisted_.env_file_digests());
-  const auto builds = build_digests(order);
-  for (const size_t project : projects) {
-    const Project& own = session_.workspace->projects[project];
-    tools_[project] =
-        toolchains_.of(own.tests, own.types, !builds[graph.inputs_of(project)].empty());
+  for (const size_t at : all) {
+    const Action& action = actions[at];
+    known_[at] = {};
+    if (action.commands.empty()) continue;
+    known_[at].tools = toolchains_.of(
+        action.commands, session_.workspace->projects[action.project].types, !action.after.empty());
   }
-  const auto installed = installed_digests(order);
+  const auto installed = installed_digests(order, actions, all);
 
   std::vector<Digest> too_many(graph.size());
   for (const auto& group : unlisted_.oversized_groups()) {
@@ -214,21 +282,40 @@ std::vector<std::optional<Fingerprint>> Fingerprinter::of(const std::vector<size
         group.path, fingerprint::kMostUnlistedFiles));
   }
   too_many = graph.fold(order, too_many);
-  const auto files = digesting.get();
+  const auto [files, own_files] = digesting.get();
 
-  std::vector<std::optional<Fingerprint>> found;
-  for (const size_t project : projects) {
-    const NodeId node = graph.inputs_of(project);
-    NamedDigests parts;
+  for (size_t place = 0; place < all.size(); ++place) {
+    const Action& action = actions[all[place]];
+    Known& known = known_[all[place]];
+    NamedDigests& parts = known.fingerprint.parts;
+    add_producer_parts(actions, all[place], parts);
+    if (action.commands.empty()) {
+      known.recipe = parts[std::string(kProducersPart)];
+      known.fingerprint.key = parts[std::string(kProducerInputsPart)];
+      continue;
+    }
+    const NodeId node = inputs_of(session_, action);
+    known.has_too_many_inputs |= !too_many[node].empty();
+    add_own_parts(action, known, parts);
+    // No key holds that of a test, unless a task comes after it.
+    if (actions.size() > session_.workspace->projects.size() || !action.is_test()) {
+      NamedDigests recipe = parts;
+      for (const auto part : {kProducerInputsPart, kVariablesPart}) recipe.erase(std::string(part));
+      known.recipe = digest_of(recipe);
+    }
     set_part(parts, kFilesPart, files[node]);
     set_part(parts, kIgnoredInputsPart, ignored[node]);
     set_part(parts, "shared or linked files that git does not list", outside[node]);
     set_part(parts, kEnvFilesPart, env_files[node]);
-    set_part(parts, "builds", builds[node]);
-    set_part(parts, kInstalledPart, installed[node]);
-    add_own_parts(project, parts);
-    fingerprints_[project] = {digest_of(parts), std::move(parts)};
-    found.push_back(too_many[node].empty() ? std::optional(fingerprints_[project]) : std::nullopt);
+    set_part(parts, kInstalledPart, installed[place]);
+    if (!action.after.empty()) known.own_files = own_files[node];
+    set_keys(known.fingerprint, known.own_files);
+  }
+  std::vector<std::optional<Fingerprint>> found;
+  found.reserve(wanted.size());
+  for (const size_t at : wanted) {
+    found.push_back(known_[at].has_too_many_inputs ? std::nullopt
+                                                   : std::optional(known_[at].fingerprint));
   }
   return found;
 }
@@ -245,21 +332,25 @@ std::vector<InputGraph::Seed> Fingerprinter::modified_inputs(
   return seeds;
 }
 
-std::vector<Fingerprinter::Check> Fingerprinter::recheck(const std::vector<size_t>& projects,
+std::vector<Fingerprinter::Check> Fingerprinter::recheck(const std::vector<Action>& actions,
+                                                         const std::vector<size_t>& wanted,
                                                          const std::vector<RepoPath>& modified) {
   const InputGraph& graph = session_.graph;
   const auto reasons = graph.reach(modified_inputs(modified));
-  const auto installed = installed_digests(graph.order_for(projects));
+  const auto installed =
+      installed_digests(graph.order_for(projects_of(actions, wanted)), actions, wanted);
   const auto program = toolchains_.modified_program();
   std::vector<Check> checks;
-  for (const size_t project : projects) {
-    Check check{fingerprints_[project], program.value_or(reasons[project].subject)};
+  for (size_t place = 0; place < wanted.size(); ++place) {
+    const Known& known = known_.at(wanted[place]);
+    Check check{known.fingerprint,
+                program.value_or(reasons[actions[wanted[place]].project].subject)};
     NamedDigests& parts = check.fingerprint.parts;
-    const Digest& now = installed[graph.inputs_of(project)];
+    const Digest& now = installed[place];
     if (const auto before = parts.find(kInstalledPart); before == parts.end()) {
       // The command made the first install itself, as some package managers do.
       set_part(parts, kInstalledPart, now);
-      check.fingerprint.key = digest_of(parts);
+      set_keys(check.fingerprint, known.own_files);
     } else if (before->second != now) {
       check.modified = "the " + before->first;
     }

@@ -1,46 +1,20 @@
 #include "lookup.hpp"
 
+#include <fmt/core.h>
+
 #include <random>
 
 #include "testwake/tools/launch.hpp"
 #include "unit_lookup.hpp"
 
 namespace testwake::engine {
-namespace {
 
-// A run whose reads were not all seen may have made any that the project is known to make.
-bool covers_what_is_known(const std::vector<SeenRead>& known, const ReadSet& reads) {
-  return std::all_of(known.begin(), known.end(), [&](const SeenRead& seen) {
-    return seen.age > kOldestRead || covers(reads, seen.read);
-  });
-}
-
-}  // namespace
+using policy::Record;
+using policy::Verdict;
 
 bool is_drawn(double share) {
   static std::mt19937 random(std::random_device{}());
   return std::bernoulli_distribution(share)(random);
-}
-
-bool satisfies_limits(const Result& cached, const Request& request, const Project& project) {
-  const auto timeout = request.timeout ? request.timeout : project.timeout;
-  if (timeout && cached.seconds > *timeout) return false;
-  return cached.status != Status::Failed ||
-         (!request.retry_failed &&
-          cached.attempts > request.retries.value_or(project.retries.value_or(0)));
-}
-
-Strings differing_names(const NamedDigests& one, const NamedDigests& other) {
-  Strings names;
-  for (const auto& [name, digest] : one) {
-    const auto found = other.find(name);
-    if (found == other.end() || found->second != digest) names.push_back(name);
-  }
-  for (const auto& [name, digest] : other) {
-    if (!one.contains(name)) names.push_back(name);
-  }
-  sort_unique(names);
-  return names;
 }
 
 std::string untraced_reason(const Session& session, const Project& project,
@@ -53,108 +27,226 @@ std::string untraced_reason(const Session& session, const Project& project,
   return "";
 }
 
-void Lookup::decide(const std::vector<Open>& open) {
-  std::vector<Open> missed;
-  for (const auto& each : open) {
-    ask_local_cache(*each.project, *each.decision);
-    if (!each.decision->result.cached) missed.push_back(each);
-  }
-  ask_shared_cache(missed);
-  decide_units(session_, states_, replays_, open);
+policy::Options options_for(const Session& session, const Plan& plan, size_t action) {
+  const Request& request = session.request;
+  const Project& project = plan.project_of(action);
+  const bool may_reuse = project.tracing.trace && plan.actions[action].is_test();
+  return {.replays = session.cache && !request.update_cache && !plan.changes.backstop,
+          .retry_failed = request.retry_failed,
+          .timeout = request.timeout ? request.timeout : project.timeout,
+          .retries = request.retries.value_or(project.retries.value_or(0)),
+          .failure_seconds = session.place.registry.cache.failure_seconds,
+          .reuse = may_reuse ? project.tracing.reuse : Reuse::Off};
 }
 
-void Lookup::ask_local_cache(const Project& project, Decision& decision) {
-  decision.untraced = untraced_reason(session_, project, project.tests);
-  if (!session_.cache) return;
-  const auto known = session_.cache->known_reads(digest_of(command_parts(session_, project)));
-  if (decision.untraced.empty() && known.untraced_runs_left > 0)
-    decision.untraced = known.untraceable;
-  if (!decision.fingerprint) return;
-  const auto answers = [&](const Digest& key) {
-    decision.keys.push_back(key);
-    auto cached = first_answer(project, decision.fingerprint->key, {key});
-    if (cached) decision.result = std::move(*cached);
-    return cached.has_value();
-  };
-  if (!project.tracing.trace && answers(decision.fingerprint->key)) return;
-  for (const auto& set : known.undeclared_reads) {
-    if (!project.tracing.trace) break;
-    const Digest key = widened_key(*decision.fingerprint, states_.of(project, set));
-    if (answers(key)) return;
-    if (!covers_what_is_known(session_.cache->trigger_reads(project), set)) {
-      decision.keys.push_back(provisional_key(key));
-    } else if (answers(provisional_key(key))) {
-      return;
+Lookup::Lookup(const Session& session, Fingerprinter& fingerprinter, Plan& plan)
+    : session_(session),
+      fingerprinter_(fingerprinter),
+      plan_(plan),
+      states_(session, fingerprinter),
+      site_(session, fingerprinter, plan) {}
+
+Lookup::Asked& Lookup::prepare(const Question& question) {
+  const auto [place, is_new] = asked_.try_emplace(question.action);
+  Asked& asked = place->second;
+  const Project& project = plan_.project_of(question.action);
+  policy::Facts& facts = asked.facts;
+  if (is_new) {
+    asked.options = options_for(session_, plan_, question.action);
+    asked.options.replays &= !question.must_run;
+    const bool may_reuse = session_.cache && asked.options.reuse != Reuse::Off;
+    facts.is_test = plan_.actions[question.action].is_test();
+    facts.suspended = may_reuse && session_.cache->is_suspended(project);
+    facts.drawn_for_audit = may_reuse && is_drawn(project.tracing.audit);
+  }
+  facts.reach =
+      plan_.decisions[question.action].in_doubt ? policy::Reach::InDoubt : policy::Reach::Affected;
+  facts.producers = question.producers;
+  facts.learned_producers = question.learned_producers;
+  asked.matches.clear();
+  return asked;
+}
+
+Verdict::Kind Lookup::ask(const Question& question) {
+  const size_t action = question.action;
+  const Project& project = plan_.project_of(action);
+  Decision& decision = plan_.decisions[action];
+  Asked& asked = prepare(question);
+  decision.untraced = untraced_reason(session_, project, plan_.actions[action].commands);
+  decision.keys.clear();
+  if (question.held != nullptr && states_.changed(project, question.held->reads).empty()) {
+    asked.matches.push_back(
+        {{.origin = Record::Origin::ThisRun, .status = question.held->result.status},
+         question.held->result});
+  }
+  if (session_.cache) {
+    const auto known = session_.cache->known_reads(command_key(session_, plan_.actions[action]));
+    if (decision.untraced.empty() && known.untraced_runs_left > 0)
+      decision.untraced = known.untraceable;
+    if (decision.fingerprint) find_local(action, known, asked);
+  }
+  if (const auto fetched = fetched_.find(action); fetched != fetched_.end())
+    asked.matches.insert(asked.matches.end(), fetched->second.begin(), fetched->second.end());
+
+  std::vector<Record> records;
+  records.reserve(asked.matches.size());
+  for (const auto& match : asked.matches) records.push_back(match.record);
+  const Verdict verdict = policy::decide(asked.facts, records, asked.options);
+  apply(action, verdict, asked);
+  return verdict.kind;
+}
+
+// The policy would refuse the others, so this only spares the work of finding them.
+bool Lookup::may_have_records(Basis basis, size_t action, const Asked& asked) const {
+  if (basis == Basis::Inputs) return true;
+  if (!plan_.project_of(action).tracing.trace) return false;
+  return basis == Basis::Reads ? asked.facts.is_test
+                               : asked.facts.producers == policy::Producers::Ready &&
+                                     !plan_.decisions[action].fingerprint->own_key.empty();
+}
+
+// Keys are gathered also where nothing is replayed, so that a run removes what they hold.
+void Lookup::find_local(size_t action, const cache::KnownReads& known, Asked& asked) {
+  static const std::vector<ReadSet> untraced(1);
+  for (const Basis basis : kBases) {
+    if (!may_have_records(basis, action, asked)) continue;
+    const bool traces = plan_.project_of(action).tracing.trace;
+    for (const auto& reads : traces ? known.sets.at(static_cast<size_t>(basis)) : untraced) {
+      auto match = local_match(action, basis, reads);
+      if (!match) continue;
+      asked.matches.push_back(std::move(*match));
+      if (basis != Basis::Reads &&
+          policy::refusal(asked.matches.back().record, asked.facts, asked.options).empty()) {
+        return;
+      }
     }
   }
-  if (project.tracing.trace) consider_reuse(project, known.all_reads, decision);
-  if (!decision.result.cached) compare_with_last_run(project, decision);
 }
 
-std::optional<Result> Lookup::first_answer(const Project& project, const Digest& subject,
-                                           const std::vector<Digest>& keys) const {
-  for (size_t at = 0; at < keys.size() && replays_; ++at) {
-    auto cached = session_.cache->find(keys[at]);
-    if (!cached) cached = copy_of_shared_pass(subject, keys[at]);
-    if (cached && satisfies_limits(*cached, session_.request, project)) return cached;
+std::optional<Lookup::Match> Lookup::local_match(size_t action, Basis basis, const ReadSet& reads) {
+  Decision& decision = plan_.decisions[action];
+  const cache::LocalCache& cache = session_.cache.value();
+  const Digest rest = key_without_reads(basis, decision.fingerprint.value());
+  const Digest key = key_with_reads(rest, states_.of(plan_.project_of(action), reads));
+  const Digest own_key = key_in_checkout(key, session_.place.checkout.top);
+  decision.keys.insert(decision.keys.end(), {key, own_key});
+
+  auto entry = cache.find(key);
+  if (!entry) entry = cache.find(own_key);
+  const bool is_mirror = !entry && session_.shared;
+  if (is_mirror) entry = cache.find(session_.shared->mirror_key(key));
+  if (!entry) return std::nullopt;
+
+  const bool is_foreign = !entry->machine.empty() && entry->machine != cache::this_machine();
+  Match match{
+      {.basis = basis,
+       .origin = is_mirror    ? Record::Origin::Mirror
+                 : is_foreign ? Record::Origin::OtherMachine
+                              : Record::Origin::ThisMachine,
+       .status = entry->result.status,
+       .whole = entry->whole,
+       .covers_local_reads = entry->whole || covers_trigger_reads(action, reads, kOldestRead),
+       .failed_here = is_mirror && cache.has_failed(rest),
+       .attempts = entry->result.attempts,
+       .seconds = entry->result.seconds,
+       .age_seconds = entry->result.age_seconds},
+      std::move(entry->result),
+      std::move(entry->outputs)};
+  match.result.age_seconds = std::max(match.result.age_seconds, 0.0);
+  if (is_mirror) {
+    match.result.note = kSharedNote;
+    // Members with the same empty log would be said to share their output.
+    bool has_log = false;
+    match.result.log.content([&](std::string_view /*chunk*/) { has_log = true; });
+    if (!has_log) match.result.log = {};
   }
-  return std::nullopt;
+  check_outputs(action, match);
+  return match;
 }
 
-std::optional<Result> Lookup::copy_of_shared_pass(const Digest& subject, const Digest& key) const {
-  if (!session_.shared) return std::nullopt;
-  auto copy = session_.cache->find(session_.shared->mirror_key(key));
-  if (!copy || session_.cache->has_failed(subject)) return std::nullopt;
-  copy->note = kSharedNote;
-  // Members with the same empty log would be said to share their output.
-  bool has_log = false;
-  copy->log.content([&](std::string_view /*chunk*/) { has_log = true; });
-  if (!has_log) copy->log = {};
-  return copy;
+bool Lookup::covers_trigger_reads(size_t action, const ReadSet& reads, unsigned oldest) const {
+  if (!plan_.project_of(action).tracing.trace) return true;
+  const auto known = session_.cache.value().trigger_reads(plan_.id_of(action));
+  return std::all_of(known.begin(), known.end(), [&](const SeenRead& seen) {
+    return seen.age > oldest || covers(reads, seen.read);
+  });
 }
 
-// Someone who asks for a failure to be run again wants a run.
-bool Lookup::may_reuse(const Project& project) const {
-  return project.tracing.trace && project.tracing.reuse != Reuse::Off &&
-         !session_.request.retry_failed;
+void Lookup::check_outputs(size_t action, Match& match) const {
+  using Files = Record::Files;
+  if (!match.outputs) {
+    match.record.files = plan_.actions[action].is_test() ? Files::None : Files::Lost;
+    return;
+  }
+  const cache::RestoreSteps steps = site_.steps_to_restore(action, *match.outputs);
+  match.trouble = steps.refusal;
+  for (const OutputFile* file : steps.writes) {
+    if (match.trouble.empty() && !match.remote_hit && file->kind == OutputFile::Kind::File &&
+        !session_.outputs->has(file->content)) {
+      match.trouble = fmt::format("{} is not in the cache", file->path);
+    }
+  }
+  match.record.files = !match.trouble.empty()          ? Files::Lost
+                       : !steps.empty()                ? Files::Restorable
+                       : !match.outputs->files.empty() ? Files::InPlace
+                                                       : Files::None;
 }
 
-// The keys are gathered even with reuse off, so that a failure removes the passes under them.
-void Lookup::consider_reuse(const Project& project, const std::vector<ReadSet>& sets,
-                            Decision& decision) {
-  std::vector<Digest> keys;
-  keys.reserve(sets.size());
-  for (const auto& set : sets)
-    keys.push_back(reuse_key(*decision.fingerprint, states_.of(project, set)));
-  decision.keys.insert(decision.keys.end(), keys.begin(), keys.end());
-  if (!may_reuse(project)) return;
-  auto passed = first_answer(project, reuse_subject(*decision.fingerprint), keys);
-  if (passed) offer_reuse(project, std::move(*passed), decision);
-}
-
-void Lookup::offer_reuse(const Project& project, Result passed, Decision& decision) const {
-  if (project.tracing.reuse == Reuse::Observe) {
-    decision.reusing = Reusing::Observed;
-  } else if (session_.cache->is_suspended(project)) {
-    decision.reusing = Reusing::Nothing;
-  } else if (is_drawn(project.tracing.audit)) {
-    decision.reusing = Reusing::Audited;
+void Lookup::apply(size_t action, const Verdict& verdict, Asked& asked) {
+  Decision& decision = plan_.decisions[action];
+  decision.reusing = verdict.reusing;
+  decision.waits = verdict.kind == Verdict::Kind::AfterProducers;
+  decision.result = {.status = Status::Run};
+  decision.outputs.reset();
+  decision.remote_hit.reset();
+  decision.needs_restore = false;
+  decision.refusal = verdict.why;
+  decision.missed_by_variables.clear();
+  asked.shared_log = {};
+  decision.cleared = verdict.kind == Verdict::Kind::Unaffected;
+  if (decision.cleared || verdict.kind == Verdict::Kind::Replay) {
+    Match& match = asked.matches[verdict.record];
+    decision.result = std::move(match.result);
+    decision.outputs = std::move(match.outputs);
+    decision.needs_restore = match.record.files == Record::Files::Restorable;
+    decision.remote_hit = std::move(match.remote_hit);
+    asked.shared_log = match.shared_log;
+    if (match.record.basis == Basis::Outputs)
+      decision.result.add_note("the outputs that it reads have not changed");
+    if (match.record.basis == Basis::Reads)
+      decision.result.add_note("reused: no file that it reads has changed");
   } else {
-    decision.reusing = Reusing::Reused;
-    decision.result = std::move(passed);
-    std::string& note = decision.result.note;
-    note += std::string(note.empty() ? "" : ", ") + "reused: no file that it reads has changed";
+    if (!asked.matches.empty() && !asked.matches.back().trouble.empty())
+      decision.refusal += ": " + asked.matches.back().trouble;
+    compare_with_last_run(action, asked.options);
   }
+  decision.result.quarantined = asked.facts.is_test && plan_.project_of(action).quarantined;
+  asked.matches.clear();
 }
 
-void Lookup::compare_with_last_run(const Project& project, Decision& decision) const {
-  const auto last = session_.cache->last_run(project);
+void Lookup::compare_with_last_run(size_t action, const policy::Options& options) {
+  Decision& decision = plan_.decisions[action];
+  if (!session_.cache || !decision.fingerprint) return;
+  const auto last = session_.cache->last_run(plan_.id_of(action));
   if (!last) return;
   decision.expected_seconds = last->seconds;
-  if (replays_ && differing_names(last->parts, decision.fingerprint->parts) ==
-                      Strings{std::string(kVariablesPart)}) {
+  Strings parts = differing_names(last->parts, decision.fingerprint->parts);
+  std::erase(parts, kProducerInputsPart);
+  if (options.replays && parts == Strings{std::string(kVariablesPart)})
     decision.missed_by_variables = differing_names(last->variables, fingerprinter_.variables());
+}
+
+void Lookup::finish() {
+  std::vector<std::pair<Digest, Result*>> logs;
+  std::vector<UnitQuestion> tests;
+  for (const auto& [action, asked] : asked_) {
+    Decision& decision = plan_.decisions[action];
+    if (!asked.shared_log.empty()) logs.emplace_back(asked.shared_log, &decision.result);
+    if (asked.facts.is_test)
+      tests.push_back({&plan_.project_of(action), &decision, asked.facts, asked.options});
   }
+  if (!logs.empty()) session_.shared->fetch_logs(logs);
+  decide_units(session_, states_, tests);
 }
 
 }  // namespace testwake::engine

@@ -1,70 +1,90 @@
-// The two-step lookup: from a command to the sets of reads that it has made, and from what one of
-// those would give now to a result.
+// Finds the records that match an action, and asks the policy what they mean.
+//
+// A lookup has two steps: from a command to the sets of reads that it has made, and from what one
+// of those would give now to a result.
 #pragma once
 
+#include "keys.hpp"
+#include "output_site.hpp"
 #include "read_states.hpp"
+#include "testwake/model/trace.hpp"
 
 namespace testwake::engine {
 
 inline constexpr std::string_view kSharedNote = "from the shared cache";
 
-Strings differing_names(const NamedDigests& one, const NamedDigests& other);
-
 // True that share of the time.
 bool is_drawn(double share);
 
-// Why these commands of a project are not watched; empty if they are.
+// Why these commands of a project are not traced; empty if they are.
 std::string untraced_reason(const Session& session, const Project& project,
                             const std::vector<Command>& commands);
 
-// A result from a run under other limits may not be what this run would see.
-bool satisfies_limits(const Result& cached, const Request& request, const Project& project);
+policy::Options options_for(const Session& session, const Plan& plan, size_t action);
 
-// What the shared cache keeps a project's reusable passes under.
-inline Digest reuse_subject(const Fingerprint& fingerprint) { return reuse_key(fingerprint, {}); }
+// An attempt of this run that turned out to read what a build makes.
+struct HeldAttempt {
+  Result result;
+  std::vector<SeenRead> reads;
+  std::shared_ptr<const Outputs> outputs;
+  std::shared_ptr<const Trace> trace;
+};
 
+struct Question {
+  size_t action = 0;
+  policy::Producers producers = policy::Producers::Pending;
+  policy::Producers learned_producers = policy::Producers::Pending;
+  // Its outputs could not be restored, so no record is asked for again.
+  bool must_run = false;
+  const HeldAttempt* held = nullptr;
+};
+
+// It remembers what it has looked at, so one serves one moment.
 class Lookup {
  public:
-  Lookup(const Session& session, Fingerprinter& fingerprinter, bool replays)
-      : session_(session),
-        fingerprinter_(fingerprinter),
-        states_(session, fingerprinter),
-        replays_(replays) {}
+  Lookup(const Session& session, Fingerprinter& fingerprinter, Plan& plan);
 
-  // A selected project that has tests.
-  struct Open {
-    const Project* project;
-    Decision* decision;
-  };
-
-  // Completes their decisions: from the local cache, and then all at once from the shared one.
-  void decide(const std::vector<Open>& open);
+  // Completes the action's decision, from the local cache and from what fetch() has brought.
+  policy::Verdict::Kind ask(const Question& question);
+  // Asks the shared cache about all at once. False if no pass there matches.
+  bool fetch(const std::vector<Question>& questions);
+  // For the last answer to each question: fetches the logs of shared passes, and looks up units.
+  void finish();
 
  private:
-  struct Question {
-    const Project* project;
-    Decision* decision;
-    bool for_reuse;
+  struct Match {
+    policy::Record record;
+    Result result;
+    std::shared_ptr<const Outputs> outputs;
+    // Why they cannot be restored.
+    std::string trouble;
+    std::optional<RemoteHit> remote_hit;
+    Digest shared_log;
+  };
+  struct Asked {
+    policy::Facts facts;
+    policy::Options options;
+    std::vector<Match> matches;
+    Digest shared_log;
   };
 
-  void ask_local_cache(const Project& project, Decision& decision);
-  std::optional<Result> first_answer(const Project& project, const Digest& subject,
-                                     const std::vector<Digest>& keys) const;
-  std::optional<Result> copy_of_shared_pass(const Digest& subject, const Digest& key) const;
-  bool may_reuse(const Project& project) const;
-  void offer_reuse(const Project& project, Result passed, Decision& decision) const;
-  void consider_reuse(const Project& project, const std::vector<ReadSet>& sets, Decision& decision);
-  void compare_with_last_run(const Project& project, Decision& decision) const;
-
-  void ask_shared_cache(const std::vector<Open>& open);
-  const cache::SharedPass* take_shared_pass(const Question& question,
-                                            const std::vector<cache::SharedPass>& passes);
-  bool covers_local_reads(const Question& question, const cache::SharedPass& pass) const;
+  Asked& prepare(const Question& question);
+  bool may_have_records(Basis basis, size_t action, const Asked& asked) const;
+  void find_local(size_t action, const cache::KnownReads& known, Asked& asked);
+  std::optional<Match> local_match(size_t action, Basis basis, const ReadSet& reads);
+  std::optional<Match> shared_match(size_t action, Basis basis, const cache::SharedPass& pass);
+  bool covers_trigger_reads(size_t action, const ReadSet& reads, unsigned oldest) const;
+  void check_outputs(size_t action, Match& match) const;
+  void apply(size_t action, const policy::Verdict& verdict, Asked& asked);
+  void compare_with_last_run(size_t action, const policy::Options& options);
 
   const Session& session_;
   Fingerprinter& fingerprinter_;
+  Plan& plan_;
   ReadStates states_;
-  bool replays_;
+  OutputSite site_;
+  std::map<size_t, Asked> asked_;
+  std::map<size_t, std::vector<Match>> fetched_;
 };
 
 }  // namespace testwake::engine

@@ -9,16 +9,6 @@ namespace {
 
 using Kind = Read::Kind;
 
-Digest key_of(std::string_view purpose, const Digest& rest, const std::vector<SeenRead>& reads) {
-  std::string joined = fmt::format("{} {}", purpose, rest.hex());
-  for (const auto& [read, state, age] : reads) {
-    joined.append(read.path).append(
-        {'\0', static_cast<char>(read.kind), static_cast<char>(state.raw().size())});
-    joined += state.raw();
-  }
-  return Digest::of(joined);
-}
-
 Digest digest_of_names(const Strings& names) { return Digest::of(text::join(names, "/")); }
 
 }  // namespace
@@ -112,24 +102,6 @@ Strings ReadStates::shown_names(const RepoPath& folder, Strings names, const Rea
            contains(place.checkout.own_output, path::join(place.checkout.prefix, file));
   });
   return names;
-}
-
-Digest widened_key(const Fingerprint& fingerprint, const std::vector<SeenRead>& undeclared_reads) {
-  return key_of("widened", fingerprint.key, undeclared_reads);
-}
-
-Digest provisional_key(const Digest& widened) { return key_of("provisional", widened, {}); }
-
-bool covers(const ReadSet& reads, const Read& read) {
-  return read.kind == Kind::Output || std::binary_search(reads.begin(), reads.end(), read) ||
-         (read.kind == Kind::Presence &&
-          std::binary_search(reads.begin(), reads.end(), Read{read.path, Kind::Content}));
-}
-
-Digest reuse_key(const Fingerprint& fingerprint, const std::vector<SeenRead>& all_reads) {
-  NamedDigests rest = fingerprint.parts;
-  rest.erase(std::string(kFilesPart));
-  return key_of("reuse", digest_of(rest), all_reads);
 }
 
 }  // namespace testwake::engine

@@ -1,4 +1,4 @@
-// What recorded reads would give now, and the keys that follow from that.
+// What recorded reads would give now.
 #pragma once
 
 #include "testwake/engine/fingerprinter.hpp"
@@ -28,14 +28,5 @@ class ReadStates {
   Fingerprinter& fingerprinter_;
   std::map<Read, Digest> known_;
 };
-
-// For a project's inputs and what it reads beyond them.
-Digest widened_key(const Fingerprint& fingerprint, const std::vector<SeenRead>& undeclared_reads);
-// Where the local cache keeps a result whose reads may have been more than its key covers.
-Digest provisional_key(const Digest& widened);
-// Whether a key made from `reads` changes with what `read` gives.
-bool covers(const ReadSet& reads, const Read& read);
-// For what it reads, whatever its other input files hold.
-Digest reuse_key(const Fingerprint& fingerprint, const std::vector<SeenRead>& all_reads);
 
 }  // namespace testwake::engine

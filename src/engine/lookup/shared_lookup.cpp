@@ -1,104 +1,104 @@
-// The part of Lookup that asks the shared cache. One request for each project brings both steps:
-// its sets of reads, and the keys that passed with them.
-#include "../selection/shared_reads.hpp"
+// The part of Lookup that asks the shared cache. One request brings both steps: an action's sets
+// of reads, and the keys that passed with them.
+#include <climits>
+
 #include "lookup.hpp"
+#include "shared_reads.hpp"
 #include "testwake/trace/probe.hpp"
 
 namespace testwake::engine {
-namespace {
 
-Result result_of(const cache::SharedPass& pass) {
-  return {.status = pass.no_tests ? Status::NoTests : Status::Passed,
-          .cached = true,
-          .seconds = pass.seconds,
-          .attempts = 1,
-          .age_seconds = std::max(static_cast<double>(wall_clock_ns() - pass.stored_ns) / 1e9, 0.0),
-          .note = std::string(kSharedNote)};
-}
-
-}  // namespace
-
-void Lookup::ask_shared_cache(const std::vector<Open>& open) {
-  if (!session_.cache || !session_.shared || open.empty()) return;
-  std::vector<Question> questions;
-  std::vector<Digest> subjects;
-  for (const auto& [project, decision] : open) {
-    if (!replays_ || !decision->fingerprint || decision->reusing == Reusing::Audited) continue;
-    for (const bool for_reuse : {false, true}) {
-      if (for_reuse && !may_reuse(*project)) continue;
-      const Digest subject =
-          for_reuse ? reuse_subject(*decision->fingerprint) : decision->fingerprint->key;
-      if (session_.cache->has_failed(subject)) continue;
-      questions.push_back({project, decision, for_reuse});
-      subjects.push_back(subject);
+bool Lookup::fetch(const std::vector<Question>& questions) {
+  if (!session_.cache || !session_.shared) return false;
+  std::vector<std::pair<size_t, Basis>> wanted;
+  std::vector<Digest> names;
+  for (const auto& question : questions) {
+    const Asked& asked = asked_.at(question.action);
+    const Decision& decision = plan_.decisions[question.action];
+    if (!asked.options.replays || !decision.fingerprint || decision.reusing == Reusing::Audited)
+      continue;
+    for (const Basis basis : kBases) {
+      if (!may_have_records(basis, question.action, asked)) continue;
+      if (basis == Basis::Reads && asked.options.reuse == Reuse::Off) continue;
+      wanted.emplace_back(question.action, basis);
+      names.push_back(key_without_reads(basis, *decision.fingerprint));
     }
   }
-  const auto answers = session_.shared->passes(subjects);
-  std::vector<std::pair<Digest, Result*>> outputs;
-  for (size_t at = 0; at < questions.size(); ++at) {
-    const cache::SharedPass* taken = take_shared_pass(questions[at], answers[at]);
-    if (taken == nullptr || taken->output.empty()) continue;
-    outputs.emplace_back(taken->output, &questions[at].decision->result);
-  }
-  session_.shared->fetch_outputs(outputs);
-}
+  if (wanted.empty()) return false;
 
-const cache::SharedPass* Lookup::take_shared_pass(const Question& question,
-                                                  const std::vector<cache::SharedPass>& passes) {
-  const Project& project = *question.project;
-  Decision& decision = *question.decision;
-  if (decision.result.cached || !decision.fingerprint) return nullptr;
-  const Fingerprint& fingerprint = *decision.fingerprint;
-  for (const auto& pass : passes) {
-    if (!covers_local_reads(question, pass)) continue;
-    const auto seen = states_.of(project, pass.reads);
-    const Digest key = question.for_reuse      ? reuse_key(fingerprint, seen)
-                       : project.tracing.trace ? widened_key(fingerprint, seen)
-                                               : fingerprint.key;
-    Result result = result_of(pass);
-    if (key != pass.key || !satisfies_limits(result, session_.request, project)) continue;
-    if (question.for_reuse) {
-      offer_reuse(project, std::move(result), decision);
-      if (!decision.result.cached) return nullptr;
-    } else {
-      decision.reusing = Reusing::Nothing;
-      decision.result = std::move(result);
+  const auto answers = session_.shared->passes(names);
+  std::vector<Digest> indexes;
+  std::vector<std::pair<size_t, size_t>> places;
+  for (size_t at = 0; at < wanted.size(); ++at) {
+    const auto [action, basis] = wanted[at];
+    for (const auto& pass : answers[at]) {
+      auto match = shared_match(action, basis, pass);
+      if (!match) continue;
+      fetched_[action].push_back(std::move(*match));
+      if (pass.outputs.empty()) continue;
+      indexes.push_back(pass.outputs);
+      places.emplace_back(action, fetched_[action].size() - 1);
     }
-    decision.missed_by_variables.clear();
-    // A pass does not say whether its run was shared.
-    const bool is_provisional = project.tracing.trace && !question.for_reuse &&
-                                (!pass.traced || project.tests.front().membership);
-    decision.borrowed = {is_provisional ? provisional_key(key) : key, pass.reads,
-                         pass.trigger_reads, question.for_reuse};
-    return &pass;
   }
-  return nullptr;
+  auto outputs = session_.shared->outputs(indexes);
+  for (size_t at = 0; at < places.size(); ++at) {
+    auto& shared = outputs[at];
+    if (!shared) continue;
+    Match& match = fetched_[places[at].first][places[at].second];
+    match.outputs = std::make_shared<const Outputs>(std::move(shared->outputs));
+    match.remote_hit.value().pieces = std::move(shared->pieces);
+  }
+  for (auto& [action, matches] : fetched_) {
+    for (auto& match : matches) check_outputs(action, match);
+  }
+  return !fetched_.empty();
 }
 
-// A pass stands in for a run here, so its key must cover all that this machine knows the tests to
-// read, or would learn by running them.
-bool Lookup::covers_local_reads(const Question& question, const cache::SharedPass& pass) const {
-  const Project& project = *question.project;
+std::optional<Lookup::Match> Lookup::shared_match(size_t action, Basis basis,
+                                                  const cache::SharedPass& pass) {
   const auto plausible = [&](const Read& read) { return could_be_recorded(session_, read); };
   if (!std::all_of(pass.reads.begin(), pass.reads.end(), plausible) ||
       !std::all_of(pass.trigger_reads.begin(), pass.trigger_reads.end(), plausible)) {
-    return false;
+    return std::nullopt;
   }
-  if (!project.tracing.trace) return true;
+  const Project& project = plan_.project_of(action);
+  const Decision& decision = plan_.decisions[action];
   const cache::LocalCache& local = session_.cache.value();
-  ReadSet known;
+  const Digest rest = key_without_reads(basis, decision.fingerprint.value());
+  const bool traces = project.tracing.trace;
+  if (key_with_reads(rest, states_.of(project, traces ? pass.reads : ReadSet())) != pass.key)
+    return std::nullopt;
+
+  // A traced pass shows that older reads are no longer made. Any other may have made them all.
+  bool covers_all = covers_trigger_reads(action, pass.reads, pass.traced ? 0 : UINT_MAX);
   if (!pass.traced) {
-    const auto last = local.last_run(project);
-    const bool would_see_all = question.decision->untraced.empty() &&
-                               (!last || last->unseen.empty()) && trace::can_trace();
-    if (would_see_all || question.for_reuse) return false;
-    known = session_.shared->trigger_reads(project);
+    const ReadSet known = traces ? session_.shared->trigger_reads(plan_.id_of(action)) : ReadSet();
+    for (const auto& read : known) covers_all &= covers(pass.reads, read);
+    const auto last = local.last_run(plan_.id_of(action));
+    asked_.at(action).facts.traceable =
+        decision.untraced.empty() && (!last || last->unseen.empty()) && trace::can_trace();
   }
-  for (auto& seen : local.trigger_reads(project)) {
-    if (seen.age == 0 || !pass.traced) known.push_back(std::move(seen.read));
-  }
-  return std::all_of(known.begin(), known.end(),
-                     [&](const Read& read) { return covers(pass.reads, read); });
+  const Result result{
+      .status = pass.no_tests ? Status::NoTests : Status::Passed,
+      .cached = true,
+      .seconds = pass.seconds,
+      .attempts = 1,
+      .age_seconds = std::max(static_cast<double>(wall_clock_ns() - pass.stored_ns) / 1e9, 0.0),
+      .note = std::string(kSharedNote)};
+  // A pass does not say whether it was run in a batch.
+  const bool is_whole =
+      pass.traced && (basis != Basis::Inputs || !plan_.actions[action].commands.front().membership);
+  return Match{.record = {.basis = basis,
+                          .origin = policy::Record::Origin::Server,
+                          .status = result.status,
+                          .whole = pass.traced,
+                          .covers_local_reads = covers_all,
+                          .failed_here = local.has_failed(rest),
+                          .seconds = result.seconds},
+               .result = result,
+               .remote_hit = RemoteHit{pass.key, pass.reads, pass.trigger_reads,
+                                       static_cast<size_t>(basis), is_whole},
+               .shared_log = pass.log};
 }
 
 }  // namespace testwake::engine

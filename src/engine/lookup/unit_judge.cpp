@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "../selection/shared_reads.hpp"
-#include "lookup.hpp"
-#include "testwake/tools/units.hpp"
+#include "keys.hpp"
+#include "shared_reads.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -21,7 +20,7 @@ std::vector<bool> differing(const UnitRecords& records, const Digest& subject,
 
 Digest unit_subject(const Project& project, const Fingerprint& fingerprint) {
   return Hasher()
-      .field(reuse_subject(fingerprint).raw())
+      .field(key_without_reads(Basis::Reads, fingerprint).raw())
       .field(project.tracing.unit == Unit::Test ? "test" : "file")
       .finish();
 }

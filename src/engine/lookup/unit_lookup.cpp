@@ -1,14 +1,14 @@
 #include "unit_lookup.hpp"
 
+#include "lookup.hpp"
 #include "unit_judge.hpp"
 
 namespace testwake::engine {
 namespace {
 
-using Verdict = UnitResult::Verdict;
-
 UnitResult as_reused(const UnitPass& pass) {
-  return {pass.name, pass.file, pass.skipped ? Verdict::Skipped : Verdict::Passed, pass.seconds,
+  return {pass.name, pass.file,
+          pass.skipped ? UnitResult::Verdict::Skipped : UnitResult::Verdict::Passed, pass.seconds,
           Reusing::Reused};
 }
 
@@ -36,16 +36,8 @@ std::vector<RepoPath> shared_by_all_runs(const UnitRecords& records, const UnitJ
 
 class UnitPlanner {
  public:
-  UnitPlanner(const Session& session, bool replays, const Lookup::Open& open)
-      : session_(session), project_(*open.project), decision_(*open.decision) {
-    if (project_.tracing.reuse == Reuse::Off) {
-      unsupported_reason_ = "reuse is off";
-    } else if (!replays || session.request.retry_failed) {
-      unsupported_reason_ = "this run reuses nothing";
-    } else if (project_.tracing.reuse == Reuse::On && session.cache->is_suspended(project_)) {
-      unsupported_reason_ = "a failed audit has suspended reuse";
-    }
-  }
+  UnitPlanner(const Session& session, const UnitQuestion& question)
+      : session_(session), question_(question) {}
 
   UnitPlan plan(const UnitRecords& records, const UnitJudge& judge) const {
     std::map<std::string_view, Digest> newest_siblings;
@@ -58,8 +50,9 @@ class UnitPlanner {
       if (change != nullptr && has_gone(*pass, newest_siblings[pass->file])) continue;
       found.known.push_back(change == nullptr
                                 ? offered(*pass)
-                                : UnitResult{pass->name, pass->file, Verdict::Run, pass->seconds,
-                                             Reusing::Nothing, describe_change(*change)});
+                                : UnitResult{pass->name, pass->file, UnitResult::Verdict::Run,
+                                             pass->seconds, Reusing::Nothing,
+                                             describe_change(*change)});
       if (found.known.back().reusing != Reusing::Reused) continue;
       reused.push_back(pass);
       groups.push_back(pass->group);
@@ -82,22 +75,17 @@ class UnitPlanner {
   }
 
   UnitResult offered(const UnitPass& pass) const {
-    const auto run = [&](Reusing reusing, const std::string& reason) {
-      return UnitResult{pass.name, pass.file, Verdict::Run, pass.seconds, reusing, reason};
-    };
-    if (!unsupported_reason_.empty()) return run(Reusing::Nothing, unsupported_reason_);
-    if (project_.tracing.reuse == Reuse::Observe)
-      return run(Reusing::Observed, "reuse only observes");
-    if (decision_.reusing == Reusing::Audited || is_drawn(project_.tracing.audit))
-      return run(Reusing::Audited, "it was drawn for the audit");
-    return as_reused(pass);
+    policy::Facts facts = question_.facts;
+    facts.drawn_for_audit = question_.decision->reusing == Reusing::Audited ||
+                            is_drawn(question_.project->tracing.audit);
+    const auto [reusing, why] = policy::decide_reuse(facts, question_.options);
+    if (reusing == Reusing::Reused) return as_reused(pass);
+    return {pass.name,    pass.file, UnitResult::Verdict::Run,
+            pass.seconds, reusing,   std::string(why)};
   }
 
   const Session& session_;
-  const Project& project_;
-  const Decision& decision_;
-  // Why no unit may be reused.
-  std::string unsupported_reason_;
+  const UnitQuestion& question_;
 };
 
 }  // namespace
@@ -106,15 +94,16 @@ bool keeps_unit_records(const Project& project, const Decision& decision) {
   return project.tracing.unit != Unit::Project && project.tracing.trace && decision.fingerprint;
 }
 
-void decide_units(const Session& session, ReadStates& states, bool replays,
-                  const std::vector<Lookup::Open>& open) {
-  std::vector<Lookup::Open> asked;
+void decide_units(const Session& session, ReadStates& states,
+                  const std::vector<UnitQuestion>& questions) {
+  std::vector<UnitQuestion> asked;
   std::vector<Digest> subjects;
-  for (const auto& each : open) {
+  for (const auto& each : questions) {
     const Result& result = each.decision->result;
     // A pass from the shared cache does not list its units.
     const bool lacks_units = result.status == Status::Passed && result.units.empty();
-    if (!keeps_unit_records(*each.project, *each.decision) || (result.cached && !lacks_units))
+    if (!keeps_unit_records(*each.project, *each.decision) ||
+        (result.status != Status::Run && !(result.cached && lacks_units)))
       continue;
     asked.push_back(each);
     subjects.push_back(unit_subject(*each.project, *each.decision->fingerprint));
@@ -124,8 +113,8 @@ void decide_units(const Session& session, ReadStates& states, bool replays,
     const UnitJudge judge(records[at], subjects[at], *asked[at].project, states);
     Decision& decision = *asked[at].decision;
     if (!decision.result.cached) {
-      decision.units = std::make_shared<UnitPlan>(
-          UnitPlanner(session, replays, asked[at]).plan(records[at], judge));
+      decision.units =
+          std::make_shared<UnitPlan>(UnitPlanner(session, asked[at]).plan(records[at], judge));
       continue;
     }
     for (const UnitPass* pass : judge.best_passes()) {

@@ -19,14 +19,20 @@ bool unchanged(const Session& session, const ReadStates& states, const Read& rea
 
 }  // namespace
 
-// A file that came and went while the tests ran shows only here.
-std::string modified_read(const Session& session, const ReadStates& states,
-                          const Observation& observation, const std::vector<RepoPath>& modified) {
+std::string modified_on_disk(const Session& session, const ReadStates& states,
+                             const Observation& observation) {
   for (const auto& [read, first] : observation.first_seen) {
-    if (std::binary_search(modified.begin(), modified.end(), read.path) ||
-        !unchanged(session, states, read, first, observation.undeclared_reads)) {
+    if (!unchanged(session, states, read, first, observation.undeclared_reads))
       return path::display(read.path);
-    }
+  }
+  return "";
+}
+
+// A file that came and went while the tests ran shows only here.
+std::string first_among(const Observation& observation, const std::vector<RepoPath>& modified) {
+  for (const auto& [read, first] : observation.first_seen) {
+    if (std::binary_search(modified.begin(), modified.end(), read.path))
+      return path::display(read.path);
   }
   return "";
 }

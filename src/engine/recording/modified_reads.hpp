@@ -1,4 +1,4 @@
-// Whether what a run read has held still since.
+// Whether what a run read has been modified since.
 #pragma once
 
 #include "../lookup/read_states.hpp"
@@ -6,8 +6,11 @@
 
 namespace testwake::engine {
 
-// The first that has not; empty if all have. `moved` is from a new scan, and sorted.
-std::string modified_read(const Session& session, const ReadStates& states,
-                          const Observation& observation, const std::vector<RepoPath>& modified);
+// These give the first read that was modified; empty if none was.
+// Of listings, and of files that git does not list.
+std::string modified_on_disk(const Session& session, const ReadStates& states,
+                             const Observation& observation);
+// `modified` is from a new scan, and sorted.
+std::string first_among(const Observation& observation, const std::vector<RepoPath>& modified);
 
 }  // namespace testwake::engine

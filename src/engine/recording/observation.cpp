@@ -2,6 +2,7 @@
 
 #include "member_reads.hpp"
 #include "run_outputs.hpp"
+#include "testwake/engine/fingerprinter.hpp"
 #include "testwake/graph/housekeeping.hpp"
 #include "testwake/tools/blame.hpp"
 #include "testwake/tools/source_files.hpp"
@@ -30,9 +31,13 @@ class Inputs {
   Inputs(const Session& session, std::vector<size_t> projects)
       : graph_(session.graph), tree_(session.tree()), projects_(std::move(projects)) {}
 
+  Inputs(const Session& session, const Action& action)
+      : graph_(session.graph), tree_(session.tree()), start_(inputs_of(session, action)) {}
+
   // A folder goes with what is in it: as a file, a sibling's would be one of the folder above.
   bool have(const RepoPath& file) {
-    if (reached_.empty()) reached_ = graph_.reached_from(projects_);
+    if (reached_.empty())
+      reached_ = start_ ? graph_.reached_from_node(*start_) : graph_.reached_from(projects_);
     return graph_.reaches(reached_, tree_.has_folder(file) ? path::any_file_in(file) : file,
                           graph::InputGraph::Lockfiles::Narrowed);
   }
@@ -41,25 +46,27 @@ class Inputs {
   const graph::InputGraph& graph_;
   const FileTree& tree_;
   std::vector<size_t> projects_;
+  std::optional<graph::NodeId> start_;
   std::vector<bool> reached_;
 };
 
 class ReadSorter {
  public:
-  ReadSorter(const Session& session, size_t project, const TracedRun& run,
+  ReadSorter(const Session& session, const Action& action, const TracedRun& run,
              const std::vector<SeenRead>& earlier)
       : session_(session),
         tree_(session.tree()),
-        project_(session.workspace->projects[project]),
+        action_(action),
+        project_(session.workspace->projects[action.project]),
         run_(run),
         earlier_(earlier),
-        outputs_(session, run),
-        own_inputs_(session, {project}),
+        outputs_(session, run, action),
+        own_inputs_(session, action),
         members_inputs_(session, run.members) {}
 
   Observation run() && {
     for (const auto& build : run_.builds) add_reads(*build, true);
-    add_reads(*run_.tests, false);
+    add_reads(*run_.own, false);
     found_.is_provisional =
         !found_.unseen.empty() || (run_.members.size() > 1 && !run_.is_attributed());
     if (found_.is_provisional) {
@@ -98,15 +105,19 @@ class ReadSorter {
     for (const auto& [from_top, traced] : trace.paths) {
       const RepoPath file = from_root(from_top);
       if (traced.uses.empty() || outputs_.has(file)) continue;
-      if (trace.builds_members && serves_other_members(file)) continue;
+      if (of_build && trace.builds_members && serves_other_members(file)) continue;
       const bool is_listed = tree_.has_file(file) || tree_.has_folder(file);
       const bool ignored = !is_listed && (tree_.is_git_ignored(file) ||
                                           tree_.is_git_ignored(path::any_file_in(file)));
       const bool inside = !ignored && own_inputs_.have(file);
       const size_t missing_inputs = found_.missing_inputs.size();
-      for (const auto& use : traced.uses) add_use(file, traced, use, inside);
+      for (Use use : traced.uses) {
+        // A task that is replayed is not asked again what it would do with a file's time.
+        use.incremental |= !of_build && !action_.is_test() && use.by != By::Toolchain;
+        add_use(file, traced, use, inside);
+      }
       // A compiler that takes in a dependency's tests is nothing that `inputs` should list.
-      if (of_build && is_code(file) && is_test_file(file))
+      if (((of_build && is_code(file)) || !action_.is_test()) && is_test_file(file))
         found_.missing_inputs.resize(missing_inputs);
     }
   }
@@ -115,7 +126,7 @@ class ReadSorter {
   bool serves_other_members(const RepoPath& file) {
     if (!used_members_) {
       std::vector<size_t> used;
-      for (const auto& [from_top, traced] : run_.tests->paths) {
+      for (const auto& [from_top, traced] : run_.own->paths) {
         const RepoPath read = from_root(from_top);
         const auto by_tests = [](const Use& use) {
           return use.by == By::Tests && use.way == Way::Read;
@@ -208,11 +219,12 @@ class ReadSorter {
     if (use.by == By::Crawl) return false;
     if (use.by == By::Toolchain && (read.kind != Kind::Content || (use.way != Way::Read && inside)))
       return false;
-    if (is_by_a_tool(use) &&
-        (trace::is_toolchain_file(path::name(read.path)) || is_test_file(read.path))) {
+    if (is_by_a_tool(use) && (trace::is_toolchain_file(path::name(read.path)) ||
+                              (action_.is_test() && is_test_file(read.path)))) {
       return false;
     }
-    const bool is_member = !project_.tests.empty() && project_.tests.front().membership;
+    const bool is_member =
+        action_.is_test() && !project_.tests.empty() && project_.tests.front().membership;
     if (use.owner && is_member) return is_from_own_package(read, use);
     if (inside || run_.members.size() == 1 || !members_inputs_.have(read.path)) return true;
     // Any member of a shared run may have read it. What git ignores goes with the files around it.
@@ -227,7 +239,7 @@ class ReadSorter {
       return false;
     }
     if (!imports_anything_) {
-      const auto& paths = run_.tests->paths;
+      const auto& paths = run_.own->paths;
       imports_anything_ = std::any_of(paths.begin(), paths.end(), [&](const auto& each) {
         const RepoPath file = from_root(each.first);
         const auto& uses = each.second.uses;
@@ -280,6 +292,7 @@ class ReadSorter {
 
   const Session& session_;
   const FileTree& tree_;
+  const Action& action_;
   const Project& project_;
   const TracedRun& run_;
   const std::vector<SeenRead>& earlier_;
@@ -296,9 +309,9 @@ class ReadSorter {
 
 }  // namespace
 
-Observation observe(const Session& session, size_t project, const TracedRun& run,
+Observation observe(const Session& session, const Action& action, const TracedRun& run,
                     const std::vector<SeenRead>& earlier) {
-  return ReadSorter(session, project, run, earlier).run();
+  return ReadSorter(session, action, run, earlier).run();
 }
 
 }  // namespace testwake::engine

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "testwake/engine/session.hpp"
+#include "testwake/model/action.hpp"
 #include "testwake/model/trace.hpp"
 #include "testwake/model/unit_records.hpp"
 
@@ -29,8 +30,8 @@ struct UnitEvidence {
 struct TracedRun {
   // The projects that were tested together.
   std::vector<size_t> members;
-  std::shared_ptr<const Trace> tests;
-  // Of the builds that came before.
+  std::shared_ptr<const Trace> own;
+  // Of the producers that came before.
   std::vector<std::shared_ptr<const Trace>> builds;
   // Null unless it ran by unit.
   std::shared_ptr<const UnitEvidence> units;
@@ -58,7 +59,7 @@ struct Observation {
 };
 
 // `earlier` fills in for reads that an incremental build or an incomplete record leaves out.
-Observation observe(const Session& session, size_t project, const TracedRun& run,
+Observation observe(const Session& session, const Action& action, const TracedRun& run,
                     const std::vector<SeenRead>& earlier);
 
 }  // namespace testwake::engine

@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include "../lookup/lookup.hpp"
-#include "../selection/hidden_builds.hpp"
-#include "../selection/shared_reads.hpp"
 #include "input_folders.hpp"
+#include "member_reads.hpp"
 #include "modified_reads.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/engine/secrets.hpp"
+#include "testwake/trace/tool_state.hpp"
 #include "unit_reads.hpp"
 
 namespace testwake::engine {
@@ -19,29 +19,11 @@ namespace {
 constexpr double kShortestPauseSeconds = 1;
 // Checks take at most this share of the run.
 constexpr double kCheckShare = 0.02;
-// Enough for the branches that one person switches between.
-constexpr size_t kMostReadSets = 8;
-constexpr unsigned kUntracedRuns = 10;
-// Each may hold its log open.
-constexpr size_t kMostWaiting = 256;
 
-void put_first(std::vector<ReadSet>& sets, const ReadSet& set) {
-  std::erase(sets, set);
-  sets.insert(sets.begin(), set);
-  sets.resize(std::min(sets.size(), kMostReadSets));
-}
-
-bool is_clean_pass(const Result& result) {
-  return result.status == Status::Passed || result.status == Status::NoTests;
-}
-
-bool fails_its_audit(const Decision& decision, const Result& result) {
-  const auto is_failed_audit = [](const UnitResult& unit) {
-    return unit.reusing == Reusing::Audited && unit.verdict == UnitResult::Verdict::Failed;
-  };
-  return is_failure(result.status) &&
-         (decision.reusing == Reusing::Audited ||
-          std::any_of(result.units.begin(), result.units.end(), is_failed_audit));
+bool is_admitted(const policy::Admission& admission, Basis basis) {
+  return basis == Basis::Inputs    ? admission.on_inputs
+         : basis == Basis::Outputs ? admission.on_outputs
+                                   : admission.on_reads;
 }
 
 }  // namespace
@@ -50,263 +32,324 @@ Recorder::Recorder(Session& session, Fingerprinter& fingerprinter, const Plan& p
     : session_(session),
       fingerprinter_(fingerprinter),
       plan_(plan),
+      site_(session, fingerprinter, plan),
+      learner_(session, fingerprinter, plan),
       units_(session),
-      neighbours_(session, plan),
+      is_built_(built_projects(session, plan.actions)),
       next_check_(units::steady_seconds() + kShortestPauseSeconds) {}
 
-void Recorder::add(size_t project, const Attempt& attempt, const TracedRun& run) {
-  if (!session_.cache) return;
-  const Decision& decision = plan_.decisions[project];
-  if (run.units && decision.units && decision.fingerprint)
-    units_.withdraw(plan_.workspace->projects[project], *decision.fingerprint, run.units->doubted);
-  if (attempt.result.status == Status::Cancelled) return;
-  withdraw_passes(project, attempt.result);
-  neighbours_.note_end(project);
-  learn_or_wait({project, attempt, run});
-  while (auto released = waiting_.extract(project)) learn_or_wait(std::move(released.mapped()));
-}
+std::vector<SeenRead> Recorder::add(const Ended& ended) {
+  if (!session_.cache) return {};
+  const size_t action = ended.action;
+  const Project& project = plan_.project_of(action);
+  const Decision& decision = plan_.decisions[action];
+  const Result& result = ended.attempt.result;
+  if (ended.run.units && decision.units && decision.fingerprint)
+    units_.withdraw(project, *decision.fingerprint, ended.run.units->doubted);
+  if (result.status == Status::Cancelled) return {};
+  withdraw_passes(action, result);
 
-// What a failure has read must be known before it is shown.
-void Recorder::learn_or_wait(Ended ended) {
-  const bool may_wait = is_clean_pass(ended.attempt.result) && waiting_.size() < kMostWaiting;
-  if (const auto neighbour = may_wait ? neighbours_.still_testing(ended.run) : std::nullopt) {
-    waiting_.emplace(*neighbour, std::move(ended));
-  } else {
-    learn(ended);
+  const TracedRun run = ended.run.is_attributed() ? own_part_of(ended.run) : ended.run;
+  Pending pending{result, ended.outputs, learner_.learn(action, result, run, ended.transparent)};
+  Reads& reads = pending.reads;
+  if (plan_.actions[action].is_goal) missing_inputs_[action] = reads.folded.missing_inputs;
+  // States first, so that the check after them shows that they are what the attempt saw.
+  ReadStates states(session_, fingerprinter_);
+  for (const Basis basis : kBases) {
+    if (const ReadSet* set = reads.set_for(basis))
+      pending.seen.at(static_cast<size_t>(basis)) = states.of(project, *set);
   }
+  policy::Evidence& evidence = pending.evidence = evidence_of(ended, reads);
+  pending.modified = modified_on_disk(session_, states, reads.folded);
+  evidence.producer_inputs_modified = !pending.modified.empty();
+  const std::string own =
+      reads.own ? modified_on_disk(session_, states, *reads.own) : pending.modified;
+  evidence.inputs_modified = !own.empty();
+  if (!own.empty()) pending.modified = own;
+  if (!ended.changed_source.empty() && evidence.changed_sources)
+    pending.modified = ended.changed_source;
+  if (decision.units && run.is_attributed() && reads.folded.unseen.empty())
+    pending.units = records_of(run, reads.folded);
+  reads.folded.by_use.clear();
+  if (reads.own) reads.own->by_use.clear();
+
+  std::vector<SeenRead> seen = pending.seen.front().value();
+  pending_.erase(action);
+  if (evidence.has_key && ended.attempt.is_sound()) pending_[action] = std::move(pending);
+  return seen;
 }
 
-void Recorder::learn(const Ended& ended) {
-  const auto& [project, attempt, run] = ended;
-  const Decision& decision = plan_.decisions[project];
-  const TracedRun own = run.is_attributed() ? own_part_of(run) : run;
-  Observation observation = learn_reads(project, attempt.result, own);
-  if (!observation.missing_inputs.empty()) undeclared_[project] = observation.missing_inputs;
-  if (!attempt.storable || !decision.fingerprint) return;
-  const bool has_records = decision.units && run.is_attributed() && observation.unseen.empty();
-  UnitRecords units = has_records ? records_of(own, observation) : UnitRecords();
-  observation.by_use.clear();
-  pending_[project] = {attempt.result, std::move(observation), run.units, std::move(units)};
+policy::Evidence Recorder::evidence_of(const Ended& ended, const Reads& reads) const {
+  const Action& action = plan_.actions[ended.action];
+  const Decision& decision = plan_.decisions[ended.action];
+  const Result& result = ended.attempt.result;
+  const policy::Options options = options_for(session_, plan_, ended.action);
+  const bool reuses = ended.run.units && ended.run.units->reuses && decision.units;
+  // Making room changes no key.
+  const bool lacked_room = result.status == Status::Failed && result.log.content &&
+                           cache::tells_of_full_disk(result.log.content);
+  return {.status = result.status,
+          .flaw = lacked_room ? Flaw::FullDisk : ended.attempt.flaw,
+          .has_key = decision.fingerprint.has_value(),
+          .is_test = action.is_test(),
+          .is_build = action.is_build(),
+          .traced = ended.run.own->incomplete.empty(),
+          .whole = reads.folded.all_reads.has_value(),
+          .declares_outputs = action.outputs.has_value(),
+          .changed_sources = !action.is_test() && !ended.changed_source.empty(),
+          .producers_transparent = !decision.producers.empty() && ended.are_all_transparent,
+          .read_dependency_sources = reads_dependency_sources(ended.action, reads),
+          .left_units_out = ended.run.units && ended.run.units->leaves_some_out,
+          .reused_units = reuses,
+          .reused_remote_units = reuses && decision.units->borrows,
+          .reuse_is_on = options.reuse != Reuse::Off,
+          .failures_are_replayed = options.failure_seconds > 0};
+}
+
+// Manifests do not count, since they are how a dependency's outputs are found.
+bool Recorder::reads_dependency_sources(size_t action, const Reads& reads) const {
+  const ReadSet* own = reads.set_for(Basis::Outputs);
+  if (own == nullptr) return true;
+  const auto& projects = plan_.workspace->projects;
+  std::set<std::string_view> built;
+  for (size_t at = 0; at < projects.size(); ++at) {
+    if (is_built_[at] && !path::within(projects[at].path, plan_.project_of(action).path))
+      built.insert(projects[at].path);
+  }
+  return std::any_of(own->begin(), own->end(), [&](const Read& read) {
+    if (read.kind != Read::Kind::Content || !session_.tree().has_file(read.path) ||
+        !is_code(read.path) || trace::is_toolchain_file(path::name(read.path))) {
+      return false;
+    }
+    const auto holder = session_.graph.holder_of(read.path);
+    return holder && !holder->empty() && built.contains(*holder);
+  });
 }
 
 // An older result must not outlive the news of what the same inputs give now.
-void Recorder::withdraw_passes(size_t project, const Result& result) {
-  const Decision& decision = plan_.decisions[project];
+void Recorder::withdraw_passes(size_t action, const Result& result) {
+  const Decision& decision = plan_.decisions[action];
   for (const auto& key : decision.keys) {
     session_.cache->forget(key);
     if (session_.shared) session_.cache->forget(session_.shared->mirror_key(key));
   }
-  if (decision.fingerprint && !is_clean_pass(result)) note_failure(*decision.fingerprint);
-  if (!fails_its_audit(decision, result)) return;
-  session_.cache->set_suspended(plan_.workspace->projects[project], true);
-  suspended_.push_back(project);
+  if (decision.fingerprint && policy::withdraws_passes(result.status))
+    note_failure(*decision.fingerprint);
+  if (!policy::fails_audit(decision.reusing, result)) return;
+  session_.cache->set_suspended(plan_.project_of(action), true);
+  suspended_.push_back(action);
 }
 
-Observation Recorder::learn_reads(size_t project, const Result& result, const TracedRun& run) {
-  const Project& own = plan_.workspace->projects[project];
-  const Decision& decision = plan_.decisions[project];
-  if (!own.tracing.trace) return {.unseen = decision.untraced};
-  const auto earlier = with_shared_reads(session_, own, session_.cache->trigger_reads(own));
-  Observation observation = observe(session_, project, run, earlier);
-  const bool reuses = run.units && run.units->reuses && decision.units;
-  const bool leaves_some_out = run.units && run.units->leaves_some_out;
-  // A run that ends early has not made all its reads.
-  if (own.tracing.reuse == Reuse::Off || result.status != Status::Passed || leaves_some_out)
-    observation.all_reads.reset();
-  if (observation.all_reads && reuses) {
-    for (const auto& seen : decision.units->reused_reads)
-      observation.all_reads->push_back(seen.read);
-    sort_unique(*observation.all_reads);
-  }
-  remember_reads(own, observation, run);
-  const bool passed =
-      is_clean_pass(result) &&
-      (observation.trigger_reads.empty() ||
-       modified_read(session_, {session_, fingerprinter_}, observation, {}).empty());
-  remember_trigger_reads(own, observation.trigger_reads,
-                         !passed || leaves_some_out ? RunEnding::InDoubt
-                         : reuses                   ? RunEnding::PassedInPart
-                                                    : RunEnding::Passed);
-  if (session_.shared) {
-    session_.shared->note_trigger_reads(own, observation.trigger_reads,
-                                        observation.unseen.empty() && !reuses && !leaves_some_out);
-  }
-  return observation;
-}
-
-// Whether or not its result can be stored, its reads say what it depends on.
-void Recorder::remember_reads(const Project& project, const Observation& observation,
-                              const TracedRun& run) {
-  const Digest command = digest_of(command_parts(session_, project));
-  cache::KnownReads known = session_.cache->known_reads(command);
-  const cache::KnownReads before = known;
-  put_first(known.undeclared_reads, observation.undeclared_reads);
-  if (observation.all_reads) put_first(known.all_reads, *observation.all_reads);
-  if (known.untraced_runs_left > 0) --known.untraced_runs_left;
-  if (!run.tests->untraceable.empty()) {
-    known.untraceable = run.tests->untraceable;
-    known.untraced_runs_left = kUntracedRuns;
-  }
-  if (known != before) session_.cache->store_known_reads(command, known);
-}
-
-void Recorder::remember_trigger_reads(const Project& project, const ReadSet& made,
-                                      RunEnding ending) {
-  auto earlier = session_.cache->trigger_reads(project);
-  if (earlier.empty() && made.empty()) return;
-  auto seen = ReadStates(session_, fingerprinter_).of(project, made);
-  session_.cache->store_trigger_reads(
-      project, updated_trigger_reads(session_, std::move(seen), std::move(earlier), ending));
-}
-
-// No pass of the same inputs may answer any more, here or for those who trust this machine.
 void Recorder::note_failure(const Fingerprint& fingerprint) {
-  for (const Digest& subject : {fingerprint.key, reuse_subject(fingerprint)}) {
-    session_.cache->set_failed(subject, true);
-    if (session_.shared) session_.shared->withdraw(subject);
+  for (const Basis basis : kBases) {
+    const Digest rest = key_without_reads(basis, fingerprint);
+    if (rest.empty()) continue;
+    session_.cache->set_failed(rest, true);
+    if (session_.shared) session_.shared->withdraw(rest);
   }
 }
 
-// This machine then knows what it would have learned from a run, and needs no server next time.
-void Recorder::keep_remote_hit(const Project& project, const RemoteHit& borrowed, Result result) {
-  cache::LocalCache& cache = session_.cache.value();
-  if (!result.log.content) result.log.content = [](const ChunkSink& /*sink*/) {};
-  cache.store(session_.shared->mirror_key(borrowed.key), project, result);
-  if (!project.tracing.trace) return;
-  const Digest command = digest_of(command_parts(session_, project));
-  cache::KnownReads known = cache.known_reads(command);
-  put_first(borrowed.for_reuse ? known.all_reads : known.undeclared_reads, borrowed.reads);
-  cache.store_known_reads(command, known);
-  remember_trigger_reads(project, borrowed.trigger_reads, RunEnding::Passed);
+void Recorder::note_written_back(const std::vector<RepoPath>& files) {
+  written_back_.insert(files.begin(), files.end());
 }
 
 void Recorder::store_if_due() {
   const double started = units::steady_seconds();
   if (pending_.empty() || started < next_check_) return;
-  store_pending();
+  store_pending(false);
   const double ended = units::steady_seconds();
   next_check_ = ended + std::max(kShortestPauseSeconds, (ended - started) / kCheckShare);
 }
 
-void Recorder::store_pending() {
-  if (pending_.empty() || !session_.cache) return;
-  auto waiting = std::exchange(pending_, {});
-  std::vector<size_t> projects;
-  projects.reserve(waiting.size());
-  for (const auto& [project, pending] : waiting) projects.push_back(project);
-  try {
-    // A tree that is being followed is not scanned, but no result is stored on its events' word.
-    git::FolderTest wanted;
-    if (session_.is_followed) {
-      std::vector<const Observation*> seen;
-      seen.reserve(waiting.size());
-      for (const auto& [project, pending] : waiting) seen.push_back(&pending.observation);
-      wanted = folders_of_inputs(session_, projects, seen);
+// Sorted. A file with its old bytes counts unless an action was seen to write it: a person may have
+// made an edit and undone it.
+std::vector<RepoPath> Recorder::modified_files(const std::vector<size_t>& actions,
+                                               std::set<RepoPath>& with_old_bytes) {
+  // A tree that is being followed is not scanned, but no result is stored on its events' word.
+  git::FolderTest wanted;
+  if (session_.is_followed) {
+    std::vector<size_t> projects;
+    std::vector<const Observation*> seen;
+    for (const size_t action : actions) {
+      projects.push_back(plan_.actions[action].project);
+      seen.push_back(&pending_.at(action).reads.folded);
     }
-    const auto modified = session_.work.modified_files(wanted);
-    const auto checks = fingerprinter_.recheck(projects, modified);
+    wanted = folders_of_inputs(session_, projects, seen);
+  }
+  std::vector<RepoPath> modified = session_.work.modified_files(wanted);
+  std::erase_if(modified, [&](const RepoPath& file) {
+    if (cache::is_restore_draft(path::name(file))) return true;
+    const FileEntry* entry = session_.tree().find(file);
+    if (entry == nullptr || !cache::is_as_listed(site_.site(), *entry)) return false;
+    with_old_bytes.insert(file);
+    return written_back_.contains(file);
+  });
+  return modified;
+}
+
+void Recorder::store_pending(bool is_last) {
+  if (pending_.empty()) return;
+  {
+    // A command may have made an env file since.
+    const std::lock_guard lock(masking_);
+    mask_.reset();
+  }
+  std::vector<size_t> actions;
+  for (const auto& [action, pending] : pending_) actions.push_back(action);
+  try {
+    std::set<RepoPath> with_old_bytes;
+    const auto modified = modified_files(actions, with_old_bytes);
+    const auto checks = fingerprinter_.recheck(plan_.actions, actions, modified);
     ReadStates states(session_, fingerprinter_);
     for (size_t at = 0; at < checks.size(); ++at) {
-      Pending& pending = waiting[projects[at]];
-      const std::string cause = checks[at].modified.empty()
-                                    ? modified_read(session_, states, pending.observation, modified)
-                                    : checks[at].modified;
-      if (cause.empty()) {
-        store(projects[at], checks[at].fingerprint, std::move(pending), states);
-      } else {
-        unstored_[cause].push_back(plan_.workspace->projects[projects[at]].name);
-      }
+      Pending& pending = pending_.at(actions[at]);
+      const Reads& reads = pending.reads;
+      const std::string folded = first_among(reads.folded, modified);
+      const std::string own = !checks[at].modified.empty() ? checks[at].modified
+                              : reads.own                  ? first_among(*reads.own, modified)
+                                                           : folded;
+      const std::string& cause = own.empty() ? folded : own;
+      // The action that wrote it back may be running still.
+      if (!is_last && with_old_bytes.contains(cause)) continue;
+      pending.evidence.inputs_modified |= !own.empty();
+      pending.evidence.producer_inputs_modified |= !folded.empty();
+      if (!cause.empty()) pending.modified = cause;
+      store(actions[at], checks[at].fingerprint, std::move(pending_.extract(actions[at]).mapped()),
+            states);
     }
   } catch (const Error& error) {
+    pending_.clear();
     log::warn(fmt::format("some results are not cached: {}", error.what()));
   }
 }
 
-void Recorder::store(size_t project, const Fingerprint& fingerprint, Pending pending,
+void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pending,
                      ReadStates& states) {
-  const Project& own = plan_.workspace->projects[project];
-  cache::LocalCache& cache = session_.cache.value();
-  Result& result = pending.result;
-  units_.store(own, fingerprint, std::move(pending.units), states);
-  if (pending.evidence && pending.evidence->leaves_some_out) return;
-  const UnitPlan* reused =
-      pending.evidence && pending.evidence->reuses ? plan_.decisions[project].units.get() : nullptr;
-  result.log.content = mask().over(result.log.content);
-  for (auto& test : result.cases) {
-    for (auto* words : {&test.group, &test.name, &test.failure}) *words = mask().hide(*words);
-  }
-  auto undeclared_reads = states.of(own, pending.observation.undeclared_reads);
-  const Observation& seen = pending.observation;
-  const auto keep = [&](const Digest& subject, const Digest& key, const ReadSet& reads) {
-    // What rests on another machine's word counts only as long as that does.
-    if (reused != nullptr && reused->borrows && is_clean_pass(result))
-      return cache.store(session_.shared->mirror_key(key), own, result);
-    const bool is_provisional = seen.is_provisional && subject == fingerprint.key;
-    cache.store(is_provisional ? provisional_key(key) : key, own, result);
-    if (!session_.shared || !is_clean_pass(result)) return;
-    session_.shared->publish(subject, {key, reads, seen.trigger_reads, seen.unseen.empty()},
-                             result);
-  };
-  // A pass that has reused units answers only where reuse is allowed.
-  if (reused == nullptr || !is_clean_pass(result)) {
-    keep(fingerprint.key,
-         own.tracing.trace ? widened_key(fingerprint, undeclared_reads) : fingerprint.key,
-         seen.undeclared_reads);
-  }
+  const Project& project = plan_.project_of(action);
+  const Decision& decision = plan_.decisions[action];
+  const Observation& folded = pending.reads.folded;
   // A reused pass is of its reads as they were when the run was planned.
-  if (seen.all_reads && (reused == nullptr || states.changed(own, reused->reused_reads).empty())) {
-    keep(reuse_subject(fingerprint), reuse_key(fingerprint, states.of(own, *seen.all_reads)),
-         *seen.all_reads);
-    cache.set_failed(reuse_subject(fingerprint), false);
+  pending.evidence.reused_reads_changed =
+      pending.evidence.reused_units &&
+      !states.changed(project, decision.units->reused_reads).empty();
+  const policy::Admission admission = policy::admit(pending.evidence);
+  if (!pending.modified.empty() && !admission.on_outputs) {
+    unstored_[pending.modified].push_back(
+        plan_.actions[action].is_goal ? plan_.name_of(action) : "the " + plan_.title_of(action));
+  }
+  if (!admission.why.empty())
+    return log::debug(
+        fmt::format("the {} is not stored: {}", plan_.title_of(action), admission.why));
+  // Units take the states of their reads only now.
+  if (admission.units && !pending.units.passes.empty() &&
+      modified_on_disk(session_, states, folded).empty()) {
+    units_.store(project, fingerprint, std::move(pending.units), states);
+  }
+  if (pending.evidence.left_units_out) return;
+
+  Result& result = pending.result;
+  const fingerprint::SecretMask secrets = mask();
+  result.log.content = secrets.over(result.log.content);
+  for (auto& test : result.cases) {
+    for (auto* words : {&test.group, &test.name, &test.failure}) *words = secrets.hide(*words);
+  }
+  cache::LocalCache& cache = session_.cache.value();
+  std::optional<Digest> index;
+  for (const Basis basis : kBases) {
+    const auto& seen = pending.seen.at(static_cast<size_t>(basis));
+    if (!is_admitted(admission, basis) || !seen) continue;
+    const Digest rest = key_without_reads(basis, fingerprint);
+    const Digest key = key_with_reads(rest, *seen);
+    const bool is_tied = pending.outputs && !pending.outputs->checkout.empty();
+    cache.store({.key = admission.as_mirror ? session_.shared->mirror_key(key)
+                        : is_tied           ? key_in_checkout(key, session_.place.checkout.top)
+                                            : key,
+                 .project = project.name,
+                 .result = result,
+                 .whole = basis != Basis::Inputs || !folded.is_provisional,
+                 .outputs = pending.outputs});
+    if (basis != Basis::Inputs) cache.set_failed(rest, false);
+    if (!admission.shareable || !session_.shared) continue;
+    publish(action,
+            {key, *pending.reads.set_for(basis), folded.trigger_reads, folded.unseen.empty()}, rest,
+            pending, index);
   }
   // A command that made the first install itself has another key now than it started with.
-  const auto& planned = plan_.decisions[project].fingerprint;
-  if (!is_clean_pass(result) && planned && planned->key != fingerprint.key)
+  if (policy::withdraws_passes(result.status) && decision.fingerprint->key != fingerprint.key)
     note_failure(fingerprint);
   if (!file_list_) file_list_ = cache.store_file_list(session_.tree());
-  cache.store_last_run(own, {result.seconds, fingerprint.parts, fingerprinter_.variables(),
-                             *file_list_, std::move(undeclared_reads), pending.observation.unseen});
+  cache.store_last_run(plan_.id_of(action),
+                       {result.seconds, fingerprint.parts, fingerprinter_.variables(), *file_list_,
+                        std::move(pending.seen.front().value()), folded.unseen});
 }
 
-const fingerprint::SecretMask& Recorder::mask() {
+// A test's pass is of use without its reports. Any other is not, without its outputs.
+void Recorder::publish(size_t action, cache::SharedPass pass, const Digest& rest,
+                       const Pending& pending, std::optional<Digest>& index) {
+  if (!index && pending.outputs)
+    index = session_.shared->publish_outputs(*pending.outputs, *session_.outputs);
+  pass.outputs = index.value_or(Digest());
+  if (plan_.actions[action].is_test() || !pass.outputs.empty())
+    session_.shared->publish(rest, std::move(pass), pending.result);
+}
+
+fingerprint::SecretMask Recorder::mask() {
+  const std::lock_guard lock(masking_);
   if (!mask_) mask_ = find_secrets(session_);
   return *mask_;
 }
 
-void Recorder::close(Outcome& outcome) {
-  for (const auto& [neighbour, ended] : std::exchange(waiting_, {})) learn(ended);
-  for (const auto& [project, built] :
-       undeclared_.empty() ? HiddenBuilds() : hidden_builds(session_)) {
-    // Naming the built files in `inputs` would not have them built.
-    if (undeclared_.erase(project) > 0)
-      log::warn(hidden_builds_advice(*plan_.workspace, project, built));
-  }
-  outcome.undeclared_reads = undeclared_;
-  outcome.suspended = suspended_;
+void Recorder::warn_of_unstored(const Outcome& outcome) const {
   constexpr size_t kMostWarned = 5;
-  if (!session_.cache) return;
-  store_pending();
-  units_.publish();
   size_t named = 0;
-  for (const auto& [modified, projects] : unstored_) {
+  for (const auto& [modified, actions] : unstored_) {
     if (++named > kMostWarned) break;
     const bool may_be_output = (outcome.has_written(modified) || !outcome.was_all_traced) &&
                                files::is_file(path::join(session_.place.root, modified)) &&
                                !session_.tree().is_git_ignored(modified);
-    log::warn(fmt::format("not cached: {}, because {} changed during the run.{}",
-                          text::summarize(projects, kMostWarned), modified,
-                          may_be_output ? " If tests write it, add it to .gitignore." : ""));
+    log::warn(
+        fmt::format("not cached: {}, because {} changed during the run.{}",
+                    text::summarize(actions, kMostWarned), modified,
+                    may_be_output ? " If tests or builds write it, add it to .gitignore." : ""));
   }
+}
+
+void Recorder::close(Outcome& outcome) {
+  for (auto& [action, files] : missing_inputs_) {
+    std::vector<size_t> builds = plan_.decisions[action].learned;
+    // Naming built files in `inputs` would not have them built.
+    if (!builds.empty())
+      std::erase_if(files, [&](const RepoPath& file) { return !session_.tree().has_file(file); });
+    std::erase_if(builds, [&, project = plan_.actions[action].project](size_t build) {
+      return plan_.actions[build].project == project;
+    });
+    if (!files.empty()) outcome.undeclared_reads[action] = std::move(files);
+    if (!builds.empty()) outcome.missing_edges[action] = std::move(builds);
+  }
+  outcome.suspended = suspended_;
+  if (!session_.cache) return;
+  store_pending(true);
+  units_.publish();
+  warn_of_unstored(outcome);
+
   cache::Usage usage;
   for (size_t at = 0; at < plan_.decisions.size(); ++at) {
     const Decision& decision = plan_.decisions[at];
-    if (decision.borrowed)
-      keep_remote_hit(plan_.workspace->projects[at], *decision.borrowed, decision.result);
-    if (!decision.fingerprint) continue;
+    if (!decision.selected || !decision.fingerprint) continue;
     ++(decision.result.cached ? usage.hits : usage.misses);
     if (decision.result.cached) usage.seconds_saved += decision.result.seconds;
+    if (!decision.result.cached || !decision.remote_hit) continue;
+    // With a copy, this machine needs no server next time.
+    cache::Entry copy{.key = session_.shared->mirror_key(decision.remote_hit->key),
+                      .project = plan_.project_of(at).name,
+                      .result = decision.result,
+                      .whole = decision.remote_hit->whole,
+                      .outputs = decision.outputs};
+    if (!copy.result.log.content) copy.result.log.content = [](const ChunkSink& /*sink*/) {};
+    session_.cache->store(std::move(copy));
+    learner_.learn_from(at, *decision.remote_hit);
   }
-  session_.cache->close(usage);
+  session_.cache->close(usage, *session_.outputs);
   if (session_.shared) session_.shared->close();
 }
 

@@ -1,68 +1,87 @@
-// Stores results, once it is sure that their inputs held still.
+// Gathers the evidence on each attempt, and stores what the policy admits.
 #pragma once
 
-#include <map>
+#include <mutex>
 
-#include "../lookup/read_states.hpp"
-#include "../running/launcher.hpp"
-#include "../selection/read_selection.hpp"
-#include "neighbours.hpp"
-#include "observation.hpp"
+#include "../lookup/output_site.hpp"
+#include "attempt.hpp"
+#include "learning.hpp"
+#include "testwake/cache/capture.hpp"
 #include "testwake/fingerprint/secrets.hpp"
+#include "testwake/policy/admit.hpp"
 #include "unit_recorder.hpp"
 
 namespace testwake::engine {
+
+struct Ended {
+  size_t action = 0;
+  Attempt attempt;
+  TracedRun run;
+  // Null if nothing is known of what it left behind.
+  std::shared_ptr<const Outputs> outputs;
+  // A file that it changed and that git does not ignore.
+  RepoPath changed_source;
+  // Those of its producers, and of theirs in turn, whose effects are all known.
+  std::vector<size_t> transparent;
+  bool are_all_transparent = false;
+};
 
 class Recorder {
  public:
   Recorder(Session& session, Fingerprinter& fingerprinter, const Plan& plan);
 
-  void add(size_t project, const Attempt& attempt, const TracedRun& run);
+  // Returns what it read beyond its declared inputs, as that is now.
+  std::vector<SeenRead> add(const Ended& ended);
+  // Listed files that an action has written with the bytes that they had.
+  void note_written_back(const std::vector<RepoPath>& files);
   // A check scans the whole tree, so results wait until one is cheap beside the time gone by.
   void store_if_due();
-  // Adds to the outcome what was learned from watching.
+  // Adds to the outcome what was learned from tracing.
   void close(Outcome& outcome);
-  const fingerprint::SecretMask& mask();
+  // Safe to call from many threads.
+  fingerprint::SecretMask mask();
 
  private:
   struct Pending {
     Result result;
-    Observation observation;
-    std::shared_ptr<const UnitEvidence> evidence;
+    std::shared_ptr<const Outputs> outputs;
+    Reads reads;
+    // By basis: what the reads gave when the attempt ended.
+    std::array<std::optional<std::vector<SeenRead>>, kBases.size()> seen;
     UnitRecords units;
+    policy::Evidence evidence;
+    // What was modified while it ran.
+    std::string modified;
   };
 
-  struct Ended {
-    size_t project;
-    Attempt attempt;
-    TracedRun run;
-  };
-
-  void learn_or_wait(Ended ended);
-  void learn(const Ended& ended);
-  void withdraw_passes(size_t project, const Result& result);
-  Observation learn_reads(size_t project, const Result& result, const TracedRun& run);
-  void remember_reads(const Project& project, const Observation& observation, const TracedRun& run);
-  void remember_trigger_reads(const Project& project, const ReadSet& made, RunEnding ending);
+  void withdraw_passes(size_t action, const Result& result);
   void note_failure(const Fingerprint& fingerprint);
-  void keep_remote_hit(const Project& project, const RemoteHit& borrowed, Result result);
-  void store_pending();
-  void store(size_t project, const Fingerprint& fingerprint, Pending pending, ReadStates& states);
+  policy::Evidence evidence_of(const Ended& ended, const Reads& reads) const;
+  bool reads_dependency_sources(size_t action, const Reads& reads) const;
+  void store_pending(bool is_last);
+  std::vector<RepoPath> modified_files(const std::vector<size_t>& actions,
+                                       std::set<RepoPath>& with_old_bytes);
+  void store(size_t action, const Fingerprint& fingerprint, Pending pending, ReadStates& states);
+  void publish(size_t action, cache::SharedPass pass, const Digest& rest, const Pending& pending,
+               std::optional<Digest>& index);
+  void warn_of_unstored(const Outcome& outcome) const;
 
   Session& session_;
   Fingerprinter& fingerprinter_;
   const Plan& plan_;
+  OutputSite site_;
+  Learner learner_;
   UnitRecorder units_;
-  Neighbours neighbours_;
-  // Passes, by the neighbour whose tests they wait for.
-  std::multimap<size_t, Ended> waiting_;
+  std::vector<bool> is_built_;
   std::map<size_t, Pending> pending_;
-  std::map<size_t, Strings> undeclared_;
+  std::set<RepoPath> written_back_;
+  std::map<size_t, Strings> missing_inputs_;
   std::vector<size_t> suspended_;
   double next_check_;
+  std::mutex masking_;
   std::optional<fingerprint::SecretMask> mask_;
   std::optional<Digest> file_list_;
-  // The projects that were not stored, by what moved.
+  // The actions that were not stored, by what was modified.
   std::map<std::string, Strings> unstored_;
 };
 

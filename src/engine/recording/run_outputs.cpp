@@ -7,9 +7,10 @@ bool was_used(const TracedPath& traced, Use::Way way) {
                      [&](const Use& use) { return use.way == way; });
 }
 
-RunOutputs::RunOutputs(const Session& session, const TracedRun& run) : session_(session) {
+RunOutputs::RunOutputs(const Session& session, const TracedRun& run, const Action& action)
+    : session_(session) {
   for (const auto& build : run.builds) add_written(*build, true);
-  add_written(*run.tests, false);
+  add_written(*run.own, !action.is_test());
 }
 
 // A file that tests read and then rewrite is an input that moved. A build may do that freely.

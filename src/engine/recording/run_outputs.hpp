@@ -11,7 +11,7 @@ bool was_used(const TracedPath& traced, Use::Way way);
 
 class RunOutputs {
  public:
-  RunOutputs(const Session& session, const TracedRun& run);
+  RunOutputs(const Session& session, const TracedRun& run, const Action& action);
 
   bool has(const RepoPath& file) const;
   // Whether it is a folder that git does not list, with an output in it.

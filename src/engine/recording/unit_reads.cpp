@@ -67,11 +67,11 @@ bool is_part_of_search(const Use& use) {
 
 TracedRun own_part_of(TracedRun run) {
   const UnitEvidence& units = *run.units;
-  const std::shared_ptr<const Trace> whole = run.tests;
+  const std::shared_ptr<const Trace> whole = run.own;
   const ContextGraph graph(*whole);
   const auto own = graph.needed_by(units.own_contexts);
   const auto others = graph.needed_by(units.other_contexts);
-  run.tests = without_uses(*whole, [&](const std::string& file, const Use& use) {
+  run.own = without_uses(*whole, [&](const std::string& file, const Use& use) {
     if (use.claimed && use.context == kSearchContext) return true;
     const bool yields =
         use.context == kServingContext ||
@@ -88,7 +88,7 @@ TracedRun own_part_of(TracedRun run) {
 }
 
 UnitRecords records_of(const TracedRun& run, const Observation& observation) {
-  const Trace& trace = *run.tests;
+  const Trace& trace = *run.own;
   const ContextGraph graph(trace);
   UnitRecords records;
   records.groups.resize(trace.contexts.size());

@@ -103,7 +103,7 @@ void blame_files(const Members& all, const Strings& failed, const std::vector<si
     found.others_passed = found.others_passed && owner;
   }
   if (failed.empty() || blames_a_member) return;
-  found.attempt.storable = false;
+  found.attempt.add_flaw(Flaw::OthersFault);
   found.attempt.result.note = "its run took in another project's test, which failed";
 }
 
@@ -147,12 +147,12 @@ void clear_members_of_companion_failure(const Workspace& workspace, const tools:
     if (found.blamed[companion]) at_fault.push_back(workspace.projects[companion].name);
   }
   Result& result = found.attempt.result;
-  if (!at_fault.empty() && blame.others_passed && found.attempt.storable) {
+  if (!at_fault.empty() && blame.others_passed && found.attempt.is_sound()) {
     result.status = Status::Passed;
     result.exit_code = 0;
     return;
   }
-  found.attempt.storable = false;
+  found.attempt.add_flaw(Flaw::OthersFault);
   if (at_fault.empty()) return;
   result.status = Status::Blocked;
   result.note = fmt::format("it takes {} from {}, which did not compile", what_they_give,
@@ -167,7 +167,7 @@ Attempt BatchAttempt::result_of(size_t member) const {
     // The cause may be a test that is none of its inputs, so this is not kept under its key.
     own.result.status = Status::Blocked;
     own.result.note = "it did not run, because a project that it needs failed";
-    own.storable = false;
+    own.add_flaw(Flaw::OthersFault);
   } else if ((others_passed || passed[member]) && !blamed[member]) {
     own.result.status = Status::Passed;
     own.result.exit_code = 0;
@@ -221,7 +221,7 @@ BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, con
   const bool is_answered = std::any_of(members.begin(), members.end(), [&](size_t member) {
     return found.blamed[member] || found.skipped[member];
   });
-  found.passed = all.labelled(is_answered && found.attempt.storable ? blame.passed : Strings());
+  found.passed = all.labelled(is_answered && found.attempt.is_sound() ? blame.passed : Strings());
   found.idle = all.idle(blame);
   // The script's other steps are the root's to answer for, so something of it did run.
   for (const size_t member : members) {
@@ -237,9 +237,9 @@ BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, con
   blame_files(all, blame.failed_files, members, found);
   // Such a step reads more than a member's inputs, so its failure cannot be kept under their key.
   found.failed_outside_runner = shared.has_other_steps && blame.failed_files.empty();
-  if (found.failed_outside_runner) found.attempt.storable = false;
+  if (found.failed_outside_runner) found.attempt.add_flaw(Flaw::OthersFault);
   const auto is_blamed = [&](size_t member) { return found.blamed[member]; };
-  found.others_passed = found.others_passed && found.attempt.storable &&
+  found.others_passed = found.others_passed && found.attempt.is_sound() &&
                         std::any_of(members.begin(), members.end(), is_blamed);
   return found;
 }

@@ -1,268 +1,352 @@
+// A run goes in rounds. An action whose attempt shows that it needs a build, or whose outputs
+// cannot be restored, is postponed to the next round, with all that comes after it. Most runs have
+// one.
 #include "testwake/engine/execution.hpp"
 
 #include <fmt/core.h>
 
 #include <limits>
 #include <map>
-#include <span>
 
-#include "../lookup/lookup.hpp"
-#include "../recording/recorder.hpp"
-#include "../selection/hidden_builds.hpp"
+#include "../planning/action_graph.hpp"
+#include "../planning/resolution.hpp"
+#include "invocation.hpp"
 #include "lock_scope.hpp"
+#include "progress.hpp"
 #include "run_history.hpp"
-#include "test_task.hpp"
-#include "testwake/report/plan_text.hpp"
-#include "testwake/schedule/builds.hpp"
+#include "test_running.hpp"
+#include "testwake/base/error.hpp"
+#include "testwake/base/log.hpp"
 #include "testwake/schedule/jobs.hpp"
-#include "unit_run.hpp"
 
 namespace testwake::engine {
 namespace {
 
-// Builds go first, since tests wait for them.
-constexpr double kBuildWeight = std::numeric_limits<double>::infinity();
+// Producers go first, since others wait for them.
+constexpr double kProducerWeight = std::numeric_limits<double>::infinity();
+
+bool has_files(const Decision& decision) {
+  return decision.outputs && !decision.outputs->files.empty();
+}
 
 class Executor {
  public:
-  Executor(Session& session, Fingerprinter& fingerprinter, const Plan& plan, Observer& observer,
+  Executor(Session& session, Fingerprinter& fingerprinter, Plan& plan, Observer& observer,
            process::Latch* cancel)
       : session_(session),
         fingerprinter_(fingerprinter),
         plan_(plan),
-        projects_(plan.workspace->projects),
         observer_(observer),
         recorder_(session, fingerprinter, plan),
-        cancel_(cancel != nullptr ? *cancel : own_cancel_.emplace()) {}
+        cancel_(cancel != nullptr ? *cancel : own_cancel_.emplace()),
+        progress_(session, plan, observer, cancel_),
+        site_(session, fingerprinter, plan),
+        finder_(session, plan) {}
 
   Outcome run() && {
-    for (const auto& decision : plan_.decisions) outcome_.results.push_back(decision.result);
-    for (size_t at = 0; at < projects_.size(); ++at) {
-      const Decision& decision = plan_.decisions[at];
-      if (decision.selected && decision.result.status != Status::Run) finish(at, decision.result);
+    std::vector<size_t> selected;
+    for (size_t at = 0; at < plan_.decisions.size(); ++at) {
+      if (plan_.decisions[at].selected) selected.push_back(at);
     }
-    if (const auto tasks = group_into_tasks(plan_); !tasks.empty()) run_tasks(tasks);
-    sort_unique(outcome_.written);
-    recorder_.close(outcome_);
+    std::optional<process::SignalTrap> trap;
+    for (auto open = finish_what_is_known(selected); !open.empty(); open = next_round()) {
+      if (own_cancel_ && !trap) trap.emplace(cancel_);
+      run_round(open);
+    }
+    trap.reset();
+    Outcome& outcome = progress_.outcome();
+    sort_unique(outcome.written);
+    recorder_.close(outcome);
     if (history_) {
-      history_->record(outcome_, fingerprinter_,
+      history_->record(outcome, fingerprinter_,
                        [&](std::string name) { return recorder_.mask().hide(std::move(name)); });
     }
-    outcome_.signal = process::SignalTrap::caught();
-    return std::move(outcome_);
+    outcome.signal = process::SignalTrap::caught();
+    return std::move(outcome);
   }
 
  private:
-  struct Build {
-    // Null for a step that only joins others.
-    std::shared_ptr<Trace> trace;
-    // The project whose build failed, in this step or on the way to it.
-    std::string failed;
+  // What one job has to do, once its turn has come.
+  struct Work {
+    // Each with why it could not be restored; empty if it was.
+    std::map<size_t, std::string> restores;
+    std::unique_ptr<Invocation> invocation;
   };
 
-  void run_tasks(const std::vector<std::vector<size_t>>& tasks) {
-    std::optional<process::SignalTrap> trap;
-    if (own_cancel_) trap.emplace(cancel_);
-    launcher_.emplace(session_, cancel_);
-    std::vector<size_t> tested;
-    for (const auto& task : tasks) tested.insert(tested.end(), task.begin(), task.end());
-    hidden_builds_ = hidden_builds(session_);
-    if (!hidden_builds_.empty()) with_hidden_edges_ = with_edges_to(hidden_builds_, projects_);
-    build_order_.emplace(hidden_builds_.empty() ? projects_ : with_hidden_edges_, tested);
-    for (const auto& step : build_order_->steps()) add_build(step);
-    for (const auto& task : tasks) add_task(task);
-    weigh(tasks);
-    schedule::run_jobs(jobs_, session_.request.jobs, lock_scope(session_), cancel_, [&] {
+  // Returns the actions that take a job, each after its producers.
+  std::vector<size_t> finish_what_is_known(const std::vector<size_t>& selected) {
+    std::vector<size_t> open;
+    std::vector<bool> is_open(plan_.actions.size());
+    for (const size_t at : in_running_order(plan_.decisions, selected)) {
+      Decision& decision = plan_.decisions[at];
+      const bool is_preceded = std::any_of(decision.producers.begin(), decision.producers.end(),
+                                           [&](size_t producer) { return is_open[producer]; });
+      const bool is_test = plan_.actions[at].is_test();
+      // A producer may write the same files, so they are checked again after it.
+      decision.needs_restore |= is_preceded && !is_test && has_files(decision);
+      is_open[at] = decision.result.status == Status::Run || decision.needs_restore ||
+                    (is_preceded && !is_test);
+      if (is_open[at]) {
+        open.push_back(at);
+      } else {
+        finish_as_decided(at);
+      }
+    }
+    return open;
+  }
+
+  void finish_as_decided(size_t action) {
+    const Decision& decision = plan_.decisions[action];
+    if (!decision.selected) return progress_.pass_over(action);
+    progress_.finish(action, decision.result, decision.outputs.get());
+    if (plan_.actions[action].commands.empty()) progress_.pass_over(action);
+  }
+
+  std::vector<size_t> next_round() {
+    std::vector<size_t> wanted(postponed_.begin(), postponed_.end());
+    postponed_.clear();
+    std::erase_if(wanted, [&](size_t at) { return !plan_.decisions[at].selected; });
+    if (wanted.empty()) return {};
+    require(session_, fingerprinter_, wanted, progress_.finished(), plan_);
+    std::vector<size_t> open = in_running_order(plan_.decisions, wanted);
+    std::erase_if(open, [&](size_t at) { return progress_.finished()[at]; });
+    return open;
+  }
+
+  void run_round(const std::vector<size_t>& open) {
+    const auto groups = group_into_invocations(plan_, open);
+    std::map<size_t, size_t> job_of;
+    for (size_t job = 0; job < groups.size(); ++job) {
+      for (const size_t action : groups[job]) job_of[action] = job;
+    }
+    std::vector<schedule::Job> jobs;
+    jobs.reserve(groups.size());
+    for (const auto& group : groups) jobs.push_back(job_for(group, job_of));
+    weigh(groups, jobs);
+    schedule::run_jobs(jobs, session_.request.jobs, lock_scope(session_), cancel_, [&] {
       observer_.waiting();
       recorder_.store_if_due();
     });
   }
 
-  // The tasks are the last jobs.
-  void weigh(const std::vector<std::vector<size_t>>& tasks) {
-    const auto jobs = std::span(jobs_).last(tasks.size());
+  void weigh(const std::vector<std::vector<size_t>>& groups, std::vector<schedule::Job>& jobs) {
+    std::vector<size_t> places;
+    std::vector<std::vector<size_t>> goals;
     std::vector<bool> may_wait;
-    for (const auto& job : jobs) may_wait.push_back(!job.after.empty() || !job.locks.empty());
-    double weight = 0;
-    for (const size_t task : history_.emplace(session_, plan_).start_order(tasks, may_wait))
-      jobs[task].weight = --weight;
-  }
-
-  // The name of a project whose build failed on the way to any of these steps.
-  std::string failed_build_before(const std::vector<size_t>& steps) const {
-    for (const size_t step : steps) {
-      if (!builds_[step].failed.empty()) return builds_[step].failed;
+    for (size_t job = 0; job < jobs.size(); ++job) {
+      const size_t first = groups[job].front();
+      if (!plan_.actions[first].is_goal || plan_.decisions[first].result.status != Status::Run)
+        continue;
+      places.push_back(job);
+      goals.push_back(groups[job]);
+      may_wait.push_back(!jobs[job].after.empty() || !jobs[job].locks.empty());
     }
-    return "";
+    if (goals.empty()) return;
+    if (!history_) history_.emplace(session_, plan_);
+    double weight = 0;
+    for (const size_t goal : history_->start_order(goals, may_wait))
+      jobs[places[goal]].weight = --weight;
   }
 
-  // The builds are the first jobs, so a step's index is its job's.
-  void add_build(const schedule::BuildOrder::Step& step) {
-    const size_t at = builds_.size();
-    builds_.emplace_back();
-    schedule::Job& job = jobs_.emplace_back(schedule::Job{step.after, {}, kBuildWeight});
-    job.start = [this, at, &step] {
-      builds_[at].failed = failed_build_before(step.after);
-      if (!step.project || !builds_[at].failed.empty() || cancel_.raised()) return false;
-      observer_.build_started(*step.project);
-      return true;
-    };
-    if (!step.project) return;
-    const Project& own = projects_[*step.project];
-    const auto build = std::make_shared<BuildResult>(BuildResult{*step.project});
-    const auto trace = builds_[at].trace = new_trace(untraced_reason(session_, own, {*own.build}));
-    trace->builds_members = schedule::is_built_by_root(own);
-    job.locks = own.locks;
-    job.work = [this, build, trace, &own] {
-      build->result = launcher_for(trace).build(*own.build, own.timeout).result;
-    };
-    job.finish = [this, build, trace, at, &own] {
-      note_writes(*trace);
-      outcome_.builds.push_back(*build);
-      observer_.build_finished(*build);
-      if (!is_failure(build->result.status)) return;
-      builds_[at].failed = report::what_is_built(own);
-      count_failure();
-    };
-  }
-
-  void add_task(const std::vector<size_t>& projects) {
-    struct Progress {
-      std::vector<size_t> running;
-      std::map<size_t, Attempt> attempts;
-      std::shared_ptr<Trace> trace;
-      std::unique_ptr<UnitRun> units;
-    };
-    const auto progress = std::make_shared<Progress>();
-    schedule::Job job;
-    for (const size_t project : projects) {
-      for (const size_t build : build_order_->awaited_by(project)) job.after.push_back(build);
-      for (const auto& lock : projects_[project].locks) job.locks.push_back(lock);
+  schedule::Job job_for(const std::vector<size_t>& actions,
+                        const std::map<size_t, size_t>& job_of) {
+    schedule::Job job{.weight = kProducerWeight};
+    for (const size_t action : actions) {
+      for (const size_t producer : plan_.decisions[action].producers) {
+        if (const auto found = job_of.find(producer); found != job_of.end())
+          job.after.push_back(found->second);
+      }
+      if (plan_.decisions[action].result.status != Status::Run) continue;
+      for (const auto& lock : plan_.project_of(action).locks) job.locks.push_back(lock);
     }
     sort_unique(job.after);
-    job.start = [this, progress, &projects] {
-      progress->running = runnable(projects);
-      if (!progress->running.empty()) observer_.tests_started(progress->running);
-      return !progress->running.empty();
+    const auto work = std::make_shared<Work>();
+    job.start = [this, work, &actions] { return start(actions, *work); };
+    job.work = [this, work] {
+      for (auto& [action, trouble] : work->restores) trouble = restore(action);
+      if (work->invocation)
+        work->invocation->run(*launcher_, session_.cache ? &site_.site() : nullptr, recorder_);
     };
-    job.work = [this, progress] {
-      std::string untraced;
-      for (const size_t project : progress->running) {
-        if (untraced.empty()) untraced = plan_.decisions[project].untraced;
-      }
-      progress->trace = new_trace(untraced);
-      if (runs_by_unit(session_.request, plan_.decisions[progress->running.front()]))
-        progress->units = std::make_unique<UnitRun>(session_, plan_, progress->running);
-      const Launcher launcher = launcher_for(progress->trace).by_unit(progress->units.get());
-      progress->attempts = run_task(session_, launcher, progress->running);
-    };
-    job.finish = [this, progress] {
-      for (auto& [project, attempt] : std::exchange(progress->attempts, {})) {
-        TracedRun run{progress->running, progress->trace, build_traces_of(project)};
-        if (progress->units) {
-          run.units = std::make_shared<UnitEvidence>(progress->units->conclude(
-              project, attempt.result, *progress->trace, recorder_.mask()));
-        }
-        recorder_.add(project, attempt, run);
-        finish(project, attempt.result);
-      }
-      note_writes(*progress->trace);
-      progress->units.reset();
-      progress->trace.reset();
-    };
-    jobs_.push_back(std::move(job));
+    job.finish = [this, work] { conclude(std::exchange(*work, {})); };
+    return job;
   }
 
-  // A trace that starts out incomplete stands for a command that is not watched.
-  static std::shared_ptr<Trace> new_trace(const std::string& untraced) {
-    return std::make_shared<Trace>(
-        Trace{.incomplete = untraced.empty() ? trace::unavailable() : untraced});
-  }
-
-  void note_writes(const Trace& trace) {
-    outcome_.was_all_traced &= trace.incomplete.empty();
-    for (const auto& [file, traced] : trace.paths) {
-      if (traced.written)
-        outcome_.written.push_back(path::relative(file, session_.place.checkout.prefix));
+  bool start(const std::vector<size_t>& actions, Work& work) {
+    std::vector<size_t> ready;
+    for (const size_t action : actions) {
+      if (is_ready(action)) ready.push_back(action);
     }
-  }
-
-  Launcher launcher_for(const std::shared_ptr<Trace>& trace) const {
-    return trace->incomplete.empty() ? launcher_->tracing(*trace) : *launcher_;
-  }
-
-  std::vector<std::shared_ptr<const Trace>> build_traces_of(size_t project) const {
-    std::vector<std::shared_ptr<const Trace>> traces;
-    const auto hidden = hidden_builds_.find(project);
-    for (const size_t step : build_order_->all_before(project)) {
-      // What such a build makes has to stay on record as a read.
-      const auto built = build_order_->steps()[step].project;
-      if (hidden != hidden_builds_.end() && built && contains(hidden->second, *built)) continue;
-      if (builds_[step].trace) traces.push_back(builds_[step].trace);
-    }
-    return traces;
-  }
-
-  // Gives a result to those that cannot run.
-  std::vector<size_t> runnable(const std::vector<size_t>& projects) {
-    std::vector<size_t> left;
-    for (const size_t project : projects) {
-      const std::string failed = failed_build_before(build_order_->awaited_by(project));
-      if (!failed.empty()) {
-        const Result blocked{.status = Status::Blocked,
-                             .note = fmt::format("the build of {} failed", failed)};
-        // What the build read is what can mend it.
-        recorder_.add(project, {blocked},
-                      {{project}, new_trace(blocked.note), build_traces_of(project)});
-        finish(project, blocked);
-      } else if (cancel_.raised()) {
-        finish(project, {.status = Status::Cancelled});
+    look_up_again(ready);
+    std::vector<size_t> running;
+    for (const size_t action : ready) {
+      Decision& decision = plan_.decisions[action];
+      if (std::exchange(decision.cleared, false)) {
+        decision = {.producers = decision.producers, .learned = decision.learned};
+        observer_.postponed(action);
+      }
+      if (decision.result.status == Status::Run) {
+        running.push_back(action);
+      } else if (!decision.needs_restore) {
+        finish_replay(action);
+      } else if (const std::string trouble = download(action); !trouble.empty()) {
+        give_up_restore(action, trouble);
       } else {
-        left.push_back(project);
+        work.restores[action];
       }
     }
-    return left;
+    if (running.empty()) return !work.restores.empty();
+    if (!launcher_) launcher_.emplace(session_, cancel_);
+    observer_.started(running);
+    work.invocation = std::make_unique<Invocation>(session_, plan_, std::move(running));
+    return true;
   }
 
-  void finish(size_t project, const Result& ending) {
-    Result& result = outcome_.results[project] = ending;
-    result.quarantined = projects_[project].quarantined;
-    observer_.tests_finished(project, result);
-    list_as_one_unit(session_, projects_[project], plan_.decisions[project], result);
-    // Only failures are shown again, and a long log holds a file open.
-    if (!is_failure(result.status)) result.log.content = nullptr;
-    if (is_fatal(result) && result.status != Status::Blocked) count_failure();
+  // Otherwise it is postponed, or has been given a result.
+  bool is_ready(size_t action) {
+    Decision& decision = plan_.decisions[action];
+    const bool is_postponed =
+        std::any_of(decision.producers.begin(), decision.producers.end(),
+                    [&](size_t producer) { return postponed_.contains(producer); });
+    const bool has_verdict = decision.result.status != Status::Run;
+    if (has_verdict && plan_.actions[action].is_test()) return true;
+    if (is_postponed) {
+      if (decision.optional) decision = {.producers = decision.producers};
+      postponed_.insert(action);
+      return false;
+    }
+    if (has_verdict && !has_files(decision)) return true;
+    if (const std::string failure = progress_.failure_before(action); !failure.empty()) {
+      block(action, failure);
+      return false;
+    }
+    if (!cancel_.raised()) return true;
+    progress_.finish(action, {.status = Status::Cancelled});
+    return false;
   }
 
-  void count_failure() {
-    if (++failures_ == session_.request.bail) cancel_.raise();
+  void block(size_t action, const std::string& failure) {
+    const Result blocked{.status = Status::Blocked, .note = failure};
+    // What the failed build read is what can mend it.
+    Ended ended{action, {blocked}, {{plan_.actions[action].project}, new_trace(failure)}};
+    progress_.add_producers(ended);
+    recorder_.add(ended);
+    progress_.finish(action, blocked);
+  }
+
+  void look_up_again(const std::vector<size_t>& actions) {
+    std::vector<Question> questions;
+    for (const size_t action : actions) {
+      if (!plan_.decisions[action].waits) continue;
+      Question& question = questions.emplace_back(progress_.question_about(action));
+      question.must_run = unrestorable_.contains(action);
+      if (const auto held = held_.find(action); held != held_.end()) question.held = &held->second;
+    }
+    if (questions.empty()) return;
+    Lookup lookup(session_, fingerprinter_, plan_);
+    const auto is_answered = [&](const Question& question) {
+      lookup.ask(question);
+      return plan_.decisions[question.action].result.status != Status::Run;
+    };
+    std::erase_if(questions, is_answered);
+    if (lookup.fetch(questions)) std::erase_if(questions, is_answered);
+    lookup.finish();
+  }
+
+  // These two give the cause if they fail.
+  std::string download(size_t action) {
+    const Decision& decision = plan_.decisions[action];
+    try {
+      if (decision.remote_hit)
+        session_.shared->download(*decision.outputs, decision.remote_hit->pieces,
+                                  *session_.outputs);
+      return "";
+    } catch (const Error& error) {
+      return error.what();
+    }
+  }
+
+  std::string restore(size_t action) const {
+    try {
+      site_.restore(action, *plan_.decisions[action].outputs);
+      return "";
+    } catch (const Error& error) {
+      return error.what();
+    }
+  }
+
+  void give_up_restore(size_t action, const std::string& trouble) {
+    log::debug(fmt::format("the outputs of the {} cannot be restored: {}", plan_.title_of(action),
+                           trouble));
+    Decision& decision = plan_.decisions[action];
+    if (decision.optional) decision = {.producers = decision.producers};
+    unrestorable_.insert(action);
+    postponed_.insert(action);
+  }
+
+  void finish_replay(size_t action) {
+    const auto held = held_.extract(action);
+    const Decision& decision = plan_.decisions[action];
+    if (!held || decision.result.cached || !decision.selected) return finish_as_decided(action);
+    progress_.finish(action, decision.result, held.mapped().outputs.get(), held.mapped().trace);
+  }
+
+  void conclude(Work work) {
+    for (const auto& [action, trouble] : work.restores) {
+      if (!trouble.empty()) {
+        give_up_restore(action, trouble);
+        continue;
+      }
+      for (const auto& file : plan_.decisions[action].outputs->files)
+        progress_.outcome().written.push_back(file.path);
+      finish_replay(action);
+    }
+    if (!work.invocation) return;
+    Invocation& invocation = *work.invocation;
+    recorder_.note_written_back(invocation.written_back());
+    progress_.note_writes(*invocation.trace());
+    for (const size_t action : invocation.actions())
+      conclude_attempt(invocation.take_ending(action, recorder_));
+  }
+
+  void conclude_attempt(Ended ended) {
+    const size_t action = ended.action;
+    progress_.add_producers(ended);
+    const std::vector<SeenRead> reads = recorder_.add(ended);
+    const Result& result = ended.attempt.result;
+    const bool is_traced = ended.run.own->incomplete.empty();
+    held_.erase(action);
+    // Without a whole trace, it may have read the stale outputs of a build that was left out.
+    const bool needs_more =
+        result.status != Status::Cancelled &&
+        ((!is_traced && finder_.add_left_out(action)) || finder_.add_learned(action, reads));
+    if (!needs_more) return progress_.finish(action, result, ended.outputs.get(), ended.run.own);
+    if (is_traced) held_[action] = {result, reads, ended.outputs, ended.run.own};
+    observer_.postponed(action);
+    postponed_.insert(action);
   }
 
   Session& session_;
   Fingerprinter& fingerprinter_;
-  const Plan& plan_;
-  const std::vector<Project>& projects_;
+  Plan& plan_;
   Observer& observer_;
   Recorder recorder_;
   std::optional<process::Latch> own_cancel_;
   process::Latch& cancel_;
+  Progress progress_;
+  OutputSite site_;
+  ProducerFinder finder_;
+  // These two are nothing unless something runs.
   std::optional<Launcher> launcher_;
-  // Nothing unless something runs.
   std::optional<RunHistory> history_;
-  std::vector<schedule::Job> jobs_;
-  HiddenBuilds hidden_builds_;
-  std::vector<Project> with_hidden_edges_;
-  std::optional<schedule::BuildOrder> build_order_;
-  // By step.
-  std::vector<Build> builds_;
-  unsigned failures_ = 0;
-  Outcome outcome_;
+  std::set<size_t> postponed_;
+  std::set<size_t> unrestorable_;
+  std::map<size_t, HeldAttempt> held_;
 };
 
 }  // namespace
 
-Outcome execute(Session& session, Fingerprinter& fingerprinter, const Plan& plan,
-                Observer& observer, process::Latch* cancel) {
+Outcome execute(Session& session, Fingerprinter& fingerprinter, Plan& plan, Observer& observer,
+                process::Latch* cancel) {
   return Executor(session, fingerprinter, plan, observer, cancel).run();
 }
 

@@ -63,8 +63,8 @@ Attempt Launcher::test(std::vector<Command> commands, std::optional<double> time
   return run(commands, timeout);
 }
 
-Attempt Launcher::build(const Command& command, std::optional<double> timeout) const {
-  return run({command}, timeout);
+Attempt Launcher::build(const std::vector<Command>& commands, std::optional<double> timeout) const {
+  return run(commands, timeout);
 }
 
 Launcher Launcher::tracing(Trace& trace) const {
@@ -99,13 +99,13 @@ Attempt Launcher::run(const std::vector<Command>& commands, std::optional<double
   Attempt confirmed = run_once(commands, timeout, nullptr);
   if (!effect.changed && confirmed.result.status != Status::Passed) {
     // It may have failed on a file that the watched run never came to.
-    confirmed.storable &= traced.storable;
+    confirmed.add_flaw(traced.flaw);
     return confirmed;
   }
   trace_->incomplete = trace_->untraceable = effect.may_fail;
   confirmed.result.note = "run again unwatched, because " + effect.may_fail;
   // It may also have been flaky.
-  confirmed.storable &= effect.changed;
+  if (!effect.changed) confirmed.add_flaw(Flaw::Traced);
   return confirmed;
 }
 
@@ -113,7 +113,7 @@ Attempt Launcher::run_once(const std::vector<Command>& commands, std::optional<d
                            trace::Tracer::Effect* effect) const {
   static std::atomic<unsigned> serial = 0;
   process::Spool spool;
-  Attempt attempt{{.status = Status::Passed, .attempts = 1}, true};
+  Attempt attempt{{.status = Status::Passed, .attempts = 1}, Flaw::None};
   Result& result = attempt.result;
   for (const auto& command : commands) {
     process::ShellRun run{command.line, path::join(session_.place.root, command.folder),
@@ -124,7 +124,7 @@ Attempt Launcher::run_once(const std::vector<Command>& commands, std::optional<d
       result.status = Status::Blocked;
       result.note = fmt::format("it is not checked out; run `git sparse-checkout add {}`",
                                 shell::quote(command.folder));
-      attempt.storable = false;
+      attempt.add_flaw(Flaw::CutShort);
       break;
     }
     run.environment.set("PWD", run.folder);
@@ -140,14 +140,14 @@ Attempt Launcher::run_once(const std::vector<Command>& commands, std::optional<d
             ? process::run_shell(run, cancel_)
             : run_traced(std::move(run), cancel_, session_, units_ != nullptr, *trace_, *effect);
     result.seconds += ending.seconds;
-    attempt.storable &=
-        ending.kind == process::Ending::Kind::Exited && ending.code < kFirstAbnormalCode;
+    if (ending.kind != process::Ending::Kind::Exited || ending.code >= kFirstAbnormalCode)
+      attempt.add_flaw(Flaw::CutShort);
     if (units_ != nullptr) units_->collect(scratch_path("units"), ending, attempt);
     if (ending.passed() || is_failure(result.status)) continue;
     result.status = status_of(ending);
     result.exit_code = ending.code;
   }
-  attempt.storable &= spool.complete();
+  if (!spool.complete()) attempt.add_flaw(Flaw::LogLost);
   result.log = {spool.source(), Digest::from_raw(std::to_string(serial++))};
   return attempt;
 }

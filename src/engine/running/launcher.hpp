@@ -1,19 +1,13 @@
 // Runs one command as tests and builds are run.
 #pragma once
 
+#include "../recording/attempt.hpp"
 #include "testwake/engine/session.hpp"
 #include "testwake/process/latch.hpp"
 #include "testwake/tools/launch.hpp"
 #include "testwake/trace/tracer.hpp"
 
 namespace testwake::engine {
-
-struct Attempt {
-  // Passed, Failed, Timeout or Cancelled.
-  Result result;
-  // It ended by its own exit, and all its output was kept.
-  bool storable = false;
-};
 
 class UnitRun;
 
@@ -29,7 +23,7 @@ class Launcher {
   // Each runs whatever the others did, with the extra arguments. Safe to call from many threads.
   Attempt test(std::vector<Command> commands, std::optional<double> timeout,
                const Strings& more_arguments = {}) const;
-  Attempt build(const Command& command, std::optional<double> timeout) const;
+  Attempt build(const std::vector<Command>& commands, std::optional<double> timeout) const;
 
  private:
   Attempt run(const std::vector<Command>& commands, std::optional<double> timeout) const;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "../lookup/keys.hpp"
 #include "../lookup/read_states.hpp"
 #include "testwake/git/identity.hpp"
 
@@ -61,6 +62,11 @@ void add_test_names(const Result& result,
   sort_unique(past.passed);
 }
 
+std::string name_in_history(const Plan& plan, size_t goal) {
+  const Action& action = plan.actions[goal];
+  return plan.project_of(goal).name + (action.is_test() ? "" : '#' + action.task);
+}
+
 }  // namespace
 
 std::optional<cache::History> history_of(const Session& session) {
@@ -78,27 +84,26 @@ RunHistory::RunHistory(const Session& session, const Plan& plan)
       plan_(plan),
       history_(session.cache ? history_of(session) : std::nullopt) {}
 
-std::vector<size_t> RunHistory::start_order(const std::vector<std::vector<size_t>>& tasks,
+std::vector<size_t> RunHistory::start_order(const std::vector<std::vector<size_t>>& groups,
                                             const std::vector<bool>& may_wait) {
   const Request& request = session_.request;
-  const auto& projects = plan_.workspace->projects;
   Strings names;
-  for (const auto& task : tasks) {
-    for (const size_t project : task) names.push_back(projects[project].name);
+  for (const auto& group : groups) {
+    for (const size_t goal : group) names.push_back(name_in_history(plan_, goal));
   }
-  const auto pasts = history_ && tasks.size() > 1 && !request.longest_first
+  const auto pasts = history_ && groups.size() > 1 && !request.longest_first
                          ? history_->read(names, cache::History::Detail::Outcomes)
                          : std::vector<PastResults>(names.size());
   std::vector<schedule::Estimate> estimates;
   auto past = pasts.begin();
-  for (const auto& task : tasks) {
+  for (const auto& group : groups) {
     schedule::Estimate all{.seconds = 0, .may_wait = may_wait[estimates.size()]};
-    for (const size_t project : task) {
-      const Decision& decision = plan_.decisions[project];
+    for (const size_t goal : group) {
+      const Decision& decision = plan_.decisions[goal];
       auto seconds = decision.expected_seconds;
       if (!seconds && !past->empty()) seconds = past->front().seconds;
       all.seconds = all.seconds && seconds ? std::optional(*all.seconds + *seconds) : std::nullopt;
-      if (!projects[project].quarantined)
+      if (!decision.result.quarantined)
         all.chance += (1 - all.chance) * failure_chance(*past, chance_by_nearness(decision.reason));
       ++past;
     }
@@ -112,14 +117,14 @@ std::vector<size_t> RunHistory::start_order(const std::vector<std::vector<size_t
 
 // The cache stores a run only if it was whole and its inputs held still, and it then knows what
 // else was read. A crash or a timeout is never stored, and is taken to read what the last run did.
-std::string RunHistory::key_of(size_t project, const Result& result,
+std::string RunHistory::key_of(size_t goal, const Result& result,
                                Fingerprinter& fingerprinter) const {
   constexpr int kKilledCode = 128;
   constexpr double kStoredPrecisionSeconds = 0.001;
-  const Project& own = plan_.workspace->projects[project];
-  const Decision& decision = plan_.decisions[project];
+  const Project& own = plan_.project_of(goal);
+  const Decision& decision = plan_.decisions[goal];
   if (!decision.fingerprint || !session_.cache) return "";
-  cache::LastRun last = session_.cache->last_run(own).value_or(cache::LastRun());
+  cache::LastRun last = session_.cache->last_run(plan_.id_of(goal)).value_or(cache::LastRun());
   const bool was_stored = last.parts == decision.fingerprint->parts &&
                           std::abs(last.seconds - result.seconds) <= kStoredPrecisionSeconds;
   if (!was_stored) {
@@ -140,7 +145,7 @@ std::string RunHistory::key_of(size_t project, const Result& result,
   // A timeout under one limit and a pass under another is no flake.
   const auto limit = session_.request.timeout ? session_.request.timeout : own.timeout;
   return Hasher()
-      .field(widened_key(*decision.fingerprint, last.reads).raw())
+      .field(key_with_reads(decision.fingerprint->key, last.reads).raw())
       .field(std::to_string(limit.value_or(0)))
       .finish()
       .hex()
@@ -155,11 +160,10 @@ void RunHistory::record(const Outcome& outcome, Fingerprinter& fingerprinter,
   for (size_t at = 0; at < outcome.results.size(); ++at) {
     const Result& result = outcome.results[at];
     const std::array verdicts{Status::Passed, Status::Flaky, Status::Failed, Status::Timeout};
-    if (plan_.decisions[at].result.status != Status::Run || !contains(verdicts, result.status))
-      continue;
+    if (result.cached || !contains(verdicts, result.status)) continue;
     PastResult past{result.status, result.seconds, now, key_of(at, result, fingerprinter)};
     if (result.status != Status::Passed) add_test_names(result, hide_secrets, past);
-    results.emplace(plan_.workspace->projects[at].name, std::move(past));
+    results.emplace(name_in_history(plan_, at), std::move(past));
   }
   if (!results.empty()) history_->add(results);
 }

@@ -12,15 +12,15 @@ class RunHistory {
   // Under --no-cache it knows nothing, and keeps nothing.
   RunHistory(const Session& session, const Plan& plan);
 
-  // Indexes into `tasks`, the first to start first. `may_wait` has one for each.
-  std::vector<size_t> start_order(const std::vector<std::vector<size_t>>& tasks,
+  // Indexes into `groups`, the first to start first. `may_wait` has one for each.
+  std::vector<size_t> start_order(const std::vector<std::vector<size_t>>& groups,
                                   const std::vector<bool>& may_wait);
   // Once the cache has stored what it will.
   void record(const Outcome& outcome, Fingerprinter& fingerprinter,
               const std::function<std::string(std::string)>& hide_secrets);
 
  private:
-  std::string key_of(size_t project, const Result& result, Fingerprinter& fingerprinter) const;
+  std::string key_of(size_t goal, const Result& result, Fingerprinter& fingerprinter) const;
 
   const Session& session_;
   const Plan& plan_;

@@ -40,10 +40,6 @@ std::vector<RepoPath> listed_by_reused_units(const Plan& plan, const std::vector
   return folders;
 }
 
-void add_note(Result& result, const std::string& note) {
-  result.note += (result.note.empty() ? "" : ", ") + note;
-}
-
 }  // namespace
 
 bool runs_by_unit(const Request& request, const Decision& decision) {
@@ -152,7 +148,7 @@ void UnitRun::collect(const std::string& folder, const process::Ending& ending, 
   }
   if (const std::string shortfall = ending.passed() ? shortfall_of(journal) : "";
       !shortfall.empty()) {
-    attempt.storable = false;
+    attempt.add_flaw(Flaw::UnitsMissing);
     attempt.result.status = Status::Failed;
     attempt.result.exit_code = 1;
     attempt.result.note = shortfall + "; run it whole with --no-cache";
@@ -160,8 +156,8 @@ void UnitRun::collect(const std::string& folder, const process::Ending& ending, 
   const bool has_failure = std::any_of(
       journal.entries.begin(), journal.entries.end(),
       [](const auto& entry) { return entry.unit.verdict == UnitResult::Verdict::Failed; });
-  const bool trusted =
-      journal.ended && attempt.storable && (ending.passed() || (journal.explained && has_failure));
+  const bool trusted = journal.ended && attempt.is_sound() &&
+                       (ending.passed() || (journal.explained && has_failure));
   claims_build_ &= journal.claims_build;
   for (auto& entry : journal.entries) add(std::move(entry), trusted);
   for (const size_t member : members_) {
@@ -227,17 +223,17 @@ UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace
     result.status = Status::Passed;
     result.note.clear();
   }
-  if (!result.units.empty()) add_note(result, tally_of(result.units));
+  if (!result.units.empty()) result.add_note(tally_of(result.units));
   if (!unsupported_reason_.empty() && result.status != Status::Cancelled) {
-    add_note(result, (result.units.empty() ? "run whole, because " : "not recorded, because ") +
-                         unsupported_reason_);
+    result.add_note((result.units.empty() ? "run whole, because " : "not recorded, because ") +
+                    unsupported_reason_);
   } else if (plan_.decisions[member].units && !trace.incomplete.empty()) {
-    add_note(result, "not recorded, because " + trace.incomplete);
+    result.add_note("not recorded, because " + trace.incomplete);
   }
   if (unsupported_reason_.empty() && result.status == Status::Passed && result.units.empty() &&
       !job_.only.empty()) {
     result.status = Status::NoTests;
-    add_note(result, "its runner takes none of those files for tests");
+    result.add_note("its runner takes none of those files for tests");
   }
   return evidence;
 }

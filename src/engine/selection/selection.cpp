@@ -8,6 +8,7 @@
 #include "../loading/workspace_memory.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
+#include "testwake/policy/decide.hpp"
 #include "testwake/tools/lockfiles.hpp"
 
 namespace testwake::engine {
@@ -209,6 +210,12 @@ std::vector<Reason> affected(const Graphed& today, const Graphed* earlier,
   return reasons;
 }
 
+bool is_affected(const Reason& reason, bool read_changed, bool demanded) {
+  return policy::reach_of({.input_changed = reason.kind != Reason::Kind::Unaffected,
+                           .read_changed = read_changed,
+                           .demanded = demanded}) != policy::Reach::Unaffected;
+}
+
 std::vector<Decision> select(const Session& session, FoundChanges& found) {
   if (session.request.related_projects) return select_related(session);
   if (!session.request.projects.empty()) return select_by_name(session);
@@ -226,7 +233,7 @@ std::vector<Decision> select(const Session& session, FoundChanges& found) {
     if (reasons[at].kind == Reason::Kind::Unaffected && owed != session.request.owed_projects.end())
       reasons[at] = Reason::stated(owed->second);
     const bool reached = reasons[at].kind != Reason::Kind::Unaffected;
-    decisions[at].selected = reached || projects[at].always;
+    decisions[at].selected = is_affected(reasons[at], false, projects[at].always);
     decisions[at].reason = reached || !projects[at].always
                                ? std::move(reasons[at])
                                : Reason::stated("it has `always = true`");

@@ -27,6 +27,9 @@ void add_feature_seeds(const Graphed& today, const RepoPath& file,
 std::vector<Reason> affected(const Graphed& today, const Graphed* earlier,
                              const std::vector<Change>& changes);
 
+// The policy's word on a project, from its reason among those above.
+bool is_affected(const Reason& reason, bool read_changed, bool demanded);
+
 // Only `selected` and `reason` are filled in. Changes that no project can see are dropped.
 std::vector<Decision> select(const Session& session, FoundChanges& found);
 

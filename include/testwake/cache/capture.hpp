@@ -1,0 +1,44 @@
+// From what an action was seen to write, to its outputs in the store.
+#pragma once
+
+#include <set>
+
+#include "testwake/cache/restore.hpp"
+#include "testwake/model/trace.hpp"
+
+namespace testwake::cache {
+
+struct Captured {
+  Outputs outputs;
+  // For the action's ledger.
+  std::vector<MadeFile> made;
+  // Listed files that it wrote, and that have the bytes that they had.
+  std::vector<RepoPath> written_back;
+  // A file that it changed and that git does not ignore; empty if there is none.
+  RepoPath changed_source;
+};
+
+// Whether a listed file has the bytes and the kind that the tree gives it.
+bool is_as_listed(const Site& site, const FileEntry& entry);
+
+class Capture {
+ public:
+  // Make it before the action runs. It notes which files on disk a recorded run has made, since an
+  // incremental build takes those as they are.
+  Capture(const Site& site, std::vector<std::shared_ptr<const Ledger>> ledgers);
+
+  // Marks the earlier outputs that the action has kept as written by it.
+  Captured after(const Action& action, Trace& trace) const;
+
+ private:
+  const Site& site_;
+  std::vector<std::shared_ptr<const Ledger>> ledgers_;
+  std::set<RepoPath> known_;
+};
+
+// Puts the files' bytes in the store, but for those that `is_secret` refuses, and ties the outputs
+// to this checkout if they hold its path. What is not stored can still be found in place.
+void store_outputs(const Site& site, OutputStore& store,
+                   const std::function<bool(const ChunkSource&)>& is_secret, Outputs& outputs);
+
+}  // namespace testwake::cache

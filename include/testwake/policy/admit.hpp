@@ -1,0 +1,71 @@
+// What may be kept of an attempt, and what a run's results add up to.
+#pragma once
+
+#include <string_view>
+
+#include "testwake/model/summary.hpp"
+
+namespace testwake::policy {
+
+// What is known of an attempt that has ended. The defaults admit nothing.
+struct Evidence {
+  Status status = Status::Cancelled;
+  Flaw flaw = Flaw::CutShort;
+  bool has_key = false;
+  bool is_test = false;
+  bool is_build = false;
+  // Something that it may have read was written while it ran.
+  bool inputs_modified = true;
+  // The same for what only its producers read.
+  bool producer_inputs_modified = true;
+  // All its own reads were seen.
+  bool traced = false;
+  // So were its producers', and none can have been taken for another action's.
+  bool whole = false;
+  // The registry names its outputs.
+  bool declares_outputs = false;
+  // It changed a file that git does not ignore, which no restore may write.
+  bool changed_sources = true;
+  // It has producers, and all that they left behind is in their outputs.
+  bool producers_transparent = false;
+  // It read a source of a built dependency, and not only the outputs.
+  bool read_dependency_sources = true;
+  // It ran only a shard's part of its units, or some files.
+  bool left_units_out = true;
+  bool reused_units = true;
+  bool reused_reads_changed = true;
+  // One of the reused units passed on another machine.
+  bool reused_remote_units = true;
+  bool reuse_is_on = false;
+  bool failures_are_replayed = false;
+};
+
+struct Admission {
+  // The bases that a record may be stored on.
+  bool on_inputs = false;
+  bool on_outputs = false;
+  bool on_reads = false;
+  // The passes of its units may be stored.
+  bool units = false;
+  // The records may go to the shared cache.
+  bool shareable = false;
+  // They rest on another machine's word, and count only as long as that does.
+  bool as_mirror = false;
+  // Why nothing is stored, where that is so.
+  std::string_view why;
+};
+
+Admission admit(const Evidence& evidence);
+
+// Whether no earlier pass of the same inputs may answer any more, here or elsewhere.
+bool withdraws_passes(Status status);
+// Whether a run's result, beside what was decided of it, shows that reuse would have hidden a
+// failure.
+bool fails_audit(Reusing reusing, const Result& result);
+
+// From a list of good statuses, so that a new status fails until it is added there.
+bool is_good(const Result& result);
+bool has_passed(const Outcome& outcome);
+bool has_passed(const Summary& summary);
+
+}  // namespace testwake::policy

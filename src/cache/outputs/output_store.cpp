@@ -1,0 +1,194 @@
+#include "testwake/cache/output_store.hpp"
+
+#include <fmt/core.h>
+
+#include "../records.hpp"
+#include "testwake/base/error.hpp"
+#include "testwake/base/fields.hpp"
+
+namespace testwake {
+
+void each_field(Is<OutputFile> auto& value, auto&& visit) {
+  auto& [path, kind, mode, size, content, target] = value;
+  visit(path, kind, mode, size, content, target);
+}
+
+void each_field(Is<StateFile> auto& value, auto&& visit) {
+  auto& [path, state, is_cache] = value;
+  visit(path, state, is_cache);
+}
+
+void each_field(Is<Outputs> auto& value, auto&& visit) {
+  auto& [files, state, removed, folders, bystanders, partial, checkout, trace] = value;
+  visit(files, state, removed, folders, bystanders, partial, checkout, trace);
+}
+
+}  // namespace testwake
+
+namespace testwake::cache {
+
+void each_field(Is<MadeFile> auto& value, auto&& visit) {
+  auto& [path, kind, state] = value;
+  visit(path, kind, state);
+}
+
+namespace {
+
+constexpr std::string_view kOutputsFormat = "testwake outputs 1";
+constexpr std::string_view kLedgerFormat = "testwake made files 1";
+constexpr std::string_view kBlob = "blob";
+constexpr std::string_view kLedger = "made";
+
+// Some file systems ignore case.
+bool is_below_root(const std::string& file) {
+  return !file.empty() && file.find('\0') == std::string::npos && !file.starts_with('/') &&
+         path::join("", file) == file && !path::leaves_root(file) &&
+         !text::has('/' + text::lower(file) + '/', "/.git/");
+}
+
+bool is_well_formed(const OutputFile& file) {
+  if (!is_below_root(file.path) || (file.mode & ~0777U) != 0) return false;
+  if (file.kind == OutputFile::Kind::Symlink) return file.content == Digest::of(file.target);
+  return file.kind == OutputFile::Kind::EmptyFolder ||
+         (file.kind == OutputFile::Kind::File && !file.content.empty());
+}
+
+}  // namespace
+
+Ledger::Ledger(std::vector<MadeFile> files) : files_(std::move(files)) {
+  std::sort(files_.begin(), files_.end());
+}
+
+size_t Ledger::count(const MadeFile& file) const {
+  const auto [first, last] = std::equal_range(files_.begin(), files_.end(), file);
+  return static_cast<size_t>(last - first);
+}
+
+bool Ledger::has_output_within(std::string_view path) const {
+  auto found = std::partition_point(files_.begin(), files_.end(),
+                                    [&](const MadeFile& file) { return file.path < path; });
+  for (; found != files_.end() && found->path.starts_with(path); ++found) {
+    if (found->kind == MadeFile::Kind::Output && path::within(found->path, path)) return true;
+  }
+  return false;
+}
+
+OutputStore::OutputStore(std::string folder, std::uint64_t max_size)
+    : store_(std::move(folder)), max_size_(max_size) {}
+
+bool OutputStore::has(const Digest& content) const {
+  return files::is_file(store_.path_of(content, kBlob));
+}
+
+void OutputStore::add(const Digest& content, const ChunkSource& bytes) {
+  // Opening it also keeps it from being evicted before the record that names it.
+  if (store_.open(content, kBlob)) return;
+  bool matches = true;
+  try {
+    put(content, kBlob, [&](const ChunkSink& sink) {
+      Hasher hasher;
+      bytes([&](std::string_view chunk) {
+        hasher.bytes(chunk);
+        sink(chunk);
+      });
+      matches = hasher.finish() == content;
+      if (!matches) throw Error("an output does not have the bytes that were recorded");
+    });
+  } catch (const Error& error) {
+    const std::lock_guard lock(mutex_);
+    if (matches) trouble_ = error.what();
+    throw;
+  }
+}
+
+ChunkSource OutputStore::read(const OutputFile& file) const {
+  return [this, &file](const ChunkSink& sink) {
+    const Descriptor blob = store_.open(file.content, kBlob);
+    if (!blob) throw Error(fmt::format("{} is no longer in the cache", file.path));
+    Hasher hasher;
+    const auto pass_on = [&](std::string_view chunk) {
+      hasher.bytes(chunk);
+      sink(chunk);
+    };
+    if (files::read_chunks(blob.get(), pass_on, 0, file.size) && hasher.finish() == file.content)
+      return;
+    store_.remove(file.content, kBlob);
+    throw Error(fmt::format("the cache's copy of {} is damaged", file.path));
+  };
+}
+
+namespace {
+
+// Newest first.
+std::vector<MadeFile> read_made_files(const storage::FolderStore& store, const Digest& name) {
+  const std::string bytes = files::read_part(store.open(name, kLedger).get()).value_or("");
+  return open_fields<std::vector<MadeFile>>(kLedgerFormat, bytes).value_or(std::vector<MadeFile>());
+}
+
+}  // namespace
+
+std::shared_ptr<const Ledger> OutputStore::ledger(const ActionId& action) const {
+  const Digest name = name_of(action);
+  const std::lock_guard lock(mutex_);
+  auto& known = ledgers_[name];
+  if (!known) known = std::make_shared<const Ledger>(read_made_files(store_, name));
+  return known;
+}
+
+void OutputStore::note_made(const ActionId& action, std::vector<MadeFile> files) {
+  // Enough for the branches that one person switches between.
+  const size_t most = std::max<size_t>(4 * files.size(), 2000);
+  const auto known = ledger(action);
+  if (std::all_of(files.begin(), files.end(), [&](const auto& each) { return known->has(each); }))
+    return;
+  const Digest name = name_of(action);
+  sort_unique(files);
+  const Ledger newest(files);
+  for (auto& file : read_made_files(store_, name)) {
+    if (files.size() < most && !newest.has(file)) files.push_back(std::move(file));
+  }
+  std::string failure;
+  try {
+    put(name, kLedger, one_chunk(seal_fields(kLedgerFormat, files)));
+  } catch (const Error& error) {
+    failure = error.what();
+  }
+  const std::lock_guard lock(mutex_);
+  if (!failure.empty()) trouble_ = failure;
+  ledgers_[name] = std::make_shared<const Ledger>(std::move(files));
+}
+
+std::string OutputStore::trouble() const {
+  const std::lock_guard lock(mutex_);
+  return trouble_;
+}
+
+void OutputStore::put(const Digest& name, std::string_view kind, const ChunkSource& bytes) {
+  bytes_written_ += store_.put(name, kind, bytes);
+}
+
+std::vector<MadeFile> made_files(const Outputs& outputs) {
+  std::vector<MadeFile> made;
+  for (const auto& file : outputs.files) {
+    if (!file.content.empty()) made.push_back({file.path, MadeFile::Kind::Output, file.content});
+  }
+  return made;
+}
+
+std::string encode(const Outputs& outputs) { return seal_fields(kOutputsFormat, outputs); }
+
+std::optional<Outputs> decode_outputs(std::string_view bytes) {
+  auto outputs = open_fields<Outputs>(kOutputsFormat, bytes);
+  if (!outputs) return std::nullopt;
+  const auto& files = outputs->files;
+  const auto is_out_of_order = [](const OutputFile& one, const OutputFile& next) {
+    return one.path >= next.path;
+  };
+  const bool is_sound =
+      std::all_of(files.begin(), files.end(), is_well_formed) &&
+      std::adjacent_find(files.begin(), files.end(), is_out_of_order) == files.end() &&
+      std::all_of(outputs->folders.begin(), outputs->folders.end(), is_below_root);
+  return is_sound ? std::move(outputs) : std::nullopt;
+}
+
+}  // namespace testwake::cache

@@ -1,0 +1,50 @@
+#include "keys.hpp"
+
+namespace testwake::engine {
+
+Digest key_without_reads(Basis basis, const Fingerprint& fingerprint) {
+  if (basis == Basis::Inputs) return fingerprint.key;
+  if (basis == Basis::Outputs) return fingerprint.own_key;
+  NamedDigests rest = fingerprint.parts;
+  for (const auto part : {kFilesPart, kProducerInputsPart}) rest.erase(std::string(part));
+  return Hasher().field("reuse").field(digest_of(rest).raw()).finish();
+}
+
+Digest key_with_reads(const Digest& rest, const std::vector<SeenRead>& reads) {
+  std::string joined(rest.raw());
+  for (const auto& [read, state, age] : reads) {
+    joined.append(read.path).append(
+        {'\0', static_cast<char>(read.kind), static_cast<char>(state.raw().size())});
+    joined += state.raw();
+  }
+  return Digest::of(joined);
+}
+
+Digest key_in_checkout(const Digest& key, std::string_view top) {
+  return Hasher().field(key.raw()).field(top).finish();
+}
+
+Digest command_key(const Session& session, const Action& action) {
+  return digest_of(command_parts(session, action));
+}
+
+bool covers(const ReadSet& reads, const Read& read) {
+  return read.kind == Read::Kind::Output || std::binary_search(reads.begin(), reads.end(), read) ||
+         (read.kind == Read::Kind::Presence &&
+          std::binary_search(reads.begin(), reads.end(), Read{read.path, Read::Kind::Content}));
+}
+
+Strings differing_names(const NamedDigests& one, const NamedDigests& other) {
+  Strings names;
+  for (const auto& [name, digest] : one) {
+    const auto found = other.find(name);
+    if (found == other.end() || found->second != digest) names.push_back(name);
+  }
+  for (const auto& [name, digest] : other) {
+    if (!one.contains(name)) names.push_back(name);
+  }
+  sort_unique(names);
+  return names;
+}
+
+}  // namespace testwake::engine

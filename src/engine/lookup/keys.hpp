@@ -1,0 +1,26 @@
+// The keys that records are stored under.
+#pragma once
+
+#include "testwake/engine/fingerprinter.hpp"
+#include "testwake/policy/decide.hpp"
+
+namespace testwake::engine {
+
+using Basis = policy::Record::Basis;
+inline constexpr std::array kBases{Basis::Inputs, Basis::Outputs, Basis::Reads};
+
+// All of a key but the reads. The shared cache keeps an action's passes under it. Empty if the
+// action can have no record on that basis.
+Digest key_without_reads(Basis basis, const Fingerprint& fingerprint);
+Digest key_with_reads(const Digest& rest, const std::vector<SeenRead>& reads);
+// For a record whose outputs serve only the checkout at `top`.
+Digest key_in_checkout(const Digest& key, std::string_view top);
+// What the sets of reads that an action has made are kept under.
+Digest command_key(const Session& session, const Action& action);
+
+// Whether a key made from `reads` changes with what `read` gives.
+bool covers(const ReadSet& reads, const Read& read);
+
+Strings differing_names(const NamedDigests& one, const NamedDigests& other);
+
+}  // namespace testwake::engine

@@ -1,0 +1,40 @@
+#include "shared_reads.hpp"
+
+namespace testwake::engine {
+
+bool could_be_recorded(const Session& session, const Read& read) {
+  const git::Checkout& checkout = session.place.checkout;
+  if (read.kind != Read::Kind::Program) {
+    return !path::leaves_root(path::join(checkout.prefix, read.path));
+  }
+  if (!text::has(read.path, "/")) return true;
+  const std::string written = read.path.starts_with("~/")
+                                  ? session.environment.get("HOME") + read.path.substr(1)
+                                  : read.path;
+  if (!written.starts_with('/')) return false;
+  // A program may be asked for its version, so none may be one that a commit or the cache brought.
+  const std::string& store = session.shared->folder();
+  const auto is_brought = [&](const std::string& file) {
+    return path::within(file, checkout.top) || (!store.empty() && path::within(file, store));
+  };
+  return !is_brought(path::join("", written)) &&
+         !is_brought(files::real_path(written).value_or(written));
+}
+
+std::vector<SeenRead> with_shared_reads(const Session& session, const ActionId& action,
+                                        std::vector<SeenRead> own) {
+  if (!session.shared) return own;
+  for (auto& read : session.shared->trigger_reads(action)) {
+    if (could_be_recorded(session, read)) own.push_back({std::move(read)});
+  }
+  std::stable_sort(own.begin(), own.end(), [](const SeenRead& left, const SeenRead& right) {
+    return left.read < right.read;
+  });
+  const auto same = [](const SeenRead& left, const SeenRead& right) {
+    return left.read == right.read;
+  };
+  own.erase(std::unique(own.begin(), own.end(), same), own.end());
+  return own;
+}
+
+}  // namespace testwake::engine

@@ -1,0 +1,122 @@
+#include "testwake/engine/unit_queries.hpp"
+
+#include "../lookup/unit_judge.hpp"
+#include "../planning/action_graph.hpp"
+
+namespace testwake::engine {
+namespace {
+
+struct FoundRecords {
+  Digest subject;
+  UnitRecords records;
+  // They were made with today's command, variables and toolchain.
+  bool is_current = true;
+};
+
+// With no plan at hand, and so with every action that one could have.
+std::optional<Fingerprint> fingerprint_of_tests(const Session& session,
+                                                Fingerprinter& fingerprinter, size_t project) {
+  Plan plan{session.workspace};
+  add_actions(session, plan);
+  if (!plan.actions[project].is_test()) return std::nullopt;
+  return fingerprinter.of(plan.actions, {project}).front();
+}
+
+FoundRecords nearest_records(const Session& session, Fingerprinter& fingerprinter, size_t project) {
+  const Project& own = session.workspace->projects[project];
+  if (!session.cache || own.tracing.unit == Unit::Project || own.tests.empty()) return {};
+  if (const auto fingerprint = fingerprint_of_tests(session, fingerprinter, project)) {
+    const Digest subject = unit_subject(own, *fingerprint);
+    UnitRecords records = std::move(find_unit_records(session, {subject}).front());
+    if (!records.passes.empty() || !records.failed.empty()) return {subject, std::move(records)};
+  }
+  const auto last = session.cache->last_unit_subject(own);
+  return last ? FoundRecords{*last, session.cache->unit_records(*last), false} : FoundRecords{};
+}
+
+// By read.
+std::vector<bool> reads_within(const UnitRecords& records, const std::vector<RepoPath>& files) {
+  const std::set<std::string_view> places(files.begin(), files.end());
+  std::vector<bool> found;
+  for (const auto& [read, state, age] : records.reads) {
+    auto folders = path::ancestors(read.path);
+    folders.emplace_back(read.path);
+    found.push_back((read.kind == Read::Kind::Content || read.kind == Read::Kind::Presence) &&
+                    std::any_of(folders.begin(), folders.end(),
+                                [&](std::string_view place) { return places.contains(place); }));
+  }
+  return found;
+}
+
+Strings whole_chain(const Trails& trails, const UnitPass& pass) {
+  const Read* end = trails.end_of(pass.group);
+  if (end == nullptr) return {};
+  Strings chain = trails.chain_from(pass.group);
+  chain.push_back(path::display(end->path));
+  return chain;
+}
+
+}  // namespace
+
+std::vector<UnitTrail> explain_units(const Session& session, Fingerprinter& fingerprinter,
+                                     const Plan& plan, size_t project, const std::string& test) {
+  const Project& own = session.workspace->projects[project];
+  const RepoPath here = path::relative(session.request.working_folder, session.place.root);
+  const Strings spellings{test, path::join(own.path, test), path::join(here, test)};
+  const auto is_named = [&](const std::string& name) {
+    return std::any_of(spellings.begin(), spellings.end(), [&](const std::string& each) {
+      return name == each || name.starts_with(each + "::") || name.starts_with(each + '[') ||
+             name.ends_with("::" + each);
+    });
+  };
+  const FoundRecords found = nearest_records(session, fingerprinter, project);
+  ReadStates states(session, fingerprinter);
+  const UnitJudge judge(found.records, found.subject, own, states);
+  std::vector<RepoPath> changes;
+  for (const auto& change : plan.changes.changes) changes.push_back(change.path);
+  const Trails to_diff(found.records, reads_within(found.records, changes));
+
+  std::vector<UnitTrail> trails;
+  for (const auto& name : found.records.failed) {
+    if (is_named(name)) trails.push_back({name, "it failed last time"});
+  }
+  for (const UnitPass* pass : judge.best_passes()) {
+    if (!is_named(pass->name) && !contains(spellings, pass->file)) continue;
+    const Read* change = judge.to_changes().end_of(pass->group);
+    trails.push_back({pass->name,
+                      change != nullptr  ? describe_change(*change)
+                      : found.is_current ? ""
+                                         : "its command, variables or tools changed",
+                      whole_chain(change != nullptr ? judge.to_changes() : to_diff, *pass)});
+  }
+  return trails;
+}
+
+std::vector<RecordedTest> recorded_tests(const Session& session, Fingerprinter& fingerprinter,
+                                         size_t project, const std::vector<RepoPath>& files) {
+  const FoundRecords found = nearest_records(session, fingerprinter, project);
+  ReadStates states(session, fingerprinter);
+  const UnitJudge judge(found.records, found.subject, session.workspace->projects[project], states);
+  const auto asked = reads_within(found.records, files);
+  auto changed_besides = judge.changed();
+  for (size_t at = 0; at < asked.size(); ++at)
+    changed_besides[at] = changed_besides[at] && !asked[at];
+  const Trails to_asked(found.records, asked);
+  const Trails to_others(found.records, changed_besides);
+
+  std::map<RepoPath, RecordedTest> tests;
+  std::vector<const UnitPass*> current;
+  for (const UnitPass* pass : judge.best_passes()) {
+    if (pass->file.empty() || !files::stamp(path::join(session.place.root, pass->file))) continue;
+    RecordedTest& test = tests.try_emplace(pass->file, RecordedTest{pass->file}).first->second;
+    if (test.chain.empty()) test.chain = whole_chain(to_asked, *pass);
+    if (to_others.end_of(pass->group) == nullptr) current.push_back(pass);
+  }
+  for (const auto& file : complete_files(current)) tests[file].is_up_to_date = true;
+  std::vector<RecordedTest> sorted;
+  sorted.reserve(tests.size());
+  for (auto& [file, test] : tests) sorted.push_back(std::move(test));
+  return sorted;
+}
+
+}  // namespace testwake::engine

@@ -1,0 +1,124 @@
+#include "learning.hpp"
+
+#include "../lookup/shared_reads.hpp"
+#include "../planning/producers.hpp"
+#include "modified_reads.hpp"
+
+namespace testwake::engine {
+namespace {
+
+// Enough for the branches that one person switches between.
+constexpr size_t kMostReadSets = 8;
+constexpr unsigned kUntracedRuns = 10;
+
+void put_first(std::vector<ReadSet>& sets, const ReadSet& set) {
+  std::erase(sets, set);
+  sets.insert(sets.begin(), set);
+  sets.resize(std::min(sets.size(), kMostReadSets));
+}
+
+}  // namespace
+
+const ReadSet* Reads::set_for(Basis basis) const {
+  if (basis == Basis::Inputs) return &folded.undeclared_reads;
+  const Observation* from = basis == Basis::Reads ? &folded : own ? &*own : nullptr;
+  return from != nullptr && from->all_reads ? &*from->all_reads : nullptr;
+}
+
+Reads Learner::learn(size_t action, const Result& result, const TracedRun& run,
+                     const std::vector<size_t>& transparent) {
+  const Project& project = plan_.project_of(action);
+  const Action& own = plan_.actions[action];
+  const Decision& decision = plan_.decisions[action];
+  if (!project.tracing.trace) return {{.unseen = decision.untraced}};
+  const ActionId id = plan_.id_of(action);
+  const auto earlier = with_shared_reads(session_, id, session_.cache->trigger_reads(id));
+  Reads reads{observe(session_, own, run, earlier)};
+  // In a batch, every read of the invocation counts as its own.
+  if (!own.after.empty())
+    reads.own = observe(session_, own, {{own.project}, run.own, {}, run.units}, earlier);
+
+  Observation& folded = reads.folded;
+  const bool reuses = run.units && run.units->reuses && decision.units;
+  const bool leaves_some_out = run.units && run.units->leaves_some_out;
+  // A run that ends early has not made all its reads.
+  const bool is_pass = result.status == Status::Passed || result.status == Status::NoTests;
+  const bool made_all = is_pass && !leaves_some_out;
+  if (project.tracing.reuse == Reuse::Off || !own.is_test() || !made_all) folded.all_reads.reset();
+  if (reads.own && (!made_all || reuses)) reads.own->all_reads.reset();
+  if (folded.all_reads && reuses) {
+    for (const auto& seen : decision.units->reused_reads) folded.all_reads->push_back(seen.read);
+    sort_unique(*folded.all_reads);
+  }
+  remember_sets(action, reads, run, transparent);
+  const bool passed =
+      made_all && (folded.trigger_reads.empty() ||
+                   modified_on_disk(session_, {session_, fingerprinter_}, folded).empty());
+  remember_trigger_reads(action, folded.trigger_reads,
+                         !passed  ? RunEnding::InDoubt
+                         : reuses ? RunEnding::PassedInPart
+                                  : RunEnding::Passed);
+  if (session_.shared) {
+    session_.shared->note_trigger_reads(id, folded.trigger_reads,
+                                        folded.unseen.empty() && !reuses && !leaves_some_out);
+  }
+  return reads;
+}
+
+void Learner::remember_sets(size_t action, const Reads& reads, const TracedRun& run,
+                            const std::vector<size_t>& transparent) {
+  const Digest command = command_key(session_, plan_.actions[action]);
+  cache::KnownReads known = session_.cache->known_reads(command);
+  const cache::KnownReads before = known;
+  for (const Basis basis : kBases) {
+    if (const ReadSet* set = reads.set_for(basis))
+      put_first(known.sets.at(static_cast<size_t>(basis)), *set);
+  }
+  known.unneeded_builds = unneeded_builds(action, reads, before.unneeded_builds, transparent);
+  if (known.untraced_runs_left > 0) --known.untraced_runs_left;
+  if (!run.own->untraceable.empty()) {
+    known.untraceable = run.own->untraceable;
+    known.untraced_runs_left = kUntracedRuns;
+  }
+  if (known != before) session_.cache->store_known_reads(command, known);
+}
+
+Strings Learner::unneeded_builds(size_t action, const Reads& reads, Strings known,
+                                 const std::vector<size_t>& transparent) const {
+  if (!plan_.actions[action].is_test() || !reads.own || !reads.own->unseen.empty()) return {};
+  const ReadSet* made = reads.set_for(Basis::Outputs);
+  const bool is_whole = made != nullptr;
+  if (!is_whole) made = &reads.own->undeclared_reads;
+  for (const size_t build : suggested_producers(plan_, action)) {
+    if (!plan_.actions[build].is_guessed) continue;
+    const auto ledger = session_.outputs->ledger(plan_.id_of(build));
+    const bool is_used = std::any_of(made->begin(), made->end(), [&](const Read& read) {
+      return !session_.tree().has_folder(read.path) && ledger->has_output_within(read.path);
+    });
+    const std::string& name = plan_.project_of(build).name;
+    if (is_used) std::erase(known, name);
+    if (!is_used && is_whole && contains(transparent, build)) known.push_back(name);
+  }
+  sort_unique(known);
+  return known;
+}
+
+void Learner::remember_trigger_reads(size_t action, const ReadSet& made, RunEnding ending) {
+  const ActionId id = plan_.id_of(action);
+  auto earlier = session_.cache->trigger_reads(id);
+  if (earlier.empty() && made.empty()) return;
+  auto seen = ReadStates(session_, fingerprinter_).of(plan_.project_of(action), made);
+  session_.cache->store_trigger_reads(
+      id, updated_trigger_reads(session_, std::move(seen), std::move(earlier), ending));
+}
+
+void Learner::learn_from(size_t action, const RemoteHit& hit) {
+  if (!plan_.project_of(action).tracing.trace) return;
+  const Digest command = command_key(session_, plan_.actions[action]);
+  cache::KnownReads known = session_.cache->known_reads(command);
+  put_first(known.sets.at(hit.basis), hit.reads);
+  session_.cache->store_known_reads(command, known);
+  remember_trigger_reads(action, hit.trigger_reads, RunEnding::Passed);
+}
+
+}  // namespace testwake::engine

@@ -1,0 +1,45 @@
+// What this machine remembers of an action's reads, whether or not its result can be stored.
+#pragma once
+
+#include "../lookup/keys.hpp"
+#include "../lookup/read_states.hpp"
+#include "../planning/read_selection.hpp"
+#include "observation.hpp"
+
+namespace testwake::engine {
+
+// The reads of one attempt, as each basis of a record counts them.
+struct Reads {
+  // With those of its producers in place of their outputs.
+  Observation folded;
+  // Its own alone, with its producers' outputs as any other file. Nothing if it has no producers.
+  std::optional<Observation> own;
+
+  // Null if there is no such set.
+  const ReadSet* set_for(Basis basis) const;
+};
+
+class Learner {
+ public:
+  Learner(Session& session, Fingerprinter& fingerprinter, const Plan& plan)
+      : session_(session), fingerprinter_(fingerprinter), plan_(plan) {}
+
+  // `run` is the action's own part. `transparent` are the producers whose effects are all known.
+  Reads learn(size_t action, const Result& result, const TracedRun& run,
+              const std::vector<size_t>& transparent);
+  // This machine then knows what it would have learned from a run.
+  void learn_from(size_t action, const RemoteHit& hit);
+
+ private:
+  void remember_sets(size_t action, const Reads& reads, const TracedRun& run,
+                     const std::vector<size_t>& transparent);
+  Strings unneeded_builds(size_t action, const Reads& reads, Strings known,
+                          const std::vector<size_t>& transparent) const;
+  void remember_trigger_reads(size_t action, const ReadSet& made, RunEnding ending);
+
+  Session& session_;
+  Fingerprinter& fingerprinter_;
+  const Plan& plan_;
+};
+
+}  // namespace testwake::engine

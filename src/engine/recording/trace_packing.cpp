@@ -1,0 +1,78 @@
+#include "trace_packing.hpp"
+
+#include "../lookup/shared_reads.hpp"
+#include "testwake/base/fields.hpp"
+#include "testwake/cache/packing.hpp"
+
+namespace testwake {
+
+void each_field(Is<Use> auto& value, auto&& visit) {
+  auto& [way, by, owner, incremental, context, claimed] = value;
+  visit(way, by, owner, incremental, context, claimed);
+}
+
+}  // namespace testwake
+
+namespace testwake::engine {
+
+struct PackedPath {
+  std::string path;
+  std::vector<Use> uses;
+  bool written = false;
+};
+
+struct PackedTrace {
+  std::vector<PackedPath> paths;
+  Strings programs;
+  bool builds_members = false;
+};
+
+void each_field(Is<PackedPath> auto& value, auto&& visit) {
+  auto& [path, uses, written] = value;
+  visit(path, uses, written);
+}
+
+void each_field(Is<PackedTrace> auto& value, auto&& visit) {
+  auto& [paths, programs, builds_members] = value;
+  visit(paths, programs, builds_members);
+}
+
+constexpr std::string_view kTraceFormat = "testwake trace 1";
+
+std::string pack_trace(const Trace& trace) {
+  if (!trace.incomplete.empty()) return "";
+  PackedTrace kept{.programs = {trace.programs.begin(), trace.programs.end()},
+                   .builds_members = trace.builds_members};
+  for (const auto& [file, traced] : trace.paths)
+    kept.paths.push_back({file, {traced.uses.begin(), traced.uses.end()}, traced.written});
+  return cache::packed(seal_fields(kTraceFormat, kept));
+}
+
+Trace unpack_trace(const Session& session, std::string_view packed) {
+  const Trace unknown{.incomplete = "a build before it was replayed with no record of its reads"};
+  const auto kept = open_fields<PackedTrace>(kTraceFormat, cache::unpacked(packed).value_or(""));
+  if (!kept) return unknown;
+  Trace trace{.builds_members = kept->builds_members};
+  for (const auto& program : kept->programs) {
+    if (session.shared && !could_be_recorded(session, {program, Read::Kind::Program}))
+      return unknown;
+    trace.programs.insert(program);
+  }
+  for (const auto& [file, uses, written] : kept->paths) {
+    if (file.starts_with('/') || path::join("", file) != file || path::leaves_root(file))
+      return unknown;
+    TracedPath& traced = trace.paths[file];
+    traced.written = written;
+    if (written) continue;
+    const std::string on_disk = path::join(session.place.checkout.top, file);
+    traced.first_seen = files::link_stamp(on_disk);
+    for (const Use& use : uses) {
+      traced.uses.insert({use.way, use.by, use.owner, use.incremental});
+      if (use.way == Use::Way::List && traced.names.empty())
+        traced.names = files::names_in(on_disk);
+    }
+  }
+  return trace;
+}
+
+}  // namespace testwake::engine

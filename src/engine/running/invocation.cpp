@@ -1,0 +1,109 @@
+#include "invocation.hpp"
+
+#include "../recording/trace_packing.hpp"
+#include "test_running.hpp"
+#include "testwake/trace/tracer.hpp"
+
+namespace testwake::engine {
+
+std::shared_ptr<Trace> new_trace(const std::string& untraced) {
+  return std::make_shared<Trace>(
+      Trace{.incomplete = untraced.empty() ? trace::unavailable() : untraced});
+}
+
+Invocation::Invocation(const Session& session, const Plan& plan, std::vector<size_t> actions)
+    : session_(session), plan_(plan), actions_(std::move(actions)) {
+  std::string untraced;
+  for (const size_t action : actions_) {
+    if (untraced.empty()) untraced = plan.decisions[action].untraced;
+  }
+  const Action& first = plan.actions[actions_.front()];
+  trace_ = new_trace(untraced);
+  trace_->builds_members = first.builds_members;
+  trace_->follows_state = !first.is_test();
+}
+
+void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder& recorder) {
+  const Action& first = plan_.actions[actions_.front()];
+  std::optional<cache::Capture> capture;
+  if (site != nullptr) {
+    std::vector<std::shared_ptr<const cache::Ledger>> ledgers;
+    ledgers.reserve(actions_.size());
+    for (const size_t action : actions_)
+      ledgers.push_back(session_.outputs->ledger(plan_.id_of(action)));
+    capture.emplace(*site, std::move(ledgers));
+  }
+  const Launcher traced = trace_->incomplete.empty() ? launcher.tracing(*trace_) : launcher;
+  if (first.is_test() && first.is_goal) {
+    if (runs_by_unit(session_.request, plan_.decisions[actions_.front()]))
+      units_ = std::make_unique<UnitRun>(session_, plan_, actions_);
+    attempts_ = run_tests(session_, traced.by_unit(units_.get()), actions_);
+  } else {
+    attempts_[actions_.front()] = run_task(traced);
+  }
+  if (!capture) return;
+
+  // Whatever the result, these are files that a later restore may replace.
+  captured_ = capture->after(first, *trace_);
+  const auto is_kept = [&](const auto& each) {
+    return each.second.is_sound() && plan_.decisions[each.first].fingerprint;
+  };
+  if (!captured_.outputs.files.empty() &&
+      std::any_of(attempts_.begin(), attempts_.end(), is_kept)) {
+    const auto is_secret = [mask = recorder.mask()](const ChunkSource& bytes) {
+      return mask.is_in(bytes);
+    };
+    cache::store_outputs(*site, *session_.outputs, is_secret, captured_.outputs);
+  }
+  if (!first.is_test() && captured_.changed_source.empty())
+    captured_.outputs.trace = pack_trace(*trace_);
+  for (const size_t action : actions_) {
+    const auto outputs = outputs_[action] = outputs_of(action);
+    if (!outputs) continue;
+    session_.outputs->note_made(
+        plan_.id_of(action), actions_.size() == 1 ? captured_.made : cache::made_files(*outputs));
+  }
+}
+
+// Only what was asked for gets the extra arguments, and retries.
+Attempt Invocation::run_task(const Launcher& launcher) const {
+  const Action& action = plan_.actions[actions_.front()];
+  const Project& project = plan_.project_of(actions_.front());
+  if (!action.is_goal) return launcher.build(action.commands, project.timeout);
+  const auto run_once = [&] { return launcher.test(action.commands, project.timeout); };
+  return with_retries(run_once(), session_.request.retries.value_or(project.retries.value_or(0)),
+                      run_once);
+}
+
+// In a batch, a file in a member's folder is that member's, and any other is everyone's.
+std::shared_ptr<const Outputs> Invocation::outputs_of(size_t action) const {
+  Outputs outputs = captured_.outputs;
+  if (!plan_.actions[action].is_test()) return std::make_shared<const Outputs>(std::move(outputs));
+  const RepoPath& own = plan_.project_of(action).path;
+  std::set<std::string_view> members;
+  for (const size_t member : outputs.files.empty() ? std::vector<size_t>() : actions_)
+    members.insert(plan_.project_of(member).path);
+  std::erase_if(outputs.files, [&](const OutputFile& file) {
+    for (const auto folder : path::ancestors(file.path)) {
+      if (!folder.empty() && members.contains(folder)) return folder != own;
+    }
+    return false;
+  });
+  return outputs.files.empty() ? nullptr : std::make_shared<const Outputs>(std::move(outputs));
+}
+
+Ended Invocation::take_ending(size_t action, Recorder& recorder) {
+  Ended ended{.action = action,
+              .attempt = std::move(attempts_.at(action)),
+              .run = {.own = trace_},
+              .outputs = outputs_[action],
+              .changed_source = captured_.changed_source};
+  for (const size_t member : actions_) ended.run.members.push_back(plan_.actions[member].project);
+  if (units_) {
+    ended.run.units = std::make_shared<UnitEvidence>(
+        units_->conclude(action, ended.attempt.result, *trace_, recorder.mask()));
+  }
+  return ended;
+}
+
+}  // namespace testwake::engine

@@ -1,0 +1,233 @@
+#include "test_running.hpp"
+
+#include "../lookup/unit_lookup.hpp"
+#include "batch_attempt.hpp"
+#include "case_gathering.hpp"
+#include "testwake/tools/blame.hpp"
+
+namespace testwake::engine {
+namespace {
+
+// A project with limits of its own needs an invocation of its own. So does one in quarantine, which
+// must neither fail others nor hide their failures.
+const Membership* membership_of(const Project& project) {
+  const bool plain =
+      project.tests.size() == 1 && !project.timeout && !project.retries && !project.quarantined;
+  return plain && project.tests.front().membership ? &*project.tests.front().membership : nullptr;
+}
+
+// Such a command goes through its shared run even for one member.
+bool needs_its_run(const Command& test) {
+  if (!test.membership) return false;
+  const std::string& runner = test.membership->run.runner;
+  return tools::companions_of(runner) != nullptr || tools::writes_report(runner) ||
+         tools::tests_dependencies(runner);
+}
+
+// The first failure stands for both, else a pass.
+Attempt joined(const Attempt& first, const Attempt& second) {
+  const Status earlier = first.result.status;
+  const bool first_decides = is_failure(earlier) || (second.result.status == Status::NoTests &&
+                                                     earlier != Status::NoTests);
+  Attempt both = first_decides ? first : second;
+  both.add_flaw((first_decides ? second : first).flaw);
+  both.result.seconds = first.result.seconds + second.result.seconds;
+  add_cases(both.result, (first_decides ? second : first).result.cases);
+  both.result.log.content = [before = first.result.log.content,
+                             after = second.result.log.content](const ChunkSink& sink) {
+    before(sink);
+    after(sink);
+  };
+  return both;
+}
+
+// `$PWD` grows to a whole path before a package manager hands the words to another shell.
+size_t expanded_length(const std::string& words) {
+  constexpr size_t kLongPath = 200;
+  return words.size() + 1 + kLongPath * std::count(words.begin(), words.end(), '$');
+}
+
+class TestRunner {
+ public:
+  TestRunner(const Session& session, const Launcher& launcher)
+      : session_(session), projects_(session.workspace->projects), launcher_(launcher) {}
+
+  // A member passes only by an invocation that passed, or by the runner's own full summary.
+  std::map<size_t, Attempt> run(std::vector<size_t> members) && {
+    while (members.size() > 1) members = run_together(members);
+    for (const size_t member : members) settle(member, run_alone(member));
+    return std::move(attempts_);
+  }
+
+ private:
+  const Membership& membership(size_t member) const { return *membership_of(projects_[member]); }
+
+  Attempt run_alone(size_t project) const {
+    const CaseGatherer gatherer(session_, {project});
+    Attempt attempt = run_commands(project);
+    add_cases(attempt.result, gatherer.gather(attempt.result.log)[project]);
+    return attempt;
+  }
+
+  Attempt run_commands(size_t project) const {
+    const auto& tests = projects_[project].tests;
+    const auto is_asked = [&](const Command& test) {
+      return needs_its_run(test) || tools::pass_check(test.line) != nullptr ||
+             !runner_to_ask(session_, test).empty();
+    };
+    if (std::none_of(tests.begin(), tests.end(), is_asked)) {
+      return launcher_.test(tests, projects_[project].timeout);
+    }
+    Attempt all = run_command(project, tests.front());
+    for (size_t at = 1; at < tests.size(); ++at) all = joined(all, run_command(project, tests[at]));
+    return all;
+  }
+
+  Attempt run_command(size_t project, const Command& test) const {
+    if (needs_its_run(test)) {
+      return attempt_batch(session_, launcher_, test.membership->run, test, {project})
+          .result_of(project);
+    }
+    if (const auto check = tools::pass_check(test.line)) return run_checked(project, test, check);
+    const std::string runner = runner_to_ask(session_, test);
+    return runner.empty() ? launcher_.test({test}, projects_[project].timeout)
+                          : test_with_report(session_, launcher_, projects_[project], test, runner);
+  }
+
+  Attempt run_checked(size_t project, const Command& test, tools::PassCheck check) const {
+    Attempt attempt = launcher_.test({test}, projects_[project].timeout);
+    Result& result = attempt.result;
+    if (result.status != Status::Passed) return attempt;
+    if (std::string why = check(result.log.content, !session_.request.test_arguments.empty());
+        !why.empty()) {
+      result.status = Status::Failed;
+      result.exit_code = 1;
+      result.note = std::move(why);
+      attempt.add_flaw(Flaw::UnitsMissing);
+    }
+    return attempt;
+  }
+
+  void settle(size_t project, Attempt attempt) {
+    const unsigned retries =
+        session_.request.retries.value_or(projects_[project].retries.value_or(0));
+    attempts_[project] =
+        with_retries(std::move(attempt), retries, [&] { return run_alone(project); });
+  }
+
+  // Returns the members that are still without a result.
+  std::vector<size_t> run_together(const std::vector<size_t>& members) {
+    const Batch& shared = membership(members.front()).run;
+    Strings words;
+    for (const size_t member : members) words.push_back(membership(member).words);
+    const CaseGatherer gatherer(session_, members);
+    BatchAttempt together = attempt_batch(session_, launcher_, shared,
+                                          {shared.line_for(words), shared.folder}, members);
+    together.cases.merge(gatherer.gather(together.attempt.result.log));
+    together.attempt.result.seconds /= static_cast<double>(members.size());
+    const bool speaks_for_all = together.attempt.result.status != Status::Failed ||
+                                together.others_passed || together.failed_outside_runner;
+    std::vector<size_t> rest;
+    for (const size_t member : members) {
+      if (speaks_for_all || together.decides(member)) {
+        settle(member, together.result_of(member));
+      } else {
+        rest.push_back(member);
+      }
+    }
+    if (rest.size() < members.size()) return rest;
+    run_apart(members, together.attempt);
+    return {};
+  }
+
+  void run_apart(const std::vector<size_t>& members, Attempt together) {
+    bool explained = false;
+    for (const size_t member : members) {
+      settle(member, run_alone(member));
+      const Status status = attempts_[member].result.status;
+      explained |= status != Status::Passed && status != Status::NoTests;
+    }
+    if (explained) return;
+    const bool may_be_flaky = session_.request.retries.value_or(0) > 0;
+    together.result.status = may_be_flaky ? Status::Flaky : Status::Failed;
+    together.result.note = "it passes alone, but the run that it shared with others failed";
+    together.add_flaw(Flaw::OthersFault);
+    for (const size_t member : members) attempts_[member] = together;
+  }
+
+  const Session& session_;
+  const std::vector<Project>& projects_;
+  const Launcher& launcher_;
+  std::map<size_t, Attempt> attempts_;
+};
+
+}  // namespace
+
+Attempt with_retries(Attempt attempt, unsigned retries, const std::function<Attempt()>& run_again) {
+  const auto may_retry = [&] {
+    return attempt.result.status == Status::Failed || attempt.result.status == Status::Timeout;
+  };
+  for (unsigned tried = 1; tried <= retries && may_retry(); ++tried) {
+    Attempt next = run_again();
+    if (next.result.status == Status::Cancelled) break;
+    next.result.attempts = tried + 1;
+    next.result.seconds += attempt.result.seconds;
+    next.result.retried_cases = std::move(attempt.result.retried_cases);
+    for (const auto& test : attempt.result.cases) {
+      if (test.verdict == TestCase::Verdict::Failed) next.result.retried_cases.push_back(test);
+    }
+    if (next.result.status == Status::Passed || next.result.status == Status::NoTests) {
+      // What a reader needs from a flaky test is how it failed.
+      next.result.status = Status::Flaky;
+      next.result.log.content = [failed = attempt.result.log.content,
+                                 passed = next.result.log.content](const ChunkSink& sink) {
+        failed(sink);
+        sink("\ntestwake: that failed, and this retry passed\n");
+        passed(sink);
+      };
+      next.add_flaw(Flaw::Retried);
+    }
+    attempt = std::move(next);
+  }
+  return attempt;
+}
+
+std::vector<std::vector<size_t>> group_into_invocations(const Plan& plan,
+                                                        const std::vector<size_t>& actions) {
+  // Linux allows a shell line of 128 KiB.
+  constexpr size_t kLongestMemberList = 100'000;
+  struct Open {
+    size_t group;
+    size_t length;
+  };
+  std::vector<std::vector<size_t>> groups;
+  std::map<std::tuple<RepoPath, std::string, Unit, bool>, Open> open;
+  for (const size_t at : actions) {
+    const Project& project = plan.project_of(at);
+    const bool is_test_to_run = plan.actions[at].is_test() && plan.actions[at].is_goal &&
+                                plan.decisions[at].result.status == Status::Run;
+    const Membership* member = is_test_to_run ? membership_of(project) : nullptr;
+    size_t group = groups.size();
+    // A job has one kind of unit, and one split.
+    if (member != nullptr && !plan.decisions[at].unit_share) {
+      const std::tuple run(member->run.folder, member->run.line, project.tracing.unit,
+                           keeps_unit_records(project, plan.decisions[at]));
+      Open& shared = open.try_emplace(run, Open{group, 0}).first->second;
+      const size_t length = expanded_length(member->words);
+      if (shared.length + length > kLongestMemberList) shared = {group, 0};
+      shared.length += length;
+      group = shared.group;
+    }
+    if (group == groups.size()) groups.emplace_back();
+    groups[group].push_back(at);
+  }
+  for (auto& group : groups) std::sort(group.begin(), group.end());
+  return groups;
+}
+
+std::map<size_t, Attempt> run_tests(const Session& session, const Launcher& launcher,
+                                    std::vector<size_t> projects) {
+  return TestRunner(session, launcher).run(std::move(projects));
+}
+
+}  // namespace testwake::engine

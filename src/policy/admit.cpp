@@ -1,0 +1,81 @@
+#include "testwake/policy/admit.hpp"
+
+#include <algorithm>
+
+namespace testwake::policy {
+namespace {
+
+bool is_clean_pass(Status status) { return status == Status::Passed || status == Status::NoTests; }
+
+std::string_view reason_to_drop(const Evidence& evidence) {
+  if (!evidence.has_key) return "it has no key";
+  if (evidence.flaw != Flaw::None) return describe(evidence.flaw);
+  if (!is_clean_pass(evidence.status) && evidence.status != Status::Failed)
+    return "it has no verdict";
+  if (evidence.inputs_modified) return "an input changed during the run";
+  if (evidence.is_test) return "";
+  // A replay stands in for all that the command does, so all of that has to be known.
+  if (!evidence.traced && !evidence.declares_outputs) return "its outputs are not known";
+  if (evidence.changed_sources) return "it changed a file that git does not ignore";
+  return "";
+}
+
+}  // namespace
+
+Admission admit(const Evidence& evidence) {
+  if (const auto why = reason_to_drop(evidence); !why.empty()) return {.why = why};
+  const bool folds_producers = !evidence.producer_inputs_modified;
+  Admission admission{.units = folds_producers};
+  if (evidence.left_units_out) return admission;
+  if (evidence.status == Status::Failed) {
+    // A build's failure would also block all that comes after it.
+    admission.on_inputs = folds_producers && evidence.failures_are_replayed && !evidence.is_build;
+    return admission;
+  }
+  // A pass that has reused units answers only where reuse is allowed.
+  admission.on_inputs = folds_producers && !evidence.reused_units;
+  admission.on_outputs = evidence.traced && evidence.producers_transparent &&
+                         !evidence.read_dependency_sources && !evidence.reused_units;
+  admission.on_reads = folds_producers && evidence.reuse_is_on && evidence.is_test &&
+                       evidence.whole && evidence.status == Status::Passed &&
+                       !(evidence.reused_units && evidence.reused_reads_changed);
+  admission.as_mirror = evidence.reused_units && evidence.reused_remote_units;
+  admission.shareable = !admission.as_mirror;
+  return admission;
+}
+
+bool withdraws_passes(Status status) {
+  return !is_clean_pass(status) && status != Status::Cancelled;
+}
+
+bool fails_audit(Reusing reusing, const Result& result) {
+  const auto is_failed_audit = [](const UnitResult& unit) {
+    return unit.reusing == Reusing::Audited && unit.verdict == UnitResult::Verdict::Failed;
+  };
+  return is_failure(result.status) &&
+         (reusing == Reusing::Audited ||
+          std::any_of(result.units.begin(), result.units.end(), is_failed_audit));
+}
+
+bool is_good(const Result& result) {
+  constexpr Status kGood[] = {Status::Unaffected, Status::NoTests, Status::Passed, Status::Flaky,
+                              Status::OtherShard};
+  return contains(kGood, result.status) || failed_in_quarantine(result);
+}
+
+bool has_passed(const Outcome& outcome) {
+  return outcome.signal == 0 &&
+         std::all_of(outcome.results.begin(), outcome.results.end(), is_good) &&
+         std::all_of(outcome.producers.begin(), outcome.producers.end(),
+                     [](const ProducerResult& producer) { return is_good(producer.result); });
+}
+
+bool has_passed(const Summary& summary) {
+  const auto all_good = [](const std::vector<SummaryRow>& rows) {
+    return std::all_of(rows.begin(), rows.end(),
+                       [](const SummaryRow& row) { return is_good(row.result); });
+  };
+  return summary.problems.empty() && all_good(summary.projects) && all_good(summary.builds);
+}
+
+}  // namespace testwake::policy

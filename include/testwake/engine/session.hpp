@@ -51,6 +51,8 @@ class Session {
   const StateFolder& state() const;
   // Throws Error with the nearest name.
   size_t project_named(const std::string& name) const;
+  // Of the tasks that the request stands for, each once, with "test" first if it is among them.
+  Strings goal_names() const;
   // Of all the tasks that could be asked for.
   Strings task_names() const;
 

@@ -32,6 +32,8 @@ struct Action {
   bool cacheable = true;
   // It was asked for, and is not only another's producer.
   bool is_goal = false;
+  // It has a goal's place, but the request leaves this project out, as a root script's filter does.
+  bool is_left_out = false;
   // It is a workspace root's build, which serves other members too.
   bool builds_members = false;
   // It is a build that nothing in the repository asks for.

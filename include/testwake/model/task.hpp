@@ -23,6 +23,9 @@ struct Task {
   // Globs from the workspace root. Nothing unless the registry gives them.
   std::optional<Strings> outputs;
   bool cacheable = true;
+  // The request stands for it, by its name or through a root's script or a group. Any other runs
+  // only for the tasks that come after it.
+  bool is_requested = false;
 };
 
 }  // namespace testwake

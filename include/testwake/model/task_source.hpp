@@ -46,6 +46,8 @@ struct RootScript {
     std::vector<RepoPath> folders;
     // Those of the names that it starts in the root too.
     Strings root_names;
+    // It starts `testwake run`, so the names mean what they do on the command line.
+    bool is_request = false;
     // `folders` are not simply all the members.
     bool is_filtered = false;
     // Each member's task follows those of its dependencies.

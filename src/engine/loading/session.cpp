@@ -184,6 +184,19 @@ const StateFolder& Session::state() const {
   return place.checkout.repository ? place.checkout.repository->state() : none;
 }
 
+Strings Session::goal_names() const {
+  if (tasks.empty()) return request.tasks;
+  Strings names;
+  for (const auto& task : tasks) {
+    if (task.is_requested && !contains(names, task.name)) names.push_back(task.name);
+  }
+  const auto rank = [&](const std::string& name) {
+    return std::tuple(name != kTestTask, std::ranges::find(request.tasks, name), name);
+  };
+  std::ranges::sort(names, {}, rank);
+  return names;
+}
+
 Strings Session::task_names() const {
   return graph::task_names(*workspace, place.registry, tools::task_sources(tree()));
 }

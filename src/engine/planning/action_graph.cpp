@@ -12,9 +12,13 @@ class ActionGraph {
  public:
   ActionGraph(const Session& session, Plan& plan)
       : projects_(session.workspace->projects), actions_(plan.actions) {
-    for (const auto& task : session.request.tasks) {
+    for (const auto& task : session.goal_names()) {
       goals_start_[task] = actions_.size();
-      for (size_t at = 0; at < projects_.size(); ++at) add(at, task).is_goal = true;
+      for (size_t at = 0; at < projects_.size(); ++at) {
+        Action& goal = add(at, task);
+        goal.is_goal = true;
+        goal.is_left_out = !session.tasks.empty();
+      }
     }
     plan.goals = actions_.size();
   }
@@ -24,6 +28,7 @@ class ActionGraph {
     for (const auto& task : tasks) {
       const size_t at = places.emplace_back(action_for(task.project, task.name));
       for (const size_t earlier : task.after) actions_[at].after.push_back(places[earlier]);
+      if (task.is_requested) actions_[at].is_left_out = false;
       if (!task.command) continue;
       actions_[at].commands = {*task.command};
       if (task.outputs) actions_[at].outputs = task.outputs;
@@ -72,6 +77,7 @@ class ActionGraph {
       if (is_new) continue;
       Action& kept = actions_[first->second];
       kept.builds_members |= action.builds_members;
+      kept.is_left_out &= action.is_left_out;
       kept.is_guessed &= action.is_guessed;
       kept.after.insert(kept.after.end(), action.after.begin(), action.after.end());
       action.commands.clear();

@@ -78,7 +78,8 @@ class RecordSelector {
                          ? fmt::format("{} changed, and the {} was seen to use it", found.file,
                                        plan_.title_of(at))
                          : inherited;
-    if (!action.is_goal || decision.selected || action.commands.empty()) return;
+    if (!action.is_goal || action.is_left_out || decision.selected || action.commands.empty())
+      return;
     if (reach == policy::Reach::Unaffected) return;
     decision.selected = true;
     decision.in_doubt = reach == policy::Reach::InDoubt;
@@ -132,7 +133,9 @@ void select_goals(const std::vector<Decision>& by_project, Plan& plan) {
   plan.decisions.resize(plan.actions.size());
   for (size_t at = 0; at < plan.goals; ++at) {
     const Action& action = plan.actions[at];
-    if (action.is_test() || !action.commands.empty()) {
+    if (action.is_left_out && !action.commands.empty()) {
+      plan.decisions[at].reason = Reason::stated("the request leaves it out");
+    } else if (action.is_test() || !action.commands.empty()) {
       plan.decisions[at] = by_project[action.project];
     } else {
       plan.decisions[at].reason = Reason::stated(
@@ -142,7 +145,7 @@ void select_goals(const std::vector<Decision>& by_project, Plan& plan) {
   }
   for (size_t at = 0; at < plan.goals; ++at) {
     const Action& action = plan.actions[at];
-    if (action.same_as && by_project[action.project].selected &&
+    if (action.same_as && !action.is_left_out && by_project[action.project].selected &&
         !plan.decisions[*action.same_as].selected) {
       plan.decisions[*action.same_as] = by_project[action.project];
     }

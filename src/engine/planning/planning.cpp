@@ -64,7 +64,7 @@ TriggerReadsByAction trigger_reads_of(const Session& session, const Plan& plan, 
 
 Plan make_plan(const Session& session, Fingerprinter& fingerprinter) {
   const Request& request = session.request;
-  const bool has_tests = request.tasks.front() == kTestTask;
+  const bool has_tests = session.goal_names().front() == kTestTask;
   if (has_tests) require_a_test_command(session);
   FoundChanges found = request.plan ? FoundChanges{request.plan->changes} : find_changes(session);
   // Selection drops the changes that `ignore` hides, and reads win over that.

@@ -45,7 +45,9 @@ Uncommitted uncommitted_state(const Session& session) {
 std::string digest_of_projects(const Session& session) {
   Hasher hasher;
   for (const auto& task : session.tasks) {
-    hasher.field(task.name).field(task.command ? task.command->line : "");
+    hasher.field(task.name)
+        .field(task.command ? task.command->line : "")
+        .field(task.is_requested ? "requested" : "");
   }
   for (const auto& task : session.tasks.empty() ? Strings() : session.request.tasks)
     hasher.field(task);
@@ -60,8 +62,9 @@ std::vector<bool> to_divide(const Session& session, const std::vector<std::uint6
                             unsigned shards) {
   const std::uint64_t total = std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0});
   std::vector<bool> divided(sizes.size());
+  const bool has_tests = session.goal_names().front() == kTestTask;
   for (size_t at = 0; at < sizes.size(); ++at) {
-    divided[at] = session.request.tasks.front() == kTestTask && sizes[at] * shards > total &&
+    divided[at] = has_tests && sizes[at] * shards > total &&
                   can_be_divided(session, session.workspace->projects[at]);
   }
   return divided;

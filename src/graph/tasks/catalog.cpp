@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "../settings.hpp"
+#include "testwake/base/error.hpp"
 #include "testwake/base/glob.hpp"
 #include "testwake/base/log.hpp"
 
@@ -200,6 +201,26 @@ Strings TaskCatalog::all_names() const {
   for (size_t at = 0; at < size(); ++at) std::ranges::move(names(at), std::back_inserter(found));
   sort_unique(found);
   return found;
+}
+
+void TaskCatalog::reject(const std::string& name) const {
+  constexpr size_t kMostNamed = 30;
+  if (const RegistryTask* declared = table(name)) {
+    fail_in_registry(
+        declared->name.line,
+        fmt::format("none of its projects has a task '{}'. Give it a `command`", name));
+  }
+  Strings names = all_names();
+  if (std::erase(names, name) > 0) {
+    throw Error(
+        fmt::format("the root's '{}' starts no task in any project. Mend its script, or "
+                    "give [tasks.{}] a `command` in {}",
+                    name, name, kRegistryFile));
+  }
+  const std::string hint = text::suggestion(name, names);
+  throw Error(fmt::format(
+      "no project has a task '{}'.{}", name,
+      hint.empty() ? fmt::format(" There are: {}.", text::summarize(names, kMostNamed)) : hint));
 }
 
 Strings task_names(const Workspace& workspace, const Registry& registry,

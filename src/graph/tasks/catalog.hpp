@@ -33,6 +33,8 @@ class TaskCatalog {
   Strings names(size_t at) const;
   // Sorted.
   Strings all_names() const;
+  // Throws the Error for a name that stands for no task.
+  [[noreturn]] void reject(const std::string& name) const;
 
  private:
   OwnTask own_task(size_t at, const std::string& name) const;

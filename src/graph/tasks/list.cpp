@@ -5,12 +5,12 @@
 #include <set>
 #include <utility>
 
+#include "adoption.hpp"
 #include "catalog.hpp"
 #include "order.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/glob.hpp"
 #include "testwake/base/pattern.hpp"
-#include "testwake/graph/assemble.hpp"
 
 namespace testwake::graph {
 namespace {
@@ -38,7 +38,11 @@ class TaskLister {
   TaskLister(const TaskCatalog& catalog, const TaskRequest& request)
       : catalog_(catalog), request_(request) {}
 
-  void add_requested(const std::string& name) {
+  // Gives the tasks that the name stands for.
+  std::vector<size_t> add_requested(const std::string& name) {
+    const auto [known, is_new] = requested_.try_emplace(name);
+    if (!is_new) return known->second;
+    std::vector<size_t> started;
     std::vector<bool> is_settled(catalog_.size());
     if (name != kTestTask && !catalog_.is_declared(name)) {
       // Outer roots first, since their scripts decide for those inside.
@@ -46,52 +50,24 @@ class TaskLister {
       std::iota(roots.begin(), roots.end(), 0);
       std::ranges::stable_sort(roots, {}, [&](size_t at) { return folder_of(at).size(); });
       for (const size_t at : roots) {
-        if (is_settled[at]) continue;
-        if (const auto script = catalog_.root_script(at, name))
-          add_script(at, name, *script, is_settled);
+        const auto script = is_settled[at] ? std::nullopt : catalog_.root_script(at, name);
+        if (script)
+          std::ranges::copy(add_script(at, name, *script, is_settled), std::back_inserter(started));
       }
     }
     for (size_t at = 0; at < catalog_.size(); ++at) {
-      if (!is_settled[at] && has(at, name)) need(at, name);
+      if (!is_settled[at] && has(at, name)) started.push_back(need(at, name));
     }
     follow_links();
-    if (name != kTestTask && !does_something(name)) reject(name);
+    known->second = without_groups(std::move(started));
+    if (name != kTestTask && known->second.empty()) catalog_.reject(name);
+    for (const size_t task : known->second) tasks_[task].is_requested = true;
+    return known->second;
   }
 
   std::vector<Task> finish(Workspace& workspace) && {
     std::vector<Task> tasks = in_order(std::move(tasks_), arcs_);
-    std::set<size_t> used;
-    std::set<size_t> working;
-    for (const auto& task : tasks) {
-      used.insert(task.project);
-      if (task.command) working.insert(task.project);
-    }
-    std::vector<size_t> kept;
-    for (size_t at = 0; at < catalog_.size(); ++at) {
-      if (!catalog_.is_added(at) || used.contains(at)) kept.push_back(at);
-    }
-    std::ranges::stable_sort(kept, {}, [&](size_t at) -> const RepoPath& { return folder_of(at); });
-    std::vector<size_t> places(catalog_.size());
-    for (size_t place = 0; place < kept.size(); ++place) places[kept[place]] = place;
-
-    std::vector<Project> projects;
-    for (const size_t at : kept) {
-      Project& project = projects.emplace_back(catalog_.project(at));
-      // A root's task may read any file below it, whatever its tests do.
-      if (working.contains(at) && (project.path.empty() || catalog_.is_added(at)))
-        project.references.push_back({.path = project.path, .test_only = true});
-    }
-    // A change that reruns a task reaches those that come after it.
-    for (const auto& [later, earlier] : named_links_) {
-      projects[places[later]].edges.push_back(
-          {.project = earlier, .test_only = true, .declared = false});
-    }
-    for (auto& project : projects) {
-      for (auto& edge : project.edges) edge.project = places[edge.project];
-    }
-    for (auto& task : tasks) task.project = places[task.project];
-    workspace.projects = std::move(projects);
-    merge_edges(workspace);
+    adopt_tasks(catalog_, named_links_, tasks, workspace);
     return tasks;
   }
 
@@ -119,7 +95,6 @@ class TaskLister {
     return known->second;
   }
 
-  // An entry that runs nothing of its own until it is needed.
   size_t entry(size_t at, const std::string& name) {
     const auto [known, is_new] = entries_.try_emplace({at, name}, tasks_.size());
     if (is_new) {
@@ -222,7 +197,7 @@ class TaskLister {
 
   // The tasks that a step of a root's script starts in members.
   std::vector<size_t> add_members(size_t root, const RootScript& script,
-                                  const RootScript::Step& step, const std::string& name) {
+                                  const RootScript::Step& step) {
     std::set<RepoPath> folders(step.folders.begin(), step.folders.end());
     for (const auto& member : script.members) {
       const auto at = catalog_.owner_of(member);
@@ -235,7 +210,6 @@ class TaskLister {
       for (const auto& each : !at ? Strings() : at == root ? step.root_names : step.names) {
         if (!has(*at, each)) continue;
         started.push_back(need(*at, each));
-        add_arc(entry(*at, name), started.back(), Firmness::SameProject);
         if (step.in_dependency_order && !only_checks(each))
           follow(started.back(), {Whose::Dependencies, each});
       }
@@ -258,8 +232,21 @@ class TaskLister {
     }
   }
 
-  void add_script(size_t root, const std::string& name, const RootScript& script,
-                  std::vector<bool>& is_settled) {
+  // The tasks that a step's `testwake run` starts. The script's own name means the members' tasks.
+  std::vector<size_t> add_request(size_t root, const std::string& name, const Strings& names) {
+    std::vector<size_t> started;
+    for (const auto& each : names) {
+      if (each != name) std::ranges::copy(add_requested(each), std::back_inserter(started));
+      for (size_t at = 0; each == name && at < catalog_.size(); ++at) {
+        if (at != root && has(at, name)) started.push_back(need(at, name));
+      }
+    }
+    return started;
+  }
+
+  // Gives the tasks of all its steps.
+  std::vector<size_t> add_script(size_t root, const std::string& name, const RootScript& script,
+                                 std::vector<bool>& is_settled) {
     const auto is_own = [](const RootScript::Step& step) { return step.command.has_value(); };
     const bool root_has_task = std::ranges::any_of(script.steps, [&](const RootScript::Step& step) {
       return contains(step.root_names, name);
@@ -276,7 +263,6 @@ class TaskLister {
         const size_t task =
             entry(root, takes_the_name ? name : fmt::format("{}:step{}", name, started.size() + 1));
         defined_.insert(task);
-        if (!root_has_task) defined_.insert(entry(root, name));
         set_command(task, step.command, name);
         // A script that runs whole also runs the members' tasks, of which one may be a deployment.
         const auto is_cacheable = [&](const RepoPath& folder) {
@@ -285,51 +271,38 @@ class TaskLister {
         };
         tasks_[task].cacheable = found(root, name).cacheable &&
                                  (fans_out || std::ranges::all_of(script.members, is_cacheable));
-        add_arc(entry(root, name), task, Firmness::SameProject);
         started.push_back({task});
       } else {
-        started.push_back(add_members(root, script, step, name));
+        started.push_back(step.is_request ? add_request(root, name, step.names)
+                                          : add_members(root, script, step));
       }
       for (size_t earlier = 0; earlier + 1 < started.size(); ++earlier) {
         for (const size_t task : started.back())
           follow_step(task, script.steps[earlier], started[earlier]);
       }
     }
+    std::vector<size_t> all;
+    for (const auto& each : started) all.insert(all.end(), each.begin(), each.end());
+    return all;
   }
 
-  bool does_something(const std::string& name) const {
-    std::vector<size_t> pending;
-    for (size_t task = 0; task < tasks_.size(); ++task) {
-      if (tasks_[task].name == name) pending.push_back(task);
-    }
+  // A group gives way to the tasks that it comes after.
+  std::vector<size_t> without_groups(std::vector<size_t> pending) {
+    std::vector<size_t> working;
     for (std::set<size_t> seen; !pending.empty();) {
       const size_t task = pending.back();
       pending.pop_back();
-      if (tasks_[task].command || tasks_[task].name == kTestTask) return true;
       if (!seen.insert(task).second) continue;
-      for (const auto& arc : arcs_[task]) pending.push_back(arc.earlier);
+      if (tasks_[task].command || tasks_[task].name == kTestTask) {
+        working.push_back(task);
+        continue;
+      }
+      for (const auto& [earlier, firmness] : arcs_[task]) {
+        if (firmness != Firmness::SameProject || has(tasks_[earlier].project, tasks_[earlier].name))
+          pending.push_back(earlier);
+      }
     }
-    return false;
-  }
-
-  [[noreturn]] void reject(const std::string& name) const {
-    constexpr size_t kMostNamed = 30;
-    if (const RegistryTask* table = catalog_.table(name)) {
-      fail_in_registry(
-          table->name.line,
-          fmt::format("none of its projects has a task '{}'. Give it a `command`", name));
-    }
-    Strings names = catalog_.all_names();
-    if (std::erase(names, name) > 0) {
-      throw Error(
-          fmt::format("the root's '{}' starts no task in any project. Mend its script, or "
-                      "give [tasks.{}] a `command` in {}",
-                      name, name, kRegistryFile));
-    }
-    const std::string hint = text::suggestion(name, names);
-    throw Error(fmt::format(
-        "no project has a task '{}'.{}", name,
-        hint.empty() ? fmt::format(" There are: {}.", text::summarize(names, kMostNamed)) : hint));
+    return working;
   }
 
   using Key = std::pair<size_t, std::string>;
@@ -338,6 +311,7 @@ class TaskLister {
   const TaskRequest& request_;
   std::map<Key, OwnTask> found_;
   std::map<std::string, bool> groups_;
+  std::map<std::string, std::vector<size_t>> requested_;
   std::map<Key, size_t> entries_;
   // These two run parallel.
   std::vector<Task> tasks_;
@@ -346,8 +320,7 @@ class TaskLister {
   std::vector<size_t> pending_;
   std::set<size_t> passing_on_;
   std::vector<std::pair<size_t, TaskLink>> pending_links_;
-  // A project, and one whose task it follows by name.
-  std::set<std::pair<size_t, size_t>> named_links_;
+  NamedLinks named_links_;
 };
 
 }  // namespace

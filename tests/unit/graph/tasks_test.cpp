@@ -239,6 +239,28 @@ TEST_CASE("a root's script that is not understood runs whole") {
   CHECK(loaded.line(".#lint") == "npm run lint");
 }
 
+TEST_CASE("a request stands for what the root's script or a group starts, and no more") {
+  const RepoFiles files =
+      three_members({{"go/go.mod", "module go\n"},
+                     {"go/Makefile", "lint:\n\tvet\n"},
+                     {"registry.toml", "tasks.all.after = ['gen', 'test']"}},
+                    "'build': 'turbo build --filter app', 'ci': 'testwake run lint build'");
+  for (const auto& [name, wanted] : RepoFiles{
+           {"build", "app#build"},
+           {"ci", "app#build app#lint go#lint lib#lint mid#lint"},
+           {"all", "app#test go#test lib#gen lib#test mid#test"},
+       }) {
+    const Loaded loaded(files, {name});
+    Strings requested;
+    for (const auto& task : loaded.tasks) {
+      if (task.is_requested)
+        requested.push_back(loaded.workspace.projects[task.project].name + '#' + task.name);
+    }
+    std::ranges::sort(requested);
+    CHECK(text::join(requested, " ") == wanted);
+  }
+}
+
 TEST_CASE("a member that is a workspace itself keeps its own script") {
   const RepoFiles files = three_members(
       {{"p/mid/package.json",

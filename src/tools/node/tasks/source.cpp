@@ -73,11 +73,9 @@ class NodeTasks : public TaskSource {
         add_own_lines();
         script.steps.push_back(std::move(*members));
         fans_out = true;
-      } else if (!step.fan_out || step.fan_out->program != "testwake") {
+      } else {
         recurses = recurses || starts_testwake(step.line);
         own_lines.push_back(step.line);
-      } else {
-        fans_out = true;
       }
     }
     add_own_lines();
@@ -139,7 +137,6 @@ class NodeTasks : public TaskSource {
 
   std::optional<std::vector<RepoPath>> folders_of(const RepoPath& root,
                                                   const FanOut& fan_out) const {
-    if (fan_out.program == "testwake") return members_of(root);
     if (fan_out.program != "nx") return filter_members(fan_out, members_, root);
     Strings patterns = fan_out.filters;
     std::ranges::stable_partition(patterns,
@@ -153,13 +150,14 @@ class NodeTasks : public TaskSource {
 
   // Nothing if it is not certain what the command starts.
   std::optional<RootScript::Step> members_step(const RepoPath& root, const FanOut& fan_out) const {
+    if (fan_out.program == "testwake")
+      return RootScript::Step{.names = fan_out.names, .is_request = true};
     auto folders = folders_of(root, fan_out);
     if (!folders) return std::nullopt;
     // Yarn counts the root among the workspaces, and Turborepo does where a task says so.
     const auto root_has = [&](const std::string& name) {
-      const bool is_meant = fan_out.program == "turbo"
-                                ? turbo_.find(root, name).has_value()
-                                : fan_out.program == "testwake" || fan_out.takes_root;
+      const bool is_meant =
+          fan_out.program == "turbo" ? turbo_.find(root, name).has_value() : fan_out.takes_root;
       return is_meant && !hands_work_on(tree_, members_.at(root), name) && find(root, name).command;
     };
     const auto excludes = [](const std::string& filter) { return filter.starts_with('!'); };
@@ -179,7 +177,7 @@ class NodeTasks : public TaskSource {
     // A name that nothing here has may be a command of the program's, or a plugin's target.
     const bool is_known = fan_out.program == "nx" ? std::ranges::all_of(step.names, is_found)
                                                   : std::ranges::any_of(step.names, is_found);
-    return is_known || fan_out.program == "testwake" ? std::optional(step) : std::nullopt;
+    return is_known ? std::optional(step) : std::nullopt;
   }
 
   const FileTree& tree_;

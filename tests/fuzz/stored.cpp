@@ -10,9 +10,11 @@
 #include "cache/unit_codec.hpp"
 #include "engine/loading/workspace_codec.hpp"
 #include "engine/loading/workspace_memory.hpp"
+#include "engine/recording/trace_packing.hpp"
 #include "targets.hpp"
 #include "testwake/base/codec.hpp"
 #include "testwake/cache/entry.hpp"
+#include "testwake/cache/output_store.hpp"
 #include "testwake/git/work_tree.hpp"
 
 namespace testwake::fuzz {
@@ -87,7 +89,85 @@ Strings some_records() {
   });
 }
 
-std::string small_entry() { return gathered(cache::encode({Digest::of(""), "a", small_result()})); }
+Outputs small_outputs() {
+  const Digest id = Digest::of("b");
+  return {.files = {{"a/dist/b", OutputFile::Kind::File, 0644, 1, id},
+                    {"a/dist/c", OutputFile::Kind::Symlink, 0, 0, id, "b"},
+                    {"a/dist/d", OutputFile::Kind::EmptyFolder}},
+          .state = {{"a/target/e", id}},
+          .removed = {"a/old"},
+          .folders = {"a/dist"},
+          .bystanders = {"a/dist/notes"}};
+}
+
+void expect_below_root(const std::string& file) {
+  for (const auto step : {"//", "/./", "/../", "/.git/"})
+    expect(!text::has('/' + file + '/', step), "an output lies below the root, and not in .git");
+}
+
+void read_outputs(std::string_view input) {
+  const auto outputs = cache::decode_outputs(sealed(input));
+  if (!outputs) return;
+  for (const auto& file : outputs->files) expect_below_root(file.path);
+  for (const auto& folder : outputs->folders) expect_below_root(folder);
+  expect(cache::decode_outputs(cache::encode(*outputs)).has_value(), "outputs read back");
+}
+
+Strings some_outputs() { return unsealed({cache::encode(small_outputs())}); }
+
+const Project kBuilt{.name = "a", .path = "a"};
+
+std::string ledger_file() {
+  return storage::FolderStore(scratch("store")).path_of(cache::name_of(ActionId(kBuilt)), "made");
+}
+
+void read_ledger(std::string_view input) {
+  write_file(ledger_file(), sealed(input));
+  cache::OutputStore store(scratch("store"), 0);
+  const auto ledger = store.ledger(kBuilt);
+  ledger->has_output_within("a/dist");
+  // A restore may remove these.
+  for (const auto& file : ledger->files()) {
+    if (file.kind == cache::MadeFile::Kind::Output) expect_below_root(file.path);
+  }
+  const auto made = cache::made_files(small_outputs());
+  store.note_made(kBuilt, made);
+  expect(store.ledger(kBuilt)->has(made.front()), "a ledger takes new files");
+}
+
+Strings some_ledgers() {
+  write_file(ledger_file(), "");
+  cache::OutputStore(scratch("store"), 0).note_made(kBuilt, cache::made_files(small_outputs()));
+  return unsealed({files::read(ledger_file()).value()});
+}
+
+void read_trace(std::string_view input) {
+  static const engine::Session session = [] {
+    write_file(scratch("traced/registry.toml"), "packages.a.path = 'a'");
+    write_file(scratch("traced/a/b"), "");
+    return engine::Session({.working_folder = scratch("traced"), .no_cache = true}, Environment());
+  }();
+  const Trace trace = engine::unpack_trace(session, cache::packed(sealed(input)));
+  for (const auto& [file, traced] : trace.paths)
+    expect(!file.starts_with('/') && !path::leaves_root(file), "a traced path is in the checkout");
+  engine::pack_trace(trace);
+}
+
+Strings some_traces() {
+  Trace trace;
+  trace.programs.insert("cc");
+  trace.paths["a"].uses.insert({Use::Way::List});
+  trace.paths["a/b"].uses.insert({Use::Way::Read});
+  trace.paths["a/dist/b"].written = true;
+  return unsealed({cache::unpacked(engine::pack_trace(trace)).value()});
+}
+
+std::string small_entry() {
+  return gathered(cache::encode({.key = Digest::of(""),
+                                 .project = "a",
+                                 .result = small_result(),
+                                 .outputs = std::make_shared<const Outputs>(small_outputs())}));
+}
 
 // As a whole file, and as the header after a sound log.
 void read_entry(std::string_view input) {
@@ -219,6 +299,9 @@ std::vector<Target> stored_targets() {
       {"cache-records", read_records, some_records},
       {"cache-entry", read_entry, some_entries},
       {"cache-envelope", read_envelope, some_envelopes},
+      {"cache-outputs", read_outputs, some_outputs},
+      {"cache-ledger", read_ledger, some_ledgers},
+      {"cache-trace", read_trace, some_traces},
       {"snapshot", read_snapshot, some_snapshots},
       {"listing", read_listing, some_listings},
       {"workspace", read_workspace, some_workspaces},

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "testwake/base/codec.hpp"
 #include "testwake/base/version.hpp"

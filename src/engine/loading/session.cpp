@@ -4,6 +4,7 @@
 
 #include "base_finding.hpp"
 #include "own_output.hpp"
+#include "testwake/base/codec.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/graph/tasks.hpp"

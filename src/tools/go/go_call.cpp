@@ -1,6 +1,7 @@
 #include "go_call.hpp"
 
 #include <fmt/core.h>
+#include <utility>
 
 namespace testwake::tools::go {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "../common/discovery/braced_script.hpp"
 #include "../common/discovery/build_variables.hpp"
+#include "../common/discovery/manifest.hpp"
 #include "testwake/formats/spellings.hpp"
 #include "testwake/model/limits.hpp"
 

@@ -63,7 +63,8 @@ std::optional<LastRun> decode_last_run(std::string_view bytes) {
 
 std::string encode(const KnownReads& reads) {
   Encoder out(kKnownReadsFormat);
-  FieldWriter{out}(reads.untraceable, reads.untraced_runs_left, reads.unneeded_builds);
+  FieldWriter{out}(reads.untraceable, reads.untraced_runs_left, reads.unneeded_builds,
+                   reads.has_hidden_products);
   for (const auto& sets : reads.sets) {
     out.number(sets.size());
     for (const auto& set : sets) {
@@ -78,7 +79,8 @@ std::optional<KnownReads> decode_known_reads(std::string_view bytes) {
   auto in = Decoder::open(kKnownReadsFormat, bytes);
   if (!in) return {};
   KnownReads reads;
-  FieldReader{*in}(reads.untraceable, reads.untraced_runs_left, reads.unneeded_builds);
+  FieldReader{*in}(reads.untraceable, reads.untraced_runs_left, reads.unneeded_builds,
+                   reads.has_hidden_products);
   for (auto& sets : reads.sets) {
     for (std::uint64_t sets_left = in->number(); sets_left > 0 && in->ok(); --sets_left) {
       ReadSet& set = sets.emplace_back();

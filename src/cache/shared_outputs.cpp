@@ -59,7 +59,8 @@ Digest SharedCache::send_blob(std::string_view plain) {
 }
 
 Digest SharedCache::publish_outputs(Outputs outputs, const OutputStore& store) {
-  if (!writes_ || !outputs.checkout.empty() || (!outputs.files.empty() && !shares_outputs_))
+  if (!writes_ || !outputs.checkout.empty() || !outputs.scratch.empty() ||
+      (!outputs.files.empty() && !shares_outputs_))
     return {};
   // Stamps mean nothing on another machine.
   outputs.state.clear();

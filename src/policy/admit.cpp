@@ -13,11 +13,18 @@ std::string_view reason_to_drop(const Evidence& evidence) {
   if (!is_clean_pass(evidence.status) && evidence.status != Status::Failed)
     return "it has no verdict";
   if (evidence.inputs_modified) return "an input changed during the run";
+  if (evidence.lacked_producer) return "it ran before a build that it needs";
   if (evidence.is_test) return "";
   // A replay stands in for all that the command does, so all of that has to be known.
   if (!evidence.traced && !evidence.declares_outputs) return "its outputs are not known";
   if (evidence.changed_sources) return "it changed a file that git does not ignore";
   return "";
+}
+
+std::string_view reason_against_outputs(const Evidence& evidence) {
+  if (!evidence.traced || evidence.reused_units) return "not all its reads were seen";
+  if (!evidence.producers_transparent) return "not all the effects of its builds are known";
+  return evidence.read_dependency_sources ? "it reads a dependency's sources too" : "";
 }
 
 }  // namespace
@@ -34,8 +41,8 @@ Admission admit(const Evidence& evidence) {
   }
   // A pass that has reused units answers only where reuse is allowed.
   admission.on_inputs = folds_producers && !evidence.reused_units;
-  admission.on_outputs = evidence.traced && evidence.producers_transparent &&
-                         !evidence.read_dependency_sources && !evidence.reused_units;
+  admission.why_not_on_outputs = reason_against_outputs(evidence);
+  admission.on_outputs = admission.why_not_on_outputs.empty();
   admission.on_reads = folds_producers && evidence.reuse_is_on && evidence.is_test &&
                        evidence.whole && evidence.status == Status::Passed &&
                        !(evidence.reused_units && evidence.reused_reads_changed);

@@ -21,6 +21,9 @@ std::string_view refusal_by_producers(const Record& record, const Facts& facts) 
   // A producer that runs may remove them again. A test's reports are nobody's input.
   const bool has_outputs = !facts.is_test && record.files != Record::Files::None;
   if (has_outputs && facts.producers == Producers::Pending) return "its builds come first";
+  // The same inputs may give other bytes, such as a time or a commit's id.
+  if (has_outputs && record.basis == Basis::Inputs && !record.same_producer_outputs)
+    return "its builds have given other outputs since";
   return "";
 }
 
@@ -56,10 +59,15 @@ Reach reach_of(const Signals& signals) {
 }
 
 std::string_view refusal(const Record& record, const Facts& facts, const Options& options) {
+  if (record.origin == Origin::ThisRun) {
+    const bool is_confirmed =
+        std::min(facts.producers, facts.learned_producers) == Producers::Ready;
+    return is_confirmed ? "" : "not all the effects of its builds are known";
+  }
   if (const auto why = refusal_by_producers(record, facts); !why.empty()) return why;
-  if (record.origin == Origin::ThisRun) return "";
   if (!options.replays) return "this run replays nothing";
   if (const auto why = refusal_by_evidence(record, facts); !why.empty()) return why;
+  if (facts.has_hidden_products) return "others use what it leaves in a temporary or cache folder";
   if (record.files == Record::Files::Lost) return "its outputs cannot be restored";
   if (options.timeout && record.seconds > *options.timeout)
     return "it took longer than the timeout";

@@ -239,7 +239,7 @@ void CallReader::open(const std::string& file, std::uint64_t flags) {
   }
   if ((flags & O_TRUNC) != 0 || ((flags & O_CREAT) != 0 && !files::stamp(file))) {
     note_write(file, false);
-    return paths_.write(file, false);
+    return paths_.write(file, false, (flags & O_APPEND) != 0);
   }
   if ((flags & O_ACCMODE) == O_WRONLY) {
     note_write(file, true);

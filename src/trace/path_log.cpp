@@ -78,6 +78,8 @@ PathLog::Place PathLog::step(Place from, std::string_view name, bool follow, int
     from.state = tool_state_of(scope_.tree, path::relative(from_top, scope_.prefix), from.real);
   } else if (from.state == ToolState::Installed && is_cache_among_packages(name)) {
     from.state = ToolState::Cache;
+  } else if (from.state == ToolState::Cache && tools::read_rules().products.has(name)) {
+    from.state = ToolState::Product;
   }
   const auto target = follow && hops < kMostHops ? files::link_target(from.real) : std::nullopt;
   if (!target) return from;
@@ -106,12 +108,19 @@ TracedPath& PathLog::traced(const std::string& real) {
 }
 
 // A home folder may itself lie in /tmp, and what is installed there lasts.
-bool PathLog::is_temporary(const std::string& real) const {
+bool PathLog::is_scratch(const Place& place) const {
+  if (place.state != ToolState::None) return place.state == ToolState::Cache;
   const auto is_in = [&](std::string_view folder) {
-    return folder.size() > 1 && path::within(real, folder);
+    return folder.size() > 1 && path::within(place.real, folder);
   };
-  return is_in(scope_.temporary_folder) || is_in("/proc") || is_in("/dev") || is_in("/sys") ||
-         (is_in("/tmp") && !is_in(scope_.home));
+  return is_in(scope_.temporary_folder) || (is_in("/tmp") && !is_in(scope_.home)) ||
+         text::has(place.real, "/.cache/");
+}
+
+// The part of a path that can say whether it is a cache. The repository may lie anywhere.
+bool PathLog::is_in_cache(const std::string& real) const {
+  return is_in_named_cache(
+      std::string_view(real).substr(path::within(real, scope_.top) ? scope_.top.size() : 0));
 }
 
 // For a place that is not recorded. Null if this use of it does not matter.
@@ -121,7 +130,8 @@ TracedState* PathLog::traced_state(const Place& place, bool writes) {
   // Many tools look for this only to find the repository's top.
   if (!writes && (kind == ToolState::Installed || place.real.ends_with("/.git"))) return nullptr;
   if (kind == ToolState::None) {
-    const bool matters = writes ? !is_temporary(place.real) && !is_in_outside_cache(place.real)
+    const bool is_device = place.real.starts_with("/proc/") || place.real.starts_with("/sys/");
+    const bool matters = writes ? !is_device && !is_scratch(place) && !is_in_cache(place.real)
                                 : text::has(place.real, "/.git/");
     if (!matters) return nullptr;
     kind = ToolState::Other;
@@ -164,6 +174,8 @@ void PathLog::use(const std::string& written, Way way, bool follow, const Descri
   const Place place = step(std::move(folder), path::name(written), follow, hops);
   for (const auto& link : place.links) note(link, Way::Read, describe);
   if (is_recorded(place)) return note(place.real, way, describe);
+  if (trace_.has_producers && is_scratch(place) && !is_in_cache(place.real))
+    trace_.scratch_uses.insert(place.real);
   if (TracedState* state = traced_state(place, false))
     state->read |= way == Way::Read && state->first_seen && !state->written;
 }
@@ -184,7 +196,7 @@ void PathLog::execute(const std::string& written, const Describe& describe) {
   }
 }
 
-void PathLog::write(const std::string& written, bool replaces) {
+void PathLog::write(const std::string& written, bool replaces, bool is_log) {
   if (written.starts_with("/dev/") && !path::within(written, scope_.top)) return;
   int hops = 0;
   const Place place = place_at(written, !replaces, hops);
@@ -193,6 +205,8 @@ void PathLog::write(const std::string& written, bool replaces) {
     folders_ = decltype(folders_)();
   if (!is_recorded(place)) {
     if (TracedState* state = traced_state(place, true)) state->written = true;
+    if (trace_.follows_state && !is_log && is_scratch(place) && !is_in_cache(place.real))
+      trace_.scratch_writes.insert(place.real);
     if (place.state != ToolState::None) return;
   }
   if (is_own_output(place.real)) {

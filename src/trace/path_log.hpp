@@ -19,7 +19,8 @@ class PathLog {
   void use(const std::string& written, Use::Way way, bool follow, const Describe& describe);
   void execute(const std::string& written, const Describe& describe);
   // `replaces` if a folder or a symlink there may come to lead elsewhere.
-  void write(const std::string& written, bool replaces);
+  // `is_log` if it is opened only to be added to.
+  void write(const std::string& written, bool replaces, bool is_log = false);
   // The target of a rename.
   void move_in(const std::string& written);
   // Only if nothing is there yet.
@@ -45,7 +46,8 @@ class PathLog {
   bool is_own_output(const std::string& real) const;
   TracedPath& traced(const std::string& real);
   void note(const std::string& real, Use::Way way, const Describe& describe);
-  bool is_temporary(const std::string& real) const;
+  bool is_scratch(const Place& place) const;
+  bool is_in_cache(const std::string& real) const;
   TracedState* traced_state(const Place& place, bool writes);
   bool note_search(const std::string& written);
 

@@ -37,10 +37,12 @@ bool is_cache_among_packages(std::string_view name) {
   return tools::read_rules().caches_among_packages.has(name);
 }
 
-bool is_in_outside_cache(std::string_view file) {
-  const auto folders = path::ancestors(file);
+bool is_in_named_cache(std::string_view file) {
+  auto folders = path::ancestors(file);
+  folders.push_back(file);
   const auto is_named = [](std::string_view folder) {
-    return tools::read_rules().outside_caches.has(path::name(folder));
+    const tools::ReadRules& rules = tools::read_rules();
+    return rules.named_caches.has(path::name(folder)) || rules.caches.has(path::name(folder));
   };
   return std::any_of(folders.begin(), folders.end(), is_named);
 }

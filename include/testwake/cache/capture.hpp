@@ -25,15 +25,21 @@ class Capture {
  public:
   // Make it before the action runs. It notes which files on disk a recorded run has made, since an
   // incremental build takes those as they are.
-  Capture(const Site& site, std::vector<std::shared_ptr<const Ledger>> ledgers);
+  Capture(const Site& site, const Action& action,
+          std::vector<std::shared_ptr<const Ledger>> ledgers);
 
-  // Marks the earlier outputs that the action has kept as written by it.
-  Captured after(const Action& action, Trace& trace) const;
+  // Mends the trace, so that the action's own files are not among its reads.
+  Captured after(Trace& trace) const;
 
  private:
+  friend class OutputFinder;
+
   const Site& site_;
+  const Action& action_;
   std::vector<std::shared_ptr<const Ledger>> ledgers_;
   std::set<RepoPath> known_;
+  // What matched the declared outputs before.
+  std::map<RepoPath, FileStamp> declared_;
 };
 
 // Puts the files' bytes in the store, but for those that `is_secret` refuses, and ties the outputs

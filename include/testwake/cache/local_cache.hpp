@@ -36,6 +36,8 @@ struct KnownReads {
   std::array<std::vector<ReadSet>, 3> sets;
   // The projects whose guessed builds its last run showed that it does not need. Sorted.
   Strings unneeded_builds;
+  // Another action was seen to use one of its Outputs::scratch.
+  bool has_hidden_products = false;
   // Tracing changed how it ran, so it is left untraced for some runs.
   std::string untraceable;
   unsigned untraced_runs_left = 0;

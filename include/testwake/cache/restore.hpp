@@ -19,6 +19,8 @@ struct Site {
   std::optional<OutputFile> look_at(const RepoPath& file) const;
   // For StateFile::state. Empty if it is missing.
   Digest state_of(const std::string& file) const;
+  // It is a file with another hard link, through which it may be read unseen.
+  bool has_other_names(const RepoPath& file) const;
   // Git ignores it, and has no file at or below it.
   bool is_ignored(const RepoPath& file, bool is_folder) const;
 };

@@ -18,6 +18,8 @@ inline constexpr std::string_view kProducerInputsPart = "the inputs of its build
 inline constexpr std::string_view kVariablesPart = "variables";
 
 Digest digest_of(const NamedDigests& parts);
+// The same in any order. Empty if all of them are.
+Digest digest_of_set(std::vector<Digest> digests);
 // What is run, whatever it is run on.
 NamedDigests command_parts(const Session& session, const Action& action);
 // Where an action's declared inputs start.

@@ -44,15 +44,22 @@ struct Outputs {
   std::vector<RepoPath> folders;
   // Files that it did not make, and let stay. Sorted.
   std::vector<RepoPath> bystanders;
-  // It worked on from files that no recorded run made, so `files` may be only a part of its result.
+  // What it left in temporary and cache folders. Sorted. These matter only if something uses one.
+  std::vector<std::string> scratch;
+  // It worked on from an earlier run's files, so `files` may be less or more than a clean run
+  // gives. They answer only while they are in place.
   bool partial = false;
   // If not empty, the digest of the only checkout path that these serve.
   Digest checkout;
+  // Of the outputs of its producers when it ran.
+  Digest built_on;
   // What the action read and wrote, packed, for the records of the actions after it.
   std::string trace;
 
   // Whether a reader's record would show every effect of the action.
   bool is_transparent() const;
+  // Of all that another action could use.
+  Digest digest() const;
 };
 
 }  // namespace testwake

@@ -75,6 +75,8 @@ struct Decision {
   // Of a replayed result, and whether any differs from what is on disk.
   std::shared_ptr<const Outputs> outputs;
   bool needs_restore = false;
+  // Others use what it leaves in a temporary or cache folder.
+  bool has_hidden_products = false;
   // Why a stored result of the same inputs does not answer, where there is one.
   std::string refusal;
   // Nothing if its result is neither looked up nor stored.

@@ -90,6 +90,11 @@ struct Trace {
   // By absolute path. Only products are here, unless `follows_state` is set before the run.
   std::map<std::string, TracedState, std::less<>> state;
   bool follows_state = false;
+  // Absolute paths in temporary and cache folders, where a build may also leave its product. Writes
+  // are here with `follows_state`, and other uses with `has_producers`.
+  std::set<std::string> scratch_writes;
+  std::set<std::string> scratch_uses;
+  bool has_producers = false;
   // The command is a workspace root's build of all its members.
   bool builds_members = false;
   // Why reads may be missing; empty if none are.

@@ -18,6 +18,8 @@ struct Evidence {
   bool inputs_modified = true;
   // The same for what only its producers read.
   bool producer_inputs_modified = true;
+  // It turned out to need a build that is in its key, and that had been left out.
+  bool lacked_producer = true;
   // All its own reads were seen.
   bool traced = false;
   // So were its producers', and none can have been taken for another action's.
@@ -53,6 +55,7 @@ struct Admission {
   bool as_mirror = false;
   // Why nothing is stored, where that is so.
   std::string_view why;
+  std::string_view why_not_on_outputs;
 };
 
 Admission admit(const Evidence& evidence);

@@ -70,6 +70,8 @@ struct Record {
   bool covers_local_reads = false;
   // The same inputs have failed here since.
   bool failed_here = false;
+  // Its producers have the same outputs now as when it ran.
+  bool same_producer_outputs = false;
   unsigned attempts = 1;
   double seconds = 0;
   double age_seconds = 0;
@@ -93,6 +95,8 @@ struct Facts {
   Producers producers = Producers::Pending;
   // The same for those that only its reads have shown, whose inputs are not in its key.
   Producers learned_producers = Producers::Pending;
+  // Others use files that it makes, and that cannot be checked or restored.
+  bool has_hidden_products = true;
   // A run here would see all its reads.
   bool traceable = true;
   // A failed audit has suspended its reuse.

@@ -53,9 +53,10 @@ struct ReadRules {
   NameSet products;
   NameSet other_state;
   std::vector<MarkedFolder> marked_folders;
-  // Caches in a folder of installed packages, and outside the repository.
+  // Folders for caches in a folder of installed packages.
   NameSet caches_among_packages;
-  NameSet outside_caches;
+  // Folders that hold only what their tool would make again, wherever they lie.
+  NameSet named_caches;
   // Folders of programs that a toolchain has built or unpacked for itself.
   NameSet program_caches;
   // Parts of a path. Whoever finds a file there has also read the source that it was made from.

@@ -17,8 +17,8 @@ inline bool is_tool_state(const FileTree& tree, std::string_view path, const std
 
 // For a name in a folder of installed packages: whether a tool keeps a cache there.
 bool is_cache_among_packages(std::string_view name);
-// For an absolute path outside the repository: whether it lies in a tool's cache.
-bool is_in_outside_cache(std::string_view file);
+// Whether a path lies in a cache that is known to hold no product of a build.
+bool is_in_named_cache(std::string_view file);
 
 // Manifests, lockfiles and settings, which toolchains read in every project that they know of.
 bool is_toolchain_file(std::string_view name);

@@ -2,12 +2,7 @@
 
 #include <sys/stat.h>
 
-#include <cstring>
-
-#include "testwake/base/error.hpp"
 #include "testwake/base/glob.hpp"
-#include "testwake/base/log.hpp"
-#include "testwake/base/parallel.hpp"
 #include "testwake/fingerprint/unlisted_files.hpp"
 
 namespace testwake::cache {
@@ -20,36 +15,66 @@ bool was_read(const TracedPath& traced) {
 
 bool was_a_file(const std::optional<FileStamp>& stamp) { return stamp && S_ISREG(stamp->mode); }
 
+// Nothing if there are more than can be listed.
+std::optional<std::map<RepoPath, FileStamp>> files_matching(const Site& site,
+                                                            const Strings& globs) {
+  const GlobSet wanted(globs);
+  std::map<RepoPath, FileStamp> matches;
+  for (const auto& glob : globs) {
+    if (glob.starts_with('!')) continue;
+    const auto found =
+        fingerprint::unlisted_files(site.root, site.tree, glob, Glob::has_wildcard(glob));
+    if (!found) return std::nullopt;
+    for (const auto& file : *found) {
+      if (wanted.matches(file.path) && !is_restore_draft(path::name(file.path)))
+        matches.emplace(file.path, file.stamp);
+    }
+  }
+  return matches;
+}
+
+}  // namespace
+
 class OutputFinder {
  public:
-  OutputFinder(const Site& site, const std::vector<std::shared_ptr<const Ledger>>& ledgers,
-               const std::set<RepoPath>& known, const Action& action)
-      : site_(site), ledgers_(ledgers), known_(known), action_(action) {}
+  explicit OutputFinder(const Capture& before)
+      : site_(before.site_),
+        ledgers_(before.ledgers_),
+        known_(before.known_),
+        declared_(before.declared_),
+        action_(before.action_) {}
 
   Captured run(Trace& trace) && {
-    for (const auto& [from_top, traced] : trace.paths)
+    for (auto& [from_top, traced] : trace.paths)
       add_traced(path::relative(from_top, site_.tree.prefix()), traced);
-    for (const auto& [file, state] : trace.state) {
+    for (const auto& [file, state] : trace.state)
       add_state(path::within(file, site_.top) ? path::relative(file, site_.root) : file, state);
-    }
-    for (const auto& file : is_incremental_ && !action_.is_test() ? known_ : std::set<RepoPath>()) {
-      if (files::link_stamp(on_disk(file))) add_written(file, false);
-    }
-    if (action_.outputs) add_declared(*action_.outputs);
+    if (action_.outputs) add_declared(*action_.outputs, trace.incomplete.empty());
+    for (const auto& file : is_incremental_ && !action_.is_test() ? known_ : std::set<RepoPath>())
+      kept_.insert(file);
+    for (const auto& file : kept_) add_kept(file);
+
+    const auto traced_at = [&](const RepoPath& file) -> TracedPath& {
+      return trace.paths[path::join(site_.tree.prefix(), file)];
+    };
     for (auto& [file, output] : files_) {
-      trace.paths[path::join(site_.tree.prefix(), file)].written = true;
+      traced_at(file).written = true;
       found_.outputs.files.push_back(std::move(output));
     }
-    if (action_.is_test()) {
-      // A test may make a file only if it is missing, and read it from then on.
-      for (const auto& file : known_) {
-        if (!files_.contains(file)) found_.outputs.bystanders.push_back(file);
+    // A replay does not write the one kind again, and the other is another action's output.
+    for (const auto* reads : {&found_.written_back, &products_read_}) {
+      for (const auto& file : *reads) {
+        traced_at(file).first_seen = files::link_stamp(on_disk(file));
+        traced_at(file).uses.insert({Use::Way::Read});
       }
-    } else {
-      describe_surroundings();
-      forget_looks_at_own_folders(trace);
     }
     list_what_was_made();
+    if (action_.is_test()) {
+      keep_only_reports();
+    } else {
+      describe_surroundings(trace);
+      forget_looks_at_own_folders(trace);
+    }
     return std::move(found_);
   }
 
@@ -65,20 +90,26 @@ class OutputFinder {
   bool note_earlier_content_used(const RepoPath& file) {
     is_incremental_ = true;
     if (known_.contains(file)) return true;
-    found_.outputs.partial |= !action_.is_test();
+    has_unknown_origin_ |= !action_.is_test();
     return !action_.is_test();
   }
 
   void add_traced(const RepoPath& file, const TracedPath& traced) {
     if (!traced.written) {
       // An incremental build looks at an output, and leaves it if it is up to date.
-      if (!action_.is_test() && !traced.uses.empty() && known_.contains(file))
-        add_written(file, false);
+      if (!action_.is_test() && !traced.uses.empty() && known_.contains(file)) kept_.insert(file);
       return;
     }
     const bool was_used = was_a_file(traced.first_seen) && (traced.appended || was_read(traced));
     if (was_used && !site_.tree.has_file(file) && !note_earlier_content_used(file)) return;
     add_written(file, traced.moved_in);
+  }
+
+  // That an earlier run made it does not show that a clean run on these inputs would.
+  void add_kept(const RepoPath& file) {
+    if (files_.contains(file) || !files::link_stamp(on_disk(file))) return;
+    found_.outputs.partial = true;
+    add_written(file, false);
   }
 
   void add_written(const RepoPath& file, bool with_content) {
@@ -96,7 +127,8 @@ class OutputFinder {
         add_written(path::join(file, name), true);
     } else if (!site_.is_ignored(file, is_folder)) {
       if (!is_folder) found_.changed_source = file;
-    } else if (path::leaves_root(file) || text::has('/' + file + '/', "/.git/")) {
+    } else if (path::leaves_root(file) || text::has('/' + file + '/', "/.git/") ||
+               site_.has_other_names(file)) {
       pin(file, MadeFile::Kind::State, true);
     } else {
       files_.insert_or_assign(file, std::move(*there));
@@ -109,21 +141,26 @@ class OutputFinder {
 
   void add_state(const std::string& file, const TracedState& state) {
     if (state.kind == ToolState::Product && !path::leaves_root(file)) {
-      if (state.read && was_a_file(state.first_seen) && !note_earlier_content_used(file)) return;
-      if (state.written) return add_written(file, true);
-      if (state.read && !known_.contains(file)) pin(file, MadeFile::Kind::Cache, false);
+      if (!state.written && !known_.contains(file)) {
+        if (state.read && !action_.is_test()) products_read_.push_back(file);
+        return;
+      }
+      const bool was_used = state.read && was_a_file(state.first_seen);
+      builds_on_products_ |= was_used;
+      if (was_used && !note_earlier_content_used(file)) return;
+      if (state.written) add_written(file, true);
       return;
     }
     const auto now = files::link_stamp(on_disk(file));
     const bool is_cache = state.kind == ToolState::Cache;
     if (is_cache && state.read && was_a_file(state.first_seen)) {
       is_incremental_ = true;
-      found_.outputs.partial |=
+      has_unknown_origin_ |=
           !is_in_a_ledger({file, MadeFile::Kind::Cache, digest_of_stamp(*state.first_seen)});
     }
     if (!now) {
       if (state.written && !is_cache) note_removed(file);
-    } else if (state.written || (is_cache ? state.read : !S_ISDIR(now->mode))) {
+    } else if (!S_ISDIR(now->mode) && (state.written || state.read || !is_cache)) {
       pin(file, is_cache ? MadeFile::Kind::Cache : MadeFile::Kind::State, state.written);
     }
   }
@@ -135,25 +172,41 @@ class OutputFinder {
     if (written) found_.made.push_back({file, kind, state});
   }
 
-  void add_declared(const Strings& globs) {
-    const GlobSet wanted(globs);
-    for (const auto& glob : globs) {
-      if (glob.starts_with('!')) continue;
-      const auto found =
-          fingerprint::unlisted_files(site_.root, site_.tree, glob, Glob::has_wildcard(glob));
-      if (!found) found_.changed_source = glob;
-      for (const auto& file : found.value_or(std::vector<fingerprint::UnlistedFile>())) {
-        if (wanted.matches(file.path) && !is_restore_draft(path::name(file.path)))
-          add_written(file.path, false);
+  // What the run did not touch may be a person's. Without a trace, it may also have been kept.
+  void add_declared(const Strings& globs, bool is_traced) {
+    const auto matches = files_matching(site_, globs);
+    if (!matches) found_.changed_source = globs.front();
+    for (const auto& [file, stamp] : matches.value_or(std::map<RepoPath, FileStamp>())) {
+      const auto before = declared_.find(file);
+      if (before == declared_.end() || before->second != stamp) {
+        state_.erase(file);
+        std::erase_if(found_.made,
+                      [&, name = &file](const auto& made) { return made.path == *name; });
+        add_written(file, false);
+      } else if (!is_traced) {
+        found_.outputs.partial = true;
+        if (known_.contains(file)) kept_.insert(file);
       }
     }
-    // The registry has said what the whole result is.
-    found_.outputs.partial = false;
+  }
+
+  // A test that compiles on top of a compiler's earlier state must not get half of that back. And
+  // it may make a file only if it is missing, and read it from then on.
+  void keep_only_reports() {
+    if (builds_on_products_) found_.outputs.files.clear();
+    for (const auto& file : known_) {
+      if (!files_.contains(file)) found_.outputs.bystanders.push_back(file);
+    }
   }
 
   // What a hit has to find as it is now, besides the files.
-  void describe_surroundings() {
+  void describe_surroundings(const Trace& trace) {
     Outputs& outputs = found_.outputs;
+    outputs.partial |= has_unknown_origin_;
+    if (outputs.partial) outputs.checkout = Digest::of(site_.top);
+    for (const auto& file : trace.scratch_writes) {
+      if (files::is_file(file)) outputs.scratch.push_back(file);
+    }
     for (const auto& ledger : ledgers_) {
       for (const auto& made : ledger->files()) {
         if (made.kind == MadeFile::Kind::State && files::link_stamp(on_disk(made.path)))
@@ -161,7 +214,7 @@ class OutputFinder {
       }
     }
     for (auto& [file, state] : state_) {
-      if (!state.is_cache || outputs.partial) outputs.checkout = Digest::of(site_.top);
+      if (!state.is_cache) outputs.checkout = Digest::of(site_.top);
       outputs.state.push_back(std::move(state));
     }
     for (const auto& file : removed_) {
@@ -196,9 +249,9 @@ class OutputFinder {
     }
   }
 
-  // After a partial run, neither its files nor its tool's cache say what a whole run would make.
+  // What was made from files of unknown origin may hold what a person has put there.
   void list_what_was_made() {
-    if (found_.outputs.partial) {
+    if (has_unknown_origin_) {
       std::erase_if(found_.made,
                     [](const auto& made) { return made.kind != MadeFile::Kind::State; });
       return;
@@ -209,28 +262,21 @@ class OutputFinder {
   const Site& site_;
   const std::vector<std::shared_ptr<const Ledger>>& ledgers_;
   const std::set<RepoPath>& known_;
+  const std::map<RepoPath, FileStamp>& declared_;
   const Action& action_;
   std::map<RepoPath, OutputFile> files_;
   std::map<std::string, StateFile> state_;
   std::set<std::string> removed_;
+  // Earlier outputs that it may have left as they were.
+  std::set<RepoPath> kept_;
+  std::vector<RepoPath> products_read_;
+  bool builds_on_products_ = false;
+  // It used a file of its own that no recorded run made.
+  bool has_unknown_origin_ = false;
   // It read what an earlier run left, and so may have kept outputs without a look at them.
   bool is_incremental_ = false;
   Captured found_;
 };
-
-bool holds_text(const ChunkSource& bytes, std::string_view wanted) {
-  bool found = false;
-  std::string window;
-  bytes([&](std::string_view chunk) {
-    if (found) return;
-    window += chunk;
-    found = memmem(window.data(), window.size(), wanted.data(), wanted.size()) != nullptr;
-    window.erase(0, window.size() - std::min(window.size(), wanted.size()));
-  });
-  return found;
-}
-
-}  // namespace
 
 bool is_as_listed(const Site& site, const FileEntry& entry) {
   const std::string file = path::join(site.root, entry.path);
@@ -249,8 +295,10 @@ bool is_as_listed(const Site& site, const FileEntry& entry) {
   return files::read_chunks(files::open_to_read(file).get(), add) && hasher.finish() == entry.id;
 }
 
-Capture::Capture(const Site& site, std::vector<std::shared_ptr<const Ledger>> ledgers)
-    : site_(site), ledgers_(std::move(ledgers)) {
+Capture::Capture(const Site& site, const Action& action,
+                 std::vector<std::shared_ptr<const Ledger>> ledgers)
+    : site_(site), action_(action), ledgers_(std::move(ledgers)) {
+  if (action.outputs) declared_ = files_matching(site, *action.outputs).value_or(declared_);
   for (const auto& ledger : ledgers_) {
     std::optional<OutputFile> there;
     for (const auto& [file, kind, state] : ledger->files()) {
@@ -261,35 +309,6 @@ Capture::Capture(const Site& site, std::vector<std::shared_ptr<const Ledger>> le
   }
 }
 
-Captured Capture::after(const Action& action, Trace& trace) const {
-  return OutputFinder(site_, ledgers_, known_, action).run(trace);
-}
-
-void store_outputs(const Site& site, OutputStore& store,
-                   const std::function<bool(const ChunkSource&)>& is_secret, Outputs& outputs) {
-  std::uint64_t size = 0;
-  for (const auto& file : outputs.files) size += file.size;
-  const bool stores = !outputs.partial && store.has_room_for(size);
-  std::atomic<bool> holds_path = false;
-  std::atomic<bool> has_failed = false;
-  parallel_for(outputs.files.size(), [&](size_t at) {
-    const OutputFile& file = outputs.files[at];
-    if (text::has(file.target, site.top)) holds_path = true;
-    if (file.kind != OutputFile::Kind::File) return;
-    const Descriptor opened = files::open_to_read(path::join(site.root, file.path));
-    const ChunkSource bytes = [&](const ChunkSink& sink) {
-      files::read_chunks(opened.get(), sink);
-    };
-    if (!holds_path && holds_text(bytes, site.top)) holds_path = true;
-    if (!stores || has_failed || is_secret(bytes)) return;
-    try {
-      store.add(file.content, bytes);
-    } catch (const Error& error) {
-      has_failed = true;
-      log::debug(error.what());
-    }
-  });
-  if (holds_path) outputs.checkout = Digest::of(site.top);
-}
+Captured Capture::after(Trace& trace) const { return OutputFinder(*this).run(trace); }
 
 }  // namespace testwake::cache

@@ -34,7 +34,7 @@ class Comparison {
     }
     compare_state();
     if (outputs_.partial && !steps_.empty())
-      refuse("it built on files that testwake did not see made, so they may be only a part");
+      refuse("it built on an earlier run's files, so a clean run may give others");
     return steps_.refusal.empty() ? std::move(steps_) : RestoreSteps{std::move(steps_.refusal)};
   }
 
@@ -64,6 +64,8 @@ class Comparison {
     if (made.state.empty() ||
         (made.state != wanted.content && !own_.has(made) && !all_().has(made)))
       return refuse(fmt::format("{} is not as any recorded run left it", wanted.path));
+    if (site_.has_other_names(wanted.path))
+      return refuse(fmt::format("{} has another hard link", wanted.path));
     steps_.removals.emplace(wanted.path, *stamp);
   }
 
@@ -147,6 +149,12 @@ std::optional<OutputFile> Site::look_at(const RepoPath& file) const {
 Digest Site::state_of(const std::string& file) const {
   const auto stamp = files::link_stamp(path::join(root, file));
   return stamp ? digest_of_stamp(*stamp) : Digest();
+}
+
+bool Site::has_other_names(const RepoPath& file) const {
+  struct stat status {};
+  return lstat(path::join(root, file).c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+         status.st_nlink > 1;
 }
 
 bool Site::is_ignored(const RepoPath& file, bool is_folder) const {

@@ -19,8 +19,9 @@ void each_field(Is<StateFile> auto& value, auto&& visit) {
 }
 
 void each_field(Is<Outputs> auto& value, auto&& visit) {
-  auto& [files, state, removed, folders, bystanders, partial, checkout, trace] = value;
-  visit(files, state, removed, folders, bystanders, partial, checkout, trace);
+  auto& [files, state, removed, folders, bystanders, scratch, partial, checkout, built_on, trace] =
+      value;
+  visit(files, state, removed, folders, bystanders, scratch, partial, checkout, built_on, trace);
 }
 
 }  // namespace testwake

@@ -52,16 +52,6 @@ void set_part(NamedDigests& parts, std::string_view name, const Digest& digest) 
   if (!digest.empty()) parts[std::string(name)] = digest;
 }
 
-// Empty if all of them are.
-Digest digest_of_set(std::vector<Digest> digests) {
-  sort_unique(digests);
-  std::erase(digests, Digest());
-  if (digests.size() <= 1) return digests.empty() ? Digest() : digests.front();
-  Hasher hasher;
-  for (const auto& digest : digests) hasher.field(digest.raw());
-  return hasher.finish();
-}
-
 void set_keys(Fingerprint& fingerprint, const std::optional<Digest>& own_files) {
   fingerprint.key = digest_of(fingerprint.parts);
   if (!own_files) return;
@@ -96,6 +86,15 @@ Digest digest_of(const NamedDigests& parts) {
   std::string joined(source_version());
   for (const auto& [name, digest] : parts) joined.append(name).append(1, '\0').append(digest.raw());
   return Digest::of(joined);
+}
+
+Digest digest_of_set(std::vector<Digest> digests) {
+  sort_unique(digests);
+  std::erase(digests, Digest());
+  if (digests.size() <= 1) return digests.empty() ? Digest() : digests.front();
+  Hasher hasher;
+  for (const auto& digest : digests) hasher.field(digest.raw());
+  return hasher.finish();
 }
 
 graph::NodeId inputs_of(const Session& session, const Action& action) {

@@ -55,12 +55,14 @@ Lookup::Asked& Lookup::prepare(const Question& question) {
     asked.options = options_for(session_, plan_, question.action);
     asked.options.replays &= !question.must_run;
     const bool may_reuse = session_.cache && asked.options.reuse != Reuse::Off;
+    facts.has_hidden_products = false;
     facts.is_test = plan_.actions[question.action].is_test();
     facts.suspended = may_reuse && session_.cache->is_suspended(project);
     facts.drawn_for_audit = may_reuse && is_drawn(project.tracing.audit);
   }
   facts.reach =
       plan_.decisions[question.action].in_doubt ? policy::Reach::InDoubt : policy::Reach::Affected;
+  asked.producer_outputs = question.producer_outputs;
   facts.producers = question.producers;
   facts.learned_producers = question.learned_producers;
   asked.matches.clear();
@@ -83,6 +85,7 @@ Verdict::Kind Lookup::ask(const Question& question) {
     const auto known = session_.cache->known_reads(command_key(session_, plan_.actions[action]));
     if (decision.untraced.empty() && known.untraced_runs_left > 0)
       decision.untraced = known.untraceable;
+    asked.facts.has_hidden_products = decision.has_hidden_products = known.has_hidden_products;
     if (decision.fingerprint) find_local(action, known, asked);
   }
   if (const auto fetched = fetched_.find(action); fetched != fetched_.end())
@@ -90,10 +93,16 @@ Verdict::Kind Lookup::ask(const Question& question) {
 
   std::vector<Record> records;
   records.reserve(asked.matches.size());
-  for (const auto& match : asked.matches) records.push_back(match.record);
+  for (const auto& match : asked.matches) records.push_back(record_of(match, asked));
   const Verdict verdict = policy::decide(asked.facts, records, asked.options);
   apply(action, verdict, asked);
   return verdict.kind;
+}
+
+Record Lookup::record_of(const Match& match, const Asked& asked) {
+  Record record = match.record;
+  record.same_producer_outputs = match.outputs && match.outputs->built_on == asked.producer_outputs;
+  return record;
 }
 
 // The policy would refuse the others, so this only spares the work of finding them.
@@ -116,7 +125,8 @@ void Lookup::find_local(size_t action, const cache::KnownReads& known, Asked& as
       if (!match) continue;
       asked.matches.push_back(std::move(*match));
       if (basis != Basis::Reads &&
-          policy::refusal(asked.matches.back().record, asked.facts, asked.options).empty()) {
+          policy::refusal(record_of(asked.matches.back(), asked), asked.facts, asked.options)
+              .empty()) {
         return;
       }
     }
@@ -186,10 +196,11 @@ void Lookup::check_outputs(size_t action, Match& match) const {
       match.trouble = fmt::format("{} is not in the cache", file->path);
     }
   }
-  match.record.files = !match.trouble.empty()          ? Files::Lost
-                       : !steps.empty()                ? Files::Restorable
-                       : !match.outputs->files.empty() ? Files::InPlace
-                                                       : Files::None;
+  const bool leaves_files = !match.outputs->files.empty() || !match.outputs->is_transparent();
+  match.record.files = !match.trouble.empty() ? Files::Lost
+                       : !steps.empty()       ? Files::Restorable
+                       : leaves_files         ? Files::InPlace
+                                              : Files::None;
 }
 
 void Lookup::apply(size_t action, const Verdict& verdict, Asked& asked) {

@@ -34,6 +34,8 @@ struct Question {
   size_t action = 0;
   policy::Producers producers = policy::Producers::Pending;
   policy::Producers learned_producers = policy::Producers::Pending;
+  // Of the outputs of its declared producers, and of theirs in turn.
+  Digest producer_outputs;
   // Its outputs could not be restored, so no record is asked for again.
   bool must_run = false;
   const HeldAttempt* held = nullptr;
@@ -64,11 +66,13 @@ class Lookup {
   struct Asked {
     policy::Facts facts;
     policy::Options options;
+    Digest producer_outputs;
     std::vector<Match> matches;
     Digest shared_log;
   };
 
   Asked& prepare(const Question& question);
+  static policy::Record record_of(const Match& match, const Asked& asked);
   bool may_have_records(Basis basis, size_t action, const Asked& asked) const;
   void find_local(size_t action, const cache::KnownReads& known, Asked& asked);
   std::optional<Match> local_match(size_t action, Basis basis, const ReadSet& reads);

@@ -22,6 +22,12 @@ std::vector<size_t> all_before(size_t action, const Next& producers_of) {
 
 }  // namespace
 
+bool may_be_built(const FileTree& tree, const Read& read) {
+  return read.kind != Read::Kind::Program && read.kind != Read::Kind::Output &&
+         !tree.has_file(read.path) && !tree.has_folder(read.path) &&
+         (tree.is_git_ignored(read.path) || tree.is_git_ignored(path::any_file_in(read.path)));
+}
+
 std::vector<size_t> suggested_producers(const Plan& plan, size_t action) {
   return all_before(action, [&](size_t at) { return plan.actions[at].after; });
 }
@@ -73,17 +79,15 @@ void ProducerFinder::leave_out_unneeded(size_t action) {
   plan_.decisions[action].producers = std::move(needed);
 }
 
-bool ProducerFinder::add_left_out(size_t action) {
+void ProducerFinder::add_left_out(size_t action) {
   auto& producers = plan_.decisions[action].producers;
   const std::vector<size_t> awaited = declared_producers(plan_, action);
-  const size_t count = producers.size();
   for (const size_t producer : suggested_producers(plan_, action)) {
     if (!plan_.actions[producer].commands.empty() && !contains(awaited, producer) &&
         !contains(producers, producer)) {
       producers.push_back(producer);
     }
   }
-  return producers.size() > count;
 }
 
 // Ledgers say what to wait for, and are no results, so they count under --no-cache too.
@@ -93,14 +97,9 @@ const cache::Ledger& ProducerFinder::ledger_of(size_t build) {
   return *(session_.outputs ? *session_.outputs : *store_).ledger(plan_.id_of(build));
 }
 
-std::vector<size_t> ProducerFinder::builds_making(const SeenRead& seen) {
-  const auto& [file, kind] = seen.read;
-  const FileTree& tree = session_.tree();
-  if (seen.age > kOldestRead || kind == Read::Kind::Program || kind == Read::Kind::Output ||
-      tree.has_file(file) || tree.has_folder(file) ||
-      !(tree.is_git_ignored(file) || tree.is_git_ignored(path::any_file_in(file)))) {
-    return {};
-  }
+std::vector<size_t> ProducerFinder::builds_making(size_t action, const SeenRead& seen) {
+  const RepoPath& file = seen.read.path;
+  if (seen.age > kOldestRead || !may_be_built(session_.tree(), seen.read)) return {};
   std::vector<size_t> makers;
   for (const size_t build : builds_) {
     if (ledger_of(build).has_output_within(file)) makers.push_back(build);
@@ -110,22 +109,26 @@ std::vector<size_t> ProducerFinder::builds_making(const SeenRead& seen) {
   const auto holders = index_->around(file);
   const auto build = holders.empty() ? build_of_.end() : build_of_.find(holders.front());
   if (build == build_of_.end()) return {};
-  // Tools look for many files that nobody makes.
-  const bool is_only_sought = kind == Read::Kind::Presence || seen.state.empty();
-  if (is_only_sought && !ledger_of(build->second).files().empty()) return {};
+  // A linter looks for many files that nobody makes, and should not cost a build for that.
+  const bool is_only_sought = seen.read.kind == Read::Kind::Presence || seen.state.empty();
+  const cache::Ledger& made = ledger_of(build->second);
+  if (is_only_sought && !plan_.actions[action].is_test() && !made.files().empty() &&
+      (session_.tree().has_folder(path::parent(file)) ||
+       !made.has_output_within(path::parent(file)))) {
+    return {};
+  }
   return {build->second};
 }
 
-bool ProducerFinder::add_learned(size_t action, const std::vector<SeenRead>& reads) {
+void ProducerFinder::add_learned(size_t action, const std::vector<SeenRead>& reads) {
   std::vector<size_t> makers;
   for (const auto& seen : builds_.empty() ? std::vector<SeenRead>() : reads) {
-    for (const size_t build : builds_making(seen)) makers.push_back(build);
+    for (const size_t build : builds_making(action, seen)) makers.push_back(build);
   }
-  if (makers.empty()) return false;
+  if (makers.empty()) return;
   sort_unique(makers);
   Decision& decision = plan_.decisions[action];
   const std::vector<size_t> declared = declared_producers(plan_, action);
-  bool has_added = false;
   for (const size_t build : makers) {
     // Of two builds that read each other's outputs, one has to go first.
     if (contains(declared, build) || contains(decision.producers, build) ||
@@ -135,27 +138,39 @@ bool ProducerFinder::add_learned(size_t action, const std::vector<SeenRead>& rea
     decision.producers.push_back(build);
     // One that was left out as unneeded is in the key after all.
     if (!contains(suggested_producers(plan_, action), build)) decision.learned.push_back(build);
-    has_added = true;
   }
-  return has_added;
 }
 
-Question question_about(const Plan& plan, size_t action,
-                        const std::vector<policy::Producers>& standings) {
+Question question_about(const Plan& plan, size_t action, const std::vector<Standing>& standings) {
   Question question{action, policy::Producers::Ready, policy::Producers::Ready};
   const Decision& decision = plan.decisions[action];
+  std::vector<Digest> outputs;
   for (const size_t producer : decision.producers) {
-    auto& standing =
-        contains(decision.learned, producer) ? question.learned_producers : question.producers;
-    standing = std::min(standing, standings[producer]);
+    const bool is_learned = contains(decision.learned, producer);
+    auto& state = is_learned ? question.learned_producers : question.producers;
+    state = std::min(state, standings[producer].state);
+    if (!is_learned) outputs.push_back(standings[producer].outputs);
   }
+  question.producer_outputs = digest_of_set(std::move(outputs));
   return question;
 }
 
-policy::Producers standing_after(const Question& question, const Outputs* outputs) {
-  const bool is_transparent = outputs != nullptr && outputs->is_transparent();
-  return std::min({question.producers, question.learned_producers,
-                   is_transparent ? policy::Producers::Ready : policy::Producers::Opaque});
+Standing standing_after(const Plan& plan, const Question& question, const Outputs* outputs) {
+  Standing standing{std::min(question.producers, question.learned_producers),
+                    question.producer_outputs};
+  const Action& action = plan.actions[question.action];
+  if (action.commands.empty()) return standing;
+  const bool is_hidden = plan.decisions[question.action].has_hidden_products;
+  if (outputs == nullptr || !outputs->is_transparent() || is_hidden)
+    standing.state = std::min(standing.state, policy::Producers::Opaque);
+  if (action.is_test()) return standing;
+  // What is not known is unlike anything before.
+  const bool is_known =
+      outputs != nullptr && !is_hidden && (!outputs->trace.empty() || action.outputs);
+  standing.outputs =
+      digest_of_set({standing.outputs,
+                     is_known ? outputs->digest() : Digest::of(std::to_string(wall_clock_ns()))});
+  return standing;
 }
 
 }  // namespace testwake::engine

@@ -17,13 +17,12 @@ class ProducerFinder {
   // Gives every decision its producers.
   void add_all(const TriggerReadsByAction& reads);
   // Adds the builds that make these reads of the action, and that it does not wait for yet.
-  // False if there are none.
-  bool add_learned(size_t action, const std::vector<SeenRead>& reads);
-  // Adds the guessed builds that were left out. False if there are none.
-  bool add_left_out(size_t action);
+  void add_learned(size_t action, const std::vector<SeenRead>& reads);
+  // Adds the guessed builds that were left out.
+  void add_left_out(size_t action);
 
  private:
-  std::vector<size_t> builds_making(const SeenRead& seen);
+  std::vector<size_t> builds_making(size_t action, const SeenRead& seen);
   const cache::Ledger& ledger_of(size_t build);
   void leave_out_unneeded(size_t action);
 
@@ -36,16 +35,24 @@ class ProducerFinder {
   std::optional<cache::OutputStore> store_;
 };
 
+// Whether a read is of something that git ignores, and so perhaps of an output.
+bool may_be_built(const FileTree& tree, const Read& read);
+
 // All that the repository declares or suggests to come first, whether or not the action waits for
 // it.
 std::vector<size_t> suggested_producers(const Plan& plan, size_t action);
 // Those of the action's producers, and theirs in turn, whose inputs are in its key.
 std::vector<size_t> declared_producers(const Plan& plan, size_t action);
 
-// How the producers of an action stand, from how each action does.
-Question question_about(const Plan& plan, size_t action,
-                        const std::vector<policy::Producers>& standings);
-// How a replayed or finished action stands for those after it. Null `outputs` are unknown.
-policy::Producers standing_after(const Question& question, const Outputs* outputs);
+// How an action stands for those that come after it.
+struct Standing {
+  policy::Producers state = policy::Producers::Pending;
+  // Of its outputs and its producers'.
+  Digest outputs;
+};
+
+Question question_about(const Plan& plan, size_t action, const std::vector<Standing>& standings);
+// For a replayed or finished action, or one with no command. Null `outputs` are unknown.
+Standing standing_after(const Plan& plan, const Question& question, const Outputs* outputs);
 
 }  // namespace testwake::engine

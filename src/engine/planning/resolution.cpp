@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "action_graph.hpp"
+#include "shared_reports.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -51,7 +52,7 @@ class Resolver {
         is_stale_(is_stale),
         plan_(plan),
         lookup_(session, fingerprinter, plan),
-        standings_(plan.actions.size(), Producers::Pending) {}
+        standings_(plan.actions.size()) {}
 
   void run() && {
     for (size_t at = 0; at < plan_.goals; ++at) {
@@ -69,6 +70,7 @@ class Resolver {
     if (lookup_.fetch(ask_about(order))) ask_about(order);
     settle(order, as_selected);
     lookup_.finish();
+    settle_shared_reports(plan_);
   }
 
  private:
@@ -79,14 +81,15 @@ class Resolver {
       const Decision& decision = plan_.decisions[at];
       Question question = question_about(plan_, at, standings_);
       if (plan_.actions[at].commands.empty()) {
-        standings_[at] = std::min(question.producers, question.learned_producers);
+        standings_[at] = standing_after(plan_, question, nullptr);
         continue;
       }
       if (!decision.result.cached && !ask(question)) {
         open.push_back(question);
       } else if (!is_failure(decision.result.status)) {
-        standings_[at] = std::min(standing_after(question, decision.outputs.get()),
-                                  decision.needs_restore ? Producers::Restoring : Producers::Ready);
+        standings_[at] = standing_after(plan_, question, decision.outputs.get());
+        if (decision.needs_restore)
+          standings_[at].state = std::min(standings_[at].state, Producers::Restoring);
       }
     }
     return open;
@@ -99,7 +102,8 @@ class Resolver {
     // question.
     if (decision.in_doubt && question.learned_producers != Producers::Ready &&
         std::none_of(decision.learned.begin(), decision.learned.end(), is_stale)) {
-      lookup_.ask({question.action, question.producers, Producers::Ready});
+      lookup_.ask(
+          {question.action, question.producers, Producers::Ready, question.producer_outputs});
       if (decision.cleared) return true;
     }
     lookup_.ask(question);
@@ -156,7 +160,7 @@ class Resolver {
   Plan& plan_;
   Lookup lookup_;
   std::vector<size_t> goals_;
-  std::vector<Producers> standings_;
+  std::vector<Standing> standings_;
 };
 
 }  // namespace

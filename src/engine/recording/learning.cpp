@@ -93,7 +93,11 @@ Strings Learner::unneeded_builds(size_t action, const Reads& reads, Strings know
     if (!plan_.actions[build].is_guessed) continue;
     const auto ledger = session_.outputs->ledger(plan_.id_of(build));
     const bool is_used = std::any_of(made->begin(), made->end(), [&](const Read& read) {
-      return !session_.tree().has_folder(read.path) && ledger->has_output_within(read.path);
+      // On other inputs, the build may make any file of its project.
+      return may_be_built(session_.tree(), read) &&
+             (ledger->has_output_within(read.path) ||
+              (path::within(read.path, plan_.project_of(build).path) &&
+               !path::name(read.path).starts_with(".env")));
     });
     const std::string& name = plan_.project_of(build).name;
     if (is_used) std::erase(known, name);
@@ -110,6 +114,13 @@ void Learner::remember_trigger_reads(size_t action, const ReadSet& made, RunEndi
   auto seen = ReadStates(session_, fingerprinter_).of(plan_.project_of(action), made);
   session_.cache->store_trigger_reads(
       id, updated_trigger_reads(session_, std::move(seen), std::move(earlier), ending));
+}
+
+void Learner::note_hidden_products(size_t producer) {
+  const Digest command = command_key(session_, plan_.actions[producer]);
+  cache::KnownReads known = session_.cache->known_reads(command);
+  if (!std::exchange(known.has_hidden_products, true))
+    session_.cache->store_known_reads(command, known);
 }
 
 void Learner::learn_from(size_t action, const RemoteHit& hit) {

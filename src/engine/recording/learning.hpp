@@ -27,6 +27,7 @@ class Learner {
   // `run` is the action's own part. `transparent` are the producers whose effects are all known.
   Reads learn(size_t action, const Result& result, const TracedRun& run,
               const std::vector<size_t>& transparent);
+  void note_hidden_products(size_t producer);
   // This machine then knows what it would have learned from a run.
   void learn_from(size_t action, const RemoteHit& hit);
 

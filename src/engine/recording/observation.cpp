@@ -110,10 +110,12 @@ class ReadSorter {
       const bool ignored = !is_listed && (tree_.is_git_ignored(file) ||
                                           tree_.is_git_ignored(path::any_file_in(file)));
       const bool inside = !ignored && own_inputs_.have(file);
+      const bool is_built = ignored && (!action_.after.empty() || is_in_built_project(file));
       const size_t missing_inputs = found_.missing_inputs.size();
       for (Use use : traced.uses) {
         // A task that is replayed is not asked again what it would do with a file's time.
-        use.incremental |= !of_build && !action_.is_test() && use.by != By::Toolchain;
+        // And any action may ask only for the size or the time of an output.
+        use.incremental |= !of_build && use.by != By::Toolchain && (!action_.is_test() || is_built);
         add_use(file, traced, use, inside);
       }
       // A compiler that takes in a dependency's tests is nothing that `inputs` should list.
@@ -280,6 +282,11 @@ class ReadSorter {
       const Project& each = session_.workspace->projects[holder];
       return each.path.empty() && &each != &project_;
     });
+  }
+
+  bool is_in_built_project(const RepoPath& file) {
+    const auto holders = holders_of(file);
+    return !holders.empty() && session_.workspace->projects[holders.front()].build;
   }
 
   bool is_test_file(const RepoPath& file) {

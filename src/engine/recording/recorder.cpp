@@ -38,7 +38,7 @@ Recorder::Recorder(Session& session, Fingerprinter& fingerprinter, const Plan& p
       is_built_(built_projects(session, plan.actions)),
       next_check_(units::steady_seconds() + kShortestPauseSeconds) {}
 
-std::vector<SeenRead> Recorder::add(const Ended& ended) {
+Recorder::Seen Recorder::add(const Ended& ended) {
   if (!session_.cache) return {};
   const size_t action = ended.action;
   const Project& project = plan_.project_of(action);
@@ -48,6 +48,7 @@ std::vector<SeenRead> Recorder::add(const Ended& ended) {
     units_.withdraw(project, *decision.fingerprint, ended.run.units->doubted);
   if (result.status == Status::Cancelled) return {};
   withdraw_passes(action, result);
+  for (const size_t producer : ended.with_hidden_products) learner_.note_hidden_products(producer);
 
   const TracedRun run = ended.run.is_attributed() ? own_part_of(ended.run) : ended.run;
   Pending pending{result, ended.outputs, learner_.learn(action, result, run, ended.transparent)};
@@ -73,10 +74,15 @@ std::vector<SeenRead> Recorder::add(const Ended& ended) {
   reads.folded.by_use.clear();
   if (reads.own) reads.own->by_use.clear();
 
-  std::vector<SeenRead> seen = pending.seen.front().value();
+  Seen seen{pending.seen.front().value(), pending.modified.empty()};
   pending_.erase(action);
   if (evidence.has_key && ended.attempt.is_sound()) pending_[action] = std::move(pending);
   return seen;
+}
+
+void Recorder::note_lack_of_producer(size_t action) {
+  if (const auto pending = pending_.find(action); pending != pending_.end())
+    pending->second.evidence.lacked_producer = true;
 }
 
 policy::Evidence Recorder::evidence_of(const Ended& ended, const Reads& reads) const {
@@ -93,6 +99,7 @@ policy::Evidence Recorder::evidence_of(const Ended& ended, const Reads& reads) c
           .has_key = decision.fingerprint.has_value(),
           .is_test = action.is_test(),
           .is_build = action.is_build(),
+          .lacked_producer = false,
           .traced = ended.run.own->incomplete.empty(),
           .whole = reads.folded.all_reads.has_value(),
           .declares_outputs = action.outputs.has_value(),
@@ -237,6 +244,9 @@ void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pend
     unstored_[pending.modified].push_back(
         plan_.actions[action].is_goal ? plan_.name_of(action) : "the " + plan_.title_of(action));
   }
+  if (admission.why.empty() && !admission.on_outputs && !decision.producers.empty())
+    log::debug(fmt::format("the {} gets no early cut-off: {}", plan_.title_of(action),
+                           admission.why_not_on_outputs));
   if (!admission.why.empty())
     return log::debug(
         fmt::format("the {} is not stored: {}", plan_.title_of(action), admission.why));
@@ -318,7 +328,7 @@ void Recorder::close(Outcome& outcome) {
   for (auto& [action, files] : missing_inputs_) {
     std::vector<size_t> builds = plan_.decisions[action].learned;
     // Naming built files in `inputs` would not have them built.
-    if (!builds.empty())
+    if (!plan_.decisions[action].producers.empty())
       std::erase_if(files, [&](const RepoPath& file) { return !session_.tree().has_file(file); });
     std::erase_if(builds, [&, project = plan_.actions[action].project](size_t build) {
       return plan_.actions[build].project == project;

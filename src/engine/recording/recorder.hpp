@@ -24,14 +24,23 @@ struct Ended {
   // Those of its producers, and of theirs in turn, whose effects are all known.
   std::vector<size_t> transparent;
   bool are_all_transparent = false;
+  // Those whose files in temporary or cache folders it used.
+  std::vector<size_t> with_hidden_products;
 };
 
 class Recorder {
  public:
   Recorder(Session& session, Fingerprinter& fingerprinter, const Plan& plan);
 
-  // Returns what it read beyond its declared inputs, as that is now.
-  std::vector<SeenRead> add(const Ended& ended);
+  struct Seen {
+    // What it read beyond its declared inputs, as that is now.
+    std::vector<SeenRead> reads;
+    // None of that has been modified since it was read.
+    bool is_as_read = false;
+  };
+  Seen add(const Ended& ended);
+  // For the attempt that was added last.
+  void note_lack_of_producer(size_t action);
   // Listed files that an action has written with the bytes that they had.
   void note_written_back(const std::vector<RepoPath>& files);
   // A check scans the whole tree, so results wait until one is cheap beside the time gone by.

@@ -197,7 +197,8 @@ class Executor {
     if (running.empty()) return !work.restores.empty();
     if (!launcher_) launcher_.emplace(session_, cancel_);
     observer_.started(running);
-    work.invocation = std::make_unique<Invocation>(session_, plan_, std::move(running));
+    work.invocation = std::make_unique<Invocation>(
+        session_, plan_, running, progress_.question_about(running.front()).producer_outputs);
     return true;
   }
 
@@ -311,16 +312,22 @@ class Executor {
   void conclude_attempt(Ended ended) {
     const size_t action = ended.action;
     progress_.add_producers(ended);
-    const std::vector<SeenRead> reads = recorder_.add(ended);
+    const Recorder::Seen seen = recorder_.add(ended);
     const Result& result = ended.attempt.result;
+    const Decision& decision = plan_.decisions[action];
+    const size_t producers = decision.producers.size();
+    const size_t learned = decision.learned.size();
     const bool is_traced = ended.run.own->incomplete.empty();
     held_.erase(action);
-    // Without a whole trace, it may have read the stale outputs of a build that was left out.
-    const bool needs_more =
-        result.status != Status::Cancelled &&
-        ((!is_traced && finder_.add_left_out(action)) || finder_.add_learned(action, reads));
-    if (!needs_more) return progress_.finish(action, result, ended.outputs.get(), ended.run.own);
-    if (is_traced) held_[action] = {result, reads, ended.outputs, ended.run.own};
+    if (result.status != Status::Cancelled) finder_.add_learned(action, seen.reads);
+    // Only a whole trace of a pass shows that no build was missed.
+    const bool is_proven = is_traced && !is_failure(result.status);
+    if (result.status != Status::Cancelled && !is_proven) finder_.add_left_out(action);
+    const size_t added = decision.producers.size() - producers;
+    if (added == 0) return progress_.finish(action, result, ended.outputs.get(), ended.run.own);
+    if (added > decision.learned.size() - learned) recorder_.note_lack_of_producer(action);
+    if (is_traced && seen.is_as_read)
+      held_[action] = {result, seen.reads, ended.outputs, ended.run.own};
     observer_.postponed(action);
     postponed_.insert(action);
   }

@@ -11,8 +11,12 @@ std::shared_ptr<Trace> new_trace(const std::string& untraced) {
       Trace{.incomplete = untraced.empty() ? trace::unavailable() : untraced});
 }
 
-Invocation::Invocation(const Session& session, const Plan& plan, std::vector<size_t> actions)
-    : session_(session), plan_(plan), actions_(std::move(actions)) {
+Invocation::Invocation(const Session& session, const Plan& plan, std::vector<size_t> actions,
+                       const Digest& producer_outputs)
+    : session_(session),
+      plan_(plan),
+      actions_(std::move(actions)),
+      producer_outputs_(producer_outputs) {
   std::string untraced;
   for (const size_t action : actions_) {
     if (untraced.empty()) untraced = plan.decisions[action].untraced;
@@ -20,6 +24,9 @@ Invocation::Invocation(const Session& session, const Plan& plan, std::vector<siz
   const Action& first = plan.actions[actions_.front()];
   trace_ = new_trace(untraced);
   trace_->builds_members = first.builds_members;
+  trace_->has_producers = std::any_of(actions_.begin(), actions_.end(), [&](size_t action) {
+    return !plan.decisions[action].producers.empty();
+  });
   trace_->follows_state = !first.is_test();
 }
 
@@ -31,7 +38,7 @@ void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder
     ledgers.reserve(actions_.size());
     for (const size_t action : actions_)
       ledgers.push_back(session_.outputs->ledger(plan_.id_of(action)));
-    capture.emplace(*site, std::move(ledgers));
+    capture.emplace(*site, first, std::move(ledgers));
   }
   const Launcher traced = trace_->incomplete.empty() ? launcher.tracing(*trace_) : launcher;
   if (first.is_test() && first.is_goal) {
@@ -44,7 +51,8 @@ void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder
   if (!capture) return;
 
   // Whatever the result, these are files that a later restore may replace.
-  captured_ = capture->after(first, *trace_);
+  captured_ = capture->after(*trace_);
+  captured_.outputs.built_on = producer_outputs_;
   const auto is_kept = [&](const auto& each) {
     return each.second.is_sound() && plan_.decisions[each.first].fingerprint;
   };
@@ -59,7 +67,7 @@ void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder
     captured_.outputs.trace = pack_trace(*trace_);
   for (const size_t action : actions_) {
     const auto outputs = outputs_[action] = outputs_of(action);
-    if (!outputs) continue;
+    if (!outputs && actions_.size() > 1) continue;
     session_.outputs->note_made(
         plan_.id_of(action), actions_.size() == 1 ? captured_.made : cache::made_files(*outputs));
   }

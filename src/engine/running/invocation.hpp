@@ -12,7 +12,8 @@ std::shared_ptr<Trace> new_trace(const std::string& untraced);
 
 class Invocation {
  public:
-  Invocation(const Session& session, const Plan& plan, std::vector<size_t> actions);
+  Invocation(const Session& session, const Plan& plan, std::vector<size_t> actions,
+             const Digest& producer_outputs);
 
   // On a thread of its own. `site` is null without a cache.
   void run(const Launcher& launcher, const cache::Site* site, Recorder& recorder);
@@ -30,6 +31,7 @@ class Invocation {
   const Session& session_;
   const Plan& plan_;
   std::vector<size_t> actions_;
+  Digest producer_outputs_;
   std::shared_ptr<Trace> trace_;
   std::unique_ptr<UnitRun> units_;
   std::map<size_t, Attempt> attempts_;

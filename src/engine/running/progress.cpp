@@ -16,8 +16,9 @@ Progress::Progress(const Session& session, const Plan& plan, Observer& observer,
       observer_(observer),
       cancel_(cancel),
       is_finished_(plan.actions.size()),
-      standings_(plan.actions.size(), Producers::Pending),
+      standings_(plan.actions.size()),
       is_transparent_(plan.actions.size()),
+      scratch_(plan.actions.size()),
       traces_(plan.actions.size()),
       failures_(plan.actions.size()) {
   for (size_t at = 0; at < plan.decisions.size(); ++at) {
@@ -41,9 +42,10 @@ void Progress::finish(size_t action, const Result& ending, const Outputs* output
                       std::shared_ptr<const Trace> trace) {
   const Action& own = plan_.actions[action];
   is_finished_[action] = true;
-  standings_[action] = is_failure(ending.status) ? Producers::Failed
-                                                 : standing_after(question_about(action), outputs);
+  standings_[action] = standing_after(plan_, question_about(action), outputs);
+  if (is_failure(ending.status)) standings_[action].state = Producers::Failed;
   is_transparent_[action] = outputs != nullptr && outputs->is_transparent();
+  if (outputs != nullptr) scratch_[action] = outputs->scratch;
   failures_[action] = failure_before(action);
   if (failures_[action].empty() && is_failure(ending.status))
     failures_[action] = fmt::format("the {} failed", plan_.title_of(action));
@@ -73,8 +75,8 @@ void Progress::pass_over(size_t action) {
   if (action < plan_.goals) outcome_.results[action] = plan_.decisions[action].result;
   // Any other has not been looked at in this run, should something turn out to need it.
   if (!plan_.actions[action].commands.empty()) return;
-  standings_[action] = std::min(question.producers, question.learned_producers);
-  is_finished_[action] = standings_[action] != Producers::Pending;
+  standings_[action] = standing_after(plan_, question, nullptr);
+  is_finished_[action] = standings_[action].state != Producers::Pending;
 }
 
 void Progress::note_writes(const Trace& trace) {
@@ -99,7 +101,15 @@ void Progress::add_producers(Ended& ended) {
   ended.are_all_transparent =
       std::min(question.producers, question.learned_producers) == Producers::Ready;
   for (const size_t producer : declared_producers(plan_, ended.action)) {
-    if (is_transparent_[producer]) ended.transparent.push_back(producer);
+    const Strings& scratch = scratch_[producer];
+    const auto is_used = [&](const std::string& file) {
+      return ended.run.own->scratch_uses.contains(file);
+    };
+    if (std::any_of(scratch.begin(), scratch.end(), is_used)) {
+      ended.with_hidden_products.push_back(producer);
+      ended.are_all_transparent = false;
+    }
+    if (is_transparent_[producer] && scratch.empty()) ended.transparent.push_back(producer);
     if (plan_.actions[producer].is_test()) continue;
     if (const auto& trace = trace_of(producer)) ended.run.builds.push_back(trace);
   }

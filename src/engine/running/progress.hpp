@@ -37,8 +37,9 @@ class Progress {
   process::Latch& cancel_;
   // These are by action.
   std::vector<bool> is_finished_;
-  std::vector<policy::Producers> standings_;
+  std::vector<Standing> standings_;
   std::vector<bool> is_transparent_;
+  std::vector<Strings> scratch_;
   std::vector<std::shared_ptr<const Trace>> traces_;
   Strings failures_;
   bool has_work_ = false;

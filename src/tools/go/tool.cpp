@@ -12,7 +12,7 @@ Tool go_tool() {
                     .prepare_environment = go::rerun_tests},
       .sources = {.extensions = {".go"}, .test_files = R"(_test\.go$)", .tests_by_folder = true},
       .reads = {.installed = {"go.work.sum"},
-                .outside_caches = {"go-build", "telemetry"},
+                .named_caches = {"go-build", "telemetry"},
                 .program_caches = {"go-build"},
                 .compile_caches = {"/go-build/"},
                 .toolchain_files = {"go.mod", "go.sum", "go.work", "go.work.sum"},

@@ -36,7 +36,7 @@ ReadRules reads() {
       .products = {".coverage", ".coverage.*"},
       .marked_folders = {{"", "pyvenv.cfg", ToolState::Installed}},
       .caches_among_packages = {"__pycache__"},
-      .outside_caches = {"__pycache__"},
+      .named_caches = {"__pycache__", "pip", "uv"},
       .compile_caches = {"/__pycache__/"},
       .left_out_of_inputs = {"__pycache__"},
       .marks_of_left_out = {"pyvenv.cfg"},

@@ -9,7 +9,7 @@ ReadRules reads_of_no_one_tool() {
   return {.other_state = {".git"},
           .marked_folders = {{"", "CACHEDIR.TAG"}},
           .caches_among_packages = {".cache", ".tmp"},
-          .outside_caches = {".cache"},
+          .named_caches = {"ccache", "fontconfig"},
           .program_caches = {".cache"},
           .marks_of_left_out = {"CACHEDIR.TAG"},
           .toolchain_files = {"*.lock", ".gitignore"},
@@ -23,7 +23,7 @@ void add_rules(ReadRules& all, const ReadRules& more) {
   all.products.add(more.products);
   all.other_state.add(more.other_state);
   all.caches_among_packages.add(more.caches_among_packages);
-  all.outside_caches.add(more.outside_caches);
+  all.named_caches.add(more.named_caches);
   all.program_caches.add(more.program_caches);
   all.left_out_of_inputs.add(more.left_out_of_inputs);
   all.marks_of_left_out.add(more.marks_of_left_out);

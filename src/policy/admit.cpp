@@ -17,12 +17,14 @@ std::string_view reason_to_drop(const Evidence& evidence) {
   if (evidence.is_test) return "";
   // A replay stands in for all that the command does, so all of that has to be known.
   if (!evidence.traced && !evidence.declares_outputs) return "its outputs are not known";
+  if (evidence.used_server && !evidence.declares_outputs) return "it connected to a server";
   if (evidence.changed_sources) return "it changed a file that git does not ignore";
   return "";
 }
 
 std::string_view reason_against_outputs(const Evidence& evidence) {
   if (!evidence.traced || evidence.reused_units) return "not all its reads were seen";
+  if (evidence.used_server) return "it connected to a server";
   if (!evidence.producers_transparent) return "not all the effects of its builds are known";
   return evidence.read_dependency_sources ? "it reads a dependency's sources too" : "";
 }
@@ -49,6 +51,17 @@ Admission admit(const Evidence& evidence) {
   admission.as_mirror = evidence.reused_units && evidence.reused_remote_units;
   admission.shareable = !admission.as_mirror;
   return admission;
+}
+
+bool stands_without_builds(const Evidence& evidence) {
+  return evidence.status == Status::Cancelled ||
+         (evidence.traced && !evidence.used_server && !is_failure(evidence.status));
+}
+
+bool shows_unneeded(const Evidence& evidence, const BuildUse& use) {
+  return evidence.is_test && is_clean_pass(evidence.status) && stands_without_builds(evidence) &&
+         !evidence.left_units_out && !evidence.reused_units && use.is_transparent &&
+         !use.used_ignored_file && !use.used_file_that_it_wrote;
 }
 
 bool withdraws_passes(Status status) {

@@ -14,7 +14,10 @@ bool is_finished(Producers producers) {
 
 // Until its producers finish, the files that they make may be stale, and so prove nothing.
 std::string_view refusal_by_producers(const Record& record, const Facts& facts) {
-  if (facts.learned_producers != Producers::Ready)
+  // The base has passed with what unaffected builds make of it, so only the files on disk are in
+  // doubt.
+  const bool is_about_disk = facts.reach == Reach::InDoubt && !facts.learned_are_stale;
+  if (facts.learned_producers != Producers::Ready && !is_about_disk)
     return "it reads what a build makes, and that build's effects are not all known";
   if (record.basis == Basis::Outputs && facts.producers != Producers::Ready)
     return "not all the effects of its builds are known";

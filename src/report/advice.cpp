@@ -81,6 +81,24 @@ void about_builds(const Plan& plan, const Outcome& outcome, Strings& lines) {
   }
 }
 
+void about_builds_left_out(const Plan& plan, Strings& lines) {
+  Strings names;
+  for (size_t at = 0; at < plan.goals; ++at) {
+    const Decision& goal = plan.decisions[at];
+    if (!goal.selected || goal.result.status != Status::Run) continue;
+    for (const size_t build : plan.actions[at].after) {
+      if (plan.actions[build].is_guessed && !plan.decisions[build].selected)
+        names.push_back(plan.project_of(build).name);
+    }
+  }
+  sort_unique(names);
+  if (names.empty()) return;
+  lines.push_back(
+      fmt::format("Not built, since no test that ran reads the outputs: {}. `testwake run build "
+                  "test` builds them too.",
+                  text::summarize(names, kMostInAdvice)));
+}
+
 void about_reuse(const Plan& plan, const Outcome& outcome, Strings& lines) {
   Strings observed;
   Strings failed;
@@ -122,6 +140,7 @@ Strings advice(const Plan& plan, const Outcome& outcome) {
   about_variables(plan, lines);
   about_reads(plan, outcome, lines);
   about_builds(plan, outcome, lines);
+  about_builds_left_out(plan, lines);
   about_reuse(plan, outcome, lines);
   return lines;
 }

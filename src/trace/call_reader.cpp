@@ -7,6 +7,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <array>
 #include <climits>
 #include <csignal>
@@ -166,6 +168,8 @@ int CallReader::read(const seccomp_notif& trapped) {
     // Some programs fall back to plain calls. Another might skip its tests instead.
     if (tools::read_rules().work_without_io_uring.has(program_of(thread_))) return ENOSYS;
     mark_incomplete("a program used io_uring");
+  } else if (call->kind == Kind::Connect) {
+    connect();
   } else if (call->kind == Kind::Mount) {
     mark_incomplete("a program changed its root or its mounts");
   } else if (call->kind == Kind::Listen) {
@@ -206,20 +210,8 @@ void CallReader::read_path_call(const Call& call, const std::string& file, std::
       return paths_.make(file);
     case Kind::Rename:
     case Kind::Link:
-      // The source's content can now be read under another name.
-      if (const auto source = call.folder < 0 ? path_of(-1, 0) : path_of(0, 1)) {
-        use(*source, Way::Read, false);
-        if (call.kind == Kind::Rename) {
-          for (const auto& below : paths_.listed_below(*source)) use(below, Way::Read, false);
-          paths_.write(*source, true);
-        }
-      }
-      note_write(file, false);
-      if (std::string_view(call.name) == "renameat2" &&
-          (trapped_->data.args[4] & RENAME_EXCHANGE) != 0) {
-        mark_incomplete("a program exchanged two paths");
-      }
-      return call.kind == Kind::Rename ? paths_.move_in(file) : paths_.make(file);
+      return rename_or_link(call, file);
+    case Kind::Connect:
     case Kind::Ring:
     case Kind::Mount:
     case Kind::Listen:
@@ -228,6 +220,42 @@ void CallReader::read_path_call(const Call& call, const std::string& file, std::
     case Kind::Timer:
       return;
   }
+}
+
+void CallReader::rename_or_link(const Call& call, const std::string& target) {
+  const auto source = call.folder < 0 ? path_of(-1, 0) : path_of(0, 1);
+  const bool is_own_work = source && paths_.is_own_work(*source);
+  // The source's content can now be read under another name.
+  if (source) use(*source, Way::Read, false);
+  note_write(target, false);
+  if (call.kind == Kind::Link) return paths_.make(target);
+  if (source) {
+    for (const auto& below : paths_.listed_below(*source)) use(below, Way::Read, false);
+    paths_.write(*source, true);
+  }
+  if (std::string_view(call.name) == "renameat2" && (trapped_->data.args[4] & RENAME_EXCHANGE) != 0)
+    mark_incomplete("a program exchanged two paths");
+  paths_.move_in(target, is_own_work);
+}
+
+// A package manager's look for updates is nothing that the command's result depends on.
+void CallReader::connect() {
+  if (trace_.uses_server || (!trace_.follows_state && !trace_.has_producers)) return;
+  sockaddr_un address{};
+  const auto bytes = memory_at(trapped_->data.args[1],
+                               std::min<size_t>(trapped_->data.args[2], sizeof address - 1), false);
+  if (!bytes) return;
+  std::memcpy(&address, bytes->data(), bytes->size());
+  if (address.sun_family == AF_UNIX && address.sun_path[0] != '\0') {
+    // One that is newer than the command is its own, and the C library tries that of nscd.
+    const std::string socket = path::join(folder_of(-1).value_or("/"), address.sun_path);
+    const auto stamp = files::stamp(socket);
+    if (!stamp || stamp->changed_ns >= started_ns_ || text::has(socket, "/nscd/")) return;
+  } else if (address.sun_family != AF_UNIX && address.sun_family != AF_INET &&
+             address.sun_family != AF_INET6) {
+    return;
+  }
+  trace_.uses_server = callers_.describe(thread_, Way::Read).by != Use::By::Toolchain;
 }
 
 void CallReader::open(const std::string& file, std::uint64_t flags) {

@@ -35,6 +35,8 @@ class CallReader {
   std::vector<Use> describe(Use::Way way);
   void note_write(const std::string& file, bool keeps_content);
   void read_path_call(const Call& call, const std::string& file, std::uint64_t flags);
+  void rename_or_link(const Call& call, const std::string& target);
+  void connect();
   void open(const std::string& file, std::uint64_t flags);
   void note_command(std::uint64_t arguments);
   void execute(const std::string& file);
@@ -52,6 +54,7 @@ class CallReader {
   SignalRisk signals_;
   const seccomp_notif* trapped_ = nullptr;
   pid_t thread_ = 0;
+  std::int64_t started_ns_ = wall_clock_ns();
 };
 
 }  // namespace testwake::trace

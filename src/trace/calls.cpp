@@ -57,6 +57,7 @@ constexpr Call kCalls[] = {
     {"renameat2", Kind::Rename, 2, 3},
     {"link", Kind::Link, -1, 1},
     {"linkat", Kind::Link, 2, 3},
+    {"connect", Kind::Connect},
     {"io_uring_setup", Kind::Ring},
     {"chroot", Kind::Mount},
     {"pivot_root", Kind::Mount},

@@ -25,6 +25,7 @@ struct Call {
     // The path is the target, and the argument before its folder the source.
     Rename,
     Link,
+    Connect,
     Ring,
     // After it, a path may mean one thing to the process and another to the watcher.
     Mount,

@@ -78,6 +78,8 @@ PathLog::Place PathLog::step(Place from, std::string_view name, bool follow, int
     from.state = tool_state_of(scope_.tree, path::relative(from_top, scope_.prefix), from.real);
   } else if (from.state == ToolState::Installed && is_cache_among_packages(name)) {
     from.state = ToolState::Cache;
+  } else if (from.state == ToolState::Installed && is_generated_among_packages(from.real)) {
+    from.state = ToolState::Other;
   } else if (from.state == ToolState::Cache && tools::read_rules().products.has(name)) {
     from.state = ToolState::Product;
   }
@@ -223,11 +225,34 @@ void PathLog::write(const std::string& written, bool replaces, bool is_log) {
   made_.insert(place.real);
 }
 
-void PathLog::move_in(const std::string& written) {
+void PathLog::move_in(const std::string& written, bool is_own_work) {
   write(written, true);
   int hops = 0;
   const Place place = place_at(written, false, hops);
-  if (is_recorded(place) && is_own_output(place.real)) traced(place.real).moved_in = true;
+  if (is_own_work) {
+    only_moved_.erase(place.real);
+  } else {
+    only_moved_.insert(place.real);
+  }
+  if (!is_recorded(place) || !is_own_output(place.real)) return;
+  TracedPath& path = traced(place.real);
+  path.moved_in = is_own_work;
+  path.appended = !is_own_work;
+}
+
+bool PathLog::is_own_work(const std::string& written) {
+  int hops = 0;
+  const Place place = place_at(written, false, hops);
+  if (place.state != ToolState::None) {
+    const auto state = trace_.state.find(place.real);
+    return state != trace_.state.end() && state->second.written && !state->second.read;
+  }
+  auto places = path::ancestors(place.real);
+  places.push_back(place.real);
+  return is_own_output(place.real) &&
+         std::none_of(places.begin(), places.end(), [&](std::string_view each) {
+           return only_moved_.contains(std::string(each));
+         });
 }
 
 // `mkdir -p` tries folders that exist, and what is in those is not the run's own.

@@ -22,7 +22,9 @@ class PathLog {
   // `is_log` if it is opened only to be added to.
   void write(const std::string& written, bool replaces, bool is_log = false);
   // The target of a rename.
-  void move_in(const std::string& written);
+  void move_in(const std::string& written, bool is_own_work);
+  // Whether the run has made what is there, and not only moved it.
+  bool is_own_work(const std::string& written);
   // Only if nothing is there yet.
   void make(const std::string& written);
   // A write that keeps what the file held, for a later read to see.
@@ -57,6 +59,8 @@ class PathLog {
   std::unordered_map<std::string, Place> folders_;
   // Everything that the run has made or replaced, in the repository or not.
   std::unordered_set<std::string> made_;
+  // Those of them that hold what was there before the run, under another name.
+  std::unordered_set<std::string> only_moved_;
 };
 
 }  // namespace testwake::trace

@@ -37,6 +37,13 @@ bool is_cache_among_packages(std::string_view name) {
   return tools::read_rules().caches_among_packages.has(name);
 }
 
+bool is_generated_among_packages(const std::string& on_disk) {
+  const tools::ReadRules& rules = tools::read_rules();
+  const auto name = path::name(on_disk);
+  return name.starts_with('.') && rules.installed.has(path::name(path::parent(on_disk))) &&
+         !rules.managers_folders.has(name) && files::is_folder(on_disk);
+}
+
 bool is_in_named_cache(std::string_view file) {
   auto folders = path::ancestors(file);
   folders.push_back(file);

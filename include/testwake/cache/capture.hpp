@@ -44,7 +44,9 @@ class Capture {
 
 // Puts the files' bytes in the store, but for those that `is_secret` refuses, and ties the outputs
 // to this checkout if they hold its path. What is not stored can still be found in place.
+// Outputs that are shipped, unlike reports, are also tied to the variables that they hold.
 void store_outputs(const Site& site, OutputStore& store,
-                   const std::function<bool(const ChunkSource&)>& is_secret, Outputs& outputs);
+                   const std::function<bool(const ChunkSource&)>& is_secret, bool is_shipped,
+                   Outputs& outputs);
 
 }  // namespace testwake::cache

@@ -1,6 +1,7 @@
 // Making the disk hold what an action once left there, without losing anything else.
 #pragma once
 
+#include "testwake/base/environment.hpp"
 #include "testwake/cache/output_store.hpp"
 #include "testwake/fingerprint/disk_digests.hpp"
 #include "testwake/model/file_tree.hpp"
@@ -14,6 +15,8 @@ struct Site {
   std::string top;
   FileTree tree;
   fingerprint::DiskDigests& digests;
+  // Those of a CI job, which keys leave out.
+  Environment variables;
 
   // What is at that path now; nothing if it is missing, or is no file, symlink or folder.
   std::optional<OutputFile> look_at(const RepoPath& file) const;

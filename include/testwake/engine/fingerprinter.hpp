@@ -15,6 +15,7 @@ inline constexpr std::string_view kFilesPart = "input files";
 inline constexpr std::string_view kIgnoredInputsPart = "inputs that git ignores";
 inline constexpr std::string_view kEnvFilesPart = ".env files that git ignores";
 inline constexpr std::string_view kProducerInputsPart = "the inputs of its builds";
+inline constexpr std::string_view kVersionPart = "testwake's version";
 inline constexpr std::string_view kVariablesPart = "variables";
 
 Digest digest_of(const NamedDigests& parts);

@@ -34,6 +34,12 @@ struct StateFile {
   bool is_cache = false;
 };
 
+// A variable that keys leave out, and whose value an output holds.
+struct HeldVariable {
+  std::string name;
+  Digest value;
+};
+
 struct Outputs {
   // Both are sorted by path.
   std::vector<OutputFile> files;
@@ -51,6 +57,7 @@ struct Outputs {
   bool partial = false;
   // If not empty, the digest of the only checkout path that these serve.
   Digest checkout;
+  std::vector<HeldVariable> variables;
   // Of the outputs of its producers when it ran.
   Digest built_on;
   // What the action read and wrote, packed, for the records of the actions after it.

@@ -54,7 +54,7 @@ struct TracedPath {
   // Those that came before the run wrote it. Later ones only see the run's own output.
   std::set<Use> uses;
   bool written = false;
-  // Its first write kept what it held.
+  // Its first write kept what it held, or moved here what the run did not make.
   bool appended = false;
   // A rename put it here, so all that is below it is the run's own too.
   bool moved_in = false;
@@ -95,6 +95,8 @@ struct Trace {
   std::set<std::string> scratch_writes;
   std::set<std::string> scratch_uses;
   bool has_producers = false;
+  // It connected to a server, which may read files for it. Noted with either flag above.
+  bool uses_server = false;
   // The command is a workspace root's build of all its members.
   bool builds_members = false;
   // Why reads may be missing; empty if none are.

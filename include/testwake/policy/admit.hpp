@@ -24,6 +24,8 @@ struct Evidence {
   bool traced = false;
   // So were its producers', and none can have been taken for another action's.
   bool whole = false;
+  // It connected to a server that it did not start, whose work no trace shows.
+  bool used_server = true;
   // The registry names its outputs.
   bool declares_outputs = false;
   // It changed a file that git does not ignore, which no restore may write.
@@ -59,6 +61,20 @@ struct Admission {
 };
 
 Admission admit(const Evidence& evidence);
+
+// Whether an attempt's result stands although guessed builds were left out before it.
+bool stands_without_builds(const Evidence& evidence);
+
+// What a test's attempt has shown of a guessed build that came before it.
+struct BuildUse {
+  // The build's effects are all known, and are whole outputs that git ignores.
+  bool is_transparent = false;
+  // The test used a file that git ignores, and that the build may make or another person has made.
+  bool used_ignored_file = true;
+  bool used_file_that_it_wrote = true;
+};
+
+bool shows_unneeded(const Evidence& evidence, const BuildUse& use);
 
 // Whether no earlier pass of the same inputs may answer any more, here or elsewhere.
 bool withdraws_passes(Status status);

@@ -95,6 +95,8 @@ struct Facts {
   Producers producers = Producers::Pending;
   // The same for those that only its reads have shown, whose inputs are not in its key.
   Producers learned_producers = Producers::Pending;
+  // The change, or a doubt, reaches one of those.
+  bool learned_are_stale = true;
   // Others use files that it makes, and that cannot be checked or restored.
   bool has_hidden_products = true;
   // A run here would see all its reads.

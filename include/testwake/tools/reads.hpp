@@ -53,6 +53,8 @@ struct ReadRules {
   NameSet products;
   NameSet other_state;
   std::vector<MarkedFolder> marked_folders;
+  // The hidden folders that a package manager keeps among those.
+  NameSet managers_folders;
   // Folders for caches in a folder of installed packages.
   NameSet caches_among_packages;
   // Folders that hold only what their tool would make again, wherever they lie.

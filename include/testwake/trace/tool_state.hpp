@@ -17,6 +17,9 @@ inline bool is_tool_state(const FileTree& tree, std::string_view path, const std
 
 // For a name in a folder of installed packages: whether a tool keeps a cache there.
 bool is_cache_among_packages(std::string_view name);
+// For a path among installed packages: whether it is a hidden folder that their manager does not
+// keep, so that a generator has made it and no key covers it.
+bool is_generated_among_packages(const std::string& on_disk);
 // Whether a path lies in a cache that is known to hold no product of a build.
 bool is_in_named_cache(std::string_view file);
 

@@ -50,9 +50,7 @@ class OutputFinder {
     for (const auto& [file, state] : trace.state)
       add_state(path::within(file, site_.top) ? path::relative(file, site_.root) : file, state);
     if (action_.outputs) add_declared(*action_.outputs, trace.incomplete.empty());
-    for (const auto& file : is_incremental_ && !action_.is_test() ? known_ : std::set<RepoPath>())
-      kept_.insert(file);
-    for (const auto& file : kept_) add_kept(file);
+    if (!action_.is_test() && is_incremental_) add_kept();
 
     const auto traced_at = [&](const RepoPath& file) -> TracedPath& {
       return trace.paths[path::join(site_.tree.prefix(), file)];
@@ -97,19 +95,28 @@ class OutputFinder {
   void add_traced(const RepoPath& file, const TracedPath& traced) {
     if (!traced.written) {
       // An incremental build looks at an output, and leaves it if it is up to date.
-      if (!action_.is_test() && !traced.uses.empty() && known_.contains(file)) kept_.insert(file);
+      is_incremental_ |= !traced.uses.empty() && known_.contains(file);
       return;
     }
-    const bool was_used = was_a_file(traced.first_seen) && (traced.appended || was_read(traced));
-    if (was_used && !site_.tree.has_file(file) && !note_earlier_content_used(file)) return;
+    const bool was_used = traced.appended ? files::link_stamp(on_disk(file)).has_value()
+                                          : was_a_file(traced.first_seen) && was_read(traced);
+    if (was_used && !site_.tree.has_file(file)) {
+      if (!note_earlier_content_used(file)) return;
+      found_.outputs.partial |= traced.appended && !action_.is_test();
+    }
     add_written(file, traced.moved_in);
   }
 
-  // That an earlier run made it does not show that a clean run on these inputs would.
-  void add_kept(const RepoPath& file) {
-    if (files_.contains(file) || !files::link_stamp(on_disk(file))) return;
-    found_.outputs.partial = true;
-    add_written(file, false);
+  // That an earlier run made a file does not show that a clean run on these inputs would. And the
+  // tool may believe in one that has since been edited or removed.
+  void add_kept() {
+    for (const auto& ledger : ledgers_) {
+      for (const auto& [file, kind, state] : ledger->files()) {
+        if (kind != MadeFile::Kind::Output || files_.contains(file)) continue;
+        found_.outputs.partial = true;
+        if (known_.contains(file) && files::link_stamp(on_disk(file))) add_written(file, false);
+      }
+    }
   }
 
   void add_written(const RepoPath& file, bool with_content) {
@@ -185,7 +192,7 @@ class OutputFinder {
         add_written(file, false);
       } else if (!is_traced) {
         found_.outputs.partial = true;
-        if (known_.contains(file)) kept_.insert(file);
+        is_incremental_ = true;
       }
     }
   }
@@ -267,8 +274,6 @@ class OutputFinder {
   std::map<RepoPath, OutputFile> files_;
   std::map<std::string, StateFile> state_;
   std::set<std::string> removed_;
-  // Earlier outputs that it may have left as they were.
-  std::set<RepoPath> kept_;
   std::vector<RepoPath> products_read_;
   bool builds_on_products_ = false;
   // It used a file of its own that no recorded run made.

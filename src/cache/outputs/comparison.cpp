@@ -25,6 +25,10 @@ class Comparison {
   RestoreSteps run() && {
     if (!outputs_.checkout.empty() && outputs_.checkout != Digest::of(site_.top))
       return {"they hold the path of another checkout"};
+    for (const auto& [name, value] : outputs_.variables) {
+      if (Digest::of(site_.variables.get(name)) != value)
+        return {fmt::format("they hold another value of {}", name)};
+    }
     for (const auto& file : outputs_.files) compare(file);
     find_stale_files();
     for (const auto& folder : outputs_.folders) find_strangers(folder);

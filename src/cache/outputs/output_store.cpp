@@ -18,10 +18,16 @@ void each_field(Is<StateFile> auto& value, auto&& visit) {
   visit(path, state, is_cache);
 }
 
+void each_field(Is<HeldVariable> auto& value, auto&& visit) {
+  auto& [name, digest] = value;
+  visit(name, digest);
+}
+
 void each_field(Is<Outputs> auto& value, auto&& visit) {
-  auto& [files, state, removed, folders, bystanders, scratch, partial, checkout, built_on, trace] =
-      value;
-  visit(files, state, removed, folders, bystanders, scratch, partial, checkout, built_on, trace);
+  auto& [files, state, removed, folders, bystanders, scratch, partial, checkout, variables,
+         built_on, trace] = value;
+  visit(files, state, removed, folders, bystanders, scratch, partial, checkout, variables, built_on,
+        trace);
 }
 
 }  // namespace testwake
@@ -84,20 +90,24 @@ bool OutputStore::has(const Digest& content) const {
 void OutputStore::add(const Digest& content, const ChunkSource& bytes) {
   // Opening it also keeps it from being evicted before the record that names it.
   if (store_.open(content, kBlob)) return;
-  bool matches = true;
+  // What the source throws is no trouble with this store.
+  bool is_reading = false;
   try {
     put(content, kBlob, [&](const ChunkSink& sink) {
       Hasher hasher;
+      is_reading = true;
       bytes([&](std::string_view chunk) {
         hasher.bytes(chunk);
+        is_reading = false;
         sink(chunk);
+        is_reading = true;
       });
-      matches = hasher.finish() == content;
-      if (!matches) throw Error("an output does not have the bytes that were recorded");
+      if (hasher.finish() != content) throw Error("an output does not have the recorded bytes");
+      is_reading = false;
     });
   } catch (const Error& error) {
     const std::lock_guard lock(mutex_);
-    if (matches) trouble_ = error.what();
+    if (!is_reading) trouble_ = error.what();
     throw;
   }
 }
@@ -123,7 +133,12 @@ namespace {
 // Newest first.
 std::vector<MadeFile> read_made_files(const storage::FolderStore& store, const Digest& name) {
   const std::string bytes = files::read_part(store.open(name, kLedger).get()).value_or("");
-  return open_fields<std::vector<MadeFile>>(kLedgerFormat, bytes).value_or(std::vector<MadeFile>());
+  auto files =
+      open_fields<std::vector<MadeFile>>(kLedgerFormat, bytes).value_or(std::vector<MadeFile>());
+  std::erase_if(files, [](const MadeFile& file) {
+    return file.kind == MadeFile::Kind::Output && !is_below_root(file.path);
+  });
+  return files;
 }
 
 }  // namespace

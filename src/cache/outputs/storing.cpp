@@ -20,15 +20,25 @@ bool holds_text(const ChunkSource& bytes, std::string_view wanted) {
   return found;
 }
 
+// Empty for a value so short that any file may hold it. A commit's id is often cut short.
+std::string_view sign_of(std::string_view value) {
+  constexpr size_t kShortest = 7;
+  if (value.size() < kShortest) return "";
+  return Digest::from_hex(value) ? value.substr(0, kShortest) : value;
+}
+
 }  // namespace
 
 void store_outputs(const Site& site, OutputStore& store,
-                   const std::function<bool(const ChunkSource&)>& is_secret, Outputs& outputs) {
+                   const std::function<bool(const ChunkSource&)>& is_secret, bool is_shipped,
+                   Outputs& outputs) {
   std::uint64_t size = 0;
   for (const auto& file : outputs.files) size += file.size;
   const bool stores = !outputs.partial && store.has_room_for(size);
   std::atomic<bool> holds_path = false;
   std::atomic<bool> has_failed = false;
+  std::mutex holding;
+  std::set<std::string> held;
   parallel_for(outputs.files.size(), [&](size_t at) {
     const OutputFile& file = outputs.files[at];
     if (text::has(file.target, site.top)) holds_path = true;
@@ -38,6 +48,11 @@ void store_outputs(const Site& site, OutputStore& store,
       files::read_chunks(opened.get(), sink);
     };
     if (!holds_path && holds_text(bytes, site.top)) holds_path = true;
+    for (const auto& [name, value] : is_shipped ? site.variables.all() : Environment::Variables()) {
+      if (sign_of(value).empty() || !holds_text(bytes, sign_of(value))) continue;
+      const std::lock_guard lock(holding);
+      held.insert(name);
+    }
     if (!stores || has_failed || is_secret(bytes)) return;
     try {
       store.add(file.content, bytes);
@@ -46,6 +61,8 @@ void store_outputs(const Site& site, OutputStore& store,
       log::debug(error.what());
     }
   });
+  for (const auto& name : held)
+    outputs.variables.push_back({name, Digest::of(site.variables.get(name))});
   if (holds_path) outputs.checkout = Digest::of(site.top);
 }
 

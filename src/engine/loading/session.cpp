@@ -20,6 +20,16 @@ bool asks_for_tasks(const Request& request) {
   return request.tasks != Strings{std::string(kTestTask)};
 }
 
+// Then the builds before tests are tasks in full.
+bool orders_builds(const Registry& registry, const Workspace& workspace) {
+  const auto says_more = [](const RegistryTask& task) {
+    return task.name.text == kBuildTask && (task.after || task.cacheable);
+  };
+  const auto has_build = [](const Project& project) { return project.build.has_value(); };
+  return std::any_of(registry.tasks.begin(), registry.tasks.end(), says_more) &&
+         std::any_of(workspace.projects.begin(), workspace.projects.end(), has_build);
+}
+
 bool is_submodule(const git::Location& checkout) {
   return text::has(checkout.git_folder, "/modules/") &&
          checkout.git_folder == checkout.common_folder &&
@@ -96,6 +106,10 @@ Session::Loaded todays_workspace(const Place& place, const Request& request,
   if (place.registry.for_tasks && !request.tasks.empty()) {
     tasks = graph::list_tasks(workspace, place.registry, tools::task_sources(tree),
                               {request.tasks, request.projects});
+  } else if (!request.tasks.empty() && orders_builds(place.registry, workspace)) {
+    tasks = graph::list_tasks(workspace, place.registry, tools::task_sources(tree),
+                              {{std::string(kTestTask), std::string(kBuildTask)}, {}});
+    for (auto& task : tasks) task.is_requested = task.name == kTestTask;
   }
   return {std::make_shared<const Workspace>(std::move(workspace)), std::move(tasks)};
 }

@@ -128,7 +128,7 @@ NamedDigests command_parts(const Session& session, const Action& action) {
   parts["extra arguments"] = arguments.finish();
   parts["namespace"] = Digest::of(session.place.registry.cache.name_space);
   parts["platform"] = platform();
-  parts["testwake's version"] = Digest::of(source_version());
+  parts[std::string(kVersionPart)] = Digest::of(source_version());
   return parts;
 }
 

@@ -63,6 +63,7 @@ Lookup::Asked& Lookup::prepare(const Question& question) {
   facts.reach =
       plan_.decisions[question.action].in_doubt ? policy::Reach::InDoubt : policy::Reach::Affected;
   asked.producer_outputs = question.producer_outputs;
+  facts.learned_are_stale = question.learned_are_stale;
   facts.producers = question.producers;
   facts.learned_producers = question.learned_producers;
   asked.matches.clear();

@@ -36,6 +36,7 @@ struct Question {
   policy::Producers learned_producers = policy::Producers::Pending;
   // Of the outputs of its declared producers, and of theirs in turn.
   Digest producer_outputs;
+  bool learned_are_stale = true;
   // Its outputs could not be restored, so no record is asked for again.
   bool must_run = false;
   const HeldAttempt* held = nullptr;

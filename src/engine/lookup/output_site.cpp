@@ -1,4 +1,5 @@
 #include "output_site.hpp"
+#include "testwake/ci/systems.hpp"
 
 namespace testwake::engine {
 
@@ -6,7 +7,10 @@ OutputSite::OutputSite(const Session& session, Fingerprinter& fingerprinter, con
     : session_(session),
       plan_(plan),
       site_{session.place.root, session.place.checkout.top, session.tree(),
-            fingerprinter.disk_digests()} {}
+            fingerprinter.disk_digests()} {
+  for (const auto name : ci::job_variables(session.environment))
+    site_.variables.set(std::string(name), session.environment.get(name));
+}
 
 cache::RestoreSteps OutputSite::steps_to_restore(size_t action, const Outputs& outputs) const {
   const auto all_ledgers = [&]() -> const cache::Ledger& {

@@ -50,15 +50,34 @@ Digest ReadStates::state_of(const Project& project, const Read& read, const Read
     return fingerprinter_.program_digest(
         in_home ? session_.environment.get("HOME") + read.path.substr(1) : read.path, project.path);
   }
-  if (read.kind == Kind::Names) {
-    return digest_of_names(
-        shown_names(read.path, files::names_in(path::join(session_.place.root, read.path)), reads));
-  }
+  if (read.kind == Kind::Names) return listing_state(read.path, reads);
   const auto [known, is_new] = known_.try_emplace(read);
   if (is_new)
     known->second = read.kind == Kind::ListedNames ? digest_of_names(listed_names(read.path))
                                                    : file_state(read);
   return known->second;
+}
+
+// The records of all that comes after a build hold its listings, so each folder is listed once.
+Digest ReadStates::listing_state(const RepoPath& folder, const ReadSet& reads) {
+  const auto [known, is_new] = listings_.try_emplace(folder);
+  Listing& listing = known->second;
+  if (is_new) {
+    listing.names =
+        shown_names(folder, files::names_in(path::join(session_.place.root, folder)), {});
+    listing.digest = digest_of_names(listing.names);
+    for (const auto& name : listing.names) {
+      RepoPath file = session_.tree().resolve(folder, name).value_or(name);
+      if (!session_.tree().has_file(file))
+        listing.unlisted.push_back({std::move(file), Kind::Output});
+    }
+  }
+  const auto is_output = [&](const Read& name) {
+    return std::binary_search(reads.begin(), reads.end(), name);
+  };
+  if (std::none_of(listing.unlisted.begin(), listing.unlisted.end(), is_output))
+    return listing.digest;
+  return digest_of_names(shown_names(folder, listing.names, reads));
 }
 
 // A listed file is as the scan saw it, like every other input.

@@ -1,6 +1,8 @@
 // What recorded reads would give now.
 #pragma once
 
+#include <unordered_map>
+
 #include "testwake/engine/fingerprinter.hpp"
 
 namespace testwake::engine {
@@ -20,6 +22,14 @@ class ReadStates {
   Strings shown_names(const RepoPath& folder, Strings names, const ReadSet& reads) const;
 
  private:
+  struct Listing {
+    Strings names;
+    Digest digest;
+    // The reads by which a set would call one of the names its own output.
+    ReadSet unlisted;
+  };
+
+  Digest listing_state(const RepoPath& folder, const ReadSet& reads);
   Digest state_of(const Project& project, const Read& read, const ReadSet& reads);
   Digest file_state(const Read& read);
   Strings listed_names(const RepoPath& folder) const;
@@ -27,6 +37,7 @@ class ReadStates {
   const Session& session_;
   Fingerprinter& fingerprinter_;
   std::map<Read, Digest> known_;
+  std::unordered_map<RepoPath, Listing> listings_;
 };
 
 }  // namespace testwake::engine

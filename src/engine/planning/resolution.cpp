@@ -95,17 +95,10 @@ class Resolver {
     return open;
   }
 
-  bool ask(const Question& question) {
+  bool ask(Question& question) {
     const Decision& decision = plan_.decisions[question.action];
-    const auto is_stale = [&](size_t build) { return is_stale_[build]; };
-    // The base has passed with what those builds make of it, so only the files on disk are in
-    // question.
-    if (decision.in_doubt && question.learned_producers != Producers::Ready &&
-        std::none_of(decision.learned.begin(), decision.learned.end(), is_stale)) {
-      lookup_.ask(
-          {question.action, question.producers, Producers::Ready, question.producer_outputs});
-      if (decision.cleared) return true;
-    }
+    question.learned_are_stale = std::any_of(decision.learned.begin(), decision.learned.end(),
+                                             [&](size_t build) { return is_stale_[build]; });
     lookup_.ask(question);
     return decision.result.cached;
   }

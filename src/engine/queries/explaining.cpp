@@ -31,7 +31,10 @@ Strings changed_reads(ReadStates states, const Project& project, const cache::La
 Strings differences(const Session& session, Fingerprinter& fingerprinter, size_t project,
                     const Fingerprint& fingerprint, const cache::LastRun& last) {
   Strings lines{"Since its last cached run, these differ:"};
-  for (const auto& part : differing_names(last.parts, fingerprint.parts)) {
+  const Strings parts = differing_names(last.parts, fingerprint.parts);
+  if (contains(parts, kVersionPart))
+    return {"Its last cached run was by another version of testwake."};
+  for (const auto& part : parts) {
     const Strings details = part == kFilesPart ? changed_inputs(session, last, project)
                             : part == kVariablesPart
                                 ? differing_names(last.variables, fingerprinter.variables())

@@ -3,6 +3,7 @@
 #include "../lookup/shared_reads.hpp"
 #include "../planning/producers.hpp"
 #include "modified_reads.hpp"
+#include "run_outputs.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -17,6 +18,17 @@ void put_first(std::vector<ReadSet>& sets, const ReadSet& set) {
   sets.resize(std::min(sets.size(), kMostReadSets));
 }
 
+// Such as generated code that is committed, and that they wrote with the same bytes this time.
+bool uses_what_builds_wrote(const TracedRun& run) {
+  for (const auto& build : run.builds) {
+    for (const auto& [file, traced] : build->paths) {
+      const auto used = traced.written ? run.own->paths.find(file) : run.own->paths.end();
+      if (used != run.own->paths.end() && was_used(used->second, Use::Way::Read)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 const ReadSet* Reads::set_for(Basis basis) const {
@@ -25,8 +37,7 @@ const ReadSet* Reads::set_for(Basis basis) const {
   return from != nullptr && from->all_reads ? &*from->all_reads : nullptr;
 }
 
-Reads Learner::learn(size_t action, const Result& result, const TracedRun& run,
-                     const std::vector<size_t>& transparent) {
+Reads Learner::learn(size_t action, const Result& result, const TracedRun& run) {
   const Project& project = plan_.project_of(action);
   const Action& own = plan_.actions[action];
   const Decision& decision = plan_.decisions[action];
@@ -50,7 +61,7 @@ Reads Learner::learn(size_t action, const Result& result, const TracedRun& run,
     for (const auto& seen : decision.units->reused_reads) folded.all_reads->push_back(seen.read);
     sort_unique(*folded.all_reads);
   }
-  remember_sets(action, reads, run, transparent);
+  remember_sets(action, reads, run);
   const bool passed =
       made_all && (folded.trigger_reads.empty() ||
                    modified_on_disk(session_, {session_, fingerprinter_}, folded).empty());
@@ -65,8 +76,7 @@ Reads Learner::learn(size_t action, const Result& result, const TracedRun& run,
   return reads;
 }
 
-void Learner::remember_sets(size_t action, const Reads& reads, const TracedRun& run,
-                            const std::vector<size_t>& transparent) {
+void Learner::remember_sets(size_t action, const Reads& reads, const TracedRun& run) {
   const Digest command = command_key(session_, plan_.actions[action]);
   cache::KnownReads known = session_.cache->known_reads(command);
   const cache::KnownReads before = known;
@@ -74,7 +84,6 @@ void Learner::remember_sets(size_t action, const Reads& reads, const TracedRun& 
     if (const ReadSet* set = reads.set_for(basis))
       put_first(known.sets.at(static_cast<size_t>(basis)), *set);
   }
-  known.unneeded_builds = unneeded_builds(action, reads, before.unneeded_builds, transparent);
   if (known.untraced_runs_left > 0) --known.untraced_runs_left;
   if (!run.own->untraceable.empty()) {
     known.untraceable = run.own->untraceable;
@@ -83,28 +92,44 @@ void Learner::remember_sets(size_t action, const Reads& reads, const TracedRun& 
   if (known != before) session_.cache->store_known_reads(command, known);
 }
 
-Strings Learner::unneeded_builds(size_t action, const Reads& reads, Strings known,
-                                 const std::vector<size_t>& transparent) const {
-  if (!plan_.actions[action].is_test() || !reads.own || !reads.own->unseen.empty()) return {};
-  const ReadSet* made = reads.set_for(Basis::Outputs);
-  const bool is_whole = made != nullptr;
-  if (!is_whole) made = &reads.own->undeclared_reads;
+// A build that was left out stays so while the test gives no sign of needing it.
+void Learner::note_unneeded_builds(size_t action, const TracedRun& run, const Reads& reads,
+                                   const policy::Evidence& evidence,
+                                   const std::vector<size_t>& transparent) {
+  const auto is_guessed = [](const Action& each) { return each.is_guessed; };
+  if (!reads.own || !evidence.is_test ||
+      std::none_of(plan_.actions.begin(), plan_.actions.end(), is_guessed))
+    return;
+  const Digest command = command_key(session_, plan_.actions[action]);
+  cache::KnownReads known = session_.cache->known_reads(command);
+  std::vector<const Read*> ignored;
+  bool found_ignored_file = false;
+  for (const auto& [read, first] : reads.own->first_seen) {
+    if (!may_be_built(session_.tree(), read) || path::name(read.path).starts_with(".env")) continue;
+    ignored.push_back(&read);
+    found_ignored_file |= first.first_seen.has_value();
+  }
+  const std::vector<size_t> awaited = declared_producers(plan_, action);
+  const bool uses_written = uses_what_builds_wrote(run);
+  Strings unneeded;
   for (const size_t build : suggested_producers(plan_, action)) {
     if (!plan_.actions[build].is_guessed) continue;
     const auto ledger = session_.outputs->ledger(plan_.id_of(build));
-    const bool is_used = std::any_of(made->begin(), made->end(), [&](const Read& read) {
-      // On other inputs, the build may make any file of its project.
-      return may_be_built(session_.tree(), read) &&
-             (ledger->has_output_within(read.path) ||
-              (path::within(read.path, plan_.project_of(build).path) &&
-               !path::name(read.path).starts_with(".env")));
-    });
-    const std::string& name = plan_.project_of(build).name;
-    if (is_used) std::erase(known, name);
-    if (!is_used && is_whole && contains(transparent, build)) known.push_back(name);
+    const Project& built = plan_.project_of(build);
+    // On other inputs, the build may make any file of its project.
+    const auto may_make = [&](const Read* read) {
+      return path::within(read->path, built.path) || ledger->has_output_within(read->path);
+    };
+    const policy::BuildUse use{
+        .is_transparent = contains(transparent, build) || !contains(awaited, build),
+        .used_ignored_file =
+            found_ignored_file || std::any_of(ignored.begin(), ignored.end(), may_make),
+        .used_file_that_it_wrote = uses_written};
+    if (policy::shows_unneeded(evidence, use)) unneeded.push_back(built.name);
   }
-  sort_unique(known);
-  return known;
+  sort_unique(unneeded);
+  if (std::exchange(known.unneeded_builds, unneeded) != unneeded)
+    session_.cache->store_known_reads(command, known);
 }
 
 void Learner::remember_trigger_reads(size_t action, const ReadSet& made, RunEnding ending) {

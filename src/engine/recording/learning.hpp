@@ -5,6 +5,7 @@
 #include "../lookup/read_states.hpp"
 #include "../planning/read_selection.hpp"
 #include "observation.hpp"
+#include "testwake/policy/admit.hpp"
 
 namespace testwake::engine {
 
@@ -24,18 +25,18 @@ class Learner {
   Learner(Session& session, Fingerprinter& fingerprinter, const Plan& plan)
       : session_(session), fingerprinter_(fingerprinter), plan_(plan) {}
 
-  // `run` is the action's own part. `transparent` are the producers whose effects are all known.
-  Reads learn(size_t action, const Result& result, const TracedRun& run,
-              const std::vector<size_t>& transparent);
+  // `run` is the action's own part.
+  Reads learn(size_t action, const Result& result, const TracedRun& run);
+  // `transparent` are the producers whose effects are all known, and whose outputs are whole.
+  void note_unneeded_builds(size_t action, const TracedRun& run, const Reads& reads,
+                            const policy::Evidence& evidence,
+                            const std::vector<size_t>& transparent);
   void note_hidden_products(size_t producer);
   // This machine then knows what it would have learned from a run.
   void learn_from(size_t action, const RemoteHit& hit);
 
  private:
-  void remember_sets(size_t action, const Reads& reads, const TracedRun& run,
-                     const std::vector<size_t>& transparent);
-  Strings unneeded_builds(size_t action, const Reads& reads, Strings known,
-                          const std::vector<size_t>& transparent) const;
+  void remember_sets(size_t action, const Reads& reads, const TracedRun& run);
   void remember_trigger_reads(size_t action, const ReadSet& made, RunEnding ending);
 
   Session& session_;

@@ -51,7 +51,7 @@ Recorder::Seen Recorder::add(const Ended& ended) {
   for (const size_t producer : ended.with_hidden_products) learner_.note_hidden_products(producer);
 
   const TracedRun run = ended.run.is_attributed() ? own_part_of(ended.run) : ended.run;
-  Pending pending{result, ended.outputs, learner_.learn(action, result, run, ended.transparent)};
+  Pending pending{result, ended.outputs, learner_.learn(action, result, run)};
   Reads& reads = pending.reads;
   if (plan_.actions[action].is_goal) missing_inputs_[action] = reads.folded.missing_inputs;
   // States first, so that the check after them shows that they are what the attempt saw.
@@ -61,6 +61,7 @@ Recorder::Seen Recorder::add(const Ended& ended) {
       pending.seen.at(static_cast<size_t>(basis)) = states.of(project, *set);
   }
   policy::Evidence& evidence = pending.evidence = evidence_of(ended, reads);
+  learner_.note_unneeded_builds(action, run, reads, evidence, ended.transparent);
   pending.modified = modified_on_disk(session_, states, reads.folded);
   evidence.producer_inputs_modified = !pending.modified.empty();
   const std::string own =
@@ -74,7 +75,8 @@ Recorder::Seen Recorder::add(const Ended& ended) {
   reads.folded.by_use.clear();
   if (reads.own) reads.own->by_use.clear();
 
-  Seen seen{pending.seen.front().value(), pending.modified.empty()};
+  Seen seen{pending.seen.front().value(), pending.modified.empty(),
+            policy::stands_without_builds(evidence)};
   pending_.erase(action);
   if (evidence.has_key && ended.attempt.is_sound()) pending_[action] = std::move(pending);
   return seen;
@@ -102,7 +104,9 @@ policy::Evidence Recorder::evidence_of(const Ended& ended, const Reads& reads) c
           .lacked_producer = false,
           .traced = ended.run.own->incomplete.empty(),
           .whole = reads.folded.all_reads.has_value(),
-          .declares_outputs = action.outputs.has_value(),
+          .used_server = ended.run.own->uses_server,
+          // Only the trace of a root's build covers the members that are not in its key.
+          .declares_outputs = action.outputs && !action.builds_members,
           .changed_sources = !action.is_test() && !ended.changed_source.empty(),
           .producers_transparent = !decision.producers.empty() && ended.are_all_transparent,
           .read_dependency_sources = reads_dependency_sources(ended.action, reads),

@@ -37,6 +37,8 @@ class Recorder {
     std::vector<SeenRead> reads;
     // None of that has been modified since it was read.
     bool is_as_read = false;
+    // Without a cache, no build is left out.
+    bool stands_without_builds = true;
   };
   Seen add(const Ended& ended);
   // For the attempt that was added last.

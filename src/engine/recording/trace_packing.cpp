@@ -63,7 +63,8 @@ Trace unpack_trace(const Session& session, std::string_view packed) {
       return unknown;
     TracedPath& traced = trace.paths[file];
     traced.written = written;
-    if (written) continue;
+    if (written && !session.tree().has_file(path::relative(file, session.place.checkout.prefix)))
+      continue;
     const std::string on_disk = path::join(session.place.checkout.top, file);
     traced.first_seen = files::link_stamp(on_disk);
     for (const Use& use : uses) {

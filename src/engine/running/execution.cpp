@@ -320,13 +320,11 @@ class Executor {
     const bool is_traced = ended.run.own->incomplete.empty();
     held_.erase(action);
     if (result.status != Status::Cancelled) finder_.add_learned(action, seen.reads);
-    // Only a whole trace of a pass shows that no build was missed.
-    const bool is_proven = is_traced && !is_failure(result.status);
-    if (result.status != Status::Cancelled && !is_proven) finder_.add_left_out(action);
+    if (!seen.stands_without_builds) finder_.add_left_out(action);
     const size_t added = decision.producers.size() - producers;
     if (added == 0) return progress_.finish(action, result, ended.outputs.get(), ended.run.own);
     if (added > decision.learned.size() - learned) recorder_.note_lack_of_producer(action);
-    if (is_traced && seen.is_as_read)
+    if (is_traced && seen.is_as_read && !ended.run.own->uses_server)
       held_[action] = {result, seen.reads, ended.outputs, ended.run.own};
     observer_.postponed(action);
     postponed_.insert(action);

@@ -61,7 +61,7 @@ void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder
     const auto is_secret = [mask = recorder.mask()](const ChunkSource& bytes) {
       return mask.is_in(bytes);
     };
-    cache::store_outputs(*site, *session_.outputs, is_secret, captured_.outputs);
+    cache::store_outputs(*site, *session_.outputs, is_secret, !first.is_test(), captured_.outputs);
   }
   if (!first.is_test() && captured_.changed_source.empty())
     captured_.outputs.trace = pack_trace(*trace_);

@@ -44,7 +44,8 @@ void Progress::finish(size_t action, const Result& ending, const Outputs* output
   is_finished_[action] = true;
   standings_[action] = standing_after(plan_, question_about(action), outputs);
   if (is_failure(ending.status)) standings_[action].state = Producers::Failed;
-  is_transparent_[action] = outputs != nullptr && outputs->is_transparent();
+  is_transparent_[action] = outputs != nullptr && outputs->is_transparent() && !outputs->partial &&
+                            !outputs->files.empty();
   if (outputs != nullptr) scratch_[action] = outputs->scratch;
   failures_[action] = failure_before(action);
   if (failures_[action].empty() && is_failure(ending.status))

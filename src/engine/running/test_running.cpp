@@ -202,11 +202,17 @@ std::vector<std::vector<size_t>> group_into_invocations(const Plan& plan,
   };
   std::vector<std::vector<size_t>> groups;
   std::map<std::tuple<RepoPath, std::string, Unit, bool>, Open> open;
+  // A batch with a producer in it could come after itself.
+  std::vector<bool> is_producer(plan.actions.size());
+  for (const size_t at : actions) {
+    for (const size_t producer : plan.decisions[at].producers) is_producer[producer] = true;
+  }
   for (const size_t at : actions) {
     const Project& project = plan.project_of(at);
     const bool is_test_to_run = plan.actions[at].is_test() && plan.actions[at].is_goal &&
                                 plan.decisions[at].result.status == Status::Run;
-    const Membership* member = is_test_to_run ? membership_of(project) : nullptr;
+    const Membership* member =
+        is_test_to_run && !is_producer[at] ? membership_of(project) : nullptr;
     size_t group = groups.size();
     // A job has one kind of unit, and one split.
     if (member != nullptr && !plan.decisions[at].unit_share) {

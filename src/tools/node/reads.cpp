@@ -46,6 +46,7 @@ ReadRules reads() {
       .installed = {"node_modules", ".yarn", ".pnp.*"},
       .caches = {".turbo", ".nx", ".eslintcache"},
       .products = {".nyc_output", "*.tsbuildinfo"},
+      .managers_folders = {".bin", ".pnpm", ".store", ".bun", ".deno"},
       .caches_among_packages = {".vite", ".vite-temp"},
       .named_caches = {".npm", "node-compile-cache", "v8-compile-cache*", "jiti", "tsx-*", "jest_*",
                        "babel-loader", "corepack", "pnpm", ".vite", ".vite-temp"},

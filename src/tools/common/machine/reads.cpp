@@ -22,6 +22,7 @@ void add_rules(ReadRules& all, const ReadRules& more) {
   all.caches.add(more.caches);
   all.products.add(more.products);
   all.other_state.add(more.other_state);
+  all.managers_folders.add(more.managers_folders);
   all.caches_among_packages.add(more.caches_among_packages);
   all.named_caches.add(more.named_caches);
   all.program_caches.add(more.program_caches);

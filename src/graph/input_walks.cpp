@@ -151,7 +151,8 @@ std::vector<Digest> InputGraph::fold_without_built(const std::vector<NodeId>& st
                                                    const std::vector<bool>& is_built,
                                                    const std::vector<Digest>& own) const {
   std::vector<bool> is_cut(size());
-  for (size_t at = 0; at < projects_.size(); ++at) is_cut[exports_of(at)] = is_built[at];
+  for (size_t at = 0; at < projects_.size(); ++at)
+    is_cut[exports_of(at)] = is_cut[inputs_of(at)] = is_built[at];
   Adjacency arcs(size());
   for (NodeId from = 0; from < size(); ++from) {
     for (size_t arc = 0; arc < arcs_[from].size(); ++arc) {

@@ -28,6 +28,11 @@ Digest command_key(const Session& session, const Action& action) {
   return digest_of(command_parts(session, action));
 }
 
+ActionId id_for_cut_off(ActionId action) {
+  action.task += "\nafter its producers";
+  return action;
+}
+
 bool covers(const ReadSet& reads, const Read& read) {
   return read.kind == Read::Kind::Output || std::binary_search(reads.begin(), reads.end(), read) ||
          (read.kind == Read::Kind::Presence &&

@@ -62,6 +62,19 @@ Plan as_if_selected(const Session& session, Fingerprinter& fingerprinter, const 
   return alone;
 }
 
+// For a goal whose producers are all up to date.
+std::string why_not_cut_off(const Session& session, Fingerprinter& fingerprinter, const Plan& alone,
+                            size_t goal) {
+  auto last = session.cache->last_run(id_for_cut_off(alone.id_of(goal)));
+  if (!last) return "It has no record that goes by the outputs of its builds; --verbose says why.";
+  if (last->parts[std::string(kOwnKeyPart)] != alone.decisions[goal].fingerprint->own_key)
+    return "Not only the sources of built dependencies have changed.";
+  const Strings reads = changed_reads({session, fingerprinter}, alone.project_of(goal), *last);
+  return reads.empty()
+             ? "Not all the effects of its builds are known."
+             : "Of what it read, these have changed: " + text::summarize(reads, kMostListed);
+}
+
 void add_producers_to_run(const Plan& alone, Strings& lines) {
   for (size_t at = alone.goals; at < alone.actions.size(); ++at) {
     const Decision& decision = alone.decisions[at];
@@ -100,6 +113,8 @@ Strings explain_cache(const Session& session, Fingerprinter& fingerprinter, cons
     lines = {fmt::format("It has a result on these inputs, but {}.", now.refusal)};
   } else if (last && now.fingerprint) {
     lines = differences(session, fingerprinter, action.project, *now.fingerprint, *last);
+    if (!now.waits && !now.producers.empty())
+      lines.push_back(why_not_cut_off(session, fingerprinter, alone, goal));
   }
   if (now.waits) add_producers_to_run(alone, lines);
   if (!now.untraced.empty()) {

@@ -283,6 +283,10 @@ void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pend
                  .whole = basis != Basis::Inputs || !folded.is_provisional,
                  .outputs = pending.outputs});
     if (basis != Basis::Inputs) cache.set_failed(rest, false);
+    if (basis == Basis::Outputs) {
+      cache.store_last_run(id_for_cut_off(plan_.id_of(action)),
+                           {.parts = {{std::string(kOwnKeyPart), rest}}, .reads = *seen});
+    }
     if (!admission.shareable || !session_.shared) continue;
     publish(action,
             {key, *pending.reads.set_for(basis), folded.trigger_reads, folded.unseen.empty()}, rest,

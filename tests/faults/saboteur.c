@@ -56,15 +56,19 @@ ssize_t pwrite64(int file, const void* bytes, size_t size, off64_t offset) {
   return write_with(SYS_pwrite64, file, bytes, size, offset);
 }
 
-int rename(const char* from, const char* to) {
+int renameat(int from_folder, const char* from, int to_folder, const char* to) {
   count_call();
-  return renameat(AT_FDCWD, from, AT_FDCWD, to);
+  return renameat2(from_folder, from, to_folder, to, 0);
 }
 
-int unlink(const char* path) {
+int rename(const char* from, const char* to) { return renameat(AT_FDCWD, from, AT_FDCWD, to); }
+
+int unlinkat(int folder, const char* path, int flags) {
   count_call();
-  return unlinkat(AT_FDCWD, path, 0);
+  return (int)syscall(SYS_unlinkat, folder, path, flags);
 }
+
+int unlink(const char* path) { return unlinkat(AT_FDCWD, path, 0); }
 
 int ftruncate(int file, off_t size) {
   count_call();

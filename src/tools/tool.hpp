@@ -39,7 +39,7 @@ struct Ecosystem {
   bool has_scripts = false;
 };
 
-// A program whose `test` task can stand in for the command of any ecosystem.
+// A program whose `test` task can replace the command of any ecosystem.
 struct TaskRunner {
   // The line that runs the folder's `test` task, if it has one.
   std::optional<std::string> (*test_line)(const FileTree&, const RepoPath& folder) = nullptr;
@@ -78,16 +78,13 @@ struct Runner {
   // Both may throw Error for a report that cannot be read. Without a report, `cases` is null.
   Blame (*blame)(const Invocation&);
   std::vector<FoundCase> (*cases)(const std::string& report, const std::string& folder) = nullptr;
-  // The option that is followed by the report's file, and any others that it needs.
-  std::string_view report_option;
-  Strings more_report_options;
+  // The arguments that ask for a report in `file`, which lies in a scratch folder. May throw Error.
+  Strings (*ask_for_report)(const std::string& file) = nullptr;
   // A pattern for an argument of the user's that sends the report elsewhere.
   std::string_view redirects_report;
   // Whether the command, which ends in `words`, starts this runner and can be asked for a report
   // without displacing one of the project's own.
   bool (*may_ask)(const CallSite&, const Command&, const std::string& words) = nullptr;
-  // Options that keep such a command's output as it was.
-  Strings keeps_output;
   std::optional<int> no_tests_code;
   // Testing a member tests what it depends on first.
   bool tests_dependencies = false;

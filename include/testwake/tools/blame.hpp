@@ -1,4 +1,4 @@
-// Tells from a shared run's output and report how each of its members did.
+// Tells from a batch's output and report how each of its members did.
 #pragma once
 
 #include <optional>
@@ -66,8 +66,6 @@ bool marks_test_processes(std::string_view runner);
 // The runner that words added to the command reach, if asking it for a report displaces none of the
 // project's own. Else empty.
 std::string runner_to_ask(const CallSite& site, const Command& command);
-// What asks that runner for a report in `file`, and leaves its output as it was.
-Strings lone_report_arguments(std::string_view runner, const std::string& file);
 
 bool writes_report(std::string_view runner);
 // Whether a run for one member can fail in the tests of another.

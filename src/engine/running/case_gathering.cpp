@@ -28,7 +28,7 @@ Attempt test_with_report(const Session& session, const Launcher& launcher, const
                          const Command& command, const std::string& runner) {
   const ScratchFolder scratch(session);
   const std::string report = scratch.path_of("report");
-  const Strings asking = report.empty() ? Strings() : tools::lone_report_arguments(runner, report);
+  const Strings asking = report.empty() ? Strings() : tools::report_arguments(runner, report, {});
   Attempt attempt = launcher.test({command}, project.timeout, asking);
   std::vector<TestCase> cases;
   for (auto& found : tools::cases_in_report(runner, files::read(report).value_or(""),

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "../common/units/adapter.hpp"
 #include "../common/units/shim.hpp"
 #include "parts.hpp"
@@ -30,6 +32,10 @@ int run_as_node_shim(ShimContext& shim, const Strings& arguments) {
 }
 
 }  // namespace
+
+std::string_view plugin_source(std::string_view name) {
+  return std::ranges::find(kPlugins, name, &Plugin::first)->second;
+}
 
 // The preload tells Node's runners apart.
 Adapter javascript_adapter() {

@@ -24,12 +24,13 @@ Runner jest_runner() {
   return {.name = "jest",
           .blame = blame_jest,
           .cases = jest_cases,
-          .report_option = "--outputFile=",
-          .more_report_options = {"--json"},
+          .ask_for_report =
+              [](const std::string& file) {
+                return Strings{"--json", "--outputFile=" + file};
+              },
           .redirects_report = kRedirectsJsonReport,
-          .may_ask = [](const CallSite&, const Command&, const std::string& words) {
-            return starts_without_report("jest", words);
-          }};
+          .may_ask = [](const CallSite&, const Command&,
+                        const std::string& words) { return starts_without_report("jest", words); }};
 }
 
 }  // namespace testwake::tools::node

@@ -11,6 +11,8 @@ void add_task_packages(const FileTree& tree, std::vector<Package>& packages);
 Runner jest_runner();
 Runner vitest_runner();
 Adapter javascript_adapter();
+// The content of a file in plugins/.
+std::string_view plugin_source(std::string_view name);
 Strings scripts_named_by(const Strings& words, const Strings& folders);
 std::optional<std::string> last_command_of_script(const CallSite& site, const RepoPath& folder,
                                                   const std::string& words);

@@ -24,14 +24,12 @@ bool has_usual_name(std::string_view file) {
           !text::is_one_of(path::extension(file), {".json", ".snap", ".yml", ".yaml", ".py"}));
 }
 
-Batch shared_run(const RepoPath& root, const RunnerCall& call, const RunnerConfig& config) {
+Batch batch_of_call(const RepoPath& root, const RunnerCall& call, const RunnerConfig& config) {
   const auto has_option = [&](std::string_view option) {
     return std::any_of(call.arguments.begin(), call.arguments.end(),
                        [&](const std::string& word) { return word.starts_with(option); });
   };
   std::string line = call.line;
-  // Asking Vitest for a report would otherwise silence it.
-  if (call.runner == "vitest" && !has_option("--reporter")) line += " --reporter=default";
   // The report tells which members had nothing to run. For Jest, the option also ends any list
   // that the script's last option began.
   if (call.runner == "jest" || !has_option("--passWithNoTests")) line += " --passWithNoTests";
@@ -178,7 +176,7 @@ bool narrow_root_run(const FileTree& tree, const Manifest& manifest, const Runne
   folders.reserve(members.size());
   for (const size_t member : members) folders.push_back(packages[member].path);
   const auto commands =
-      Narrowing(tree, config, shared_run(top.path, call, config)).commands(folders);
+      Narrowing(tree, config, batch_of_call(top.path, call, config)).commands(folders);
   if (!commands) return false;
   const auto links = loads_from_packages(config, top, packages);
   auto references = root_files(tree, top, packages);

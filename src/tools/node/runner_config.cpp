@@ -118,7 +118,7 @@ bool has_custom_tests(const Sources& sources) {
 bool needs_whole_run(const std::string& source, const RunnerCall& call) {
   static const Pattern threshold(R"([tT]hreshold)");
   static const Pattern covers(R"(--coverage\b|\bcollectCoverage\b|\benabled\b)");
-  // Asking Vitest for a report replaces these, and one of the project's own may fail the run.
+  // A reporter of the project's own may fail the run, and no report would say whose fault it is.
   static const Pattern own_reporter(R"(\breporters\s*:[^\]]*(?:new |["']\.\.?/))");
   return (threshold.found_in(source) && covers.found_in(source)) ||
          (call.runner == "vitest" && own_reporter.found_in(source));

@@ -1,6 +1,11 @@
+#include <fmt/core.h>
+
+#include <cctype>
+
 #include "../common/runners/lone_runner.hpp"
 #include "jest_report.hpp"
 #include "parts.hpp"
+#include "testwake/base/files.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"
 
@@ -28,7 +33,25 @@ Blame blame_vitest(const Invocation& invocation) {
   return blame;
 }
 
-// A reporter on Vitest's command line replaces those of its settings, which may be imported.
+std::string url_escaped(std::string_view plain, std::string_view kept) {
+  std::string escaped;
+  for (const char each : plain) {
+    const auto byte = static_cast<unsigned char>(each);
+    const bool is_kept = std::isalnum(byte) != 0 || kept.find(each) != std::string_view::npos;
+    escaped += is_kept ? std::string(1, each) : fmt::format("%{:02X}", byte);
+  }
+  return escaped;
+}
+
+// Vite may refuse a file outside the project, but it always leaves a data URL to Node.
+Strings ask_vitest_for_report(const std::string& file) {
+  const std::string reporter = file + ".cjs";
+  files::write_atomically(reporter, plugin_source("vitest_reporter.cjs"));
+  const std::string module = "export{default}from'file://" + url_escaped(reporter, "/") + "'";
+  return {"--reporter=data:text/javascript," + url_escaped(module, "")};
+}
+
+// A command of one project needs no report, so it is left alone if it may have its own.
 bool may_ask_vitest(const CallSite& site, const Command& command, const std::string& words) {
   static const Pattern elsewhere(R"( (?:-[cr]|--config|--root|--reporter)\b)");
   static const Pattern own_report(
@@ -49,11 +72,9 @@ Runner vitest_runner() {
   return {.name = "vitest",
           .blame = blame_vitest,
           .cases = jest_cases,
-          .report_option = "--outputFile.json=",
-          .more_report_options = {"--reporter=json"},
+          .ask_for_report = ask_vitest_for_report,
           .redirects_report = kRedirectsJsonReport,
-          .may_ask = may_ask_vitest,
-          .keeps_output = {"--reporter=default"}};
+          .may_ask = may_ask_vitest};
 }
 
 }  // namespace testwake::tools::node

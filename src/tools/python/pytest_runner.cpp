@@ -100,7 +100,7 @@ Runner pytest_runner() {
   return {.name = "pytest",
           .blame = blame_pytest,
           .cases = pytest_cases,
-          .report_option = "--junitxml=",
+          .ask_for_report = [](const std::string& file) { return Strings{"--junitxml=" + file}; },
           .redirects_report = "^--junit-?xml(?:=|$)",
           .may_ask = may_ask_pytest,
           .no_tests_code = kNoTestsCollected};

@@ -30,7 +30,7 @@ std::string plain_tail(const ChunkSource& log) {
 
 bool writes_report(std::string_view runner) {
   const Runner* row = find_runner(runner);
-  return row != nullptr && !row->report_option.empty();
+  return row != nullptr && row->ask_for_report != nullptr;
 }
 
 bool tests_dependencies(std::string_view runner) {
@@ -45,17 +45,12 @@ Strings report_arguments(std::string_view runner, const std::string& file, const
     return Pattern(row.redirects_report).found_in(word);
   };
   if (std::any_of(given.begin(), given.end(), redirects)) return {};
-  Strings arguments = row.more_report_options;
-  arguments.push_back(std::string(row.report_option) + file);
-  return arguments;
-}
-
-Strings lone_report_arguments(std::string_view runner, const std::string& file) {
-  Strings arguments = report_arguments(runner, file, {});
-  if (arguments.empty()) return arguments;
-  const Strings& first = find_runner(runner)->keeps_output;
-  arguments.insert(arguments.begin(), first.begin(), first.end());
-  return arguments;
+  try {
+    return row.ask_for_report(file);
+  } catch (const Error& error) {
+    log::debug(error.what());
+    return {};
+  }
 }
 
 const Companions* companions_of(std::string_view runner) {

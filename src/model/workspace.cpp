@@ -1,5 +1,7 @@
 #include "testwake/model/workspace.hpp"
 
+#include "testwake/model/registry.hpp"
+
 #include <fmt/core.h>
 
 #include "testwake/base/shell.hpp"
@@ -20,6 +22,12 @@ std::string one_line(const std::vector<Command>& commands, std::string_view fold
                                 : fmt::format("(cd {} && {})", shell::quote(way), command.line));
   }
   return text::join(parts, " && ");
+}
+
+bool is_inherited(const Project& project, const Edge& edge) {
+  const auto written_in = path::parent(edge.origin.file);
+  return edge.origin.file != kRegistryFile && written_in != project.path &&
+         path::within(project.path, written_in);
 }
 
 Strings Workspace::names() const {

@@ -2,17 +2,8 @@
 
 #include <set>
 
-#include "testwake/model/registry.hpp"
-
 namespace testwake::schedule {
 namespace {
-
-// Every member takes on what its workspace's root names, which says nothing of their order.
-bool is_inherited(const Project& project, const Edge& edge) {
-  const auto written_in = path::parent(edge.origin.file);
-  return edge.origin.file != kRegistryFile && written_in != project.path &&
-         path::within(project.path, written_in);
-}
 
 // By the edges that its projects have of their own. Where those form a cycle too there is no right
 // order, and the projects that the search met last go first.

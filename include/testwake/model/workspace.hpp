@@ -51,7 +51,7 @@ struct Membership {
 struct Command {
   std::string line;
   RepoPath folder;
-  // The run that can stand in for this command when several of its members need testing.
+  // The run that can replace this command when several of its members need testing.
   std::optional<Membership> membership;
 };
 
@@ -135,6 +135,10 @@ struct Project {
   // Nothing that the repository declares has its build come before any test.
   bool build_is_guessed = false;
 };
+
+// Every member takes on the edges that its workspace's root names, which say nothing of their
+// order.
+bool is_inherited(const Project& project, const Edge& edge);
 
 struct Workspace {
   // Sorted by path.

@@ -26,13 +26,6 @@ bool only_checks(const std::string& name) {
   return check.found_in(name) && !text::has(name, "fix") && !text::has(name, "build");
 }
 
-// Every member takes on what its workspace's root names, which says nothing of their order.
-bool is_inherited(const Project& project, const Edge& edge) {
-  const auto written_in = path::parent(edge.origin.file);
-  return edge.origin.file != kRegistryFile && written_in != project.path &&
-         path::within(project.path, written_in);
-}
-
 class TaskLister {
  public:
   TaskLister(const TaskCatalog& catalog, const TaskRequest& request)

@@ -127,6 +127,23 @@ def test_each_command_writes_what_its_schema_says(sandbox):
     assert {schema for schema, _ in DOCUMENTS} == set(SCHEMAS) - {"common", "registry"}
 
 
+def test_builds_and_tasks_are_in_the_schemas(sandbox):
+    use(sandbox, "shop")
+    sandbox.shell("configure_project money 'build = \"true\"'; commit")
+    plan = sandbox.shell("testwake plan --all --json").json
+    assert [(each["path"], each["task"]) for each in plan["builds"]] == [("money", "build")]
+    documents = [
+        ("plan", "plan --all --json"),
+        ("plan", "plan --all --json --task build"),
+        ("why", "why money --json --task build"),
+        ("test", "--all --json"),
+        ("test", "run build --all --json"),
+    ]
+    assert {"builds", "task", "after"} <= check_documents(sandbox, documents)
+    builds = sandbox.shell("edit cart/code.txt; testwake --all --json").json["builds"]
+    assert [each["cached"] for each in builds] == [True]
+
+
 def test_units_and_test_files_are_in_the_schemas(sandbox):
     use(sandbox, "pytest-units")
     sandbox.shell("testwake --all; put app/lib/core.py 'WORD = \"bug\"'")

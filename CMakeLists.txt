@@ -8,7 +8,7 @@ option(TESTWAKE_SELF_CONTAINED "Link the libraries' archives, to start sooner an
 option(TESTWAKE_LINK_REMOTE_LIBRARIES "Link libcurl, hiredis and SQLite instead of loading them on use" OFF)
 option(TESTWAKE_UNITY "Compile each folder as one file, which takes less time" ON)
 include(CMakeDependentOption)
-cmake_dependent_option(TESTWAKE_WATCH "Watch what tests read, with libseccomp" ON
+cmake_dependent_option(TESTWAKE_WATCH "Trace what tests read, with libseccomp" ON
   "CMAKE_SYSTEM_NAME STREQUAL Linux" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

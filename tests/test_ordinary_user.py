@@ -1,4 +1,4 @@
-"""Watching without root. Only root can set these up, as it takes another user's setuid program."""
+"""Tracing without root. Only root can set these up, as it takes another user's setuid program."""
 
 import os
 import shutil
@@ -52,7 +52,7 @@ def test_a_setuid_program_keeps_its_rights(home):
     home.write("app/test.sh", f'[ "$({program} -u)" = 0 ]')
     outcome = as_nobody(home, "testwake --all && testwake why app")
     assert outcome.code == 0, outcome
-    assert "unwatched" in outcome.stdout
+    assert "untraced" in outcome.stdout
     assert "setuid" in outcome.stdout
 
 

@@ -9,7 +9,7 @@ from workspaces import commit_as_base, put
 
 
 def measure_start(scratch: Path, runs: int) -> None:
-    """Starting, watching and storing a command, against a shell loop that only starts it."""
+    """Starting, tracing and storing a command, against a shell loop that only starts it."""
     count = 500
     top = scratch / "commands"
     for number in range(count):
@@ -26,12 +26,12 @@ def measure_start(scratch: Path, runs: int) -> None:
     row(*(f"{each:.2f} ms" for each in (ours, bare, ours - bare)))
 
 
-def measure_watching(top: Path, options: list[str], runs: int) -> None:
-    """`--no-cache` runs the same commands unwatched."""
+def measure_tracing(top: Path, options: list[str], runs: int) -> None:
+    """`--no-cache` runs the same commands untraced."""
     commands = {mode: [TESTWAKE, mode, *options] for mode in ("--update-cache", "--no-cache")}
-    watched, unwatched = (each.milliseconds for each in medians(commands, top, runs).values())
-    row("Watched", "Unwatched", "Ratio")
-    row(f"{watched / 1000:.2f} s", f"{unwatched / 1000:.2f} s", f"{watched / unwatched:.2f}x")
+    traced, untraced = (each.milliseconds for each in medians(commands, top, runs).values())
+    row("Traced", "Untraced", "Ratio")
+    row(f"{traced / 1000:.2f} s", f"{untraced / 1000:.2f} s", f"{traced / untraced:.2f}x")
 
 
 def measure_plan(top: Path, options: list[str], runs: int) -> None:

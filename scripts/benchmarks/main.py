@@ -19,7 +19,7 @@ GENERATED = {
     "saves": saves.measure,
     "order": order.measure,
 }
-IN_THIS_REPOSITORY = {"plan": commands.measure_plan, "watching": commands.measure_watching}
+IN_THIS_REPOSITORY = {"plan": commands.measure_plan, "tracing": commands.measure_tracing}
 
 
 def main() -> None:
@@ -29,7 +29,7 @@ def main() -> None:
         "name",
         nargs="?",
         choices=[*GENERATED, *IN_THIS_REPOSITORY, "units"],
-        help="plan and watching time the repository that you are in, and units has its own --help;"
+        help="plan and tracing time the repository that you are in, and units has its own --help;"
         " the default is the rest",
     )
     parser.add_argument("options", nargs=argparse.REMAINDER, help="for testwake, or for units")

@@ -21,7 +21,7 @@ constexpr std::string_view kFileList = "files";
 constexpr std::string_view kKnownReads = "reads";
 constexpr std::string_view kTriggerReads = "selecting";
 constexpr std::string_view kUnitRecords = "units";
-constexpr std::string_view kUnitSubject = "subject";
+constexpr std::string_view kLastUnitId = "subject";
 constexpr std::string_view kSuspension = "suspended";
 constexpr std::string_view kFailureMark = "failed";
 constexpr std::string_view kCounters = "counters";
@@ -98,11 +98,13 @@ void LocalCache::store(Entry entry) {
 
 void LocalCache::forget(const Digest& key) const { withdraw(key, kResult); }
 
-bool LocalCache::has_failed(const Digest& subject) const { return has_mark(subject, kFailureMark); }
+bool LocalCache::has_failed(const Digest& action_id) const {
+  return has_mark(action_id, kFailureMark);
+}
 
-void LocalCache::set_failed(const Digest& subject, bool failed) {
-  if (!failed) return clear_mark(subject, kFailureMark);
-  set_mark(subject, kFailureMark, "testwake failed 1\n");
+void LocalCache::set_failed(const Digest& action_id, bool failed) {
+  if (!failed) return clear_mark(action_id, kFailureMark);
+  set_mark(action_id, kFailureMark, "testwake failed 1\n");
 }
 
 std::optional<LastRun> LocalCache::last_run(const ActionId& action) const {
@@ -136,35 +138,35 @@ void LocalCache::store_trigger_reads(const ActionId& action, const std::vector<S
   }
 }
 
-UnitRecords LocalCache::unit_records(const Digest& subject) const {
-  const std::string bytes = all_of_file(open_passes(subject, kUnitRecords));
+UnitRecords LocalCache::unit_records(const Digest& action_id) const {
+  const std::string bytes = all_of_file(open_passes(action_id, kUnitRecords));
   if (bytes.empty()) return {};
   auto records = decode_unit_records(unpacked(bytes, kLargestUnitRecords).value_or(""));
   if (!records) warn_of_damage(store_);
   return std::move(records).value_or(UnitRecords());
 }
 
-void LocalCache::update_unit_records(const Digest& subject, const Project& project,
+void LocalCache::update_unit_records(const Digest& action_id, const Project& project,
                                      const std::function<void(UnitRecords&)>& change) {
   bool is_written = false;
   try {
     store_.update(kUnitRecords, [&](const std::string& /*nothing*/) {
-      UnitRecords records = unit_records(subject);
+      UnitRecords records = unit_records(action_id);
       change(records);
       records.compact();
-      is_written = put(subject, kUnitRecords, one_chunk(packed(encode(records, project.name))));
+      is_written = put(action_id, kUnitRecords, one_chunk(packed(encode(records, project.name))));
       return std::string();
     });
   } catch (const Error& error) {
     warn(error.what());
   }
   // Where the new records cannot be written, passes that have failed since must not stay.
-  if (!is_written) withdraw(subject, kUnitRecords);
-  put(name_of(project), kUnitSubject, one_chunk(subject.hex()));
+  if (!is_written) withdraw(action_id, kUnitRecords);
+  put(name_of(project), kLastUnitId, one_chunk(action_id.hex()));
 }
 
 std::optional<Digest> LocalCache::last_unit_subject(const Project& project) const {
-  return Digest::from_hex(read(name_of(project), kUnitSubject));
+  return Digest::from_hex(read(name_of(project), kLastUnitId));
 }
 
 bool LocalCache::is_suspended(const Project& project) const {

@@ -8,7 +8,7 @@ namespace testwake::cache {
 
 void put_read(Encoder& out, const Read& read);
 Read take_read(Decoder& in);
-// For records that may come from another machine. Nothing unless it has a form that watching gives.
+// For records that may come from another machine. Nothing unless it has a form that tracing gives.
 std::optional<Read> take_checked_read(Decoder& in);
 
 }  // namespace testwake::cache

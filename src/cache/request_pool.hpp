@@ -1,4 +1,4 @@
-// Runs errands against one store, many at once. The first failure ends them all, so that a dead
+// Runs requests against one store, many at once. The first failure ends them all, so that a dead
 // server is paid for once.
 #pragma once
 
@@ -12,7 +12,7 @@ namespace testwake::cache {
 
 class RequestPool {
  public:
-  // An errand may be left behind in a call that never returns, so it must own all that it uses.
+  // A request may be left behind in a call that never returns, so it must own all that it uses.
   using Request = std::function<void(storage::BlobStore&)>;
 
   RequestPool(std::unique_ptr<storage::BlobStore> store,
@@ -22,7 +22,7 @@ class RequestPool {
   ~RequestPool();
 
   void send(Request request);
-  // False if time ran out with errands under way, and none failed.
+  // False if time ran out with requests under way, and none failed.
   bool wait(double seconds);
   void give_up(const std::string& cause);
   // Empty while all is well.

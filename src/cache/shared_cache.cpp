@@ -106,15 +106,15 @@ Digest SharedCache::mirror_key(const Digest& key) const {
   return Hasher().field(identity_.raw()).field(key.raw()).finish();
 }
 
-std::vector<std::vector<SharedPass>> SharedCache::passes(const std::vector<Digest>& subjects) {
+std::vector<std::vector<SharedPass>> SharedCache::passes(const std::vector<Digest>& action_ids) {
   // A test that runs needs these later, when waiting for them would hold up the others.
   std::future<TriggerReads> trigger_reads;
   if (!trigger_reads_)
     trigger_reads = fetch(*requests_, trigger_reads_name_, envelope_, decode_trigger_reads);
   std::vector<std::future<std::vector<SharedPass>>> answers;
-  answers.reserve(subjects.size());
-  for (const auto& subject : subjects) {
-    answers.push_back(fetch(*requests_, name_of_passes(subject), envelope_, decode_passes));
+  answers.reserve(action_ids.size());
+  for (const auto& action_id : action_ids) {
+    answers.push_back(fetch(*requests_, name_of_passes(action_id), envelope_, decode_passes));
   }
   wait(reading_seconds_left_);
   if (trigger_reads.valid()) trigger_reads_ = arrived(trigger_reads);
@@ -123,11 +123,11 @@ std::vector<std::vector<SharedPass>> SharedCache::passes(const std::vector<Diges
   return found;
 }
 
-std::vector<UnitRecords> SharedCache::unit_records(const std::vector<Digest>& subjects) {
+std::vector<UnitRecords> SharedCache::unit_records(const std::vector<Digest>& action_ids) {
   std::vector<std::future<UnitRecords>> answers;
-  answers.reserve(subjects.size());
-  for (const auto& subject : subjects) {
-    answers.push_back(fetch(*requests_, name_of_units(subject), envelope_, decode_unit_records));
+  answers.reserve(action_ids.size());
+  for (const auto& action_id : action_ids) {
+    answers.push_back(fetch(*requests_, name_of_units(action_id), envelope_, decode_unit_records));
   }
   wait(reading_seconds_left_);
   std::vector<UnitRecords> found(answers.size());

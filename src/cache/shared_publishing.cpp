@@ -54,7 +54,7 @@ bool SharedCache::is_private(const Read& read) const {
   return true;
 }
 
-void SharedCache::publish(const Digest& subject, SharedPass pass, const Result& result) {
+void SharedCache::publish(const Digest& action_id, SharedPass pass, const Result& result) {
   const auto names_this_machine = [&](const Read& read) { return is_private(read); };
   if (!writes_ || std::any_of(pass.reads.begin(), pass.reads.end(), names_this_machine)) return;
   pass.no_tests = result.status == Status::NoTests;
@@ -62,7 +62,7 @@ void SharedCache::publish(const Digest& subject, SharedPass pass, const Result& 
   pass.stored_ns = wall_clock_ns();
   std::string output = shares_logs_ ? log_of(result) : "";
   if (!output.empty()) pass.log = Digest::of(output);
-  requests_->send([name = name_of_passes(subject), pass = std::move(pass),
+  requests_->send([name = name_of_passes(action_id), pass = std::move(pass),
                    output = std::move(output), envelope = envelope_](storage::BlobStore& store) {
     if (!output.empty()) store.put(pass.log, output);
     auto passes = stored_passes(store, *envelope, name, Envelope::From::ThisWriter);
@@ -73,22 +73,22 @@ void SharedCache::publish(const Digest& subject, SharedPass pass, const Result& 
 }
 
 // Some stores cannot delete, so an empty list takes the record's place.
-void SharedCache::withdraw(const Digest& subject) {
+void SharedCache::withdraw(const Digest& action_id) {
   if (!writes_) return;
   requests_->send(
-      [name = name_of_passes(subject), envelope = envelope_](storage::BlobStore& store) {
+      [name = name_of_passes(action_id), envelope = envelope_](storage::BlobStore& store) {
         if (stored_passes(store, *envelope, name, Envelope::From::AnyTrusted).empty()) return;
         store_passes(store, *envelope, name, {});
       });
 }
 
-void SharedCache::publish_units(const Digest& subject, UnitRecords news) {
+void SharedCache::publish_units(const Digest& action_id, UnitRecords news) {
   if (!writes_) return;
   const auto names_this_machine = [&](const SeenRead& seen) { return is_private(seen.read); };
   if (std::any_of(news.reads.begin(), news.reads.end(), names_this_machine)) news.passes.clear();
   std::erase_if(news.passes,
                 [&](const UnitPass& pass) { return portable(pass.name) != pass.name; });
-  requests_->send([name = name_of_units(subject), news = std::move(news),
+  requests_->send([name = name_of_units(action_id), news = std::move(news),
                    envelope = envelope_](storage::BlobStore& store) mutable {
     const auto before = envelope->unwrap(name, store.get(name), Envelope::From::ThisWriter);
     news.add_older(decode_unit_records(before).value_or(UnitRecords()));

@@ -33,8 +33,8 @@ bool take_set(Decoder& in, ReadSet& reads) {
 
 }  // namespace
 
-Digest name_of_passes(const Digest& subject) {
-  return Hasher().field(kPassesFormat).field(subject.raw()).finish();
+Digest name_of_passes(const Digest& action_id) {
+  return Hasher().field(kPassesFormat).field(action_id.raw()).finish();
 }
 
 Digest name_of_trigger_reads(std::string_view name_space) {

@@ -1,4 +1,4 @@
-// The records of the shared cache. A blob's name is a digest of its format and its subject, so
+// The records of the shared cache. A blob's name is a digest of its format and its action ID, so
 // versions of testwake with different formats never meet.
 //
 //   passes    = sealed "testwake shared passes 2": for each, the fields of SharedPass
@@ -12,7 +12,7 @@
 
 namespace testwake::cache {
 
-// One subject has a pass for each state of what its tests read: on other branches, or with other
+// One action ID has a pass for each state of what its tests read: on other branches, or with other
 // programs.
 inline constexpr size_t kMostPasses = 16;
 
@@ -24,7 +24,7 @@ struct SharedLog {
   std::vector<TestCase> cases;
 };
 
-Digest name_of_passes(const Digest& subject);
+Digest name_of_passes(const Digest& action_id);
 Digest name_of_trigger_reads(std::string_view name_space);
 
 // Decoding gives nothing for a wrong byte or a malformed read.

@@ -40,8 +40,8 @@ bool holds_together(const UnitRecords& records) {
 
 }  // namespace
 
-Digest name_of_units(const Digest& subject) {
-  return Hasher().field(kUnitRecordsFormat).field(subject.raw()).finish();
+Digest name_of_units(const Digest& action_id) {
+  return Hasher().field(kUnitRecordsFormat).field(action_id.raw()).finish();
 }
 
 std::string encode(const UnitRecords& records, std::string_view project) {

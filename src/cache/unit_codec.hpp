@@ -15,7 +15,7 @@ namespace testwake::cache {
 // Room for about a million units.
 inline constexpr size_t kLargestUnitRecords = 256U << 20U;
 
-Digest name_of_units(const Digest& subject);
+Digest name_of_units(const Digest& action_id);
 std::string encode(const UnitRecords& records, std::string_view project);
 // Nothing for a wrong byte, a malformed read or an index that leads nowhere.
 std::optional<UnitRecords> decode_unit_records(std::string_view bytes);

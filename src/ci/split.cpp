@@ -22,7 +22,7 @@ std::vector<bool> needing_a_build(const std::vector<Project>& projects) {
   return reachable(users, std::move(pending));
 }
 
-// Sets of projects that share a run or a build.
+// Sets of projects that share a batch or a build.
 std::vector<std::vector<size_t>> companions(const std::vector<Project>& projects) {
   Adjacency ties(projects.size());
   const auto tie = [&](size_t one, size_t other) {

@@ -37,9 +37,9 @@ bool has_any_part(std::string_view whole, const tools::Names& parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return text::has(whole, part); });
 }
 
-// A stand-in's own bytes do not say what it will run, so it is asked, on every run.
-bool stands_in(std::string_view name, const std::string& file, const std::string& real,
-               bool is_outside_script) {
+// A shim's own bytes do not say what it will run, so it is asked, on every run.
+bool is_version_shim(std::string_view name, const std::string& file, const std::string& real,
+                     bool is_outside_script) {
   if (path::name(path::parent(file)) == "shims") return true;
   const tools::KnownProgram* known = tools::known_program(path::name(name));
   if (known == nullptr) return false;
@@ -161,7 +161,8 @@ Program Toolchains::inspect(const std::string& name, const std::string& file,
   if (known != nullptr && known->settings != nullptr)
     hasher.field(known->settings(disk_, home).raw());
 
-  const bool is_shim = stands_in(name, file, real, interpreter && !path::within(real, disk_.top));
+  const bool is_shim =
+      is_version_shim(name, file, real, interpreter && !path::within(real, disk_.top));
   if (is_shim || (known != nullptr && known->always_ask)) {
     Strings arguments =
         known != nullptr ? known->version_arguments : tools::KnownProgram().version_arguments;

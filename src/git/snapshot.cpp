@@ -181,27 +181,27 @@ DiskListing update_snapshot(const Checkout& checkout, const DiskListing& earlier
 Strings modified_since(const Checkout& checkout, const DiskListing& snapshot,
                        const FolderTest& wanted) {
   const FileReader reader(checkout, nullptr);
-  Strings moved;
+  Strings modified;
   std::vector<std::pair<std::string_view, FileStamp>> before;
   before.reserve(snapshot.file_count);
   snapshot.for_each_file([&](std::string_view file, const Item& item) {
     before.emplace_back(file, item.stamp);
     if (!item.settled && !item.id.empty() && (!wanted || wanted(path::parent(file))) &&
         reader.id_of(reader.open_folder(path::parent(file)), file, item.stamp) != item.id)
-      moved.emplace_back(file);
+      modified.emplace_back(file);
   });
   auto old = before.begin();
   const ScanClock never = [] { return 0; };
   const DiskListing now = wanted ? rescan_disk(checkout, snapshot, wanted, never)
                                  : scan_disk(checkout, records_of(snapshot), never);
   now.for_each_file([&](std::string_view file, const Item& item) {
-    for (; old != before.end() && old->first < file; ++old) moved.emplace_back(old->first);
+    for (; old != before.end() && old->first < file; ++old) modified.emplace_back(old->first);
     const bool known = old != before.end() && old->first == file;
-    if (!known || old->second != item.stamp) moved.emplace_back(file);
+    if (!known || old->second != item.stamp) modified.emplace_back(file);
     if (known) ++old;
   });
-  for (; old != before.end(); ++old) moved.emplace_back(old->first);
-  return moved;
+  for (; old != before.end(); ++old) modified.emplace_back(old->first);
+  return modified;
 }
 
 }  // namespace testwake::git

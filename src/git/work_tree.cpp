@@ -160,10 +160,10 @@ std::vector<std::string_view> WorkTree::folders() const {
 }
 
 std::vector<RepoPath> WorkTree::modified_files(const FolderTest& wanted) const {
-  std::vector<RepoPath> moved = modified_since(checkout_, *disk_, wanted);
-  for (auto& file : moved) file = path::relative(file, checkout_.prefix);
-  sort_unique(moved);
-  return moved;
+  std::vector<RepoPath> modified = modified_since(checkout_, *disk_, wanted);
+  for (auto& file : modified) file = path::relative(file, checkout_.prefix);
+  sort_unique(modified);
+  return modified;
 }
 
 }  // namespace testwake::git

@@ -174,13 +174,13 @@ void Console::finish(const Outcome& outcome) {
   show_failures(outcome);
   terminal_.say("");
   for (const auto& line : advice(plan_, outcome)) terminal_.say(line);
-  Strings excused;
+  Strings quarantined;
   for (size_t at = 0; at < outcome.results.size(); ++at) {
-    if (failed_in_quarantine(outcome.results[at])) excused.push_back(label_of(at));
+    if (failed_in_quarantine(outcome.results[at])) quarantined.push_back(label_of(at));
   }
-  if (!excused.empty()) terminal_.say(about_quarantine(excused), Colour::Yellow);
+  if (!quarantined.empty()) terminal_.say(about_quarantine(quarantined), Colour::Yellow);
   const bool failed = std::any_of(outcome.results.begin(), outcome.results.end(), is_fatal);
-  const Colour otherwise = excused.empty() ? Colour::Green : Colour::Yellow;
+  const Colour otherwise = quarantined.empty() ? Colour::Green : Colour::Yellow;
   terminal_.say(fmt::format("{}{} in {}", outcome.signal != 0 ? "Interrupted: " : "",
                             tally(outcome.results), units::format_seconds(outcome.seconds)),
                 failed || outcome.signal != 0 ? Colour::Red : otherwise);

@@ -79,8 +79,8 @@ std::string step_summary(const Summary& summary, const Masker& mask) {
                                  policy::has_passed(summary) ? "passed" : "failed",
                                  cell(summary.headline), tally(summary.results()));
   for (const auto& problem : summary.problems) page += fmt::format("- {}\n", cell(problem));
-  if (const Strings excused = summary.quarantined(); !excused.empty())
-    page += fmt::format("- {}\n", cell(about_quarantine(excused)));
+  if (const Strings quarantined = summary.quarantined(); !quarantined.empty())
+    page += fmt::format("- {}\n", cell(about_quarantine(quarantined)));
   std::vector<const SummaryRow*> rows;
   for (const auto& row : summary.projects) {
     if (row.selected && row.result.status != Status::OtherShard) rows.push_back(&row);

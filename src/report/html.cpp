@@ -153,7 +153,7 @@ class PageData {
     node.set("status", Node::string(name_of(result.status)));
     node.set("seconds", Node::rounded(result.seconds));
     if (result.cached) node.set("cached", Node::boolean(true));
-    if (failed_in_quarantine(result)) node.set("excused", Node::boolean(true));
+    if (failed_in_quarantine(result)) node.set("failedInQuarantine", Node::boolean(true));
     if (result.status == Status::Failed) node.set("exitCode", Node::number(result.exit_code));
     if (result.attempts > 1) node.set("attempts", Node::count(result.attempts));
     if (!result.note.empty()) node.set("note", words(result.note));

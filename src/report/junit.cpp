@@ -97,7 +97,7 @@ class JUnitWriter {
     mark.text = mask_(detail.empty() ? message : detail);
   }
 
-  // Readers of the report fail a job on any `failure`, and have no mark for one that is excused.
+  // Readers of the report fail a job on any `failure`, and have no mark for one in quarantine.
   void add_failure(XmlElement& test, const Result& result, const std::string& message,
                    std::string detail) {
     if (!failed_in_quarantine(result)) return add_mark(test, "failure", message, std::move(detail));

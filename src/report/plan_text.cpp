@@ -135,8 +135,8 @@ void show_merged(Terminal& terminal, const Summary& summary, bool only_failures)
   for (const auto& problem : summary.problems) {
     terminal.say("error: " + problem, Colour::Red);
   }
-  if (const Strings excused = summary.quarantined(); !excused.empty())
-    terminal.say(about_quarantine(excused), Colour::Yellow);
+  if (const Strings quarantined = summary.quarantined(); !quarantined.empty())
+    terminal.say(about_quarantine(quarantined), Colour::Yellow);
   terminal.say((summary.problems.empty() ? "" : "Incomplete: ") + tally(summary.results()),
                policy::has_passed(summary) ? Colour::Green : Colour::Red);
   terminal.flush();

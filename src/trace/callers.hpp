@@ -41,7 +41,7 @@ class Callers {
 // The name of the program that a thread runs.
 std::string program_of(pid_t thread);
 
-// Why a program's work may be done out of sight; empty for most.
+// Why a program's work may be done where the tracer cannot see it; empty for most.
 std::string hidden_work_of(std::string_view program);
 
 }  // namespace testwake::trace

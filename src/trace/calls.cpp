@@ -152,7 +152,7 @@ Installed install_filter() {
       prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     } else {
       installed.failure = errno == EBUSY
-                              ? "something else, such as an outer testwake, is watching already"
+                              ? "something else, such as an outer testwake, is tracing already"
                               : fmt::format("the system refuses seccomp: {}", std::strerror(errno));
       return installed;
     }

@@ -1,4 +1,4 @@
-// The system calls that are watched, and the filter that traps them.
+// The system calls that are traced, and the filter that traps them.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +27,7 @@ struct Call {
     Link,
     Connect,
     Ring,
-    // After it, a path may mean one thing to the process and another to the watcher.
+    // After it, a path may mean one thing to the process and another to the tracer.
     Mount,
     Listen,
     // `flags` is the position of the new action.

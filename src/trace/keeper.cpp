@@ -46,20 +46,20 @@ struct Message {
 class Service {
  public:
   explicit Service(const seccomp_notif* slots) : slots_(slots) {
-    watched_[0] = {STDIN_FILENO, POLLIN, 0};
+    polled_[0] = {STDIN_FILENO, POLLIN, 0};
   }
 
   void run() {
-    while (watched_[0].fd >= 0 || count_ > 1) {
-      if (poll(watched_.data(), count_, -1) < 0) continue;
+    while (polled_[0].fd >= 0 || count_ > 1) {
+      if (poll(polled_.data(), count_, -1) < 0) continue;
       for (nfds_t at = count_ - 1; at > 0; --at) serve(at);
-      if (watched_[0].revents != 0) read_message();
+      if (polled_[0].revents != 0) read_message();
     }
   }
 
-  // A child that has not come to its exec holds the socket open, so testwake's end is watched too.
+  // A child that has not come to its exec holds the socket open, so testwake's end is polled too.
   void watch_owner(int descriptor) {
-    watched_[count_] = {descriptor, POLLIN, 0};
+    polled_[count_] = {descriptor, POLLIN, 0};
     slot_of_[count_++] = kOwner;
   }
 
@@ -67,7 +67,7 @@ class Service {
   static constexpr int kOwner = -1;
 
   void serve(nfds_t at) {
-    const pollfd listener = watched_[at];
+    const pollfd listener = polled_[at];
     const bool is_owner = slot_of_[at] == kOwner;
     if (is_owner && listener.revents != 0) shutdown(STDIN_FILENO, SHUT_RD);
     if (!is_owner && (listener.revents & POLLIN) != 0) {
@@ -75,7 +75,7 @@ class Service {
       if (ioctl(listener.fd, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0) answer(listener.fd, call.id);
     } else if (listener.revents != 0) {
       close(listener.fd);
-      watched_[at] = watched_[--count_];
+      polled_[at] = polled_[--count_];
       slot_of_[at] = slot_of_[count_];
     }
   }
@@ -84,25 +84,25 @@ class Service {
     Message message;
     const ssize_t got = recvmsg(STDIN_FILENO, &message.header, 0);
     if (got < 0 && errno == EINTR) return;
-    if (got <= 0) watched_[0].fd = -1;
+    if (got <= 0) polled_[0].fd = -1;
     if (const cmsghdr* rights = got > 0 ? CMSG_FIRSTHDR(&message.header) : nullptr) {
       int listener = -1;
       std::memcpy(&listener, CMSG_DATA(rights), sizeof listener);
       if (count_ == kMostHeld) return static_cast<void>(close(listener));
       // With no events asked for, poll() tells only that its last process has gone.
-      watched_[count_] = {listener, 0, 0};
+      polled_[count_] = {listener, 0, 0};
       slot_of_[count_++] = message.slot;
       return;
     }
     for (nfds_t at = 1; at < count_; ++at) {
-      if (watched_[at].events != 0 || (got > 0 && slot_of_[at] != message.slot)) continue;
-      if (got <= 0) answer(watched_[at].fd, slots_[slot_of_[at]].id);
-      watched_[at].events = POLLIN;
+      if (polled_[at].events != 0 || (got > 0 && slot_of_[at] != message.slot)) continue;
+      if (got <= 0) answer(polled_[at].fd, slots_[slot_of_[at]].id);
+      polled_[at].events = POLLIN;
     }
   }
 
   const seccomp_notif* slots_;
-  std::array<pollfd, kMostHeld> watched_{};
+  std::array<pollfd, kMostHeld> polled_{};
   std::array<int, kMostHeld> slot_of_{};
   nfds_t count_ = 1;
 };

@@ -1,4 +1,4 @@
-// A process that keeps answering for watched processes once testwake no longer does.
+// A process that keeps answering for traced processes once testwake no longer does.
 //
 // Without a listener, their every open fails. That would break a daemon that outlives its command
 // or a killed testwake. The keeper ends with the last such process.

@@ -191,7 +191,7 @@ void PathLog::execute(const std::string& written, const Describe& describe) {
       written.starts_with("/proc/") || trace_.programs.contains(written)) {
     return;
   }
-  // Adapters start testwake itself, to stand in for a runner.
+  // Adapters start testwake itself, as a shim for a runner.
   if (files::is_file(place.real) && !is_own_output(place.real) && !is_cached_program(place.real) &&
       place.real != platform::own_program()) {
     trace_.programs.insert(written);

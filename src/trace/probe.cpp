@@ -13,7 +13,7 @@
 namespace testwake::trace {
 namespace {
 
-// A policy may refuse a listener, and so does another watcher. The filter ends with its thread.
+// A policy may refuse a listener, and so does another tracer. The filter ends with its thread.
 bool listener_is_granted() {
   sock_filter allow_all = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
   sock_fprog program{1, &allow_all};

@@ -1,4 +1,4 @@
-// A signal can withdraw a call before the watcher has received it. The kernel makes the call again
+// A signal can withdraw a call before the tracer has received it. The kernel makes the call again
 // if the handler has SA_RESTART, and else fails it with EINTR. Many runtimes get signals all
 // the time, so this tells whether one can have met a handler of the second kind.
 #pragma once

@@ -30,9 +30,9 @@ std::string find_unsupported_reason() {
   const long major = std::strtol(system.release, &rest, 10);
   // Earlier kernels do not tell a listener that its last process has gone.
   if (std::pair(major, std::strtol(rest + 1, nullptr, 10)) < std::pair(5L, 9L)) {
-    return fmt::format("watching needs Linux 5.9, and this is {}", system.release);
+    return fmt::format("tracing needs Linux 5.9, and this is {}", system.release);
   }
-  if (!files::link_target("/proc/self/cwd")) return "watching needs /proc";
+  if (!files::link_target("/proc/self/cwd")) return "tracing needs /proc";
   return Keeper::instance() == nullptr ? "the process that serves daemons could not start" : "";
 }
 
@@ -128,7 +128,7 @@ Tracer::Effect Tracer::finish() {
   constexpr double kSecondsForSlowCall = 50e-6;
   effect.seconds = static_cast<double>(state.calls) * kSecondsForSlowCall;
   if (state.interrupted) {
-    constexpr const char* kCause = "a signal interrupted a watched call";
+    constexpr const char* kCause = "a signal interrupted a traced call";
     if (effect.may_fail.empty()) effect.may_fail = kCause;
     if (state.trace.incomplete.empty()) state.trace.incomplete = kCause;
   }

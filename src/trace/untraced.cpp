@@ -6,7 +6,7 @@ namespace testwake::trace {
 
 const std::string& unavailable() {
   static const std::string unsupported_reason =
-      "this testwake was built without watching, which needs Linux";
+      "this testwake was built without tracing, which needs Linux";
   return unsupported_reason;
 }
 

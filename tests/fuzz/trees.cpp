@@ -45,16 +45,17 @@ void load_with_registry(std::string_view input) {
   }
 }
 
-// Its seeds are the scenarios that have a `subject`, cut down to those files and their `company`.
-Target tree_target(const char* name, std::string_view subject, std::string_view company,
+// Its seeds are the scenarios that have a `main_file`, cut down to those files and their
+// `other_files`.
+Target tree_target(const char* name, std::string_view main_file, std::string_view other_files,
                    void (*run)(std::string_view) = load_tree) {
   const auto seeds = [=] {
     Strings found;
     for (Archive files : scenarios()) {
-      const auto is_subject = [&](const auto& file) { return is_named(file.first, subject); };
-      if (std::none_of(files.begin(), files.end(), is_subject)) continue;
+      const auto is_main_file = [&](const auto& file) { return is_named(file.first, main_file); };
+      if (std::none_of(files.begin(), files.end(), is_main_file)) continue;
       std::erase_if(files, [&](const auto& file) {
-        return !is_subject(file) && !is_named(file.first, company);
+        return !is_main_file(file) && !is_named(file.first, other_files);
       });
       found.push_back(pack(files));
     }

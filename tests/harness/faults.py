@@ -37,7 +37,7 @@ def test_server(): assert "TESTWAKE_OUTAGE" not in os.environ
 
 
 class Workspace:
-    """Three projects. Only watching shows that blog reads a file of core's."""
+    """Three projects. Only tracing shows that blog reads a file of core's."""
 
     READERS = (
         ("core/code.txt", {"core", "cart"}),

@@ -59,7 +59,7 @@ class Layout:
             return f"{key} = {json.dumps(value, ensure_ascii=False)}"
 
         lines = [
-            # The reader asks git for every file, which watching would make an input of all.
+            # The reader asks git for every file, which tracing would make an input of all.
             assign("trace", False),
             assign("shared", [f"{folder}/**" for folder in self.shared]),
             assign("ignore", [f"**/*{suffix}" for suffix in self.ignored_suffixes]),

@@ -146,7 +146,7 @@ def test_an_unknown_certificate_is_refused(sandbox, backend):
 
 
 @on("https")
-def test_watched_commands_end_after_threads_have_freed_much(sandbox, backend):
+def test_traced_commands_end_after_threads_have_freed_much(sandbox, backend):
     """Failed handshakes leave heaps that malloc trims, and it opens a file to do so."""
     del sandbox.env["TESTWAKE_REMOTE_CA_FILE"]
     for turn in range(4):

@@ -79,8 +79,8 @@ class LocalCache {
   void store(Entry entry);
   void forget(const Digest& key) const;
   // Outlasts the failure's own entry, so that no other machine's pass can answer in its place.
-  bool has_failed(const Digest& subject) const;
-  void set_failed(const Digest& subject, bool failed);
+  bool has_failed(const Digest& action_id) const;
+  void set_failed(const Digest& action_id, bool failed);
 
   std::optional<LastRun> last_run(const ActionId& action) const;
   void store_last_run(const ActionId& action, const LastRun& run);
@@ -89,12 +89,12 @@ class LocalCache {
   // The reads that can select a project. Most projects have none, and so no file to open.
   std::vector<SeenRead> trigger_reads(const ActionId& action) const;
   void store_trigger_reads(const ActionId& action, const std::vector<SeenRead>& reads);
-  // A subject is all of a key but files.
-  UnitRecords unit_records(const Digest& subject) const;
+  // An action ID is all of a key but files.
+  UnitRecords unit_records(const Digest& action_id) const;
   // One at a time among all processes, so that none undoes another's news of a failure.
-  void update_unit_records(const Digest& subject, const Project& project,
+  void update_unit_records(const Digest& action_id, const Project& project,
                            const std::function<void(UnitRecords&)>& change);
-  // The subject that the project's units were last recorded under, if any.
+  // The action ID that the project's units were last recorded under, if any.
   std::optional<Digest> last_unit_subject(const Project& project) const;
   bool is_suspended(const Project& project) const;
   void set_suspended(const Project& project, bool suspended);

@@ -54,8 +54,8 @@ class SharedCache {
   const std::string& folder() const { return folder_; }
   const Strings& credential_variables() const { return credential_variables_; }
 
-  // For each subject, newest first. A subject is a key without its reads.
-  std::vector<std::vector<SharedPass>> passes(const std::vector<Digest>& subjects);
+  // For each action ID, newest first. An action ID is a key without its reads.
+  std::vector<std::vector<SharedPass>> passes(const std::vector<Digest>& action_ids);
   // Gives each result the log and cases in the blob of that digest, if it is there.
   void fetch_logs(const std::vector<std::pair<Digest, Result*>>& wanted);
   // For each index. Nothing for one with files, unless `cache.share_outputs` is set.
@@ -64,15 +64,15 @@ class SharedCache {
   void download(const Outputs& outputs, const std::vector<Digest>& pieces, OutputStore& store);
   // Gives the digest for SharedPass::outputs; empty if they may not or cannot be shared.
   Digest publish_outputs(Outputs outputs, const OutputStore& store);
-  std::vector<UnitRecords> unit_records(const std::vector<Digest>& subjects);
+  std::vector<UnitRecords> unit_records(const std::vector<Digest>& action_ids);
   // Sorted.
   ReadSet trigger_reads(const ActionId& action);
 
   // These do nothing without the right to write, and never wait. The result's secrets are masked.
-  void publish(const Digest& subject, SharedPass pass, const Result& result);
-  void withdraw(const Digest& subject);
+  void publish(const Digest& action_id, SharedPass pass, const Result& result);
+  void withdraw(const Digest& action_id);
   // Adds the passes, and removes those of the units that have failed.
-  void publish_units(const Digest& subject, UnitRecords news);
+  void publish_units(const Digest& action_id, UnitRecords news);
   void note_trigger_reads(const ActionId& action, const ReadSet& reads, bool traced);
   // Waits for the uploads.
   void close();

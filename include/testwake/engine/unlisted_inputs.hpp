@@ -25,7 +25,7 @@ class UnlistedInputs {
   NamedDigests env_files_of(const Project& project);
   // The groups with more files than can be listed.
   std::vector<graph::InputGraph::DiskGroup> oversized_groups();
-  // Adds what has moved since it was first looked at. `moved` is from a new scan.
+  // Adds what was modified since it was first looked at. `modified` is from a new scan.
   void add_modified(const std::vector<RepoPath>& modified,
                     std::vector<graph::InputGraph::Seed>& seeds);
 

@@ -1,7 +1,7 @@
-// How a runner's adapter tells the watcher whose reads are whose.
+// How a runner's adapter tells the tracer whose reads are whose.
 //
 // A mark is a call of access() on kMarkFolder and one of the lines below. No such file exists, so
-// unwatched it does nothing. A context is any name for a part of the work: a unit, a module or a
+// untraced it does nothing. A context is any name for a part of the work: a unit, a module or a
 // fixture. A unit's inputs are the reads of its context, of all that this needs, and the shared
 // ones. A thread with no mark works for all that its process's threads do, else for what its
 // parent did when it started.

@@ -1,4 +1,4 @@
-// What watched commands were seen to do.
+// What traced commands were seen to do.
 #pragma once
 
 #include <cstdint>
@@ -101,7 +101,7 @@ struct Trace {
   bool builds_members = false;
   // Why reads may be missing; empty if none are.
   std::string incomplete;
-  // Why this command should not be watched again.
+  // Why this command should not be traced again.
   std::string untraceable;
   // What a runner's adapter has named, and which of them needs which.
   Strings contexts{std::string(marks::kShared), std::string(marks::kSearch),

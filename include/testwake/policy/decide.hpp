@@ -127,7 +127,7 @@ struct Verdict {
   std::string_view why;
 };
 
-// Why the record cannot stand in for a run; empty if it can.
+// Why the record cannot replace a run; empty if it can.
 std::string_view refusal(const Record& record, const Facts& facts, const Options& options);
 
 Verdict decide(const Facts& facts, std::span<const Record> records, const Options& options);

@@ -74,7 +74,7 @@ struct ReadRules {
   NameSet compilers;
   // These go by a file's time, and do not read one that they have built from before.
   NameSet incremental;
-  // These may work through a daemon, out of the tracer's sight.
+  // These may work through a daemon, which the tracer cannot see.
   NameSet daemon_clients;
   // These fall back to plain calls when io_uring is refused.
   NameSet work_without_io_uring;

@@ -1,7 +1,7 @@
 // Running a part of a project's tests, through the adapter of its runner.
 //
 // The command stays as it is. An adapter joins it through the environment, finds its job in a
-// folder, leaves out the units that the job excuses, runs every other, and keeps a journal. So a
+// folder, leaves out the units that the job skips, runs every other, and keeps a journal. So a
 // unit that testwake does not know of always runs. docs/adapters.md has the formats.
 #pragma once
 

@@ -2,7 +2,7 @@
 
 namespace testwake::trace {
 
-// Whether a command could be watched here, learned without running one.
+// Whether a command could be traced here, learned without running one.
 bool can_trace();
 
 }  // namespace testwake::trace

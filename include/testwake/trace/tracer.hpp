@@ -1,4 +1,4 @@
-// Watches what a command and all its children read, by seccomp user notification.
+// Traces what a command and all its children read, by seccomp user notification.
 #pragma once
 
 #include <functional>
@@ -25,7 +25,7 @@ struct Scope {
   std::string temporary_folder;
 };
 
-// Why nothing can be watched on this system; empty if it can.
+// Why nothing can be traced on this system; empty if it can.
 const std::string& unavailable();
 
 // For one command. What it sees is added to `trace`, which must not be read until finish().
@@ -36,19 +36,19 @@ class Tracer {
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
 
-  // Calls `spawn` so that the process it starts is watched, or else unwatched with the trace
+  // Calls `spawn` so that the process it starts is traced, or else untraced with the trace
   // marked incomplete. `spawn` must not allocate.
   void start(const std::function<void()>& spawn);
 
   struct Effect {
-    // How watching may have made the command fail; empty if it cannot have.
+    // How tracing may have made the command fail; empty if it cannot have.
     std::string may_fail;
     // It surely ran otherwise than it would have, so that a pass proves nothing either.
     bool changed = false;
-    // At most about this much of its time was spent waiting for the watcher.
+    // At most about this much of its time was spent waiting for the tracer.
     double seconds = 0;
   };
-  // Processes that are left keep working, unwatched.
+  // Processes that are left keep working, untraced.
   Effect finish();
 
  private:

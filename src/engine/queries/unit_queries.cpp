@@ -7,7 +7,7 @@ namespace testwake::engine {
 namespace {
 
 struct FoundRecords {
-  Digest subject;
+  Digest action_id;
   UnitRecords records;
   // They were made with today's command, variables and toolchain.
   bool is_current = true;
@@ -26,9 +26,9 @@ FoundRecords nearest_records(const Session& session, Fingerprinter& fingerprinte
   const Project& own = session.workspace->projects[project];
   if (!session.cache || own.tracing.unit == Unit::Project || own.tests.empty()) return {};
   if (const auto fingerprint = fingerprint_of_tests(session, fingerprinter, project)) {
-    const Digest subject = unit_subject(own, *fingerprint);
-    UnitRecords records = std::move(find_unit_records(session, {subject}).front());
-    if (!records.passes.empty() || !records.failed.empty()) return {subject, std::move(records)};
+    const Digest action_id = unit_subject(own, *fingerprint);
+    UnitRecords records = std::move(find_unit_records(session, {action_id}).front());
+    if (!records.passes.empty() || !records.failed.empty()) return {action_id, std::move(records)};
   }
   const auto last = session.cache->last_unit_subject(own);
   return last ? FoundRecords{*last, session.cache->unit_records(*last), false} : FoundRecords{};
@@ -71,7 +71,7 @@ std::vector<UnitTrail> explain_units(const Session& session, Fingerprinter& fing
   };
   const FoundRecords found = nearest_records(session, fingerprinter, project);
   ReadStates states(session, fingerprinter);
-  const UnitJudge judge(found.records, found.subject, own, states);
+  const UnitJudge judge(found.records, found.action_id, own, states);
   std::vector<RepoPath> changes;
   for (const auto& change : plan.changes.changes) changes.push_back(change.path);
   const Trails to_diff(found.records, reads_within(found.records, changes));
@@ -96,7 +96,8 @@ std::vector<RecordedTest> recorded_tests(const Session& session, Fingerprinter& 
                                          size_t project, const std::vector<RepoPath>& files) {
   const FoundRecords found = nearest_records(session, fingerprinter, project);
   ReadStates states(session, fingerprinter);
-  const UnitJudge judge(found.records, found.subject, session.workspace->projects[project], states);
+  const UnitJudge judge(found.records, found.action_id, session.workspace->projects[project],
+                        states);
   const auto asked = reads_within(found.records, files);
   auto changed_besides = judge.changed();
   for (size_t at = 0; at < asked.size(); ++at)

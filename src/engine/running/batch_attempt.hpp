@@ -1,4 +1,4 @@
-// One invocation of a shared run, and what it tells of each project.
+// One invocation of a batch, and what it tells of each project.
 #pragma once
 
 #include <map>

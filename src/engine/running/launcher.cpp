@@ -79,7 +79,7 @@ Launcher Launcher::by_unit(UnitRun* units) const {
   return copy;
 }
 
-// Watching must not change a result, so one that it may have changed is confirmed without it.
+// Tracing must not change a result, so one that it may have changed is confirmed without it.
 Attempt Launcher::run(const std::vector<Command>& commands, std::optional<double> timeout) const {
   constexpr double kNoticeableShare = 0.05;
   if (trace_ == nullptr || !trace_->untraceable.empty())
@@ -89,21 +89,21 @@ Attempt Launcher::run(const std::vector<Command>& commands, std::optional<double
   const Result& result = traced.result;
   if (result.status == Status::Timeout) {
     const bool slowed = effect.seconds > kNoticeableShare * result.seconds;
-    if (slowed) effect.may_fail = "watching slowed it down";
+    if (slowed) effect.may_fail = "tracing slowed it down";
   }
   const bool in_doubt = effect.changed || (is_failure(result.status) && !effect.may_fail.empty());
   if (!in_doubt || result.status == Status::Cancelled) return traced;
 
   log::debug(
-      fmt::format("running `{}` again, unwatched: {}", commands.front().line, effect.may_fail));
+      fmt::format("running `{}` again, untraced: {}", commands.front().line, effect.may_fail));
   Attempt confirmed = run_once(commands, timeout, nullptr);
   if (!effect.changed && confirmed.result.status != Status::Passed) {
-    // It may have failed on a file that the watched run never came to.
+    // It may have failed on a file that the traced run never came to.
     confirmed.add_flaw(traced.flaw);
     return confirmed;
   }
   trace_->incomplete = trace_->untraceable = effect.may_fail;
-  confirmed.result.note = "run again unwatched, because " + effect.may_fail;
+  confirmed.result.note = "run again untraced, because " + effect.may_fail;
   // It may also have been flaky.
   if (!effect.changed) confirmed.add_flaw(Flaw::Traced);
   return confirmed;

@@ -28,7 +28,7 @@ class Launcher {
  private:
   Attempt run(const std::vector<Command>& commands, std::optional<double> timeout) const;
 
-  // Watched if `effect` is given.
+  // Traced if `effect` is given.
   Attempt run_once(const std::vector<Command>& commands, std::optional<double> timeout,
                    trace::Tracer::Effect* effect) const;
 

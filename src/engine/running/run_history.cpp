@@ -115,8 +115,9 @@ std::vector<size_t> RunHistory::start_order(const std::vector<std::vector<size_t
                                                      : schedule::Aim::Both);
 }
 
-// The cache stores a run only if it was whole and its inputs held still, and it then knows what
-// else was read. A crash or a timeout is never stored, and is taken to read what the last run did.
+// The cache stores a run only if it was whole and its inputs stayed unchanged, and it then knows
+// what else was read. A crash or a timeout is never stored, and is taken to read what the last run
+// did.
 std::string RunHistory::key_of(size_t goal, const Result& result,
                                Fingerprinter& fingerprinter) const {
   constexpr int kKilledCode = 128;

@@ -16,7 +16,7 @@ const Membership* membership_of(const Project& project) {
   return plain && project.tests.front().membership ? &*project.tests.front().membership : nullptr;
 }
 
-// Such a command goes through its shared run even for one member.
+// Such a command goes through its batch even for one member.
 bool needs_its_run(const Command& test) {
   if (!test.membership) return false;
   const std::string& runner = test.membership->run.runner;

@@ -12,7 +12,7 @@ bool has_run(const UnitResult& unit) {
          (unit.passed() || unit.verdict == UnitResult::Verdict::Failed);
 }
 
-// An excused unit takes what the plan knows of it, and one that ran the reason.
+// A unit that is left out takes what the plan knows of it, and one that ran the reason.
 UnitResult with_plan(UnitResult unit, const UnitPlan* plan) {
   const UnitResult* planned = plan == nullptr ? nullptr : plan->find(unit.name);
   if (unit.reusing == Reusing::Reused) return planned == nullptr ? unit : *planned;
@@ -115,12 +115,12 @@ void UnitRun::prepare(process::ShellRun& run, const std::string& folder) {
   }
 }
 
-// Empty if every unit that the runner found has a verdict or an excuse, or none was left out.
+// Empty if every unit that the runner found has a verdict or a skip reason, or none was left out.
 std::string UnitRun::shortfall_of(const tools::Journal& journal) const {
   const bool stood_aside = !journal.declined.empty() && journal.entries.empty();
   if (!job_.skips_any() || stood_aside) return "";
   if (!journal.ended) return fmt::format("{} did not say what it ran", journal.runner);
-  bool has_excused = !journal.reused_files.empty() || !job_.only.empty();
+  bool has_left_out = !journal.reused_files.empty() || !job_.only.empty();
   Strings missing;
   for (const auto& file : journal.reused_files) {
     if (!std::binary_search(job_.reused_files.begin(), job_.reused_files.end(), file))
@@ -129,13 +129,14 @@ std::string UnitRun::shortfall_of(const tools::Journal& journal) const {
   for (const auto& [unit, context] : journal.entries) {
     if (has_run(unit)) continue;
     const auto word = unit.reusing == Reusing::Reused ? "reused" : name_of(unit.verdict);
-    has_excused |= unit.verdict != UnitResult::Verdict::Cancelled;
+    has_left_out |= unit.verdict != UnitResult::Verdict::Cancelled;
     if (job_.skip_reason(unit.name, unit.file) != word) missing.push_back(unit.name);
   }
   constexpr size_t kMostMissingNamed = 3;
-  return missing.empty() || !has_excused ? ""
-                                         : fmt::format("{} did not run {}", journal.runner,
-                                                       text::summarize(missing, kMostMissingNamed));
+  return missing.empty() || !has_left_out
+             ? ""
+             : fmt::format("{} did not run {}", journal.runner,
+                           text::summarize(missing, kMostMissingNamed));
 }
 
 void UnitRun::collect(const std::string& folder, const process::Ending& ending, Attempt& attempt) {

@@ -42,7 +42,7 @@ class UnitRun {
   const Session& session_;
   const Plan& plan_;
   std::vector<size_t> members_;
-  // All the projects of the members' shared run, by path. Empty for a project with none.
+  // All the projects of the members' batch, by path. Empty for a project with none.
   std::map<RepoPath, size_t, std::less<>> by_path_;
   tools::UnitJob job_;
   std::map<std::string, Seen> seen_;

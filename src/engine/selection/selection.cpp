@@ -56,8 +56,8 @@ void add_definition_seeds(const Graphed& today, const Graphed& earlier,
     if (before.empty()) continue;
     const auto add_missing = [&](const Project& from, const Project& in) {
       for (const auto& each : from.resolutions) {
-        const bool has_moved = changed.contains(each.file) || tools::is_joint(each);
-        if (!has_moved || today.graph.is_ignored(each.file)) continue;
+        const bool has_changed = changed.contains(each.file) || tools::is_joint(each);
+        if (!has_changed || today.graph.is_ignored(each.file)) continue;
         if (contains(in.resolutions, each)) continue;
         seeds.push_back({today.graph.resolutions_of(at, each.test_only), each.file});
       }

@@ -5,7 +5,7 @@
  * @property {string} status
  * @property {number} seconds
  * @property {boolean} [cached]
- * @property {boolean} [excused] It failed in quarantine.
+ * @property {boolean} [failedInQuarantine]
  * @property {number} [exitCode]
  * @property {number} [attempts]
  * @property {string} [note]
@@ -107,7 +107,7 @@ export const LABELS = [
 /** @param {Ending} [ending] */
 export function labelOf(ending) {
   if (!ending) return "";
-  if (ending.excused) return "quarantined";
+  if (ending.failedInQuarantine) return "quarantined";
   return ending.cached && ending.status === "passed" ? "cached" : ending.status;
 }
 

@@ -5,7 +5,7 @@ import { counted, duration, figure, make, paged } from "./dom.mjs";
 /** @param {import("./data.mjs").Ending} ending */
 export function factsOf(ending) {
   const facts = [
-    ending.excused && `${ending.status} in quarantine, which does not fail the run`,
+    ending.failedInQuarantine && `${ending.status} in quarantine, which does not fail the run`,
     ending.cached && ending.status !== "passed" && "cached",
     ending.exitCode !== undefined && `exit ${ending.exitCode}`,
     ending.attempts && counted(ending.attempts, "attempt"),

@@ -59,7 +59,7 @@ export function showFailures() {
   );
   if (failures.length === 0) return;
   failures.sort((left, right) => urgencyOf(left.ending) - urgencyOf(right.ending));
-  // The members of a shared run have one log, and those that one build blocked have one note.
+  // The members of a batch have one log, and those that one build blocked have one note.
   const groups = grouped(
     failures,
     ({ ending }) => ending.log ?? (ending.status === "blocked" ? ending.note : ending),

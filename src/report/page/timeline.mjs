@@ -8,7 +8,7 @@ const MOST_IN_ORDER = 20;
 function describeSpan(span) {
   /** @param {number} at */
   const endingOf = (at) => (span.isBuild ? projects[at].built : projects[at].result);
-  // A shared run goes by its worst member.
+  // A batch goes by its worst member.
   const project = span.projects.reduce((worst, at) =>
     urgencyOf(endingOf(at)) < urgencyOf(endingOf(worst)) ? at : worst,
   );

@@ -1,4 +1,4 @@
-// CTest, by test. The watcher knows a test by its command, so ctest starts each as it always does.
+// CTest, by test. The tracer knows a test by its command, so ctest starts each as it always does.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -170,7 +170,7 @@ class TestRun {
     files::write_atomically(filter.back(), numbers + '\n');
     std::set<std::string> left;
     for (const auto& test : list(filter)) left.insert(test.name);
-    // As with --union, or when only a test that is excused would bring a fixture along.
+    // As with --union, or when only a test that is left out would bring a fixture along.
     if (left != chosen) return runs_.assign(tests_.size(), true);
     arguments_ = with(filter);
   }

@@ -1,4 +1,4 @@
-// `go test`, by package. testwake stands in for go, and again for each test binary through -exec,
+// `go test`, by package. testwake is a shim for go, and again for each test binary through -exec,
 // which also keeps go from answering out of its own cache.
 #include <fmt/core.h>
 #include <unistd.h>

@@ -39,7 +39,7 @@ constexpr std::string_view kTestSettings =
     "outputdir parallel run shuffle skip timeout trace";
 
 // With these, the run makes more than verdicts, or builds or starts tests in a way of its own.
-constexpr std::string_view kObstacles =
+constexpr std::string_view kUnsupportedFlags =
     "C bench blockprofile c cover covermode coverpkg coverprofile cpuprofile exec fuzz gocoverdir "
     "h help i list memprofile mutexprofile n o overlay toolexec trace";
 
@@ -112,7 +112,7 @@ void Call::note_flag(std::string_view name, std::string_view value) {
   if (value.empty() || (!takes_value(name) && is_among(value, "0 f F false False FALSE"))) return;
   prints_json |= name == "json";
   fails_fast |= name == "failfast";
-  if (is_among(name, kObstacles)) unsupported_reason = fmt::format("go test has -{}", name);
+  if (is_among(name, kUnsupportedFlags)) unsupported_reason = fmt::format("go test has -{}", name);
 }
 
 // go list reads GOFLAGS too, so its build flags need not be passed on.

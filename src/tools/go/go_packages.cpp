@@ -78,7 +78,7 @@ Strings include_folders(const ListedPackage& package) {
   return folders;
 }
 
-// With a warm build cache nothing opens an included file, so the watcher would not see it.
+// With a warm build cache nothing opens an included file, so the tracer would not see it.
 void claim_includes(std::string_view context, const ListedPackage& package, Strings sources) {
   static const Pattern include(R"(#[ \t]*include[ \t]*["<]([^">\n]+))");
   Strings folders = include_folders(package);

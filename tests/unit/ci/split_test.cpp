@@ -26,7 +26,7 @@ TEST_CASE("projects that share a build stay together") {
   CHECK(ci::split(workspace, {1, 1, 1, 1, 0}, 2) == Owners{1, 1, 2, 2, 1});
 }
 
-TEST_CASE("members of a shared run part only for balance") {
+TEST_CASE("members of a batch part only for balance") {
   Workspace workspace = unrelated_projects(4);
   for (const size_t member : {0, 1}) {
     workspace.projects[member].tests = {{.membership = Membership{{.line = "run {members}"}}}};

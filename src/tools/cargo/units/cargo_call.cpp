@@ -37,7 +37,7 @@ Strings cargo_settings(const CargoCall& call, const Environment& environment) {
   return settings;
 }
 
-std::string obstacle_in_settings(const CargoCall& call, const Environment& environment) {
+std::string unsupported_reason_in_settings(const CargoCall& call, const Environment& environment) {
   bool names_target =
       !call.values_of("--target").empty() || !environment.get("CARGO_BUILD_TARGET").empty();
   Strings with_runner;
@@ -74,14 +74,14 @@ CargoCall::CargoCall(const Strings& arguments) {
   constexpr std::string_view kCompanions = "testwake.companions=";
   const auto end = std::find(arguments.begin(), arguments.end(), "--");
   for_tests.assign(end, arguments.end());
-  bool is_in_company = false;
+  bool is_among_companions = false;
   for (auto word = arguments.begin(); word != end; ++word) {
     const std::string_view value =
         *word == "--config" && word + 1 != end ? word[1] : std::string_view();
     if (value.starts_with(kCompanions)) {
       companions = formats::read_toml(value, "--config")["testwake"]["companions"].strings();
-      is_in_company = true;
-    } else if (!is_in_company ||
+      is_among_companions = true;
+    } else if (!is_among_companions ||
                !(text::has(value, "cfg(not(testwake))") || value.starts_with("build.rustdoc="))) {
       words.push_back(*word);
       continue;
@@ -124,7 +124,7 @@ std::string CargoCall::unsupported_reason(const Environment& environment) const 
     if (name == "RUSTDOC" || name == "CARGO_BUILD_RUSTDOC") return std::string(kOwnRustdoc);
   }
   try {
-    return obstacle_in_settings(*this, environment);
+    return unsupported_reason_in_settings(*this, environment);
   } catch (const Error& error) {
     return error.what();
   }

@@ -19,7 +19,7 @@ struct CargoCall {
   // Each value of an option such as `--target`.
   Strings values_of(std::string_view option) const;
 
-  // Up to `--`, without what engine/running/cargo_company.cpp has added.
+  // Up to `--`, without what was added for feature companions.
   Strings words;
   // From `--` on.
   Strings for_tests;

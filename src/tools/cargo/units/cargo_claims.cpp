@@ -241,7 +241,7 @@ class CrateGraph {
 }  // namespace
 
 void mark_cargo_outputs(const CargoBuild& build) {
-  // From a copy, since the watcher exempts the sender's children, of which the test would be one.
+  // From a copy, since the tracer exempts the sender's children, of which the test would be one.
   process::run_forked([&] {
     for (const auto& crate : build.crates()) {
       if (crate.is_test) continue;

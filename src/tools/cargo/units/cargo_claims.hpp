@@ -1,4 +1,4 @@
-// Tells the watcher which of Cargo's units is built from which files.
+// Tells the tracer which of Cargo's units is built from which files.
 #pragma once
 
 #include "cargo_build.hpp"

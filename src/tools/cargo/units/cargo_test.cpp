@@ -1,5 +1,5 @@
 // Cargo builds all that the command asks for, and then starts each test program and rustdoc
-// through testwake, which skips those that are excused.
+// through testwake, which skips those that the job leaves out.
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
@@ -27,7 +27,7 @@ namespace {
 // one, which tests get back.
 constexpr std::string_view kCargoOutputVariable = "TESTWAKE_CARGO_OUTPUT";
 
-// What the stand-in leaves for its helpers. Their links are named `cargo`, to lead to this adapter.
+// What the shim leaves for its helpers. Their links are named `cargo`, to lead to this adapter.
 struct CargoDesk {
   explicit CargoDesk(const ShimContext& shim) : folder(path::join(shim.folder(), "cargo")) {}
 
@@ -71,7 +71,7 @@ class CargoHelper {
     Strings arguments{"rustdoc"};
     for (size_t at = 0; at < given.size(); ++at) {
       const std::string_view value = at + 1 < given.size() ? given[at + 1] : std::string_view();
-      // Both come only from the options that the stand-in has added.
+      // Both come only from the options that the shim has added.
       if (value == desk_.runner || (given[at] == "--error-format" && value == "json")) {
         ++at;
       } else {
@@ -163,7 +163,7 @@ std::string prepare_cargo_desk(const ShimContext& shim, const CargoCall& call,
   for (const auto& link : {desk.runner, desk.rustdoc}) {
     files::make_folders(std::string(path::parent(link)));
     if (symlink(platform::own_program().c_str(), link.c_str()) != 0)
-      return "testwake cannot stand in for Cargo's runner";
+      return "testwake cannot act as Cargo's target runner";
   }
   return "";
 }

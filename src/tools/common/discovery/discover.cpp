@@ -37,7 +37,7 @@ void merge_links(Package& package) {
 }
 
 // A Makefile above other projects tends to test them all, and one that serves several ecosystems
-// may test just one. There it only stands in for a missing command.
+// may test just one. There it is used only if there is no other command.
 void prefer_makefiles(const FileTree& tree, std::vector<Package>& packages) {
   std::unordered_set<std::string_view> above_projects;
   std::unordered_map<std::string_view, int> suites;

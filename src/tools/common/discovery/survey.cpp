@@ -13,7 +13,7 @@ bool never_holds_projects(std::string_view name) {
 }
 
 // A real project may have one of these names too, such as `services/vendor`.
-bool suggests_borrowed_content(std::string_view name) {
+bool suggests_third_party_content(std::string_view name) {
   const std::string plain = text::replace_all(text::lower(name), "_", "-");
   return plain.ends_with("-fixtures") ||
          text::is_one_of(plain, {"fixture", "fixtures", "testfixtures", "test-data", "template",
@@ -74,7 +74,7 @@ bool Survey::is_incidental(std::string_view folder) const {
   for (auto step = folder; !step.empty(); step = path::parent(step)) {
     const auto name = path::name(step);
     if (never_holds_projects(name)) return true;
-    if (!suggests_borrowed_content(name)) continue;
+    if (!suggests_third_party_content(name)) continue;
     const auto parent = path::parent(step);
     const bool is_a_package = marked_.at(step).has_value();
     const bool inside_a_package = marked_.nearest(parent) != marked_.at("") || marked_.at(parent);

@@ -16,7 +16,7 @@ void put_in_place_of(std::string_view program, const std::string& folder) {
   files::make_folders(folder);
   if (platform::own_program().empty() ||
       symlink(platform::own_program().c_str(), link.c_str()) != 0)
-    throw Error("testwake cannot stand in for " + std::string(program));
+    throw Error("testwake cannot act as a shim for " + std::string(program));
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace testwake::tools::mark {
 namespace {
 
 void send_mark(const std::string& line) {
-  // Only the watcher's sight of the call matters.
+  // The call's result does not matter, only that the tracer sees it.
   std::ignore = access((std::string(marks::kMarkFolder) + line).c_str(), F_OK);
 }
 

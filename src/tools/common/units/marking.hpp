@@ -1,4 +1,4 @@
-// Sends the marks of model/marks.hpp to the watcher.
+// Sends the marks of model/marks.hpp to the tracer.
 #pragma once
 
 #include "testwake/base/text.hpp"

@@ -1,4 +1,4 @@
-// An adapter's side of a job, in a testwake that stands in for a runner.
+// An adapter's side of a job, in a testwake that runs as a shim for a runner.
 #pragma once
 
 #include "testwake/formats/node.hpp"
@@ -15,7 +15,7 @@ class ShimContext {
   bool has_job() const { return !folder_.empty(); }
   const std::string& folder() const { return folder_; }
   const UnitJob& job();
-  // As the command gave it. A helper that is started with it is on the same duty.
+  // As the command gave it. A helper that is started with it gets the same context.
   const Environment& environment() const { return environment_; }
   // Without all that leads to the job, as tests have to get it.
   Environment clean_environment() const;
@@ -32,7 +32,7 @@ class ShimContext {
   int decline(std::string_view reason, const Strings& arguments) const;
   // Runs a program of the unit's, with a clean environment, and then marks the unit as done.
   int run_for(std::string_view context, const Strings& arguments) const;
-  // `word` is "found", an excuse or a verdict. A unit that is found has to get a verdict.
+  // `word` is "found", a skip reason or a verdict. A unit that is found has to get a verdict.
   void report(const std::string& name, const RepoPath& file, std::string_view word,
               double seconds = 0) const;
   void end(bool explained, bool claims_build = false) const;

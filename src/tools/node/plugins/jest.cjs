@@ -19,7 +19,7 @@ let hasFinished = false;
  * @param {any} config The global one.
  * @param {any[]} projects
  */
-function obstacleIn(config, projects) {
+function unsupportedReasonIn(config, projects) {
   return job.firstThatHolds({
     "watch mode is on": config.watch || config.watchAll,
     "coverage is on": config.collectCoverage,
@@ -111,16 +111,16 @@ function reportEndOnExit(config) {
 async function schedule(scheduler, tests, run) {
   const config = scheduler._globalConfig;
   const projects = [...new Set(tests.map((test) => test.context))];
-  let obstacle = obstacleIn(config, projects);
-  if (!obstacle) claimMockFolders(projects);
-  for (const project of obstacle ? [] : projects) {
+  let unsupported = unsupportedReasonIn(config, projects);
+  if (!unsupported) claimMockFolders(projects);
+  for (const project of unsupported ? [] : projects) {
     const runsNothing = tests.every(
-      (test) => test.context !== project || job.excuseOf(job.nameOf(test.path)),
+      (test) => test.context !== project || job.skipReasonOf(job.nameOf(test.path)),
     );
     if (runsNothing && (await hasObsoleteSnapshotFile(project)))
-      obstacle = "a snapshot file is obsolete";
+      unsupported = "a snapshot file is obsolete";
   }
-  if (!job.take("Jest", obstacle)) return run(tests);
+  if (!job.take("Jest", unsupported)) return run(tests);
 
   for (const runner of new Set(projects.map((each) => each.config.runner)))
     followRunner(require(runner).default);

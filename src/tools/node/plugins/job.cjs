@@ -31,7 +31,7 @@ function say(...lines) {
 const nameOf = (file) => relative(job.root, file);
 
 /** @param {string} name */
-function excuseOf(name) {
+function skipReasonOf(name) {
   if (reused.has(name)) return "reused";
   if (only.size > 0 && !only.has(name)) return "unaffected";
   if (!job.share) return "";
@@ -51,22 +51,22 @@ function reuseOnlyIfListed(folder) {
 /**
  * Whether this run is to be narrowed and recorded.
  * @param {string} runner
- * @param {string} obstacle Why it cannot be, if there is a reason.
+ * @param {string} unsupported Why it cannot be, if there is a reason.
  */
-function take(runner, obstacle) {
-  if (process.env.NODE_V8_COVERAGE || process.env.NYC_CONFIG) obstacle ||= "coverage is on";
+function take(runner, unsupported) {
+  if (process.env.NODE_V8_COVERAGE || process.env.NYC_CONFIG) unsupported ||= "coverage is on";
   try {
     mkdirSync(`${FOLDER}/claimed`);
     say({ runner });
   } catch {
-    obstacle = "its command starts more than one test run";
+    unsupported = "its command starts more than one test run";
   }
-  if (obstacle) say({ declined: obstacle });
-  return !obstacle;
+  if (unsupported) say({ declined: unsupported });
+  return !unsupported;
 }
 
 /**
- * Reports each case as found or excused, and gives those that have to run.
+ * Reports each case as found or left out, and gives those that have to run.
  * @template Case
  * @param {Case[]} cases
  * @param {(each: Case) => [file: string, part: string]} identify
@@ -74,7 +74,7 @@ function take(runner, obstacle) {
 function narrow(cases, identify) {
   const lines = cases.map(identify).map(([file, part]) => {
     const unit = nameOf(file);
-    return { unit, file: unit, case: part, is: excuseOf(unit) || "found" };
+    return { unit, file: unit, case: part, is: skipReasonOf(unit) || "found" };
   });
   say(...lines);
   return cases.filter((_, at) => lines[at].is === "found");
@@ -100,8 +100,8 @@ function unknownVersion(runner, version, majors) {
   return `${runner} ${version} is a version that testwake does not know`;
 }
 
-/** @param {Record<string, unknown>} obstacles Each reason, and whether it holds. */
-const firstThatHolds = (obstacles) => Object.keys(obstacles).find((each) => obstacles[each]) ?? "";
+/** @param {Record<string, unknown>} reasons Each reason, and whether it holds. */
+const firstThatHolds = (reasons) => Object.keys(reasons).find((each) => reasons[each]) ?? "";
 
 function hideFromTests() {
   delete process.env.TESTWAKE_UNITS;
@@ -119,7 +119,7 @@ function hideFromTests() {
 
 module.exports = {
   root: job.root,
-  excuseOf,
+  skipReasonOf,
   firstThatHolds,
   hideFromTests,
   nameOf,

@@ -1,4 +1,4 @@
-// Tells testwake's watcher whose reads are whose. include/testwake/model/marks.hpp has the marks.
+// Tells testwake's tracer whose reads are whose. include/testwake/model/marks.hpp has the marks.
 "use strict";
 
 // Taken now, since tests replace it with a fake.

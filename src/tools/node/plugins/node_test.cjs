@@ -17,7 +17,7 @@ const flags = ` ${process.execArgv.join(" ")} ${process.env.NODE_OPTIONS ?? ""} 
 const hasGlobalSetUp = flags.includes(" --test-global-setup");
 let isExplained = !hasGlobalSetUp;
 
-function obstacleInFlags() {
+function unsupportedReasonInFlags() {
   return job.firstThatHolds({
     "watch mode is on": flags.includes(" --watch "),
     "coverage is on": flags.includes(" --experimental-test-coverage"),
@@ -33,11 +33,11 @@ function obstacleInFlags() {
  * Node's list of files is out of reach, so a file that is left out gets a process that does
  * nothing. Node shows that as a pass, which is true only of a reused file.
  * @param {string} unit
- * @param {string} excuse
+ * @param {string} skipReason
  */
-function substituteFor(unit, excuse) {
-  if (excuse === "reused") return { file: "/bin/sh", args: ["sh", "-c", ":"] };
-  return { args: [process.execPath, "-e", SKIPPING_SCRIPT, "--", unit, excuse] };
+function substituteFor(unit, skipReason) {
+  if (skipReason === "reused") return { file: "/bin/sh", args: ["sh", "-c", ":"] };
+  return { args: [process.execPath, "-e", SKIPPING_SCRIPT, "--", unit, skipReason] };
 }
 
 /**
@@ -70,7 +70,7 @@ function join() {
     options.args = options.args.filter((/** @type {string} */ word) => !word.includes(__dirname));
   });
   const unknown = job.unknownVersion("Node", process.versions.node, KNOWN_VERSIONS);
-  if (!job.take("node:test", unknown || obstacleInFlags())) return;
+  if (!job.take("node:test", unknown || unsupportedReasonInFlags())) return;
 
   // Node looks for its files at once. It may load a global set-up in the same breath.
   if (!hasGlobalSetUp) marks.workFor(marks.SEARCH);
@@ -82,7 +82,7 @@ function join() {
     const file = resolve(options.cwd ?? "", options.args.at(-1));
     const unit = job.nameOf(file);
     if (job.narrow([file], () => [file, ""]).length === 0)
-      return proceed({ ...options, ...substituteFor(unit, job.excuseOf(unit)) });
+      return proceed({ ...options, ...substituteFor(unit, job.skipReasonOf(unit)) });
     const context = marks.beginWork([unit]);
     try {
       return proceed();

@@ -19,7 +19,7 @@ const ONLY_TESTS_FAILED = 113;
  * @param {any} config A project's.
  * @param {any} root The run's.
  */
-function obstacleInProject(config, root) {
+function unsupportedReasonInProject(config, root) {
   const { pool, experimental } = config;
   // Up to Vitest 3, the run's setting applies to every project without showing in theirs.
   const isolates = [config, root].map((each) => each.poolOptions?.[pool]?.isolate ?? each.isolate);
@@ -37,7 +37,7 @@ function obstacleInProject(config, root) {
 }
 
 /** @param {any} vitest */
-function obstacleIn({ config, mode, projects }) {
+function unsupportedReasonIn({ config, mode, projects }) {
   const ofRun = job.firstThatHolds({
     "Vitest runs benchmarks": mode !== "test",
     "watch mode is on": config.watch,
@@ -51,7 +51,7 @@ function obstacleIn({ config, mode, projects }) {
   return (
     ofRun ||
     (projects
-      .map((/** @type {any} */ each) => obstacleInProject(each.config, config))
+      .map((/** @type {any} */ each) => unsupportedReasonInProject(each.config, config))
       .find(Boolean) ??
       "")
   );
@@ -202,7 +202,7 @@ function join() {
   /** @param {any} Vitest */
   const wrapStart = (Vitest) =>
     around(Vitest.prototype, "start", (proceed, _, vitest) => {
-      if (job.take("Vitest", obstacleIn(vitest))) {
+      if (job.take("Vitest", unsupportedReasonIn(vitest))) {
         isNarrowing = true;
         narrowRun(vitest);
         marks.workFor(marks.SEARCH);

@@ -26,7 +26,7 @@ class Job:
         self.only = set(job["only"])
         self.share = job.get("share")
         self.lines: list[dict[str, object]] = []
-        self.has_excused = False
+        self.has_left_out = False
 
     def claim(self, runner: str) -> bool:
         try:
@@ -37,7 +37,7 @@ class Job:
         self.flush()
         return True
 
-    def excuse(self, name: str, file: str) -> str:
+    def skip_reason(self, name: str, file: str) -> str:
         if name in self.reused:
             return "reused"
         if self.only and file not in self.only:
@@ -47,11 +47,11 @@ class Job:
         drawn = int(digest_of(file)[:6], 16) % self.share["count"] + 1
         return "" if self.share["owners"].get(file, drawn) == self.share["index"] else "other-shard"
 
-    def excuses_file(self, file: str) -> bool:
+    def leaves_out_file(self, file: str) -> bool:
         return file in self.reused_files or bool(self.only and file not in self.only)
 
-    def any_process_has_excused(self) -> bool:
-        return os.path.isdir(os.path.join(self.folder, "excused"))
+    def any_process_has_left_out(self) -> bool:
+        return os.path.isdir(os.path.join(self.folder, "left-out"))
 
     def note_joint_failure(self) -> None:
         """No one unit answers for it. Another process may end the run."""
@@ -64,8 +64,8 @@ class Job:
         self.lines.append(fields)
 
     def flush(self) -> None:
-        if self.has_excused:
-            os.makedirs(os.path.join(self.folder, "excused"), exist_ok=True)
+        if self.has_left_out:
+            os.makedirs(os.path.join(self.folder, "left-out"), exist_ok=True)
         text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in self.lines)
         self.lines.clear()
         # One write, since workers share the file.

@@ -40,7 +40,7 @@ def is_standard(path: str) -> bool:
 
 
 def is_own(path: str) -> bool:
-    """Whether the path may be the repository's. The watcher has the last word."""
+    """Whether the path may be the repository's. The tracer has the last word."""
     return not (is_installed(path) or (path + "/").startswith((_STANDARD_LIBRARY, _PLUGINS, "<")))
 
 

@@ -1,4 +1,4 @@
-"""Tells the watcher whose reads are whose. include/testwake/model/marks.hpp has the marks."""
+"""Tells the tracer whose reads are whose. include/testwake/model/marks.hpp has the marks."""
 
 from __future__ import annotations
 

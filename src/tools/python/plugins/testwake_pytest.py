@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 CONTEXTS = IMPORTS.contexts
 KNOWN_VERSIONS = ("7", "8", "9")
 # With these, what runs depends on more than files, or a part of the suite gives another verdict.
-OBSTACLES = {
+UNSUPPORTED_OPTIONS = {
     "--lf is on": ("lf",),
     "--stepwise is on": ("stepwise", "stepwise_skip"),
     "testmon is on": ("testmon",),
@@ -40,7 +40,7 @@ NO_TESTS = pytest.ExitCode.NO_TESTS_COLLECTED
 FOLDERS = (pytest.Session, pytest.Package, getattr(pytest, "Directory", pytest.Session))
 
 
-def obstacle_in(config: pytest.Config) -> str:
+def unsupported_reason_in(config: pytest.Config) -> str:
     if pytest.__version__.partition(".")[0] not in KNOWN_VERSIONS:
         return f"pytest {pytest.__version__} is a version that testwake does not know"
     coverage = sys.modules.get("coverage")
@@ -50,9 +50,9 @@ def obstacle_in(config: pytest.Config) -> str:
     for plugin in ("pytest_dependency", "pytest_depends"):
         if plugin in sys.modules:
             return f"{plugin} skips a test if another has not run"
-    for obstacle, options in OBSTACLES.items():
+    for unsupported, options in UNSUPPORTED_OPTIONS.items():
         if any(config.getoption(option, None) for option in options):
-            return obstacle
+            return unsupported
     return ""
 
 
@@ -97,7 +97,7 @@ class Units:
         # syrupy would take its snapshots for unused, and fail the run.
         if "syrupy" in sys.modules and (collector.path.parent / "__snapshots__").is_dir():
             return False
-        return self.job.excuses_file(self.file_of(collector.path))
+        return self.job.leaves_out_file(self.file_of(collector.path))
 
     @pytest.hookimpl(tryfirst=True, specname="pytest_make_collect_report")
     def pytest_leave_unloaded(self, collector: pytest.Collector) -> pytest.CollectReport | None:
@@ -115,10 +115,10 @@ class Units:
     def settle_unloaded(self, items: list[pytest.Item]) -> None:
         for collector in list(self.unloaded.files):
             file = self.file_of(collector.path)
-            if not self.job.excuses_file(file):
+            if not self.job.leaves_out_file(file):
                 items.extend(self.unloaded.load(collector))
                 continue
-            self.job.has_excused = True
+            self.job.has_left_out = True
             if file in self.job.reused_files:
                 self.job.say(reused_file=file)
 
@@ -165,24 +165,24 @@ class Units:
         # It only varies the random examples.
         overlook("hypothesis.internal.conjecture.providers", "_get_local_constants")
         yield
-        excused = []
+        left_out = []
         for position, item in enumerate(items):
             file = self.file_of(item.path)
             test = item.nodeid.partition("::")[2]
             name = f"{file}::{test}" if self.job.by_test and test else file
-            excuse = self.job.excuse(name, file)
-            if excuse:
-                excused.append(item)
-                self.job.say(unit=name, file=file, context="file " + file, **{"is": excuse})
+            skip_reason = self.job.skip_reason(name, file)
+            if skip_reason:
+                left_out.append(item)
+                self.job.say(unit=name, file=file, context="file " + file, **{"is": skip_reason})
                 continue
             is_plain = len(name) < LONGEST_CONTEXT and name.isprintable()
             context = "unit " + (name if is_plain else digest_of(name))
             self.cases[item] = {"unit": name, "file": file, "case": position, "context": context}
             self.job.say(**self.cases[item], **{"is": "found"})
-        if excused:
-            self.job.has_excused = True
+        if left_out:
+            self.job.has_left_out = True
             items[:] = [item for item in items if item in self.cases]
-            config.hook.pytest_deselected(items=excused)
+            config.hook.pytest_deselected(items=left_out)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
@@ -272,8 +272,8 @@ class Units:
             yield
             return
         status = session.exitstatus
-        is_all_excused = status == NO_TESTS and self.job.any_process_has_excused()
-        if is_all_excused:
+        is_all_left_out = status == NO_TESTS and self.job.any_process_has_left_out()
+        if is_all_left_out:
             status = pytest.ExitCode.OK
         # A plug-in may fail the run now, as for an unused snapshot. Beside a failed test, only
         # this shows it.
@@ -283,7 +283,7 @@ class Units:
         explained = tests_failed and outcome.excinfo is None and session.exitstatus == before
         # syrupy puts back the status that the hook was called with.
         if session.exitstatus == pytest.ExitCode.OK or (
-            is_all_excused and session.exitstatus == NO_TESTS
+            is_all_left_out and session.exitstatus == NO_TESTS
         ):
             session.exitstatus = status
         self.job.say(end=True, explained=explained and not self.job.has_joint_failure())
@@ -313,14 +313,14 @@ def take_job(config: pytest.Config) -> None:
     job = Job()
     is_worker = hasattr(config, "workerinput")
     if is_worker or job.claim("pytest"):
-        obstacle = obstacle_in(config)
+        unsupported = unsupported_reason_in(config)
     else:
-        obstacle = "its command starts more than one test run"
+        unsupported = "its command starts more than one test run"
     # xdist's workers find the job as this process did.
-    if obstacle or is_worker or not config.pluginmanager.has_plugin("dsession"):
+    if unsupported or is_worker or not config.pluginmanager.has_plugin("dsession"):
         job.hide_from_tests()
-    if obstacle:
-        job.say(declined=obstacle)
+    if unsupported:
+        job.say(declined=unsupported)
         job.flush()
         return
     IMPORTS.begin()

@@ -26,8 +26,8 @@ constexpr std::array kHistorySchema{
     " kind TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (result, kind, name)) WITHOUT ROWID",
     "PRAGMA user_version = 1"};
 
-constexpr double kReadPatienceSeconds = 0.05;
-constexpr double kWritePatienceSeconds = 0.25;
+constexpr double kReadTimeoutSeconds = 0.05;
+constexpr double kWriteTimeoutSeconds = 0.25;
 constexpr std::int64_t kResultsOfAProject = 50;
 // Older ones have faded too far to change the order of a run.
 constexpr std::int64_t kRecentResults = 20;
@@ -188,7 +188,7 @@ void History::attempt(Access access, const Work& work) const {
   // Opening a named pipe could wait for ever.
   if (files::stamp(file_) && !files::is_file(file_))
     throw DatabaseError(DatabaseError::Kind::Damaged, "it is not a file");
-  Database database(file_, writes ? kWritePatienceSeconds : kReadPatienceSeconds);
+  Database database(file_, writes ? kWriteTimeoutSeconds : kReadTimeoutSeconds);
   // Before all else, since a newer version's tables may not even parse.
   has_history_tables(database);
   // The journal makes a killed run harmless. What a power cut damages is not worth a wait.

@@ -165,7 +165,7 @@ void LocalCache::update_unit_records(const Digest& action_id, const Project& pro
   put(name_of(project), kLastUnitId, one_chunk(action_id.hex()));
 }
 
-std::optional<Digest> LocalCache::last_unit_subject(const Project& project) const {
+std::optional<Digest> LocalCache::last_unit_action_id(const Project& project) const {
   return Digest::from_hex(read(name_of(project), kLastUnitId));
 }
 

@@ -1,4 +1,4 @@
-// Bad news that the cache could not take, because it is read-only or full. A note is an empty file
+// Failures that the cache could not take, because it is read-only or full. A note is an empty file
 // that is named like the entry that it withdraws, or the mark that it stands for.
 #pragma once
 

@@ -10,7 +10,7 @@ namespace {
 // They wait on the network, so the number of cores does not matter.
 constexpr size_t kMostThreads = 16;
 // libcurl looks about once a second whether a request was abandoned.
-constexpr std::chrono::milliseconds kPartingTime(1500);
+constexpr std::chrono::milliseconds kShutdownTimeout(1500);
 
 }  // namespace
 
@@ -66,7 +66,7 @@ RequestPool::~RequestPool() {
   std::unique_lock lock(state_->mutex);
   state_->stop("");
   const bool all_back =
-      state_->work_ended.wait_for(lock, kPartingTime, [&] { return state_->busy == 0; });
+      state_->work_ended.wait_for(lock, kShutdownTimeout, [&] { return state_->busy == 0; });
   lock.unlock();
   for (auto& thread : threads_) all_back ? thread.join() : thread.detach();
 }

@@ -82,19 +82,20 @@ void SharedCache::withdraw(const Digest& action_id) {
       });
 }
 
-void SharedCache::publish_units(const Digest& action_id, UnitRecords news) {
+void SharedCache::publish_units(const Digest& action_id, UnitRecords update) {
   if (!writes_) return;
   const auto names_this_machine = [&](const SeenRead& seen) { return is_private(seen.read); };
-  if (std::any_of(news.reads.begin(), news.reads.end(), names_this_machine)) news.passes.clear();
-  std::erase_if(news.passes,
+  if (std::any_of(update.reads.begin(), update.reads.end(), names_this_machine))
+    update.passes.clear();
+  std::erase_if(update.passes,
                 [&](const UnitPass& pass) { return portable(pass.name) != pass.name; });
-  requests_->send([name = name_of_units(action_id), news = std::move(news),
+  requests_->send([name = name_of_units(action_id), update = std::move(update),
                    envelope = envelope_](storage::BlobStore& store) mutable {
     const auto before = envelope->unwrap(name, store.get(name), Envelope::From::ThisWriter);
-    news.add_older(decode_unit_records(before).value_or(UnitRecords()));
-    news.failed.clear();
-    news.compact();
-    auto blob = envelope->wrap(name, encode(news, ""));
+    update.add_older(decode_unit_records(before).value_or(UnitRecords()));
+    update.failed.clear();
+    update.compact();
+    auto blob = envelope->wrap(name, encode(update, ""));
     // The old record may hold a pass that has failed since.
     if (!blob) blob = envelope->wrap(name, encode(UnitRecords(), ""));
     if (blob) store.put(name, *blob);

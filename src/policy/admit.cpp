@@ -15,7 +15,7 @@ std::string_view reason_to_drop(const Evidence& evidence) {
   if (evidence.inputs_modified) return "an input changed during the run";
   if (evidence.lacked_producer) return "it ran before a build that it needs";
   if (evidence.is_test) return "";
-  // A replay stands in for all that the command does, so all of that has to be known.
+  // A replay replaces all that the command does, so all of that has to be known.
   if (!evidence.traced && !evidence.declares_outputs) return "its outputs are not known";
   if (evidence.used_server && !evidence.declares_outputs) return "it connected to a server";
   if (evidence.changed_sources) return "it changed a file that git does not ignore";

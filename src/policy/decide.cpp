@@ -41,7 +41,7 @@ std::string_view refusal_by_evidence(const Record& record, const Facts& facts) {
   return "";
 }
 
-// A failure is replayed only to spare the wait for news that one has just had.
+// A failure is replayed only to spare the wait for a result that the user has just seen.
 std::string_view refusal_of_failure(const Record& record, const Options& options) {
   if (record.basis != Basis::Inputs || record.origin != Origin::ThisMachine)
     return "it failed elsewhere, or on other inputs";

@@ -22,12 +22,12 @@
 namespace testwake::process {
 namespace {
 
-struct CommandNews {
+struct CommandEvent {
   enum class Kind : std::uint64_t { Starting, Started, Ended };
   Kind kind = Kind::Ended;
   std::uint64_t serial = 0;
   // The output pipe's inode for Starting, and the process id for Started.
-  std::uint64_t subject = 0;
+  std::uint64_t pid_or_pipe = 0;
 };
 
 bool writes_to_pipe(pid_t id, std::uint64_t inode) {
@@ -55,18 +55,20 @@ void kill_command(pid_t leader, const std::vector<platform::Process>& processes)
   }
 }
 
-void kill_commands(const std::map<std::uint64_t, CommandNews>& commands) {
+void kill_commands(const std::map<std::uint64_t, CommandEvent>& commands) {
   std::set<pid_t> leaders;
-  for (const auto& [serial, news] : commands) {
-    if (news.kind == CommandNews::Kind::Started) leaders.insert(static_cast<pid_t>(news.subject));
+  for (const auto& [serial, event] : commands) {
+    if (event.kind == CommandEvent::Kind::Started)
+      leaders.insert(static_cast<pid_t>(event.pid_or_pipe));
   }
   // Their locks are free already, so they must not go on while the processes are listed.
   for (const pid_t leader : leaders) kill(-leader, SIGSTOP);
   const auto processes = platform::living_processes();
-  for (const auto& [serial, news] : commands) {
-    if (news.kind != CommandNews::Kind::Starting) continue;
+  for (const auto& [serial, event] : commands) {
+    if (event.kind != CommandEvent::Kind::Starting) continue;
     for (const auto& each : processes) {
-      if (each.id == each.session && writes_to_pipe(each.id, news.subject)) leaders.insert(each.id);
+      if (each.id == each.session && writes_to_pipe(each.id, event.pid_or_pipe))
+        leaders.insert(each.id);
     }
   }
   for (const pid_t leader : leaders) kill_command(leader, processes);
@@ -91,10 +93,10 @@ void close_all_but_input() {
   for (const int number : {SIGINT, SIGTERM, SIGQUIT, SIGHUP}) std::signal(number, SIG_IGN);
   dup2(socket, STDIN_FILENO);
   close_all_but_input();
-  std::map<std::uint64_t, CommandNews> commands;
-  for (CommandNews news; recv(STDIN_FILENO, &news, sizeof news, MSG_WAITALL) == sizeof news;) {
-    commands[news.serial] = news;
-    if (news.kind == CommandNews::Kind::Ended) commands.erase(news.serial);
+  std::map<std::uint64_t, CommandEvent> commands;
+  for (CommandEvent event; recv(STDIN_FILENO, &event, sizeof event, MSG_WAITALL) == sizeof event;) {
+    commands[event.serial] = event;
+    if (event.kind == CommandEvent::Kind::Ended) commands.erase(event.serial);
   }
   if (!commands.empty()) kill_commands(commands);
   _exit(0);
@@ -110,9 +112,9 @@ int start_reaper() {
   return ends[0];
 }
 
-void tell_reaper(const CommandNews& news) {
+void tell_reaper(const CommandEvent& event) {
   static const int socket = start_reaper();
-  if (send(socket, &news, sizeof news, MSG_NOSIGNAL) < 0)
+  if (send(socket, &event, sizeof event, MSG_NOSIGNAL) < 0)
     log::warn(
         "if testwake is killed, its commands will run on: the process that ends them is gone");
 }
@@ -127,13 +129,13 @@ std::uint64_t next_serial() {
 KillGuard::KillGuard(int output_pipe) : serial_(next_serial()) {
   struct stat status {};
   fstat(output_pipe, &status);
-  tell_reaper({CommandNews::Kind::Starting, serial_, status.st_ino});
+  tell_reaper({CommandEvent::Kind::Starting, serial_, status.st_ino});
 }
 
-KillGuard::~KillGuard() { tell_reaper({CommandNews::Kind::Ended, serial_}); }
+KillGuard::~KillGuard() { tell_reaper({CommandEvent::Kind::Ended, serial_}); }
 
 void KillGuard::started(pid_t leader) const {
-  tell_reaper({CommandNews::Kind::Started, serial_, static_cast<std::uint64_t>(leader)});
+  tell_reaper({CommandEvent::Kind::Started, serial_, static_cast<std::uint64_t>(leader)});
 }
 
 }  // namespace testwake::process

@@ -97,12 +97,12 @@ Node PathData::node_of(const Step& step) const {
   Node node = Node::map();
   node.set("text", Node::string(mask_(step.describe())));
   if (step.kind == Kind::Holds) node.set("holds", Node::boolean(true));
-  if (step.kind == Kind::Unreadable) node.set("stranger", Node::string("another project"));
+  if (step.kind == Kind::Unreadable) node.set("unlisted", Node::string("another project"));
   if (step.kind != Kind::DependsOn && step.kind != Kind::Contains) return node;
   if (const auto found = projects_.find(step.subject); found != projects_.end()) {
     node.set("project", Node::count(found->second));
   } else {
-    node.set("stranger", Node::string(mask_(step.subject)));
+    node.set("unlisted", Node::string(mask_(step.subject)));
   }
   return node;
 }

@@ -41,9 +41,9 @@ const SqliteLibrary& sqlite() {
 }
 
 // SQLite's own timeout starts anew for each lock.
-int wait_while_patient(void* patience, int /*tries*/) {
+int wait_until_timeout(void* timeout, int /*tries*/) {
   constexpr useconds_t kPauseMicroseconds = 2000;
-  double& seconds_left = *static_cast<double*>(patience);
+  double& seconds_left = *static_cast<double*>(timeout);
   if (seconds_left <= 0) return 0;
   const double started = units::steady_seconds();
   usleep(kPauseMicroseconds);
@@ -82,15 +82,15 @@ std::string Database::Row::bytes(int column) const {
   return {start, static_cast<size_t>(sqlite().column_bytes(statement_, column))};
 }
 
-Database::Database(const std::string& file, double patience_seconds)
-    : patience_seconds_(patience_seconds) {
+Database::Database(const std::string& file, double timeout_seconds)
+    : timeout_seconds_(timeout_seconds) {
   sqlite3* opened = nullptr;
   const int code =
       sqlite().open(file.c_str(), &opened,
                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_ = Owned<sqlite3>(opened, sqlite().close);
   check(code);
-  sqlite().busy_handler(opened, wait_while_patient, &patience_seconds_);
+  sqlite().busy_handler(opened, wait_until_timeout, &timeout_seconds_);
 }
 
 void Database::run(std::string_view sql, std::initializer_list<Value> values,

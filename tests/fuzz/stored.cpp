@@ -97,7 +97,7 @@ Outputs small_outputs() {
           .state = {{"a/target/e", id}},
           .removed = {"a/old"},
           .folders = {"a/dist"},
-          .bystanders = {"a/dist/notes"}};
+          .unrelated_files = {"a/dist/notes"}};
 }
 
 void expect_below_root(const std::string& file) {

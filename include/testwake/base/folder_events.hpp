@@ -1,4 +1,4 @@
-// The system's news of changes in folders. Only Linux has it here.
+// The system's events for changes in folders. Only Linux has it here.
 #pragma once
 
 #include <map>
@@ -30,7 +30,7 @@ class FolderEvents {
   // True if it was not followed until now.
   bool follow(std::string_view folder);
   void forget_all();
-  // Readable while there is news.
+  // Readable while there are events.
   int descriptor() const { return queue_.get(); }
   // Never waits.
   Batch take();

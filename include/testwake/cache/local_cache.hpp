@@ -91,11 +91,11 @@ class LocalCache {
   void store_trigger_reads(const ActionId& action, const std::vector<SeenRead>& reads);
   // An action ID is all of a key but files.
   UnitRecords unit_records(const Digest& action_id) const;
-  // One at a time among all processes, so that none undoes another's news of a failure.
+  // One at a time among all processes, so that none undoes another's record of a failure.
   void update_unit_records(const Digest& action_id, const Project& project,
                            const std::function<void(UnitRecords&)>& change);
   // The action ID that the project's units were last recorded under, if any.
-  std::optional<Digest> last_unit_subject(const Project& project) const;
+  std::optional<Digest> last_unit_action_id(const Project& project) const;
   bool is_suspended(const Project& project) const;
   void set_suspended(const Project& project, bool suspended);
   Digest store_file_list(const FileTree& tree);

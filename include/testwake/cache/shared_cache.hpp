@@ -72,7 +72,7 @@ class SharedCache {
   void publish(const Digest& action_id, SharedPass pass, const Result& result);
   void withdraw(const Digest& action_id);
   // Adds the passes, and removes those of the units that have failed.
-  void publish_units(const Digest& action_id, UnitRecords news);
+  void publish_units(const Digest& action_id, UnitRecords update);
   void note_trigger_reads(const ActionId& action, const ReadSet& reads, bool traced);
   // Waits for the uploads.
   void close();

@@ -49,7 +49,7 @@ struct Outputs {
   // Folders that the action may empty before it writes. Sorted.
   std::vector<RepoPath> folders;
   // Files that it did not make, and let stay. Sorted.
-  std::vector<RepoPath> bystanders;
+  std::vector<RepoPath> unrelated_files;
   // What it left in temporary and cache folders. Sorted. These matter only if something uses one.
   std::vector<std::string> scratch;
   // It worked on from an earlier run's files, so `files` may be less or more than a clean run

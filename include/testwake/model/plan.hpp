@@ -39,7 +39,7 @@ struct UnitPlan {
   // The files that were shared in every run that they passed in. Sorted.
   std::vector<RepoPath> held;
   // One of them passed on another machine.
-  bool borrows = false;
+  bool has_remote_pass = false;
 
   const UnitResult* find(std::string_view name) const;
 };

@@ -33,7 +33,7 @@ struct UnitPass {
   double seconds = 0;
   std::int64_t stored_ns = 0;
   // It is from the shared cache. This is not stored.
-  bool borrowed = false;
+  bool is_remote = false;
 };
 
 struct UnitRecords {

@@ -47,8 +47,8 @@ class Database {
     sqlite3_stmt* statement_;
   };
 
-  // Makes the file if there is none. All its waits for locks take `patience_seconds` together.
-  Database(const std::string& file, double patience_seconds);
+  // Makes the file if there is none. All its waits for locks take `timeout_seconds` together.
+  Database(const std::string& file, double timeout_seconds);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
 
@@ -65,7 +65,7 @@ class Database {
   sqlite3_stmt* compiled(std::string_view sql);
   static void check(int code);
 
-  double patience_seconds_;
+  double timeout_seconds_;
   Owned<sqlite3> connection_{nullptr, nullptr};
   std::map<std::string_view, Owned<sqlite3_stmt>> statements_;
 };

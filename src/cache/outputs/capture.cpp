@@ -202,7 +202,7 @@ class OutputFinder {
   void keep_only_reports() {
     if (builds_on_products_) found_.outputs.files.clear();
     for (const auto& file : known_) {
-      if (!files_.contains(file)) found_.outputs.bystanders.push_back(file);
+      if (!files_.contains(file)) found_.outputs.unrelated_files.push_back(file);
     }
   }
 
@@ -238,10 +238,10 @@ class OutputFinder {
       for (const auto& name : files::names_in(on_disk(folder))) {
         const RepoPath file = path::join(folder, name);
         if (!files_.contains(file) && !folders.contains(file) && !known_.contains(file))
-          outputs.bystanders.push_back(file);
+          outputs.unrelated_files.push_back(file);
       }
     }
-    sort_unique(outputs.bystanders);
+    sort_unique(outputs.unrelated_files);
     outputs.folders.assign(folders.begin(), folders.end());
   }
 
@@ -249,7 +249,7 @@ class OutputFinder {
   // run before.
   void forget_looks_at_own_folders(Trace& trace) const {
     std::set<std::string_view> shared;
-    for (const auto& file : found_.outputs.bystanders) shared.insert(path::parent(file));
+    for (const auto& file : found_.outputs.unrelated_files) shared.insert(path::parent(file));
     for (const auto& folder : found_.outputs.folders) {
       const auto traced = trace.paths.find(path::join(site_.tree.prefix(), folder));
       if (traced != trace.paths.end() && !shared.contains(folder)) traced->second.uses.clear();

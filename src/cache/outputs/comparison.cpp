@@ -31,7 +31,7 @@ class Comparison {
     }
     for (const auto& file : outputs_.files) compare(file);
     find_stale_files();
-    for (const auto& folder : outputs_.folders) find_strangers(folder);
+    for (const auto& folder : outputs_.folders) find_unknown_files(folder);
     for (const auto& file : outputs_.removed) {
       if (!steps_.removals.contains(file) && files::link_stamp(on_disk(file)))
         refuse(fmt::format("it removes {}, which is there again", file));
@@ -79,7 +79,8 @@ class Comparison {
     for (const auto& [file, kind, state] : own_.files()) {
       if (kind != MadeFile::Kind::Output || (looked_at != nullptr && *looked_at == file)) continue;
       looked_at = &file;
-      if (!steps_.refusal.empty() || is_output(file) || is_in(outputs_.bystanders, file)) continue;
+      if (!steps_.refusal.empty() || is_output(file) || is_in(outputs_.unrelated_files, file))
+        continue;
       const auto stamp = files::link_stamp(on_disk(file));
       const auto there = stamp ? site_.look_at(file) : std::nullopt;
       if (!there || !own_.has({file, kind, there->content})) continue;
@@ -90,17 +91,18 @@ class Comparison {
   }
 
   // The action may empty such a folder first. Only a run can tell whether a file there would stay.
-  void find_strangers(const RepoPath& folder) {
+  void find_unknown_files(const RepoPath& folder) {
     for (const auto& name : files::names_in(on_disk(folder))) {
       const RepoPath file = path::join(folder, name);
-      if (is_output(file) || is_in(outputs_.folders, file) || is_in(outputs_.bystanders, file) ||
-          steps_.removals.contains(file) || is_restore_draft(name)) {
+      if (is_output(file) || is_in(outputs_.folders, file) ||
+          is_in(outputs_.unrelated_files, file) || steps_.removals.contains(file) ||
+          is_restore_draft(name)) {
         continue;
       }
       if (!own_.has_output_within(file)) {
         if (all_().has_output_within(file)) continue;
       } else if (S_ISDIR(files::link_stamp(on_disk(file)).value_or(FileStamp{}).mode)) {
-        find_strangers(file);
+        find_unknown_files(file);
         continue;
       }
       return refuse(fmt::format("no recorded run made {}", file));

@@ -24,10 +24,10 @@ void each_field(Is<HeldVariable> auto& value, auto&& visit) {
 }
 
 void each_field(Is<Outputs> auto& value, auto&& visit) {
-  auto& [files, state, removed, folders, bystanders, scratch, partial, checkout, variables,
+  auto& [files, state, removed, folders, unrelated_files, scratch, partial, checkout, variables,
          built_on, trace] = value;
-  visit(files, state, removed, folders, bystanders, scratch, partial, checkout, variables, built_on,
-        trace);
+  visit(files, state, removed, folders, unrelated_files, scratch, partial, checkout, variables,
+        built_on, trace);
 }
 
 }  // namespace testwake

@@ -8,44 +8,44 @@
 namespace testwake::engine {
 namespace {
 
-std::vector<bool> differing(const UnitRecords& records, const Digest& subject,
+std::vector<bool> differing(const UnitRecords& records, const Digest& action_id,
                             const std::vector<Digest>& now) {
   std::vector<bool> changed(now.size());
   for (size_t at = 0; at < now.size(); ++at)
-    changed[at] = records.reads[at].state != recorded_state(subject, now[at]);
+    changed[at] = records.reads[at].state != recorded_state(action_id, now[at]);
   return changed;
 }
 
 }  // namespace
 
-Digest unit_subject(const Project& project, const Fingerprint& fingerprint) {
+Digest unit_action_id(const Project& project, const Fingerprint& fingerprint) {
   return Hasher()
       .field(key_without_reads(Basis::Reads, fingerprint).raw())
       .field(project.tracing.unit == Unit::Test ? "test" : "file")
       .finish();
 }
 
-Digest recorded_state(const Digest& subject, const Digest& state) {
+Digest recorded_state(const Digest& action_id, const Digest& state) {
   constexpr size_t kKeptBytes = 16;
-  const Digest whole = Hasher().field(subject.raw()).field(state.raw()).finish();
+  const Digest whole = Hasher().field(action_id.raw()).field(state.raw()).finish();
   return Digest::from_raw(whole.raw().substr(0, kKeptBytes));
 }
 
 std::vector<UnitRecords> find_unit_records(const Session& session,
-                                           const std::vector<Digest>& subjects) {
+                                           const std::vector<Digest>& action_ids) {
   std::vector<UnitRecords> found;
-  found.reserve(subjects.size());
-  for (const auto& subject : subjects) found.push_back(session.cache->unit_records(subject));
-  if (!session.shared || subjects.empty()) return found;
-  auto shared = session.shared->unit_records(subjects);
+  found.reserve(action_ids.size());
+  for (const auto& action_id : action_ids) found.push_back(session.cache->unit_records(action_id));
+  if (!session.shared || action_ids.empty()) return found;
+  auto shared = session.shared->unit_records(action_ids);
   const auto is_plausible = [&](const SeenRead& seen) {
     return could_be_recorded(session, seen.read);
   };
   for (size_t at = 0; at < found.size(); ++at) {
     if (!std::all_of(shared[at].reads.begin(), shared[at].reads.end(), is_plausible)) continue;
     // The records that said which units failed here have been evicted, or were never written.
-    if (found[at].failed.empty() && session.cache->has_failed(subjects[at])) continue;
-    for (auto& pass : shared[at].passes) pass.borrowed = true;
+    if (found[at].failed.empty() && session.cache->has_failed(action_ids[at])) continue;
+    for (auto& pass : shared[at].passes) pass.is_remote = true;
     found[at].add_older(shared[at]);
   }
   return found;
@@ -91,11 +91,11 @@ Strings Trails::chain_from(std::uint32_t group) const {
   return chain;
 }
 
-UnitJudge::UnitJudge(const UnitRecords& records, const Digest& subject, const Project& project,
+UnitJudge::UnitJudge(const UnitRecords& records, const Digest& action_id, const Project& project,
                      ReadStates& states)
     : records_(records),
       now_(states.again(project, records.reads)),
-      changed_(differing(records, subject, now_)),
+      changed_(differing(records, action_id, now_)),
       to_changes_(records, changed_) {}
 
 std::vector<const UnitPass*> UnitJudge::best_passes() const {

@@ -7,14 +7,14 @@
 namespace testwake::engine {
 
 // What a project's unit records are kept under: all of its key but the files.
-Digest unit_subject(const Project& project, const Fingerprint& fingerprint);
+Digest unit_action_id(const Project& project, const Fingerprint& fingerprint);
 
-// As records hold a state. Only someone who knows the subject can test a guess at a file's bytes.
-Digest recorded_state(const Digest& subject, const Digest& state);
+// As records hold a state. Only someone who knows the action ID can test a guess at a file's bytes.
+Digest recorded_state(const Digest& action_id, const Digest& state);
 
-// This machine's records, and then the shared cache's. One for each subject.
+// This machine's records, and then the shared cache's. One for each action ID.
 std::vector<UnitRecords> find_unit_records(const Session& session,
-                                           const std::vector<Digest>& subjects);
+                                           const std::vector<Digest>& action_ids);
 
 // The shortest way from each group to any of some reads.
 class Trails {
@@ -37,7 +37,7 @@ class Trails {
 
 class UnitJudge {
  public:
-  UnitJudge(const UnitRecords& records, const Digest& subject, const Project& project,
+  UnitJudge(const UnitRecords& records, const Digest& action_id, const Project& project,
             ReadStates& states);
 
   bool holds(const UnitPass& pass) const { return to_changes_.end_of(pass.group) == nullptr; }

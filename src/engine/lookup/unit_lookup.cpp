@@ -56,7 +56,7 @@ class UnitPlanner {
       if (found.known.back().reusing != Reusing::Reused) continue;
       reused.push_back(pass);
       groups.push_back(pass->group);
-      found.borrows |= pass->borrowed;
+      found.has_remote_pass |= pass->is_remote;
     }
     for (const auto& name : records.failed)
       found.known.push_back({.name = name, .reason = "it failed last time"});
@@ -97,7 +97,7 @@ bool keeps_unit_records(const Project& project, const Decision& decision) {
 void decide_units(const Session& session, ReadStates& states,
                   const std::vector<UnitQuestion>& questions) {
   std::vector<UnitQuestion> asked;
-  std::vector<Digest> subjects;
+  std::vector<Digest> action_ids;
   for (const auto& each : questions) {
     const Result& result = each.decision->result;
     // A pass from the shared cache does not list its units.
@@ -106,11 +106,11 @@ void decide_units(const Session& session, ReadStates& states,
         (result.status != Status::Run && !(result.cached && lacks_units)))
       continue;
     asked.push_back(each);
-    subjects.push_back(unit_subject(*each.project, *each.decision->fingerprint));
+    action_ids.push_back(unit_action_id(*each.project, *each.decision->fingerprint));
   }
-  const auto records = find_unit_records(session, subjects);
+  const auto records = find_unit_records(session, action_ids);
   for (size_t at = 0; at < asked.size(); ++at) {
-    const UnitJudge judge(records[at], subjects[at], *asked[at].project, states);
+    const UnitJudge judge(records[at], action_ids[at], *asked[at].project, states);
     Decision& decision = *asked[at].decision;
     if (!decision.result.cached) {
       decision.units =

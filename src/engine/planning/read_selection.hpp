@@ -38,8 +38,8 @@ std::vector<std::optional<RepoPath>> readers_of(const std::vector<Change>& chang
                                                 const FileTree& tree,
                                                 const std::vector<std::vector<SeenRead>>& reads);
 
-// A pass is at once, on reads that held still. One in part has reused units, and so has not made
-// all the project's reads.
+// A pass is at once, on reads that stayed unchanged. One in part has reused units, and so has not
+// made all the project's reads.
 enum class RunEnding : std::uint8_t { Passed, PassedInPart, InDoubt };
 
 // The reads that can select a project from now on: a run's own, and those of earlier runs, which

@@ -47,13 +47,13 @@ void settle_shared_reports(Plan& plan) {
     const auto is_given_up = [&](const OutputFile& file) {
       const Claim& claim = claims.at(file.path);
       if (claim.first == at && !claim.is_disputed) return false;
-      own.bystanders.push_back(file.path);
+      own.unrelated_files.push_back(file.path);
       return true;
     };
     if (std::erase_if(own.files, is_given_up) == 0) continue;
     // The pieces of a shared pass can be cut into files only by its whole list.
     if (plan.decisions[at].remote_hit) own = {};
-    sort_unique(own.bystanders);
+    sort_unique(own.unrelated_files);
     Decision& decision = plan.decisions[at];
     decision.needs_restore &= !own.files.empty();
     decision.outputs =

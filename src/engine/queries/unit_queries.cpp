@@ -26,11 +26,11 @@ FoundRecords nearest_records(const Session& session, Fingerprinter& fingerprinte
   const Project& own = session.workspace->projects[project];
   if (!session.cache || own.tracing.unit == Unit::Project || own.tests.empty()) return {};
   if (const auto fingerprint = fingerprint_of_tests(session, fingerprinter, project)) {
-    const Digest action_id = unit_subject(own, *fingerprint);
+    const Digest action_id = unit_action_id(own, *fingerprint);
     UnitRecords records = std::move(find_unit_records(session, {action_id}).front());
     if (!records.passes.empty() || !records.failed.empty()) return {action_id, std::move(records)};
   }
-  const auto last = session.cache->last_unit_subject(own);
+  const auto last = session.cache->last_unit_action_id(own);
   return last ? FoundRecords{*last, session.cache->unit_records(*last), false} : FoundRecords{};
 }
 

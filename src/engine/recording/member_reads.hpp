@@ -6,7 +6,7 @@
 
 namespace testwake::engine {
 
-// The source scan follows these, so in a shared run they need not count for every member.
+// The source scan follows these, so in a batch they need not count for every member.
 bool is_code(std::string_view file);
 
 // In a member's folder, the runner and the language look for and list a great deal. This tells

@@ -229,7 +229,7 @@ class ReadSorter {
         action_.is_test() && !project_.tests.empty() && project_.tests.front().membership;
     if (use.owner && is_member) return is_from_own_package(read, use);
     if (inside || run_.members.size() == 1 || !members_inputs_.have(read.path)) return true;
-    // Any member of a shared run may have read it. What git ignores goes with the files around it.
+    // Any member of a batch may have read it. What git ignores goes with the files around it.
     return own_inputs_.have(read.path) || was_made_before(read) ||
            looks_like_a_tests_read(read, traced) || may_have_imported(read, use);
   }

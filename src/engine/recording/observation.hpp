@@ -50,7 +50,7 @@ struct Observation {
   std::vector<std::pair<Use, Read>> by_use;
   // Files that it surely read, and should list as inputs.
   Strings missing_inputs;
-  // Each read as it was first made, to tell whether it held still.
+  // Each read as it was first made, to tell whether it stayed unchanged.
   std::vector<std::pair<Read, TracedPath>> first_seen;
   // Why some reads may be missing; empty if none are.
   std::string unseen;

@@ -112,7 +112,7 @@ policy::Evidence Recorder::evidence_of(const Ended& ended, const Reads& reads) c
           .read_dependency_sources = reads_dependency_sources(ended.action, reads),
           .left_units_out = ended.run.units && ended.run.units->leaves_some_out,
           .reused_units = reuses,
-          .reused_remote_units = reuses && decision.units->borrows,
+          .reused_remote_units = reuses && decision.units->has_remote_pass,
           .reuse_is_on = options.reuse != Reuse::Off,
           .failures_are_replayed = options.failure_seconds > 0};
 }
@@ -137,7 +137,7 @@ bool Recorder::reads_dependency_sources(size_t action, const Reads& reads) const
   });
 }
 
-// An older result must not outlive the news of what the same inputs give now.
+// An older result must not survive once the same inputs have given another.
 void Recorder::withdraw_passes(size_t action, const Result& result) {
   const Decision& decision = plan_.decisions[action];
   for (const auto& key : decision.keys) {

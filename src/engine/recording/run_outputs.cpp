@@ -13,7 +13,8 @@ RunOutputs::RunOutputs(const Session& session, const TracedRun& run, const Actio
   add_written(*run.own, !action.is_test());
 }
 
-// A file that tests read and then rewrite is an input that moved. A build may do that freely.
+// A file that tests read and then rewrite is an input that was modified during the run. A build may
+// do that freely.
 void RunOutputs::add_written(const Trace& trace, bool of_build) {
   const FileTree& tree = session_.tree();
   for (const auto& [from_top, traced] : trace.paths) {

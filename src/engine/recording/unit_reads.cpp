@@ -129,14 +129,14 @@ UnitRecords records_of(const TracedRun& run, const Observation& observation) {
   return records;
 }
 
-void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& subject,
+void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& action_id,
                 const Project& project, ReadStates& states) {
   std::vector<SeenRead> reads = records.reads;
   std::copy_if(earlier.reads.begin(), earlier.reads.end(), std::back_inserter(reads),
                [](const SeenRead& seen) { return seen.read.kind == Read::Kind::Output; });
   const auto now = states.again(project, reads);
   for (size_t at = 0; at < records.reads.size(); ++at)
-    records.reads[at].state = recorded_state(subject, now[at]);
+    records.reads[at].state = recorded_state(action_id, now[at]);
 }
 
 }  // namespace testwake::engine

@@ -13,7 +13,7 @@ TracedRun own_part_of(TracedRun run);
 UnitRecords records_of(const TracedRun& run, const Observation& observation);
 
 // `earlier` are the records that these will join, whose outputs are left out of listings too.
-void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& subject,
+void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& action_id,
                 const Project& project, ReadStates& states);
 
 }  // namespace testwake::engine

@@ -8,10 +8,10 @@ namespace testwake::engine {
 void UnitRecorder::withdraw(const Project& project, const Fingerprint& fingerprint,
                             const Strings& units) {
   if (units.empty()) return;
-  const Digest subject = unit_subject(project, fingerprint);
-  news_[subject].failed.insert(units.begin(), units.end());
-  session_.cache->set_failed(subject, true);
-  session_.cache->update_unit_records(subject, project, [&](UnitRecords& records) {
+  const Digest action_id = unit_action_id(project, fingerprint);
+  updates_[action_id].failed.insert(units.begin(), units.end());
+  session_.cache->set_failed(action_id, true);
+  session_.cache->update_unit_records(action_id, project, [&](UnitRecords& records) {
     records.failed.insert(units.begin(), units.end());
     std::erase_if(records.passes,
                   [&](const UnitPass& pass) { return records.failed.contains(pass.name); });
@@ -21,30 +21,30 @@ void UnitRecorder::withdraw(const Project& project, const Fingerprint& fingerpri
 void UnitRecorder::store(const Project& project, const Fingerprint& fingerprint, UnitRecords passes,
                          ReadStates& states) {
   if (passes.passes.empty()) return;
-  const Digest subject = unit_subject(project, fingerprint);
-  session_.cache->update_unit_records(subject, project, [&](UnitRecords& records) {
-    add_states(passes, records, subject, project, states);
+  const Digest action_id = unit_action_id(project, fingerprint);
+  session_.cache->update_unit_records(action_id, project, [&](UnitRecords& records) {
+    add_states(passes, records, action_id, project, states);
     UnitRecords joined = passes;
     joined.failed = std::move(records.failed);
-    joined.failed.insert(news_[subject].failed.begin(), news_[subject].failed.end());
+    joined.failed.insert(updates_[action_id].failed.begin(), updates_[action_id].failed.end());
     for (const auto& pass : passes.passes) {
       joined.failed.erase(pass.name);
       // A file that could not be loaded has failed under its own name.
       if (pass.name.starts_with(pass.file + "::")) joined.failed.erase(pass.file);
     }
-    if (joined.failed.empty()) session_.cache->set_failed(subject, false);
+    if (joined.failed.empty()) session_.cache->set_failed(action_id, false);
     joined.add_older(records);
     records = std::move(joined);
     if (!session_.shared) return;
-    passes.failed = std::move(news_[subject].failed);
-    news_[subject] = std::move(passes);
+    passes.failed = std::move(updates_[action_id].failed);
+    updates_[action_id] = std::move(passes);
   });
 }
 
 void UnitRecorder::publish() {
   if (!session_.shared) return;
-  for (auto& [subject, news] : std::exchange(news_, {}))
-    session_.shared->publish_units(subject, std::move(news));
+  for (auto& [action_id, update] : std::exchange(updates_, {}))
+    session_.shared->publish_units(action_id, std::move(update));
 }
 
 }  // namespace testwake::engine

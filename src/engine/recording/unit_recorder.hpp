@@ -19,7 +19,7 @@ class UnitRecorder {
 
  private:
   Session& session_;
-  std::map<Digest, UnitRecords> news_;
+  std::map<Digest, UnitRecords> updates_;
 };
 
 }  // namespace testwake::engine

@@ -12,7 +12,7 @@ const fileSearch = /** @type {HTMLInputElement} */ (part("file-search"));
  * @returns {import("./dom.mjs").Child[]}
  */
 function hopsOf({ project, steps }) {
-  const hops = [project, ...steps().flatMap((step) => step.project ?? step.stranger ?? [])];
+  const hops = [project, ...steps().flatMap((step) => step.project ?? step.unlisted ?? [])];
   hops.reverse();
   if (hops.length > 6) hops.splice(2, hops.length - 5, `${figure(hops.length - 5)} more`);
   return hops.flatMap((hop) => [" → ", typeof hop === "number" ? linkTo(hop) : hop]);
@@ -25,7 +25,7 @@ function hopsOf({ project, steps }) {
 function noteOn({ steps, inBase }) {
   const last = steps().at(-1);
   const first = steps()
-    .flatMap((step) => step.project ?? step.stranger ?? [])
+    .flatMap((step) => step.project ?? step.unlisted ?? [])
     .at(-1);
   const owner = typeof first === "number" ? projects[first].name : first;
   const how = last && !last.holds && (owner === undefined ? last.text : `${owner} ${last.text}`);

@@ -36,7 +36,7 @@
  * @typedef {object} Step
  * @property {string} text
  * @property {number} [project] Whose the next step is.
- * @property {string} [stranger] The same, for a project that is not on the page.
+ * @property {string} [unlisted] The same, for a project that is not on the page.
  * @property {boolean} [holds] The file is the project's own.
  * @property {number} [next]
  *

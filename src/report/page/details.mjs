@@ -26,7 +26,7 @@ function stepList(at, steps, file) {
   let owner = at;
   const lines = steps.map((step) => {
     const line = { owner, text: step.text };
-    owner = step.project ?? step.stranger ?? owner;
+    owner = step.project ?? step.unlisted ?? owner;
     return line;
   });
   const list = make("ol", "path", make("li", "", fileLink(file), " changed"));

@@ -1,4 +1,4 @@
-// Parting the files under a root among its members, as paths that a runner can be given.
+// Dividing the files under a root among its members, as paths that a runner can be given.
 #pragma once
 
 #include <set>

@@ -96,7 +96,7 @@ def test_a_save_cancels_only_a_run_that_it_makes_stale(sandbox):
     watch.stop()
 
 
-@pytest.mark.parametrize("options", [[], ["--no-cache"]], ids=["watched", "unwatched"])
+@pytest.mark.parametrize("options", [[], ["--no-cache"]], ids=["traced", "untraced"])
 def test_what_tests_write_does_not_keep_it_running(sandbox, options):
     sandbox.write("app/test.sh", "echo $$ | tee out.txt $$.log $$.tmp; sleep .2; rm $$.tmp; check")
     sandbox.write("app/out.txt", "")

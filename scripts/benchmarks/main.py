@@ -8,12 +8,14 @@ from pathlib import Path
 import commands
 import growth
 import order
+import outputs
 import peers
 import saves
 import units
 
 GENERATED = {
     "peers": peers.measure,
+    "outputs": outputs.measure,
     "start": commands.measure_start,
     "growth": growth.measure,
     "saves": saves.measure,

@@ -216,8 +216,11 @@ class Executor {
       return false;
     }
     if (has_verdict && !has_files(decision)) return true;
-    if (const std::string failure = progress_.failure_before(action); !failure.empty()) {
-      block(action, failure);
+    const Question question = progress_.question_about(action);
+    const policy::Facts facts{.producers = question.producers,
+                              .learned_producers = question.learned_producers};
+    if (policy::decide(facts, {}, {}).kind == policy::Verdict::Kind::Blocked) {
+      block(action, progress_.failure_before(action));
       return false;
     }
     if (!cancel_.raised()) return true;

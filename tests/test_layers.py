@@ -83,15 +83,11 @@ def on_cycles(arcs):
     return {str(start) for start, ends in reached.items() if start in ends}
 
 
-# Nothing may be added here.
-KNOWN_CYCLES = {"engine": {"lookup", "recording", "running", "selection"}}
-
-
 def test_the_folders_of_a_module_form_no_cycle():
     assert on_cycles({("a", "b"), ("b", "c"), ("c", "a"), ("c", "d")}) == {"a", "b", "c"}
     assert folder_includes("tools")
     for module in LAYER_OF:
-        assert on_cycles(folder_includes(module)) <= KNOWN_CYCLES.get(module, set()), module
+        assert on_cycles(folder_includes(module)) == set(), module
 
 
 TOOLS = re.findall(r"^Tool (\w+)_tool\(\);", (TOP / "src/tools/table.cpp").read_text(), re.M)
@@ -140,7 +136,8 @@ def naming_pattern(names):
     ordinary = "|".join(re.escape(name) for name in ORDINARY)
     capital = "|".join(re.escape(name.capitalize()) for name in ORDINARY - {"c++", "make"})
     return re.compile(
-        rf"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:{plain})(?![a-z])|[\"`](?:{ordinary})[\"`]|`(?:{ordinary}) "
+        rf"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:{plain})(?![a-z])"
+        rf"|[\"`](?:{ordinary})[\"`]|`(?:{ordinary}) "
         rf"|(?://|\").*\b(?:{capital})\b"
     )
 
@@ -160,7 +157,14 @@ def test_the_core_names_no_tool():
 
 def test_a_name_is_found_in_code_strings_and_comments():
     pattern = naming_pattern(tool_names())
-    for line in ("has_gradle_", "CargoOwners", "isGradle", '== "go"', "// Go writes it.", '"uv.lock"'):
+    for line in (
+        "has_gradle_",
+        "CargoOwners",
+        "isGradle",
+        '== "go"',
+        "// Go writes it.",
+        '"uv.lock"',
+    ):
         assert pattern.search(line), line
     for line in ("NodeId node", "// Let it go on.", "make_plan", "trusted", "suggestion"):
         assert not pattern.search(line), line

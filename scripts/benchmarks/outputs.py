@@ -9,7 +9,6 @@ from timing import TESTWAKE, medians, row, run_once
 from workspaces import commit_as_base, put
 
 PACKAGES = 100
-SOURCES = 20
 # Three outputs for each source, as with code, types and a source map. Together about 10 kB.
 BUILD = """\
 rm -rf dist && mkdir dist
@@ -21,7 +20,7 @@ done
 """
 
 
-def generate(top: Path) -> None:
+def generate(top: Path, sources: int) -> None:
     for number in range(PACKAGES):
         folder = top / f"libs/lib{number}"
         needs = {f"lib{each}": "workspace:*" for each in {number // 2, number // 3} - {number}}
@@ -31,7 +30,7 @@ def generate(top: Path) -> None:
             manifest | {"scripts": {"build": "sh build.sh"}, "dependencies": needs},
         )
         put(folder / "build.sh", BUILD)
-        for source in range(SOURCES):
+        for source in range(sources):
             lines = (
                 f"export const v{line} = {hash((number, source, line))};\n" for line in range(80)
             )
@@ -44,24 +43,22 @@ def generate(top: Path) -> None:
     commit_as_base(top)
 
 
-def measure_beside_turborepo(scratch: Path, runs: int) -> None:
-    turbo = install_peers(scratch / "peers")
+def measure_beside_turborepo(scratch: Path, turbo: str, sources: int, runs: int) -> None:
     # A checkout each, so that neither finds the other's files.
     commands = {"ours": [TESTWAKE, "run", "build", "--all"], "theirs": [turbo, "run", "build"]}
-    tops = {name: scratch / f"built-{name}" for name in commands}
+    tops = {name: scratch / f"built-{name}-{sources}" for name in commands}
     for name, top in tops.items():
-        generate(top)
+        generate(top, sources)
         run_once(commands[name], top)
 
     def remove_outputs() -> None:
         for top in tops.values():
-            if len(list(top.glob("libs/*/dist/*"))) not in (0, PACKAGES * SOURCES * 3):
+            if len(list(top.glob("libs/*/dist/*"))) not in (0, PACKAGES * sources * 3):
                 raise SystemExit(f"not all outputs are in {top}")
             for folder in top.glob("libs/*/dist"):
                 shutil.rmtree(folder)
 
     in_own_checkout = {name: ["env", "-C", str(tops[name]), *commands[name]] for name in commands}
-    row("Job", "testwake", "Turborepo", "Ratio")
     jobs = {"Restore": remove_outputs, "Nothing to do": lambda: None}
     for job, prepare in jobs.items():
         found = medians(in_own_checkout, scratch, runs, prepare)
@@ -69,7 +66,12 @@ def measure_beside_turborepo(scratch: Path, runs: int) -> None:
         figures = (
             f"{each.milliseconds:.0f} ms, {each.peak_mib:.0f} MiB" for each in (ours, theirs)
         )
-        row(job, *figures, f"{theirs.milliseconds / ours.milliseconds:.1f}x")
+        row(
+            job,
+            f"{PACKAGES * sources * 3:,}",
+            *figures,
+            f"{theirs.milliseconds / ours.milliseconds:.1f}x",
+        )
 
 
 def measure_large_output(scratch: Path) -> None:
@@ -93,6 +95,9 @@ def measure_large_output(scratch: Path) -> None:
 
 
 def measure(scratch: Path, runs: int) -> None:
-    measure_beside_turborepo(scratch, runs)
+    turbo = install_peers(scratch / "peers")
+    row("Job", "Outputs", "testwake", "Turborepo", "Ratio")
+    for sources in (2, 20):
+        measure_beside_turborepo(scratch, turbo, sources, runs)
     print()
     measure_large_output(scratch)

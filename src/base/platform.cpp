@@ -1,8 +1,10 @@
 // Where there is no /proc, what is read from it comes back empty.
 #include "testwake/base/platform.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #ifdef __linux__
 #include <linux/magic.h>
@@ -12,6 +14,8 @@
 #endif
 
 #include <array>
+#include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <thread>
 
@@ -122,6 +126,19 @@ std::vector<Process> living_processes() {
         {to_id(name), to_id(fields[1]), to_id(fields[3]), std::string(fields[kStartTimeField])});
   }
   return found;
+}
+
+bool rename_unless_taken(int folder, const std::string& from, const std::string& to) {
+#ifdef __linux__
+  if (renameat2(folder, from.c_str(), folder, to.c_str(), RENAME_NOREPLACE) == 0) return true;
+  // Some network file systems lack the flag.
+  if (errno != EINVAL) return false;
+#endif
+  if (struct stat there{}; fstatat(folder, to.c_str(), &there, AT_SYMLINK_NOFOLLOW) == 0) {
+    errno = EEXIST;
+    return false;
+  }
+  return renameat(folder, from.c_str(), folder, to.c_str()) == 0;
 }
 
 }  // namespace platform

@@ -5,7 +5,6 @@
 namespace testwake::fingerprint {
 namespace {
 
-constexpr std::string_view kStateName = "unlisted";
 // Records of path, stamp and digest.
 constexpr std::string_view kFormat = "testwake unlisted 2";
 // Past this, records that a run did not use are dropped.
@@ -28,8 +27,11 @@ std::optional<Digest> read_digest(const std::string& path, const FileStamp& stam
 
 }  // namespace
 
-DiskDigests::DiskDigests(StateFolder state) : state_(std::move(state)) {
-  const auto bytes = state_.load(kStateName);
+DiskDigests::DiskDigests(StateFolder state, std::string name)
+    : state_(std::move(state)), name_(std::move(name)) {}
+
+void DiskDigests::load() {
+  const auto bytes = state_.load(name_);
   for (auto in = Decoder::open(kFormat, *bytes); in && in->more();) {
     std::string path(in->text());
     records_.emplace_hint(records_.end(), std::move(path), Record{in->stamp(), in->digest()});
@@ -39,6 +41,7 @@ DiskDigests::DiskDigests(StateFolder state) : state_(std::move(state)) {
 Digest DiskDigests::of(const std::string& path, const Filter& filter) {
   const auto stamp = files::stamp(path);
   if (!stamp || !S_ISREG(stamp->mode)) return {};
+  std::call_once(loaded_, [&] { load(); });
   {
     const std::lock_guard lock(mutex_);
     if (const auto known = records_.find(path);
@@ -71,7 +74,7 @@ void DiskDigests::save() {
       out.text(path).stamp(record.stamp).digest(record.digest);
     }
   }
-  state_.save(kStateName, std::move(out).seal());
+  state_.save(name_, std::move(out).seal());
 }
 
 }  // namespace testwake::fingerprint

@@ -13,15 +13,6 @@ bool Outputs::is_transparent() const {
                                        [](const StateFile& each) { return each.is_cache; });
 }
 
-Digest Outputs::digest() const {
-  Hasher hasher;
-  for (const auto& file : files) hasher.field(file.path).field(file.content.raw());
-  for (const auto& each : state) {
-    if (!each.is_cache) hasher.field(each.path).field(each.state.raw());
-  }
-  return hasher.finish();
-}
-
 const Project& Plan::project_of(size_t action) const {
   return workspace->projects[actions[action].project];
 }

@@ -16,7 +16,8 @@ bool is_finished(Producers producers) {
 std::string_view refusal_by_producers(const Record& record, const Facts& facts) {
   // The base has passed with what unaffected builds make of it, so only the files on disk are in
   // doubt.
-  const bool is_about_disk = facts.reach == Reach::InDoubt && !facts.learned_are_stale;
+  const bool is_about_disk =
+      facts.reach == Reach::InDoubt && !facts.learned_are_stale && record.status != Status::Failed;
   if (facts.learned_producers != Producers::Ready && !is_about_disk)
     return "it reads what a build makes, and that build's effects are not all known";
   if (record.basis == Basis::Outputs && facts.producers != Producers::Ready)

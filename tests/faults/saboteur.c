@@ -56,8 +56,12 @@ ssize_t pwrite64(int file, const void* bytes, size_t size, off64_t offset) {
   return write_with(SYS_pwrite64, file, bytes, size, offset);
 }
 
-int renameat(int from_folder, const char* from, int to_folder, const char* to) {
+int renameat2(int from_folder, const char* from, int to_folder, const char* to, unsigned flags) {
   count_call();
+  return (int)syscall(SYS_renameat2, from_folder, from, to_folder, to, flags);
+}
+
+int renameat(int from_folder, const char* from, int to_folder, const char* to) {
   return renameat2(from_folder, from, to_folder, to, 0);
 }
 

@@ -37,4 +37,7 @@ struct Process {
 // Empty where they cannot be listed.
 std::vector<Process> living_processes();
 
+// Within one open folder. False, with errno set, if it fails or something has the new name already.
+bool rename_unless_taken(int folder, const std::string& from, const std::string& to);
+
 }  // namespace testwake::platform

@@ -65,6 +65,7 @@ class OutputStore {
   ChunkSource read(const OutputFile& file) const;
 
   std::shared_ptr<const Ledger> ledger(const ActionId& action) const;
+  FileStamp ledger_stamp(const ActionId& action) const;
   // The oldest entries give way.
   void note_made(const ActionId& action, std::vector<MadeFile> files);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "testwake/base/environment.hpp"
+#include "testwake/cache/checked_outputs.hpp"
 #include "testwake/cache/output_store.hpp"
 #include "testwake/fingerprint/disk_digests.hpp"
 #include "testwake/model/file_tree.hpp"
@@ -15,6 +16,7 @@ struct Site {
   std::string top;
   FileTree tree;
   fingerprint::DiskDigests& digests;
+  CheckedOutputs& checked;
   // Those of a CI job, which keys leave out.
   Environment variables;
 
@@ -45,8 +47,8 @@ struct RestoreSteps {
 };
 
 // Only looks. It does not ask whether the store has the bytes.
-RestoreSteps steps_to_restore(const Site& site, const Outputs& outputs, const Ledger& own,
-                              const AllLedgers& all);
+RestoreSteps steps_to_restore(const Site& site, const OutputStore& store, const ActionId& action,
+                              const Outputs& outputs, const AllLedgers& all);
 
 // Every file is written and checked beside its place before any is replaced. Throws Error.
 void restore(const Site& site, const OutputStore& store, const RestoreSteps& steps);

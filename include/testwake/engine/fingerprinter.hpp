@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "testwake/cache/checked_outputs.hpp"
 #include "testwake/engine/session.hpp"
 #include "testwake/engine/unlisted_inputs.hpp"
 #include "testwake/fingerprint/installed.hpp"
@@ -52,7 +53,8 @@ class Fingerprinter {
   std::vector<Check> recheck(const std::vector<Action>& actions, const std::vector<size_t>& wanted,
                              const std::vector<RepoPath>& modified);
 
-  fingerprint::DiskDigests& disk_digests() { return digests_; }
+  fingerprint::DiskDigests& output_digests() { return output_digests_; }
+  cache::CheckedOutputs& checked_outputs() { return checked_outputs_; }
 
   // Of a file that git does not list, by absolute path.
   Digest file_digest(const std::string& file) { return digests_.of(file); }
@@ -83,6 +85,9 @@ class Fingerprinter {
 
   const Session& session_;
   fingerprint::DiskDigests digests_;
+  // Apart from the others, since they are many and a run with nothing to do needs none.
+  fingerprint::DiskDigests output_digests_;
+  cache::CheckedOutputs checked_outputs_;
   fingerprint::Toolchains toolchains_;
   NamedDigests variables_;
   Digest variables_digest_;

@@ -17,7 +17,8 @@ class DiskDigests {
   // Takes what is particular to one checkout out of a file's content.
   using Filter = std::function<std::string(std::string)>;
 
-  explicit DiskDigests(StateFolder state);
+  // `name` is that of the file that they are remembered in.
+  explicit DiskDigests(StateFolder state, std::string name = "unlisted");
 
   // Follows symlinks. Empty if there is no such file. One path always takes the same filter.
   Digest of(const std::string& path, const Filter& filter = {});
@@ -30,7 +31,11 @@ class DiskDigests {
     bool used = false;
   };
 
+  void load();
+
   StateFolder state_;
+  std::string name_;
+  std::once_flag loaded_;
   std::mutex mutex_;
   std::map<std::string, Record> records_;
   bool learned_ = false;

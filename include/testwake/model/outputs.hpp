@@ -58,15 +58,15 @@ struct Outputs {
   // If not empty, the digest of the only checkout path that these serve.
   Digest checkout;
   std::vector<HeldVariable> variables;
-  // Of the outputs of its producers when it ran.
+  // Of all that another action could use.
+  Digest digest;
+  // The same of its producers, when it ran.
   Digest built_on;
   // What the action read and wrote, packed, for the records of the actions after it.
   std::string trace;
 
   // Whether a reader's record would show every effect of the action.
   bool is_transparent() const;
-  // Of all that another action could use.
-  Digest digest() const;
 };
 
 }  // namespace testwake

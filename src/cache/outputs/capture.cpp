@@ -33,6 +33,15 @@ std::optional<std::map<RepoPath, FileStamp>> files_matching(const Site& site,
   return matches;
 }
 
+Digest digest_of(const Outputs& outputs) {
+  Hasher hasher;
+  for (const auto& file : outputs.files) hasher.field(file.path).field(file.content.raw());
+  for (const auto& each : outputs.state) {
+    if (!each.is_cache) hasher.field(each.path).field(each.state.raw());
+  }
+  return hasher.finish();
+}
+
 }  // namespace
 
 class OutputFinder {
@@ -72,6 +81,7 @@ class OutputFinder {
     } else {
       describe_surroundings(trace);
       forget_looks_at_own_folders(trace);
+      found_.outputs.digest = digest_of(found_.outputs);
     }
     return std::move(found_);
   }

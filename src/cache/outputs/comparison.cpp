@@ -22,16 +22,18 @@ class Comparison {
   Comparison(const Site& site, const Outputs& outputs, const Ledger& own, const AllLedgers& all)
       : site_(site), outputs_(outputs), own_(own), all_(all) {}
 
-  RestoreSteps run() && {
+  RestoreSteps run(bool with_files) && {
     if (!outputs_.checkout.empty() && outputs_.checkout != Digest::of(site_.top))
       return {"they hold the path of another checkout"};
     for (const auto& [name, value] : outputs_.variables) {
       if (Digest::of(site_.variables.get(name)) != value)
         return {fmt::format("they hold another value of {}", name)};
     }
-    for (const auto& file : outputs_.files) compare(file);
-    find_stale_files();
-    for (const auto& folder : outputs_.folders) find_unknown_files(folder);
+    if (with_files) {
+      for (const auto& file : outputs_.files) compare(file);
+      find_stale_files();
+      for (const auto& folder : outputs_.folders) find_unknown_files(folder);
+    }
     for (const auto& file : outputs_.removed) {
       if (!steps_.removals.contains(file) && files::link_stamp(on_disk(file)))
         refuse(fmt::format("it removes {}, which is there again", file));
@@ -57,7 +59,12 @@ class Comparison {
 
   void compare(const OutputFile& wanted) {
     if (!steps_.refusal.empty()) return;
-    const auto stamp = files::link_stamp(on_disk(wanted.path));
+    // A whole folder is often missing.
+    if (const auto folder = path::parent(wanted.path); folder != folder_) {
+      folder_ = folder;
+      is_folder_missing_ = !folder.empty() && !files::link_stamp(on_disk(folder_));
+    }
+    const auto stamp = is_folder_missing_ ? std::nullopt : files::link_stamp(on_disk(wanted.path));
     const auto there = stamp ? site_.look_at(wanted.path) : std::nullopt;
     if (there && is_same(*there, wanted)) return;
     if (!site_.is_ignored(wanted.path, wanted.kind == OutputFile::Kind::EmptyFolder))
@@ -135,6 +142,9 @@ class Comparison {
   const Ledger& own_;
   const AllLedgers& all_;
   RestoreSteps steps_;
+  // That of the last file.
+  RepoPath folder_;
+  bool is_folder_missing_ = false;
 };
 
 }  // namespace
@@ -174,9 +184,14 @@ Digest digest_of_stamp(const FileStamp& stamp) {
   return Digest::of(std::move(out.stamp(S_ISDIR(stamp.mode) ? FileStamp{} : stamp)).seal());
 }
 
-RestoreSteps steps_to_restore(const Site& site, const Outputs& outputs, const Ledger& own,
-                              const AllLedgers& all) {
-  return Comparison(site, outputs, own, all).run();
+RestoreSteps steps_to_restore(const Site& site, const OutputStore& store, const ActionId& action,
+                              const Outputs& outputs, const AllLedgers& all) {
+  // Stamps are taken first, so that a write during the comparison is not remembered as checked.
+  const auto token = CheckedOutputs::token_of(site.root, outputs, store.ledger_stamp(action));
+  if (token && site.checked.has(*token)) return Comparison(site, outputs, Ledger(), all).run(false);
+  RestoreSteps steps = Comparison(site, outputs, *store.ledger(action), all).run(true);
+  if (token && steps.refusal.empty() && steps.empty()) site.checked.add(*token);
+  return steps;
 }
 
 }  // namespace testwake::cache

@@ -1,6 +1,8 @@
 #include "testwake/cache/output_store.hpp"
 
 #include <fmt/core.h>
+#include <strings.h>
+#include <sys/stat.h>
 
 #include "../records.hpp"
 #include "testwake/base/error.hpp"
@@ -25,9 +27,9 @@ void each_field(Is<HeldVariable> auto& value, auto&& visit) {
 
 void each_field(Is<Outputs> auto& value, auto&& visit) {
   auto& [files, state, removed, folders, unrelated_files, scratch, partial, checkout, variables,
-         built_on, trace] = value;
+         digest, built_on, trace] = value;
   visit(files, state, removed, folders, unrelated_files, scratch, partial, checkout, variables,
-        built_on, trace);
+        digest, built_on, trace);
 }
 
 }  // namespace testwake
@@ -47,10 +49,17 @@ constexpr std::string_view kBlob = "blob";
 constexpr std::string_view kLedger = "made";
 
 // Some file systems ignore case.
-bool is_below_root(const std::string& file) {
-  return !file.empty() && file.find('\0') == std::string::npos && !file.starts_with('/') &&
-         path::join("", file) == file && !path::leaves_root(file) &&
-         !text::has('/' + text::lower(file) + '/', "/.git/");
+bool is_below_root(std::string_view file) {
+  if (file.find('\0') != std::string_view::npos) return false;
+  for (size_t start = 0; start <= file.size();) {
+    const auto name = file.substr(start, file.find('/', start) - start);
+    if (name.empty() || name == "." || name == ".." ||
+        (name.size() == 4 && strncasecmp(name.data(), ".git", 4) == 0)) {
+      return false;
+    }
+    start += name.size() + 1;
+  }
+  return true;
 }
 
 bool is_well_formed(const OutputFile& file) {
@@ -145,10 +154,19 @@ std::vector<MadeFile> read_made_files(const storage::FolderStore& store, const D
 
 std::shared_ptr<const Ledger> OutputStore::ledger(const ActionId& action) const {
   const Digest name = name_of(action);
-  const std::lock_guard lock(mutex_);
-  auto& known = ledgers_[name];
-  if (!known) known = std::make_shared<const Ledger>(read_made_files(store_, name));
-  return known;
+  std::unique_lock lock(mutex_);
+  if (const auto known = ledgers_.find(name); known != ledgers_.end()) return known->second;
+  lock.unlock();
+  auto read = std::make_shared<const Ledger>(read_made_files(store_, name));
+  lock.lock();
+  return ledgers_.try_emplace(name, std::move(read)).first->second;
+}
+
+FileStamp OutputStore::ledger_stamp(const ActionId& action) const {
+  struct stat status {};
+  // Opening it counts as a use, which keeps it from being evicted before its results.
+  const Descriptor file = store_.open(name_of(action), kLedger);
+  return fstat(file.get(), &status) == 0 ? FileStamp::of(status) : FileStamp();
 }
 
 void OutputStore::note_made(const ActionId& action, std::vector<MadeFile> files) {

@@ -12,6 +12,7 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/leftovers.hpp"
 #include "testwake/base/parallel.hpp"
+#include "testwake/base/platform.hpp"
 
 namespace testwake::cache {
 namespace {
@@ -132,9 +133,7 @@ class Restorer {
       const RepoPath& file = steps_.writes[at]->path;
       const int folder = cursor.holding(file);
       const std::string name(path::name(file));
-      if (struct stat there{}; fstatat(folder, name.c_str(), &there, AT_SYMLINK_NOFOLLOW) == 0)
-        throw Error(fmt::format("{} appeared during the restore", file));
-      if (renameat(folder, draft_of(at).c_str(), folder, name.c_str()) != 0) fail_to_restore(file);
+      if (!platform::rename_unless_taken(folder, draft_of(at), name)) fail_to_restore(file);
     }
   }
 

@@ -135,6 +135,8 @@ NamedDigests command_parts(const Session& session, const Action& action) {
 Fingerprinter::Fingerprinter(const Session& session)
     : session_(session),
       digests_(session.cache ? session.state() : StateFolder()),
+      output_digests_(session.cache ? session.state() : StateFolder(), "output-digests"),
+      checked_outputs_(session.cache ? session.state() : StateFolder()),
       toolchains_(session.place.root, session.place.checkout.top, session.tree(),
                   git::without_hook_variables(session.environment), digests_),
       variables_(fingerprint::variables_in_key(
@@ -143,7 +145,10 @@ Fingerprinter::Fingerprinter(const Session& session)
       variables_digest_(digest_of(variables_)),
       unlisted_(session, digests_) {}
 
-Fingerprinter::~Fingerprinter() { digests_.save(); }
+Fingerprinter::~Fingerprinter() {
+  digests_.save();
+  output_digests_.save();
+}
 
 std::vector<NamedDigests> Fingerprinter::unlisted_parts() {
   if (unlisted_.empty()) return {};

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "testwake/base/parallel.hpp"
 #include "testwake/tools/launch.hpp"
 #include "unit_lookup.hpp"
 
@@ -70,6 +71,41 @@ Lookup::Asked& Lookup::prepare(const Question& question) {
   return asked;
 }
 
+const cache::KnownReads& Lookup::known_reads(size_t action) {
+  auto& known = ahead_[action].known;
+  if (!known) known = session_.cache->known_reads(command_key(session_, plan_.actions[action]));
+  return *known;
+}
+
+void Lookup::read_ahead(const std::vector<size_t>& actions) {
+  // Below this, threads take longer to start than they save.
+  constexpr size_t kFewest = 8;
+  if (!session_.cache || actions.size() < kFewest) return;
+  std::vector<std::pair<size_t, Ahead*>> keyed;
+  for (const size_t action : actions) {
+    if (plan_.decisions[action].fingerprint && plan_.project_of(action).tracing.trace)
+      keyed.emplace_back(action, &ahead_[action]);
+  }
+  parallel_for(keyed.size(), [&](size_t at) {
+    const auto [action, ahead] = keyed[at];
+    ahead->known = session_.cache->known_reads(command_key(session_, plan_.actions[action]));
+  });
+  std::erase_if(keyed, [](const auto& each) { return each.second->known->sets.front().empty(); });
+  const auto newest = [](const Ahead* ahead) -> const ReadSet& {
+    return ahead->known->sets.front().front();
+  };
+  std::vector<const ReadSet*> sets;
+  sets.reserve(keyed.size());
+  for (const auto& [action, ahead] : keyed) sets.push_back(&newest(ahead));
+  states_.list_ahead(sets);
+  for (const auto& [action, ahead] : keyed)
+    ahead->key = key_for(action, Basis::Inputs, newest(ahead));
+  parallel_for(keyed.size(), [&](size_t at) {
+    const auto [action, ahead] = keyed[at];
+    ahead->match = local_match(action, Basis::Inputs, newest(ahead), ahead->key);
+  });
+}
+
 Verdict::Kind Lookup::ask(const Question& question) {
   const size_t action = question.action;
   const Project& project = plan_.project_of(action);
@@ -83,7 +119,7 @@ Verdict::Kind Lookup::ask(const Question& question) {
          question.held->result});
   }
   if (session_.cache) {
-    const auto known = session_.cache->known_reads(command_key(session_, plan_.actions[action]));
+    const cache::KnownReads& known = known_reads(action);
     if (decision.untraced.empty() && known.untraced_runs_left > 0)
       decision.untraced = known.untraceable;
     asked.facts.has_hidden_products = decision.has_hidden_products = known.has_hidden_products;
@@ -122,7 +158,13 @@ void Lookup::find_local(size_t action, const cache::KnownReads& known, Asked& as
     if (!may_have_records(basis, action, asked)) continue;
     const bool traces = plan_.project_of(action).tracing.trace;
     for (const auto& reads : traces ? known.sets.at(static_cast<size_t>(basis)) : untraced) {
-      auto match = local_match(action, basis, reads);
+      Ahead& ahead = ahead_[action];
+      const Digest read_ahead = std::exchange(ahead.key, {});
+      const Digest key = read_ahead.empty() ? key_for(action, basis, reads) : read_ahead;
+      auto& keys = plan_.decisions[action].keys;
+      keys.insert(keys.end(), {key, key_in_checkout(key, session_.place.checkout.top)});
+      auto match =
+          read_ahead.empty() ? local_match(action, basis, reads, key) : std::move(ahead.match);
       if (!match) continue;
       asked.matches.push_back(std::move(*match));
       if (basis != Basis::Reads &&
@@ -134,16 +176,16 @@ void Lookup::find_local(size_t action, const cache::KnownReads& known, Asked& as
   }
 }
 
-std::optional<Lookup::Match> Lookup::local_match(size_t action, Basis basis, const ReadSet& reads) {
-  Decision& decision = plan_.decisions[action];
-  const cache::LocalCache& cache = session_.cache.value();
-  const Digest rest = key_without_reads(basis, decision.fingerprint.value());
-  const Digest key = key_with_reads(rest, states_.of(plan_.project_of(action), reads));
-  const Digest own_key = key_in_checkout(key, session_.place.checkout.top);
-  decision.keys.insert(decision.keys.end(), {key, own_key});
+Digest Lookup::key_for(size_t action, Basis basis, const ReadSet& reads) {
+  return key_with_reads(key_without_reads(basis, plan_.decisions[action].fingerprint.value()),
+                        states_.of(plan_.project_of(action), reads));
+}
 
+std::optional<Lookup::Match> Lookup::local_match(size_t action, Basis basis, const ReadSet& reads,
+                                                 const Digest& key) const {
+  const cache::LocalCache& cache = session_.cache.value();
   auto entry = cache.find(key);
-  if (!entry) entry = cache.find(own_key);
+  if (!entry) entry = cache.find(key_in_checkout(key, session_.place.checkout.top));
   const bool is_mirror = !entry && session_.shared;
   if (is_mirror) entry = cache.find(session_.shared->mirror_key(key));
   if (!entry) return std::nullopt;
@@ -157,7 +199,8 @@ std::optional<Lookup::Match> Lookup::local_match(size_t action, Basis basis, con
        .status = entry->result.status,
        .whole = entry->whole,
        .covers_local_reads = entry->whole || covers_trigger_reads(action, reads, kOldestRead),
-       .failed_here = is_mirror && cache.has_failed(rest),
+       .failed_here = is_mirror && cache.has_failed(key_without_reads(
+                                       basis, plan_.decisions[action].fingerprint.value())),
        .attempts = entry->result.attempts,
        .seconds = entry->result.seconds,
        .age_seconds = entry->result.age_seconds},
@@ -191,8 +234,10 @@ void Lookup::check_outputs(size_t action, Match& match) const {
   }
   const cache::RestoreSteps steps = site_.steps_to_restore(action, *match.outputs);
   match.trouble = steps.refusal;
+  // A run finds that out when it restores.
+  const bool looks_for_bytes = session_.purpose != Purpose::Run && !match.remote_hit;
   for (const OutputFile* file : steps.writes) {
-    if (match.trouble.empty() && !match.remote_hit && file->kind == OutputFile::Kind::File &&
+    if (match.trouble.empty() && looks_for_bytes && file->kind == OutputFile::Kind::File &&
         !session_.outputs->has(file->content)) {
       match.trouble = fmt::format("{} is not in the cache", file->path);
     }

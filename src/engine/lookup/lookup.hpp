@@ -47,6 +47,8 @@ class Lookup {
  public:
   Lookup(const Session& session, Fingerprinter& fingerprinter, Plan& plan);
 
+  // Does on all cores what ask() would first do for each of these actions.
+  void read_ahead(const std::vector<size_t>& actions);
   // Completes the action's decision, from the local cache and from what fetch() has brought.
   policy::Verdict::Kind ask(const Question& question);
   // Asks the shared cache about all at once. False if no pass there matches.
@@ -76,7 +78,10 @@ class Lookup {
   static policy::Record record_of(const Match& match, const Asked& asked);
   bool may_have_records(Basis basis, size_t action, const Asked& asked) const;
   void find_local(size_t action, const cache::KnownReads& known, Asked& asked);
-  std::optional<Match> local_match(size_t action, Basis basis, const ReadSet& reads);
+  const cache::KnownReads& known_reads(size_t action);
+  Digest key_for(size_t action, Basis basis, const ReadSet& reads);
+  std::optional<Match> local_match(size_t action, Basis basis, const ReadSet& reads,
+                                   const Digest& key) const;
   std::optional<Match> shared_match(size_t action, Basis basis, const cache::SharedPass& pass);
   bool covers_trigger_reads(size_t action, const ReadSet& reads, unsigned oldest) const;
   void check_outputs(size_t action, Match& match) const;
@@ -88,6 +93,13 @@ class Lookup {
   Plan& plan_;
   ReadStates states_;
   OutputSite site_;
+  // By action, from read_ahead(): the key of its newest set of reads, and what that matches.
+  struct Ahead {
+    std::optional<cache::KnownReads> known;
+    Digest key;
+    std::optional<Match> match;
+  };
+  std::map<size_t, Ahead> ahead_;
   std::map<size_t, Asked> asked_;
   std::map<size_t, std::vector<Match>> fetched_;
 };

@@ -7,7 +7,7 @@ OutputSite::OutputSite(const Session& session, Fingerprinter& fingerprinter, con
     : session_(session),
       plan_(plan),
       site_{session.place.root, session.place.checkout.top, session.tree(),
-            fingerprinter.disk_digests()} {
+            fingerprinter.output_digests(), fingerprinter.checked_outputs()} {
   for (const auto name : ci::job_variables(session.environment))
     site_.variables.set(std::string(name), session.environment.get(name));
 }
@@ -25,7 +25,7 @@ cache::RestoreSteps OutputSite::steps_to_restore(size_t action, const Outputs& o
     });
     return all_ledgers_;
   };
-  return cache::steps_to_restore(site_, outputs, *session_.outputs->ledger(plan_.id_of(action)),
+  return cache::steps_to_restore(site_, *session_.outputs, plan_.id_of(action), outputs,
                                  all_ledgers);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "testwake/base/parallel.hpp"
 #include "testwake/trace/tool_state.hpp"
 
 namespace testwake::engine {
@@ -58,20 +59,35 @@ Digest ReadStates::state_of(const Project& project, const Read& read, const Read
   return known->second;
 }
 
+ReadStates::Listing ReadStates::list(const RepoPath& folder) const {
+  Listing listing{
+      shown_names(folder, files::names_in(path::join(session_.place.root, folder)), {})};
+  listing.digest = digest_of_names(listing.names);
+  for (const auto& name : listing.names) {
+    RepoPath file = session_.tree().resolve(folder, name).value_or(name);
+    if (!session_.tree().has_file(file))
+      listing.unlisted.push_back({std::move(file), Kind::Output});
+  }
+  return listing;
+}
+
+void ReadStates::list_ahead(const std::vector<const ReadSet*>& sets) {
+  std::vector<std::pair<const RepoPath, Listing>*> wanted;
+  for (const ReadSet* set : sets) {
+    for (const auto& read : *set) {
+      if (read.kind != Kind::Names) continue;
+      if (const auto [place, is_new] = listings_.try_emplace(read.path); is_new)
+        wanted.push_back(&*place);
+    }
+  }
+  parallel_for(wanted.size(), [&](size_t at) { wanted[at]->second = list(wanted[at]->first); });
+}
+
 // The records of all that comes after a build hold its listings, so each folder is listed once.
 Digest ReadStates::listing_state(const RepoPath& folder, const ReadSet& reads) {
   const auto [known, is_new] = listings_.try_emplace(folder);
-  Listing& listing = known->second;
-  if (is_new) {
-    listing.names =
-        shown_names(folder, files::names_in(path::join(session_.place.root, folder)), {});
-    listing.digest = digest_of_names(listing.names);
-    for (const auto& name : listing.names) {
-      RepoPath file = session_.tree().resolve(folder, name).value_or(name);
-      if (!session_.tree().has_file(file))
-        listing.unlisted.push_back({std::move(file), Kind::Output});
-    }
-  }
+  if (is_new) known->second = list(folder);
+  const Listing& listing = known->second;
   const auto is_output = [&](const Read& name) {
     return std::binary_search(reads.begin(), reads.end(), name);
   };

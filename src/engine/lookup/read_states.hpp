@@ -14,6 +14,8 @@ class ReadStates {
       : session_(session), fingerprinter_(fingerprinter) {}
 
   std::vector<SeenRead> of(const Project& project, const ReadSet& reads);
+  // Lists the folders that these sets name, on all cores.
+  void list_ahead(const std::vector<const ReadSet*>& sets);
   // What each would give now, in the order given. A read may be there more than once.
   std::vector<Digest> again(const Project& project, const std::vector<SeenRead>& seen);
   // Those that would now give something else.
@@ -29,6 +31,7 @@ class ReadStates {
     ReadSet unlisted;
   };
 
+  Listing list(const RepoPath& folder) const;
   Digest listing_state(const RepoPath& folder, const ReadSet& reads);
   Digest state_of(const Project& project, const Read& read, const ReadSet& reads);
   Digest file_state(const Read& read);

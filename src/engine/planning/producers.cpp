@@ -106,8 +106,13 @@ std::vector<size_t> ProducerFinder::builds_making(size_t action, const SeenRead&
   }
   if (!makers.empty() || path::name(file).starts_with(".env")) return makers;
   if (!index_) index_.emplace(plan_.workspace->projects);
-  const auto holders = index_->around(file);
-  const auto build = holders.empty() ? build_of_.end() : build_of_.find(holders.front());
+  // The innermost project around it that has a build.
+  auto build = build_of_.end();
+  for (const auto folder : path::ancestors(file)) {
+    for (const size_t holder : index_->at(folder)) {
+      if (build == build_of_.end()) build = build_of_.find(holder);
+    }
+  }
   if (build == build_of_.end()) return {};
   // A linter looks for many files that nobody makes, and should not cost a build for that.
   const bool is_only_sought = seen.read.kind == Read::Kind::Presence || seen.state.empty();
@@ -167,9 +172,8 @@ Standing standing_after(const Plan& plan, const Question& question, const Output
   // What is not known is unlike anything before.
   const bool is_known =
       outputs != nullptr && !is_hidden && (!outputs->trace.empty() || action.outputs);
-  standing.outputs =
-      digest_of_set({standing.outputs,
-                     is_known ? outputs->digest() : Digest::of(std::to_string(wall_clock_ns()))});
+  standing.outputs = digest_of_set(
+      {standing.outputs, is_known ? outputs->digest : Digest::of(std::to_string(wall_clock_ns()))});
   return standing;
 }
 

@@ -67,6 +67,7 @@ class Resolver {
       }
     }
     add_fingerprints(session_, fingerprinter_, order, plan_);
+    lookup_.read_ahead(order);
     if (lookup_.fetch(ask_about(order))) ask_about(order);
     settle(order, as_selected);
     lookup_.finish();

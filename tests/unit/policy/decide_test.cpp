@@ -168,6 +168,10 @@ TEST_CASE("a pass ends a doubt, and a failure is shown") {
   CHECK(one.verdict().kind == Kind::Unaffected);
   one.record.status = Status::Failed;
   CHECK(one.verdict().kind == Kind::Replay);
+  // Unless it may be due to a stale output.
+  one.facts.learned_producers = Producers::Pending;
+  one.facts.learned_are_stale = false;
+  CHECK(one.verdict().kind == Kind::AfterProducers);
 }
 
 TEST_CASE("an attempt that was held back stands only once all its producers' effects are known") {

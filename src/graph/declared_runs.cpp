@@ -31,6 +31,7 @@ void apply_declared_runs(const Registry& registry, const FileTree& tree,
                          std::vector<Draft>& drafts) {
   std::vector<const RegistryRun*> taken_by(drafts.size());
   std::vector<const Project*> projects;
+  projects.reserve(drafts.size());
   for (const auto& draft : drafts) projects.push_back(&draft.project);
   for (const auto& run : registry.runs) {
     check_folder(run.folder, tree);

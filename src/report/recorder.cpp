@@ -13,8 +13,8 @@ constexpr size_t kForOtherLogs = 4U << 20U;
 
 size_t share_of_each_log(const Plan& plan) {
   size_t logs = 1;
-  for (size_t at = 0; at < plan.decisions.size(); ++at) {
-    if (plan.decisions[at].selected) ++logs;
+  for (const auto& decision : plan.decisions) {
+    if (decision.selected) ++logs;
   }
   return std::clamp(kForOtherLogs / logs, kLeastOfOtherLog, kMostOfOtherLog);
 }

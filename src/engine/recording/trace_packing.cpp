@@ -49,7 +49,7 @@ std::string pack_trace(const Trace& trace) {
 }
 
 Trace unpack_trace(const Session& session, std::string_view packed) {
-  const Trace unknown{.incomplete = "a build before it was replayed with no record of its reads"};
+  Trace unknown{.incomplete = "a build before it was replayed with no record of its reads"};
   const auto kept = open_fields<PackedTrace>(kTraceFormat, cache::unpacked(packed).value_or(""));
   if (!kept) return unknown;
   Trace trace{.builds_members = kept->builds_members};

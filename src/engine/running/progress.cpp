@@ -56,8 +56,9 @@ void Progress::finish(size_t action, const Result& ending, const Outputs* output
 
   const bool has_begun = ending.status != Status::Blocked && ending.status != Status::Cancelled;
   if (!own.is_goal && !has_begun && !ending.log.content) return;
-  Result& result = own.is_goal ? outcome_.results[action] = ending
-                               : outcome_.producers.emplace_back(action, ending).result;
+  Result& result = own.is_goal
+                       ? outcome_.results[action] = ending
+                       : outcome_.producers.emplace_back(ProducerResult{action, ending}).result;
   result.quarantined = own.is_test() && plan_.project_of(action).quarantined;
   observer_.finished(action, result);
   if (own.is_test())

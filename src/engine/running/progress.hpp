@@ -17,7 +17,7 @@ class Progress {
   std::string failure_before(size_t action) const;
 
   // Shows the result. `outputs` are null if they are not known, and `trace` is for a replay.
-  void finish(size_t action, const Result& result, const Outputs* outputs = nullptr,
+  void finish(size_t action, const Result& ending, const Outputs* outputs = nullptr,
               std::shared_ptr<const Trace> trace = nullptr);
   // For an action with nothing to do or to show.
   void pass_over(size_t action);

@@ -139,8 +139,8 @@ class NodeTasks : public TaskSource {
                                                   const FanOut& fan_out) const {
     if (fan_out.program != "nx") return filter_members(fan_out, members_, root);
     Strings patterns = fan_out.filters;
-    std::ranges::stable_partition(patterns,
-                                  [](const auto& each) { return !each.starts_with('!'); });
+    std::stable_partition(patterns.begin(), patterns.end(),
+                          [](const auto& each) { return !each.starts_with('!'); });
     for (const auto& pattern : patterns) {
       // Nx goes on to look for parts of names.
       if (!pattern.starts_with('!') && nx_.matching(root, {pattern}).empty()) return std::nullopt;

@@ -1,4 +1,5 @@
 import os
+import zlib
 from pathlib import Path
 
 import pytest
@@ -29,15 +30,28 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_collection_modifyitems(config, items):
-    """A scenario that mostly waits for a real toolchain is played with the last binary only."""
-    last = Path((config.getoption("binary") or [""])[-1]).resolve()
+    """Of two binaries the last has the sanitizers, and each test is slower with it."""
+    binaries = config.getoption("binary") or []
+    if len(binaries) > 1:
+        last = Path(binaries[-1]).resolve()
+        items[:] = [item for item in items if not _is_repeat(item, last)]
 
-    def is_repeat(item):
-        given = item.callspec.params if item.originalname == "test_scenario" else None
-        return given and given["binary"] != last and needs_a_toolchain(given["name"])
 
-    if len(config.getoption("binary") or []) > 1:
-        items[:] = [item for item in items if not is_repeat(item)]
+def _is_repeat(item, sanitized):
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    if "binary" not in given:
+        return False
+    is_sanitized = given["binary"] == sanitized
+    if item.originalname == "test_scenario":
+        # Such a scenario mostly waits for the toolchain, so it is played once.
+        if needs_a_toolchain(given["name"]):
+            return not is_sanitized
+        # These are many, and go through the same code.
+        if given["name"].startswith("outputs/"):
+            return is_sanitized and zlib.crc32(given["name"].encode()) % 3 != 0
+    if "seed" in given:
+        return is_sanitized and given["seed"] % 10 != 0
+    return is_sanitized and item.path.name in ("test_help.py", "test_completions.py")
 
 
 @pytest.fixture

@@ -29,6 +29,8 @@ Project merge_packages(std::string_view folder, const std::vector<const Package*
     if (project.problem.empty()) project.problem = package->problem;
     project.types.push_back(package->type);
     add_command(project.tests, package->test);
+    for (const auto& test : package->more_tests) add_command(project.tests, test);
+    std::ranges::copy(package->unrun, std::back_inserter(project.unrun));
     add_command(builds, package->build);
     has_declared_build |= package->build && !package->build_is_guessed;
     project.lacks_command |= package->has_test_files && !package->test;
@@ -97,6 +99,7 @@ void apply_commands(const RegistryEntry& entry, bool discover, const DefaultTest
                     Project& project) {
   if (entry.test) {
     project.tests.clear();
+    project.unrun.clear();
     project.lacks_command = false;
     if (!entry.test->text.empty()) project.tests.push_back({entry.test->text, project.path});
     if (!discover) project.build.reset();
@@ -116,6 +119,7 @@ void widen_commands(const std::vector<const Package*>& packages, Project& projec
   project.tests.clear();
   for (const Package* package : packages) {
     add_command(project.tests, package->whole_test ? package->whole_test : package->test);
+    for (const auto& test : package->more_tests) add_command(project.tests, test);
   }
 }
 

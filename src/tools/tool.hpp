@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +26,9 @@ class ShimContext;
 class Survey;
 struct Source;
 
+// By position among all packages: the commands that are its part of one run.
+using RunParts = std::map<size_t, std::vector<Command>>;
+
 // Packages, from manifests.
 struct Ecosystem {
   // The first is Package::type; the rest are other spellings.
@@ -37,6 +41,12 @@ struct Ecosystem {
   std::vector<std::pair<std::string_view, std::string_view>> tests_by_spelling;
   // Its manifests name their own test command, which wins over a task runner's.
   bool has_scripts = false;
+  // A pattern which shows that a recipe or a script runs tests of this type.
+  std::string_view test_signs;
+  // Divides one command of a root's suite among the packages that it tests, which may gain links.
+  // Nothing, with no package changed, unless the parts are certain to do what the command does.
+  std::optional<RunParts> (*split_run)(const FileTree&, const Command&,
+                                       std::vector<Package>&) = nullptr;
 };
 
 // A program whose `test` task can replace the command of any ecosystem.

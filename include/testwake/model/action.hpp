@@ -1,7 +1,7 @@
 // One thing that a run may do for a project: its tests, its build or another task.
 #pragma once
 
-#include "testwake/model/task.hpp"
+#include "testwake/model/workspace.hpp"
 
 namespace testwake {
 
@@ -38,6 +38,8 @@ struct Action {
   bool builds_members = false;
   // It is a build that nothing in the repository asks for.
   bool is_guessed = false;
+  // As in Task.
+  bool is_root_step = false;
 
   bool is_test() const { return task == kTestTask; }
   bool is_build() const { return task == kBuildTask; }

@@ -19,6 +19,15 @@ struct Link {
   bool uses_tests = false;
 };
 
+// What a root's suite runs as one package's tests.
+struct SuitePart {
+  RepoPath root;
+  std::vector<Command> tests;
+  // As in Project.
+  std::string left_to;
+  std::vector<UnrunTests> unrun;
+};
+
 struct Package {
   // The ecosystem's first name, such as "node" or "maven".
   std::string type;
@@ -30,7 +39,14 @@ struct Package {
   // still count for a project that links to them, or that the registry puts there.
   bool is_project = true;
 
+  // Its tests by its own convention. `more_tests` run after `test`, and there are none without it.
   std::optional<Command> test;
+  std::vector<Command> more_tests;
+  std::vector<UnrunTests> unrun;
+  // The steps of its `test`, if that is how the packages below it are tested too.
+  std::optional<RootScript> suite;
+  // Takes the place of its own convention, unless the registry overrides that root.
+  std::optional<SuitePart> part;
   // Where `test` was narrowed to leave out the members: the command that runs their tests too.
   std::optional<Command> whole_test;
   std::optional<Command> build;

@@ -104,6 +104,8 @@ struct Plan {
   // So the tests of a project, if they were asked for, have the project's own index.
   std::vector<Action> actions;
   size_t goals = 0;
+  // Only tests were asked for. The other goals are then the steps of the suite, with no idle ones.
+  bool is_suite = true;
   // One for each action.
   std::vector<Decision> decisions;
   // Nothing unless this run is a shard.

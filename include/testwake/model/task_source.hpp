@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "testwake/model/workspace.hpp"
+#include "testwake/model/command.hpp"
 
 namespace testwake {
 
@@ -52,11 +52,23 @@ struct RootScript {
     bool is_filtered = false;
     // Each member's task follows those of its dependencies.
     bool in_dependency_order = false;
+    // For a command: the script or target that it starts, if it does nothing else.
+    std::string name;
+    // It is known to make nothing that a later step reads, and to read nothing of an earlier test.
+    bool only_checks = false;
+    // Each takes the place of its folder's own command, as where the step adds arguments.
+    std::vector<Command> commands;
   };
 
   // Those whose tasks of this name run only as the steps say.
   std::vector<RepoPath> members;
   std::vector<Step> steps;
+};
+
+// How a root says that everything below it is tested.
+struct Suite {
+  RepoPath root;
+  RootScript script;
 };
 
 class TaskSource {

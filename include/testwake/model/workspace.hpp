@@ -9,54 +9,12 @@
 #include "testwake/base/digest.hpp"
 #include "testwake/base/path.hpp"
 #include "testwake/base/text.hpp"
+#include "testwake/model/command.hpp"
 #include "testwake/model/reads.hpp"
+#include "testwake/model/task.hpp"
+#include "testwake/model/task_source.hpp"
 
 namespace testwake {
-
-// Where a fact was written.
-struct Origin {
-  RepoPath file;
-  // 0 if unknown.
-  int line = 0;
-
-  // "file" or "file:line".
-  std::string describe() const;
-};
-
-// One invocation that tests several projects.
-struct Batch {
-  // Whose output this is, for telling which members failed, as src/runners names it; else empty.
-  std::string runner;
-  RepoPath folder;
-  // A shell line in which `{members}` stands for the members' words.
-  std::string line;
-  std::string separator = " ";
-  // The line also starts steps that are not the runner's, as `lint && jest` does.
-  bool has_other_steps = false;
-  // The runner may be set to stop at a failure, and its report would not show that.
-  bool may_stop_early = false;
-
-  std::string line_for(const Strings& members) const;
-  bool operator==(const Batch&) const = default;
-};
-
-struct Membership {
-  Batch run;
-  // Shell text that asks the run for this member, such as `-p core`.
-  std::string words;
-  // What the runner calls this member in its output. For one that names files: its folder.
-  std::string label;
-};
-
-struct Command {
-  std::string line;
-  RepoPath folder;
-  // The run that can replace this command when several of its members need testing.
-  std::optional<Membership> membership;
-};
-
-// The commands as one shell line to run in `folder`.
-std::string one_line(const std::vector<Command>& commands, std::string_view folder);
 
 // Files that a project points at. They are inputs whatever else would leave them out.
 struct Reference {
@@ -99,6 +57,13 @@ struct Resolution {
   bool operator==(const Resolution&) const = default;
 };
 
+// Tests that the suite does not run, by the repository's own choice.
+struct UnrunTests {
+  // What would run them.
+  Command command;
+  Origin origin;
+};
+
 struct Project {
   std::string name;
   RepoPath path;
@@ -121,6 +86,11 @@ struct Project {
   std::string problem;
   // It was discovered and holds test files, but nothing says how to run them.
   bool lacks_command = false;
+  std::vector<UnrunTests> unrun;
+  // Where a root's suite gives it no command: what `--project` runs.
+  std::vector<Command> own_tests;
+  // The root's command that runs whole, and so may or may not run its tests. Else empty.
+  std::string left_to;
 
   bool always = false;
   bool cacheable = true;
@@ -150,6 +120,10 @@ struct Workspace {
   // The manifests of tests that no project runs, since discovery does not know their toolchain.
   std::vector<RepoPath> unknown_suites;
   Strings warnings;
+  // The roots' `test`, as steps.
+  std::vector<Suite> suites;
+  // What `testwake test` comes down to, in order. Empty if that is just each project's tests.
+  std::vector<Task> steps;
 
   Strings names() const;
   // By name, else by path.

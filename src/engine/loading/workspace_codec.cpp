@@ -49,18 +49,41 @@ void each_field(Is<TraceSettings> auto& value, auto&& visit) {
   visit(trace, reuse, audit, unit);
 }
 
+void each_field(Is<UnrunTests> auto& value, auto&& visit) {
+  auto& [command, origin] = value;
+  visit(command, origin);
+}
+
+void each_field(Is<RootScript::Step> auto& value, auto&& visit) {
+  auto& [command, names, folders, root_names, is_request, is_filtered, in_dependency_order, name,
+         only_checks, commands] = value;
+  visit(command, names, folders, root_names, is_request, is_filtered, in_dependency_order, name,
+        only_checks, commands);
+}
+
+void each_field(Is<Suite> auto& value, auto&& visit) {
+  auto& [root, script] = value;
+  auto& [members, steps] = script;
+  visit(root, members, steps);
+}
+
+void each_field(Is<Task> auto& value, auto&& visit) {
+  auto& [project, name, command, after, outputs, cacheable, is_requested, is_root_step] = value;
+  visit(project, name, command, after, outputs, cacheable, is_requested, is_root_step);
+}
+
 void each_field(Is<Project> auto& value, auto&& visit) {
   auto& [name, path, types, tests, build, edges, references, imports, resolutions, test_only_files,
-         fences, holds, problem, lacks_command, always, cacheable, locks, timeout, retries, tracing,
-         quarantined, build_outputs, build_is_guessed] = value;
+         fences, holds, problem, lacks_command, unrun, own_tests, left_to, always, cacheable, locks,
+         timeout, retries, tracing, quarantined, build_outputs, build_is_guessed] = value;
   visit(name, path, types, tests, build, edges, references, imports, resolutions, test_only_files,
-        fences, holds, problem, lacks_command, always, cacheable, locks, timeout, retries, tracing,
-        quarantined, build_outputs, build_is_guessed);
+        fences, holds, problem, lacks_command, unrun, own_tests, left_to, always, cacheable, locks,
+        timeout, retries, tracing, quarantined, build_outputs, build_is_guessed);
 }
 
 void each_field(Is<Workspace> auto& value, auto&& visit) {
-  auto& [projects, ignore, shared, understood, unknown_suites, warnings] = value;
-  visit(projects, ignore, shared, understood, unknown_suites, warnings);
+  auto& [projects, ignore, shared, understood, unknown_suites, warnings, suites, steps] = value;
+  visit(projects, ignore, shared, understood, unknown_suites, warnings, suites, steps);
 }
 
 }  // namespace testwake

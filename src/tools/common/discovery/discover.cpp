@@ -79,6 +79,9 @@ std::vector<Package> discover(const FileTree& tree) {
     for (auto& package : tool.ecosystem.discover(survey)) {
       package.type = tool.type();
       if (!package.is_project) package.problem.clear();
+      // Only its tool can tell whether the workspace is broken, or just not understood.
+      if (!package.problem.empty() && !package.test)
+        package.test = Command{tool.ecosystem.default_test(tree, package.path), package.path};
       merge_links(package);
       packages.push_back(std::move(package));
     }

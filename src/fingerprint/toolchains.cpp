@@ -102,6 +102,7 @@ Strings Toolchains::missing_for(const Command& command) {
     }
     Strings needed{words.front()};
     if (const tools::KnownProgram* known = tools::known_program(words.front())) {
+      if (known->is_optional_in != nullptr && known->is_optional_in(words)) continue;
       needed.insert(needed.end(), known->needs.begin(), known->needs.end());
     }
     for (const auto& name : needed) {

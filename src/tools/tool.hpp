@@ -142,6 +142,9 @@ struct Scripts {
 
 // Changes to a command before it starts.
 struct Launching {
+  // Settles what discovery has to leave open, since it depends on the machine.
+  void (*adapt_to_machine)(const FileTree&, const RepoPath& folder, process::ShellRun&,
+                           const ScratchPaths&) = nullptr;
   // The next two apply only to a workspace that uses the tool.
   bool (*is_used_in)(const FileTree&) = nullptr;
   void (*prepare_environment)(Environment&) = nullptr;

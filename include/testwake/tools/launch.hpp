@@ -22,9 +22,10 @@ class LaunchRules {
 
   // Once, for the environment that all commands start from.
   void prepare(Environment& environment) const;
-  void prepare(process::ShellRun& run, const ScratchPaths& scratch) const;
+  void prepare(process::ShellRun& run, const RepoPath& folder, const ScratchPaths& scratch) const;
 
  private:
+  FileTree tree_;
   std::vector<const Tool*> used_;
 };
 

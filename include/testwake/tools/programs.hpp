@@ -65,6 +65,8 @@ struct KnownProgram {
   bool is_script = false;
   // One that git ignores was installed there, and is no output of a build.
   bool is_never_built = false;
+  // Whether a command with these words can run on a machine that lacks the program.
+  bool (*is_optional_in)(const Strings& words) = nullptr;
   // If this variable is set, the program is in `bin` of the folder that it names.
   std::string_view home_variable;
   // What else decides how it works. `home` is the folder above that of its file.

@@ -133,7 +133,7 @@ Attempt Launcher::run_once(const std::vector<Command>& commands, std::optional<d
       if (!scratch) scratch.emplace(session_);
       return scratch->path_of(name);
     };
-    rules_.prepare(run, scratch_path);
+    rules_.prepare(run, command.folder, scratch_path);
     if (units_ != nullptr) units_->prepare(run, scratch_path("units"));
     const process::Ending ending =
         effect == nullptr

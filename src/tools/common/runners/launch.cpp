@@ -4,7 +4,7 @@
 
 namespace testwake::tools {
 
-LaunchRules::LaunchRules(const FileTree& tree) {
+LaunchRules::LaunchRules(const FileTree& tree) : tree_(tree) {
   for (const Tool& tool : all_tools()) {
     if (tool.launching.is_used_in != nullptr && tool.launching.is_used_in(tree))
       used_.push_back(&tool);
@@ -18,7 +18,12 @@ void LaunchRules::prepare(Environment& environment) const {
   }
 }
 
-void LaunchRules::prepare(process::ShellRun& run, const ScratchPaths& scratch) const {
+void LaunchRules::prepare(process::ShellRun& run, const RepoPath& folder,
+                          const ScratchPaths& scratch) const {
+  for (const Tool& tool : all_tools()) {
+    if (tool.launching.adapt_to_machine != nullptr)
+      tool.launching.adapt_to_machine(tree_, folder, run, scratch);
+  }
   for (const Tool* tool : used_) {
     if (tool->launching.prepare_run != nullptr) tool->launching.prepare_run(run, scratch);
   }

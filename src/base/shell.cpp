@@ -7,11 +7,13 @@ namespace {
 
 class Splitter {
  public:
-  explicit Splitter(std::string_view script) : rest_(script) {}
+  explicit Splitter(std::string_view script) : script_(script), rest_(script) {}
 
-  std::vector<Strings> run() {
+  std::vector<std::vector<Word>> run() {
     while (!rest_.empty()) {
+      if (!word_) begin_ = position();
       step(take());
+      if (word_) end_ = position();
       if (word_ && *word_ != "}") after_last_word_ = rest_;
     }
     end_command();
@@ -21,6 +23,8 @@ class Splitter {
   std::string_view after_last_word() const { return after_last_word_; }
 
  private:
+  size_t position() const { return script_.size() - rest_.size(); }
+
   char take() {
     const char letter = rest_.front();
     rest_.remove_prefix(1);
@@ -66,23 +70,26 @@ class Splitter {
 
   void end_word() {
     if (!word_) return;
-    if (!redirected_) words_.push_back(*word_);
+    if (!redirected_) words_.push_back({std::move(*word_), begin_, end_});
     redirected_ = false;
     word_.reset();
   }
 
   void end_command() {
     end_word();
-    if (!words_.empty()) commands_.push_back(words_);
+    if (!words_.empty()) commands_.push_back(std::move(words_));
     words_.clear();
   }
 
+  std::string_view script_;
   std::string_view rest_;
   std::string_view after_last_word_;
   std::optional<std::string> word_;
   bool redirected_ = false;
-  Strings words_;
-  std::vector<Strings> commands_;
+  size_t begin_ = 0;
+  size_t end_ = 0;
+  std::vector<Word> words_;
+  std::vector<std::vector<Word>> commands_;
 };
 
 bool is_prefix(std::string_view word) {
@@ -104,7 +111,19 @@ std::string quote(std::string_view text) {
   return "'" + text::replace_all(text, "'", "'\\''") + "'";
 }
 
-std::vector<Strings> commands(std::string_view script) { return Splitter(script).run(); }
+std::vector<std::vector<Word>> located_commands(std::string_view script) {
+  return Splitter(script).run();
+}
+
+std::vector<Strings> commands(std::string_view script) {
+  std::vector<Strings> all;
+  for (auto& command : located_commands(script)) {
+    Strings& words = all.emplace_back();
+    words.reserve(command.size());
+    for (auto& word : command) words.push_back(std::move(word.text));
+  }
+  return all;
+}
 
 std::string with_words(std::string_view line, const Strings& words) {
   Splitter splitter(line);

@@ -24,6 +24,8 @@ namespace testwake::tools {
 class Lock;
 class ShimContext;
 class Survey;
+struct Call;
+struct Forwarding;
 struct Source;
 
 // By position among all packages: the commands that are its part of one run.
@@ -151,6 +153,8 @@ struct Launching {
   void (*prepare_run)(process::ShellRun&, const ScratchPaths&) = nullptr;
   // Programs that keep the arguments before `--` for themselves.
   Names needs_dashes;
+  // For a program that starts other commands, as a task runner does: what it does with arguments.
+  std::optional<Forwarding> (*forwarding)(const Call&) = nullptr;
   std::string (*why_untraceable)(const std::string& line) = nullptr;
   // For a test command that may pass without running a test; null for any other.
   PassCheck (*pass_check)(const std::string& line) = nullptr;
@@ -181,6 +185,12 @@ struct JointResolution {
   std::vector<size_t> (*projects_touched_by)(const Workspace&, const RepoPath& file) = nullptr;
 };
 
+struct Uninstalled {
+  Strings packages;
+  // What installs them.
+  Command command;
+};
+
 // What a project's key takes from the machine.
 struct InstallRules {
   // The programs that a project of its type is taken to use, whatever its command says.
@@ -193,6 +203,10 @@ struct InstallRules {
   Disk::Look packages_in = nullptr;
   // One that git ignores still decides what is built.
   Names lockfiles;
+  // For `doctor`: what a project of its type declares and is not installed, if anything.
+  // `package_folders` are those of the interpreters that its commands start.
+  std::optional<Uninstalled> (*uninstalled)(const Disk&, const Project&,
+                                            const Strings& package_folders) = nullptr;
 };
 
 struct Tool {

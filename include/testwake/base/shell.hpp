@@ -16,6 +16,16 @@ std::string quote(std::string_view text);
 // redirections. Nothing is expanded.
 std::vector<Strings> commands(std::string_view script);
 
+struct Word {
+  // Unquoted.
+  std::string text;
+  // Where it is written.
+  size_t begin = 0;
+  size_t end = 0;
+};
+// The same commands, with each word's place in the script.
+std::vector<std::vector<Word>> located_commands(std::string_view script);
+
 // The line with more words in its last command, before any closing `;`, `)` or comment.
 std::string with_words(std::string_view line, const Strings& words);
 

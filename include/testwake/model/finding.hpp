@@ -15,6 +15,8 @@ struct Finding {
   std::string title;
   Strings details;
   std::string cure;
+  // TOML that cures it, where that can be given. Its keys replace those of registry.toml.
+  std::string settings;
 };
 
 }  // namespace testwake

@@ -114,6 +114,8 @@ struct Plan {
   Spread spread;
   // Those of the workspace that would be selected, were they projects.
   std::vector<RepoPath> unknown_suites;
+  // The text of registry.toml, which advice has to fit into.
+  std::string registry;
 
   const Project& project_of(size_t action) const;
   ActionId id_of(size_t action) const { return {project_of(action), actions[action].task}; }
@@ -129,6 +131,13 @@ struct ProducerResult {
   Result result;
 };
 
+// A file that git ignores and a test read, in a project whose build testwake does not run.
+struct UnbuiltFile {
+  RepoPath file;
+  // The project's own command for building.
+  std::string build;
+};
+
 struct Outcome {
   // One for each goal.
   std::vector<Result> results;
@@ -139,6 +148,10 @@ struct Outcome {
   std::vector<size_t> suspended;
   // By goal: the producers whose outputs it read, and that it has no edge to.
   std::map<size_t, std::vector<size_t>> missing_edges;
+  // By goal: the projects, not among its inputs, of which it read much or read what git ignores.
+  std::map<size_t, std::vector<size_t>> used_projects;
+  // By project.
+  std::map<size_t, UnbuiltFile> unbuilt;
   // The signal that stopped the run, or 0.
   int signal = 0;
   double seconds = 0;

@@ -73,6 +73,7 @@ Plan make_plan(const Session& session, Fingerprinter& fingerprinter) {
       request.plan ? planned_decisions(session, *request.plan) : select(session, found);
   Plan plan{session.workspace, std::move(found.set)};
   plan.spread = std::move(found.spread);
+  plan.registry = session.place.registry.source;
   if (has_tests) plan.unknown_suites = unknown_suites_reached(session, plan.changes);
   add_actions(session, plan);
   select_goals(by_project, plan);

@@ -1,6 +1,7 @@
 // Where manifests lie, and which of those places hold real projects.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -12,6 +13,8 @@
 namespace testwake::tools {
 
 using Files = std::vector<const FileEntry*>;
+
+class IncidentalFolders;
 
 class Survey {
  public:
@@ -39,6 +42,7 @@ class Survey {
   const FileTree& tree_;
   std::unordered_map<std::string_view, Files> markers_;
   FolderIndex marked_;
+  std::shared_ptr<const IncidentalFolders> incidental_;
 };
 
 }  // namespace testwake::tools

@@ -88,5 +88,6 @@ else()
     message(NOTICE "Some libraries have no usable archive here, so testwake will load them at start.")
   endif()
   target_link_libraries(testwake_libraries INTERFACE
-    spdlog::spdlog PkgConfig::Libraries PkgConfig::Toml)
+    spdlog::spdlog PkgConfig::Libraries)
+  target_include_directories(testwake_libraries SYSTEM INTERFACE ${Toml_INCLUDE_DIRS})
 endif()

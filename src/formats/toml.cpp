@@ -1,3 +1,6 @@
+// Cargo and uv accept TOML 1.1. The system's compiled toml++ does not, so only its headers are
+// used.
+#define TOML_ENABLE_UNRELEASED_FEATURES 1
 #include <toml++/toml.h>
 
 #include <sstream>

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "../common/discovery/build_variables.hpp"
+#include "../common/discovery/gone_members.hpp"
 #include "../common/discovery/links.hpp"
 #include "../common/discovery/manifest.hpp"
 #include "listfile.hpp"
@@ -108,6 +109,9 @@ class Walk {
         R"(^(?:pybind11|nanobind|python3?)_add_|SKBUILD|CMAKE_JS_|\bANDROID_NDK|FLUTTER_)");
     result_.builds_extension |=
         extension.found_in(call.name + " " + text::join(call.arguments, " "));
+    static const Pattern block("^(end)?(?:if|function|macro|foreach|while)$");
+    if (const auto found = block.first(call.name)) open_blocks_ += (*found)[1].empty() ? 1 : -1;
+    if (call.name == "return") may_have_returned_ = true;
     if (!is_own_code_) return;
     if (call.name == "enable_testing" ||
         (call.name == "include" && contains(call.arguments, "CTest"))) {
@@ -122,7 +126,10 @@ class Walk {
   void follow(const Call& call, const Origin& origin) {
     const Strings& words = call.arguments;
     if (call.name == "project") return start_project(words.front());
-    if (call.name == "add_subdirectory") return add_subdirectory(words.front(), origin);
+    if (call.name == "add_subdirectory") {
+      require_subdirectory(words.front(), origin);
+      return add_subdirectory(words.front(), origin);
+    }
     if (call.name == "include") return include(words.front(), origin);
     if (call.name == "message") return;
     const auto source = std::find(words.begin(), words.end() - 1, "SOURCE_DIR");
@@ -213,6 +220,17 @@ class Walk {
                  origin);
   }
 
+  // The folder that is gone may be the one that enabled the tests, so that nothing else would run.
+  void require_subdirectory(const std::string& written, const Origin& origin) {
+    if (open_blocks_ > 0 || may_have_returned_ || !result_.declares_project ||
+        text::has(written, "$"))
+      return;
+    for (const auto& place : places(written)) {
+      if (const RepoPath file = path::join(place, kListfile); is_gone(tree_, file))
+        keep_first(result_.package.problem, gone_member(origin, file));
+    }
+  }
+
   void add_subdirectory(const std::string& written, const Origin& origin) {
     for (const auto& place : places(written)) {
       const bool is_inside = path::within(place, top_);
@@ -255,6 +273,9 @@ class Walk {
   std::set<RepoPath> linked_;
   // By folder, as written.
   std::map<RepoPath, std::unordered_set<std::string>> paths_seen_;
+  // Of the calls so far: those that may keep the next one from running.
+  int open_blocks_ = 0;
+  bool may_have_returned_ = false;
   size_t files_read_ = 0;
   Allowance repeats_{kMostRepeatedWords};
   BuildVariables variables_{"${"};

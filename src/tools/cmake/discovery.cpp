@@ -97,9 +97,9 @@ Ecosystem ecosystem() {
   return {.names = {"cmake", "ctest"},
           .markers = {kListfile},
           .discover = discover,
-          .default_test = [](const FileTree& tree, const RepoPath& folder) {
-            return test_line(configure(tree, folder));
-          }};
+          .default_test = [](const FileTree& tree,
+                             const RepoPath& folder) { return test_line(configure(tree, folder)); },
+          .test_signs = R"((?i)\bctest\b|\bcmake\b[^\n;&|]*\s(?:--target|-t)[\s=]test\b)"};
 }
 
 }  // namespace testwake::tools::cmake

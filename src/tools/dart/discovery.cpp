@@ -1,6 +1,7 @@
 // Dart and Flutter packages, with pub workspaces and Melos.
 #include <unordered_set>
 
+#include "../common/discovery/gone_members.hpp"
 #include "../common/discovery/links.hpp"
 #include "../common/discovery/member_list.hpp"
 #include "../common/discovery/survey.hpp"
@@ -36,6 +37,11 @@ Folder read_folder(const FileTree& tree, const RepoPath& path) {
   }
   folder.overrides.expect_map(folder.overrides["dependency_overrides"]);
   folder.members.include(pubspec, pubspec["workspace"]);
+  for (const auto& entry : pubspec["workspace"].items()) {
+    const RepoPath member = path::join(path::join(path, entry.text()), "pubspec.yaml");
+    if (!Glob::has_wildcard(entry.text()) && is_gone(tree, member))
+      keep_first(pubspec.problem, gone_member(pubspec.origin(entry), member));
+  }
   folder.members.include(pubspec, pubspec["melos"]["packages"]);
   Manifest melos = Manifest::read(tree, path, "melos.yaml");
   folder.members.include(melos, melos["packages"]);
@@ -177,7 +183,8 @@ Ecosystem ecosystem() {
               [](const FileTree& tree, const RepoPath& folder) {
                 return test_line(Manifest::read(tree, folder, "pubspec.yaml"));
               },
-          .tests_by_spelling = {{"flutter", "flutter test"}}};
+          .tests_by_spelling = {{"flutter", "flutter test"}},
+          .test_signs = R"((?i)\b(?:dart|flutter|melos|very_good)\b[^\n;&|]*\stest\b)"};
 }
 
 }  // namespace testwake::tools::dart

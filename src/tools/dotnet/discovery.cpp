@@ -2,6 +2,7 @@
 #include <set>
 
 #include "../common/discovery/build_variables.hpp"
+#include "../common/discovery/gone_members.hpp"
 #include "../common/discovery/links.hpp"
 #include "../common/discovery/manifest.hpp"
 #include "../common/discovery/survey.hpp"
@@ -9,6 +10,7 @@
 #include "parts.hpp"
 #include "testwake/base/glob.hpp"
 #include "testwake/base/parallel.hpp"
+#include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
 
 namespace testwake::tools::dotnet {
@@ -47,10 +49,33 @@ class Discovery {
     });
     std::vector<Package> packages;
     for (size_t at = 0; at < files_.size(); ++at) packages.push_back(describe(at));
+    if (!files_.empty()) add_broken_solutions(packages);
     return packages;
   }
 
  private:
+  // A solution is no project until it lists one that is gone, which `dotnet` then refuses.
+  void add_broken_solutions(std::vector<Package>& packages) const {
+    static const Pattern listed(
+        R"re((?m)^\s*(?:Project\(.*, |<Project Path=)"([^"]+\.(?:cs|fs|vb)proj)")re");
+    for (const auto& file : tree_.files()) {
+      if (!file.path.ends_with(".sln") && !file.path.ends_with(".slnx")) continue;
+      const RepoPath folder(path::parent(file.path));
+      if (path::leaves_root(file.path) || !survey_.stands_alone(folder, false)) continue;
+      const std::string content = text_or_empty(tree_, file.path);
+      for (const auto& match : listed.all(content)) {
+        const auto project = locate(tree_, folder, match[1]);
+        if (!project || !projects_at(*project).empty() || !is_gone(tree_, *project)) continue;
+        packages.push_back(
+            {.path = folder,
+             .manifest = RepoPath(file.path),
+             .test = Command{"dotnet restore " + shell::quote(path::name(file.path)), folder},
+             .problem = gone_member({RepoPath(file.path)}, *project)});
+        break;
+      }
+    }
+  }
+
   // Paths that were written on Windows may differ in case.
   std::vector<size_t> projects_at(const RepoPath& place) const {
     const std::string wanted = text::lower(place);
@@ -125,7 +150,8 @@ Ecosystem ecosystem() {
       .names = {"dotnet", "csharp", "fsharp"},
       .markers = markers(),
       .discover = [](const Survey& survey) { return Discovery(survey).run(); },
-      .default_test = [](const FileTree&, const RepoPath&) { return std::string("dotnet test"); }};
+      .default_test = [](const FileTree&, const RepoPath&) { return std::string("dotnet test"); },
+      .test_signs = R"((?i)\bdotnet[)}"]*\s+(?:vs)?test\b)"};
 }
 
 }  // namespace testwake::tools::dotnet

@@ -5,6 +5,7 @@
 #include "../common/discovery/links.hpp"
 #include "../common/discovery/manifest.hpp"
 #include "../common/discovery/survey.hpp"
+#include "build_tags.hpp"
 #include "mod_file.hpp"
 #include "parts.hpp"
 #include "testwake/base/parallel.hpp"
@@ -127,6 +128,8 @@ class Discovery {
                     .fences_nested = true,
                     .problem = module.problem};
     if (module.folder.empty()) package.holds = held_by_root(survey_.tree(), sources);
+    for (const auto& tagged : tagged_tests(survey_.tree(), sources))
+      package.unrun.push_back({{tagged.command(), module.folder}, tagged.origin});
     place(package, *package.test);
     link_requirements(package, module);
     share_versions(package, module);
@@ -144,7 +147,8 @@ class Discovery {
     } else if (work->file.problem.empty()) {
       // The list says what is developed together, but go still tests a module outside it.
       package.is_project = stands_alone && package.has_test_files;
-      test.line = "GOWORK=off " + test.line;
+      test.line.insert(0, "GOWORK=off ");
+      for (auto& unrun : package.unrun) unrun.command.line.insert(0, "GOWORK=off ");
     }
     keep_first(package.problem, work->file.problem);
   }
@@ -229,12 +233,16 @@ class Discovery {
 }  // namespace
 
 Ecosystem ecosystem() {
-  return {.names = {"go", "golang"},
-          .markers = {"go.mod", "go.work"},
-          .discover = [](const Survey& survey) { return Discovery(survey).run(); },
-          .default_test = [](const FileTree&, const RepoPath&) -> std::string {
-            return "go test ./...";
-          }};
+  return {
+      .names = {"go", "golang"},
+      .markers = {"go.mod", "go.work"},
+      .discover = [](const Survey& survey) { return Discovery(survey).run(); },
+      .default_test = [](const FileTree&, const RepoPath&) -> std::string {
+        return "go test ./...";
+      },
+      .test_signs =
+          R"((?i)\bgo(?:_?(?:cmd|bin))?[)}"]*\s+(?:-C[\s=]\S+\s+)?test\b|\b(?:gotestsum|ginkgo)\b|\$[({]go_?test\b)",
+      .split_run = split_run};
 }
 
 }  // namespace testwake::tools::go

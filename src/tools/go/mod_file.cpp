@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "../common/discovery/gone_members.hpp"
 #include "../common/discovery/manifest.hpp"
 #include "testwake/base/pattern.hpp"
 
@@ -61,7 +62,7 @@ class Reader {
     } else if (verb == "require" && words.size() == 2 && words[1].starts_with('v')) {
       file_.requirements.push_back({words[0], origin_});
     } else if (verb == "use" && words.size() == 1) {
-      if (const auto folder = locate(words[0])) file_.uses.push_back(*folder);
+      if (const auto folder = locate(words[0])) use(*folder);
     } else if (verb == "replace" && words.size() > 2 && contains(words, "=>")) {
       // A module is followed by its version; a folder is not.
       const auto folder = words[words.size() - 2] == "=>" ? locate(words.back()) : std::nullopt;
@@ -70,6 +71,12 @@ class Reader {
                                 {"toolchain", "godebug", "exclude", "retract", "tool", "ignore"})) {
       fail(fmt::format("cannot read this '{:.40}' line", verb));
     }
+  }
+
+  void use(const RepoPath& folder) {
+    file_.uses.push_back(folder);
+    if (const RepoPath manifest = path::join(folder, "go.mod"); is_gone(tree_, manifest))
+      keep_first(file_.problem, gone_member(origin_, manifest));
   }
 
   std::optional<RepoPath> locate(std::string_view written) const {

@@ -6,6 +6,8 @@
 namespace testwake::tools::go {
 
 Ecosystem ecosystem();
+std::optional<RunParts> split_run(const FileTree& tree, const Command& command,
+                                  std::vector<Package>& packages);
 LogReader log_reader(std::vector<FoundCase>& found);
 Adapter go_adapter();
 // Keeps Go's result cache, which misses what child processes read, from answering for a test.

@@ -1,6 +1,9 @@
 // Gradle builds: which modules are projects, and how each is tested.
+#include <fmt/core.h>
+
 #include <utility>
 
+#include "../common/discovery/literal_call.hpp"
 #include "../common/discovery/manifest.hpp"
 #include "../common/discovery/survey.hpp"
 #include "builds.hpp"
@@ -16,13 +19,17 @@ std::string invocation(const FileTree& tree, std::string_view folder) {
   return wrapper_or(tree, folder, "gradlew", "gradle") + " --continue";
 }
 
+Command check_in(const Batch& run, const Module& module) {
+  const std::string task = shell::quote((module.path == ":" ? "" : module.path) + ":check");
+  return {run.line_for({task}), run.folder, Membership{run, task, module.path}};
+}
+
 // `check` runs the tests under every plugin. `test` is missing or empty under some.
 Command command_for(const FileTree& tree, const Settings& settings, const Module& module) {
   // Started in a module's folder, Gradle finds the module whatever its name.
   if (module.is_guessed) return {invocation(tree, module.folder) + " check", module.folder};
-  const Batch run{"gradle", settings.folder, invocation(tree, settings.folder) + " {members}"};
-  const std::string task = shell::quote((module.path == ":" ? "" : module.path) + ":check");
-  return {run.line_for({task}), settings.folder, Membership{run, task, module.path}};
+  return check_in({"gradle", settings.folder, invocation(tree, settings.folder) + " {members}"},
+                  module);
 }
 
 class Discovery {
@@ -127,7 +134,8 @@ class Discovery {
         scripts_.any(module, &ScriptFacts::has_own_code)) {
       return true;
     }
-    if (module.path == ":") return settings.modules.size() == 1 && !module.scripts.empty();
+    if (module.path == ":")
+      return settings.modules.size() == 1 && (!module.scripts.empty() || !settings.problem.empty());
     return !module.scripts.empty() || !has_children;
   }
 
@@ -186,6 +194,49 @@ class Discovery {
   std::set<RepoPath> included_;
 };
 
+// A task's bare name means that task in each module that has it, which only Gradle knows. So a run
+// is divided only in a build of one module, or for `check`, which the init script gives to all.
+std::optional<RunParts> split_run(const FileTree& tree, const Command& command,
+                                  std::vector<Package>& packages) {
+  static const Pattern program(R"(^(?:gradle|\./gradlew)$)");
+  static const Pattern option(
+      R"(^(?:-[qis]|-[DP].+|--(?:quiet|info|stacktrace|offline|parallel|continue|(?:no-)?daemon|console=plain))$)");
+  auto call = LiteralCall::read(command.line);
+  if (!call || !program.found_in(call->words.front())) return std::nullopt;
+  Strings& words = call->words;
+  const auto task = std::ranges::find_if(
+      words, [](const std::string& word) { return word == "test" || word == "check"; });
+  if (task == words.end()) return std::nullopt;
+  const bool is_check = *task == "check";
+  words.erase(task);
+  if (!std::all_of(words.begin() + 1, words.end(),
+                   [](const std::string& word) { return option.found_in(word); }))
+    return std::nullopt;
+  if (!contains(words, "--continue")) words.emplace_back("--continue");
+  const Batch run{
+      "gradle", command.folder,
+      fmt::format("{}{} {{members}}", call->variables, text::trim(as_arguments(words)))};
+  FolderIndex builds;
+  builds.add(command.folder);
+  const Settings settings = read_settings(tree, command.folder, builds);
+  std::map<RepoPath, size_t> projects;
+  for (size_t at = 0; at < packages.size(); ++at) {
+    if (packages[at].type == "gradle" && packages[at].is_project)
+      projects.emplace(packages[at].path, at);
+  }
+  if (!settings.problem.empty() || (settings.files.empty() && !command.folder.empty()))
+    return std::nullopt;
+  RunParts parts;
+  for (const Module& module : settings.modules) {
+    const auto project = projects.find(module.folder);
+    if (project == projects.end() && module.scripts.empty()) continue;
+    if (project == projects.end() || module.is_guessed) return std::nullopt;
+    parts[project->second] = {settings.modules.size() == 1 ? command : check_in(run, module)};
+  }
+  if (parts.empty() || (!is_check && settings.modules.size() > 1)) return std::nullopt;
+  return parts;
+}
+
 }  // namespace
 
 Ecosystem ecosystem() {
@@ -194,7 +245,9 @@ Ecosystem ecosystem() {
       .markers = {"settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"},
       .discover = [](const Survey& survey) { return Discovery(survey).run(); },
       .default_test = [](const FileTree& tree,
-                         const RepoPath& folder) { return invocation(tree, folder) + " check"; }};
+                         const RepoPath& folder) { return invocation(tree, folder) + " check"; },
+      .test_signs = R"((?i)\bgradlew?\b[^\n;&|]*[\s:](?:\w*test\w*|check|build)(?:\s|$))",
+      .split_run = split_run};
 }
 
 }  // namespace testwake::tools::gradle

@@ -10,8 +10,21 @@ namespace testwake::tools::gradle {
 namespace {
 
 // Unlike --rerun-tasks, this leaves compiling incremental. It also gives `check` to a project
-// whose plugins do not.
+// whose plugins do not, and makes `check` reach a `test` task that the project defines itself,
+// unless that is only another name for `check`.
 constexpr std::string_view kInitScript = R"(import org.gradle.api.specs.Specs
+
+def leadsTo = { start, goal ->
+  def seen = [start] as Set
+  def pending = [start]
+  while (pending) {
+    def next = pending.pop()
+    if (next == goal) return true
+    if (next.project != start.project || (next != start && next.actions)) continue
+    pending.addAll(next.taskDependencies.getDependencies(next).findAll { seen.add(it) })
+  }
+  false
+}
 
 gradle.beforeProject { project ->
   def forEach = project.tasks.respondsTo('configureEach') ? 'configureEach' : 'all'
@@ -21,10 +34,14 @@ gradle.beforeProject { project ->
       task.outputs.upToDateWhen(Specs.satisfyNone())
       task.outputs.doNotCacheIf('testwake asked for a run', Specs.satisfyAll())
     }
+    if (task.name == 'check') task.dependsOn({
+      def test = project.tasks.findByName('test')
+      test && (test instanceof AbstractTestTask || !leadsTo(test, task)) ? [test] : []
+    })
   }
   project.tasks.addRule('check: stands in for a missing check task') { name ->
     if (name == 'check' && project.state.executed) {
-      def tests = project.tasks.matching { it.name == 'test' || it instanceof AbstractTestTask }
+      def tests = project.tasks.matching { it instanceof AbstractTestTask }
       project.task('check').dependsOn(tests)
     }
   }

@@ -158,7 +158,8 @@ class MentionReader {
   }
 
   void read_project_calls() {
-    static const Pattern call(R"(\b(?:project|findProject|evaluationDependsOn)\s*\()");
+    static const Pattern call(
+        R"(\b(?:project|findProject|createProjectDependency|evaluationDependsOn)\s*\()");
     static const Pattern literal(
         R"((?:^|\bpath["']?\s*(?:[:=]|to))\s*["']([^"']*)["']\s*(?:[,)\]]|$))");
     for (const auto& match : script_.find(call)) {

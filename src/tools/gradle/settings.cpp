@@ -5,6 +5,7 @@
 
 #include "../common/discovery/braced_script.hpp"
 #include "../common/discovery/build_variables.hpp"
+#include "../common/discovery/gone_members.hpp"
 #include "../common/discovery/manifest.hpp"
 #include "testwake/formats/spellings.hpp"
 #include "testwake/model/limits.hpp"
@@ -33,6 +34,7 @@ class SettingsReader {
                                    has_computed_names_ && project != ":"});
     }
     if (is_computed_ || !settings_.problem.empty()) guess_modules();
+    find_gone_members();
     const RepoPath build_source = path::join(settings_.folder, "buildSrc");
     if (tree_.has_folder(build_source)) {
       settings_.inclusions.push_back({build_source, {build_source}, true});
@@ -60,6 +62,25 @@ class SettingsReader {
     }
   }
 
+  // Before version 9, Gradle accepts a module with no folder.
+  void find_gone_members() {
+    static const Pattern lenient(R"((?m)^distributionUrl.*gradle-[1-8]\.)");
+    for (const auto& [project, origin] : required_) {
+      const auto known = folders_.find(project);
+      const RepoPath folder =
+          known != folders_.end()
+              ? known->second
+              : path::join(settings_.folder, text::replace_all(project.substr(1), ":", "/"));
+      if (is_computed_ || !is_gone(tree_, folder)) continue;
+      const auto wrapper =
+          file_above(tree_, settings_.folder, "gradle/wrapper/gradle-wrapper.properties");
+      if (!wrapper || !lenient.found_in(text_or_empty(tree_, *wrapper)))
+        keep_first(gone_, gone_member(origin, folder));
+      break;
+    }
+    keep_first(settings_.problem, gone_);
+  }
+
   // The path in `"a/b"`, `file("a/b")`, `File(rootDir, "a/b")` or `"$rootDir/a/b"`.
   std::optional<RepoPath> place_in(const BracedScript& script, std::string_view expression) const {
     static const Pattern root(
@@ -84,6 +105,9 @@ class SettingsReader {
         if (text::has(written, "$")) continue;
         if (match[1].empty()) {
           include(absolute(written));
+          // One that is indented may be under a condition.
+          if (script.before(match[0]).empty())
+            required_.emplace(absolute(written), script.origin(written));
         } else if (const auto place =
                        tree_.resolve(settings_.folder, "../" + std::string(written))) {
           folders_[absolute(written)] = *place;
@@ -174,6 +198,8 @@ class SettingsReader {
       if (!included_.emplace(place, inclusion.is_for_plugins).second) continue;
       if (place) {
         settings_.inclusions.push_back(inclusion);
+        if (script.before(match[0]).empty() && is_gone(tree_, *place))
+          keep_first(gone_, gone_member(inclusion.origin, *place));
       } else {
         include_every_build(inclusion);
       }
@@ -245,6 +271,9 @@ class SettingsReader {
   std::map<std::string, RepoPath> folders_;
   std::map<std::string, std::string> names_;
   std::map<std::string, std::string> script_names_;
+  std::map<std::string, Origin> required_;
+  // The problem of a module or an included build that is not there.
+  std::string gone_;
   bool is_computed_ = false;
   bool has_computed_names_ = false;
   bool has_computed_scripts_ = false;

@@ -15,25 +15,6 @@
 namespace testwake::tools::maven {
 namespace {
 
-// Extensions that cache results would answer in the tests' place.
-std::string cache_switches(const FileTree& tree, std::string_view folder) {
-  auto places = path::ancestors(folder);
-  places.push_back(folder);
-  std::string extensions;
-  for (const auto place : places) {
-    extensions += text_or_empty(tree, path::join(place, ".mvn/extensions.xml"));
-  }
-  std::string switches;
-  if (text::has(extensions, "maven-build-cache")) switches = " -Dmaven.build.cache.enabled=false";
-  for (const auto& [extension, prefix] :
-       {std::pair{"develocity", "develocity"}, {"gradle-enterprise", "gradle"}}) {
-    if (!text::has(extensions, extension)) continue;
-    switches +=
-        fmt::format(" -D{0}.cache.local.enabled=false -D{0}.cache.remote.enabled=false", prefix);
-  }
-  return switches;
-}
-
 std::string invocation(const FileTree& tree, std::string_view folder) {
   return wrapper_or(tree, folder, "mvnw", "mvn") + " -B" + cache_switches(tree, folder);
 }
@@ -63,6 +44,10 @@ class Discovery {
 
   std::vector<Package> run() && {
     seat_all();
+    for (size_t at = 0; at < poms_.size(); ++at) {
+      if (seats_[at].is_live && path::name(poms_[at].file) != "pom.xml")
+        named_by_file_.insert(poms_[at].folder);
+    }
     parallel_for(poms_.size(), [&](size_t at) { uses_[at] = relevant_uses(at); });
     needs_more_ = find_those_needing_more();
     for (size_t at = 0; at < poms_.size(); ++at) {
@@ -168,7 +153,7 @@ class Discovery {
 
   bool is_project(size_t at) const {
     const bool only_lists = seats_[at].top == at && !poms_[at].modules.empty() && !has_tests(at);
-    return seats_[at].is_live && !only_lists;
+    return seats_[at].is_live && (!only_lists || !poms_[at].problem.empty());
   }
 
   // A name that the module's own reactor has means no other, and fixtures are never meant.
@@ -246,7 +231,10 @@ class Discovery {
     }
     Strings words;
     for (const size_t module : named) {
-      const std::string way = path::relative(poms_[module].folder, poms_[seats_[at].top].folder);
+      const Pom& pom = poms_[module];
+      const std::string way =
+          path::relative(named_by_file_.contains(pom.folder) ? pom.file : pom.folder,
+                         poms_[seats_[at].top].folder);
       words.push_back(shell::quote(path::display(way)));
     }
     return {words, profiles_for(seen)};
@@ -276,9 +264,39 @@ class Discovery {
   std::vector<Uses> uses_;
   std::vector<bool> needs_more_;
   FolderIndex projects_;
+  // The folders that may hold several modules, of which `-pl FOLDER` would take only one.
+  std::set<RepoPath> named_by_file_;
 };
 
 }  // namespace
+
+std::string cache_switches(const FileTree& tree, std::string_view folder) {
+  auto places = path::ancestors(folder);
+  places.push_back(folder);
+  std::string extensions;
+  for (const auto place : places) {
+    extensions += text_or_empty(tree, path::join(place, ".mvn/extensions.xml"));
+  }
+  std::string switches;
+  if (text::has(extensions, "maven-build-cache")) switches = " -Dmaven.build.cache.enabled=false";
+  for (const auto& [extension, prefix] :
+       {std::pair{"develocity", "develocity"}, {"gradle-enterprise", "gradle"}}) {
+    if (!text::has(extensions, extension)) continue;
+    switches +=
+        fmt::format(" -D{0}.cache.local.enabled=false -D{0}.cache.remote.enabled=false", prefix);
+  }
+  return switches;
+}
+
+std::map<RepoPath, Command> modules_of_reactor(const FileTree& tree, const RepoPath& folder) {
+  const Survey survey(tree, {"pom.xml"});
+  std::map<RepoPath, Command> modules;
+  for (const auto& package : Discovery(survey).run()) {
+    if (package.is_project && package.test && package.test->folder == folder)
+      modules.emplace(package.manifest, *package.test);
+  }
+  return modules;
+}
 
 Ecosystem ecosystem() {
   return {
@@ -286,7 +304,10 @@ Ecosystem ecosystem() {
       .markers = {"pom.xml"},
       .discover = [](const Survey& survey) { return Discovery(survey).run(); },
       .default_test = [](const FileTree& tree,
-                         const RepoPath& folder) { return invocation(tree, folder) + " verify"; }};
+                         const RepoPath& folder) { return invocation(tree, folder) + " verify"; },
+      .test_signs =
+          R"((?i)\b(?:mvn[wd]?|maven)\b[^\n;&|]*\s(?:test|package|integration-test|verify|install)(?:\s|$))",
+      .split_run = split_run};
 }
 
 }  // namespace testwake::tools::maven

@@ -1,5 +1,6 @@
 #include "pom.hpp"
 
+#include "../common/discovery/gone_members.hpp"
 #include "../common/discovery/manifest.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/glob.hpp"
@@ -28,16 +29,30 @@ bool may_be_parent(const Pom& candidate, const XmlElement& wanted) {
   const auto agrees = [&](std::string_view field) {
     const std::string& own = own_or_parents(candidate.root, field);
     const std::string& named = wanted[field].text;
-    return own == named || named.empty() || text::has(own + named, "${");
+    return own == named || own.empty() || named.empty() || text::has(own + named, "${");
   };
   return !candidate.problem.empty() || (agrees("groupId") && agrees("artifactId"));
 }
 
-void set_built_in_properties(Pom& pom) {
+// From model 4.1.0 on, a POM that only aggregates and has no list takes the folders directly in it.
+bool finds_own_modules(const XmlElement& project) {
+  const std::string& version = project["modelVersion"].text;
+  const std::string& space = project.attributes["xmlns"].text();
+  return (version.empty() ? path::name(space) : std::string_view(version)) > "4.0.0" &&
+         project["packaging"].text == "pom" && project["modules"].name.empty() &&
+         project["subprojects"].name.empty();
+}
+
+// `line` is the POM, then its parents. Maven 4 takes what <parent> leaves out from the parent.
+void set_built_in_properties(Pom& pom, const std::vector<const Pom*>& line) {
   for (const std::string field : {"groupId", "artifactId", "version"}) {
+    std::string inherited = pom.root["parent"][field].text;
+    for (size_t at = 1; at < line.size() && inherited.empty(); ++at)
+      inherited = own_or_parents(line[at]->root, field);
+    const std::string& own = pom.root[field].text;
     for (const std::string prefix : {"project.", "pom.", ""}) {
-      pom.properties.set(prefix + field, {own_or_parents(pom.root, field)});
-      pom.properties.set(prefix + "parent." += field, {pom.root["parent"][field].text});
+      pom.properties.set(prefix + field, {own.empty() ? inherited : own});
+      pom.properties.set(prefix + "parent." += field, {inherited});
     }
   }
   for (const auto* name : {"basedir", "project.basedir", "pom.basedir"}) {
@@ -74,6 +89,14 @@ std::optional<size_t> Poms::load(std::string_view folder, std::string_view writt
   return known->second;
 }
 
+void Poms::check_listed(Pom& pom, const XmlElement& module) const {
+  const auto place =
+      text::has(module.text, "${") ? std::nullopt : locate(tree_, pom.folder, module.text);
+  if (!place || tree_.has_file(*place)) return;
+  const RepoPath file = place->ends_with(".xml") ? *place : path::join(*place, "pom.xml");
+  if (is_gone(tree_, file)) keep_first(pom.problem, gone_member(pom.origin(module), file));
+}
+
 void Poms::load_modules(size_t at) {
   std::vector<std::pair<std::string, std::optional<std::string>>> listed;
   BuildVariables properties("${");
@@ -88,10 +111,19 @@ void Poms::load_modules(size_t at) {
       properties.add(each.name, {each.text});
     for (const auto* list : {"modules", "subprojects"}) {
       for (const auto& module : (*section)[list].children) {
+        if (!profile) check_listed(poms_[at], module);
         for (auto& written : properties.expand(module.text)) {
           listed.emplace_back(std::move(written), profile);
         }
       }
+    }
+  }
+  if (finds_own_modules(poms_[at].root)) {
+    for (const FileEntry* file : tree_.under(poms_[at].folder)) {
+      const auto folder = path::parent(file->path);
+      if (path::name(file->path) == "pom.xml" && folder != poms_[at].folder &&
+          path::parent(folder) == poms_[at].folder)
+        listed.emplace_back(path::name(folder), std::nullopt);
     }
   }
   keep_first(poms_[at].problem, properties.problem(poms_[at].file));
@@ -145,14 +177,17 @@ void Poms::inherit_properties(size_t at) {
       }
     }
   }
-  set_built_in_properties(pom);
+  std::vector<const Pom*> ancestry;
+  ancestry.reserve(line.size());
+  for (const size_t each : line) ancestry.push_back(&poms_[each]);
+  set_built_in_properties(pom, ancestry);
   if (pom.parent)
     pom.properties.set("project.parent.basedir", {anchored(poms_[*pom.parent].folder)});
   for (const auto* name : {"maven.multiModuleProjectDirectory", "session.executionRootDirectory",
                            "session.rootDirectory", "project.rootDirectory"}) {
     pom.properties.set(name, {anchored(poms_[line.back()].folder)});
   }
-  if (!pom.problem.empty()) return;
+  if (pom.root.name != "project") return;
   pom.coordinates = pom.properties.expand("${project.groupId}:${project.artifactId}");
   for (const auto& coordinate : pom.coordinates) {
     by_coordinate_[coordinate].push_back(at);

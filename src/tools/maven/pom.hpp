@@ -55,6 +55,7 @@ class Poms {
 
  private:
   std::optional<size_t> load(std::string_view folder, std::string_view written);
+  void check_listed(Pom& pom, const XmlElement& module) const;
   void load_modules(size_t at);
   void find_parent_by_path(size_t at);
   void find_parents_by_name();

@@ -9,8 +9,8 @@ namespace {
 
 // The last summary is the reactor's own. Tests may have printed others before it.
 std::string_view last_summary(std::string_view output) {
-  const size_t start = output.rfind("[INFO] Reactor Summary");
-  const size_t end = output.find("[INFO] BUILD FAILURE", start);
+  const size_t start = output.rfind("] Reactor Summary");
+  const size_t end = output.find("] BUILD FAILURE", start);
   return end == std::string_view::npos ? "" : output.substr(start, end - start);
 }
 
@@ -23,7 +23,8 @@ Strings names_in(std::string_view row) {
 }
 
 Blame blame_maven(const Invocation& invocation) {
-  static const Pattern row(R"((?m)^\[INFO\] (.+?) \.* ?(SUCCESS|FAILURE|SKIPPED)(?: \[.*\])?\r?$)");
+  static const Pattern row(
+      R"((?m)^\[[A-Z]+\] (.+?) \.* ?(SUCCESS|FAILURE|SKIPPED)(?: \[.*\])?\r?$)");
   const std::string output = plain_tail(invocation.log);
   std::map<std::string, Strings> verdicts;
   for (const auto& match : row.all(last_summary(output))) {

@@ -91,7 +91,9 @@ class Reader {
 
   void add(const XmlElement& element, Use use) {
     const std::string& artifact = element["artifactId"].text;
-    const std::string& group = element["groupId"].text;
+    std::string group = element["groupId"].text;
+    // Maven 4 looks such a dependency up in the reactor.
+    if (group.empty() && element.name == "dependency" && !use.is_hidden) group = "*";
     if (artifact.empty() || group.empty()) return;
     for (const auto& kind :
          own_.properties.expand(element["type"].text + element["classifier"].text)) {

@@ -181,10 +181,12 @@ class Discovery {
 }  // namespace
 
 Ecosystem ecosystem() {
-  return {.names = {"ruby", "bundler"},
-          .markers = {"*.gemspec", "Gemfile", "gems.rb", "Rakefile"},
-          .discover = [](const Survey& survey) { return Discovery(survey).run(); },
-          .default_test = default_test};
+  return {
+      .names = {"ruby", "bundler"},
+      .markers = {"*.gemspec", "Gemfile", "gems.rb", "Rakefile"},
+      .discover = [](const Survey& survey) { return Discovery(survey).run(); },
+      .default_test = default_test,
+      .test_signs = R"((?m)\brspec\b|\b(?:rake|rails)\b[^\n;&|]*\s(?:test|spec)\b|\brake[ \t]*$)"};
 }
 
 }  // namespace testwake::tools::ruby

@@ -126,7 +126,8 @@ Ecosystem ecosystem() {
   return {.names = {"swift", "swiftpm", "spm"},
           .markers = {kManifest},
           .discover = [](const Survey& survey) { return Discovery(survey).run(); },
-          .default_test = [](const FileTree&, const RepoPath&) { return test_line(true); }};
+          .default_test = [](const FileTree&, const RepoPath&) { return test_line(true); },
+          .test_signs = R"((?i)\bswift[)}"]*\s+test\b|\bxcodebuild\b[^\n;&|]*\stest\b)"};
 }
 
 }  // namespace testwake::tools::swift

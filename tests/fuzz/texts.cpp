@@ -39,8 +39,7 @@ void read_requirements(std::string_view input) {
 void read_cfg(std::string_view input) {
   const auto cfg = tools::cargo::Cfg::parse(input);
   cfg.holds({"a"});
-  cfg.mentions("test");
-  cfg.needs();
+  cfg.features();
 }
 
 void read_shell(std::string_view input) {

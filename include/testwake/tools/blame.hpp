@@ -37,10 +37,18 @@ struct Blame {
   std::optional<Strings> ran_files;
 };
 
-// Members that an invocation names only so that the others are built as they are in a full run.
+// A project that an invocation names only so that the members are built as they are in a full run.
+// It need not belong to the batch.
+struct Companion {
+  size_t project = 0;
+  // As in Membership.
+  std::string words;
+  std::string label;
+};
+
 struct Companions {
-  std::vector<size_t> (*find)(const Workspace&, const FileTree&, const Batch&,
-                              const std::vector<size_t>& members) = nullptr;
+  std::vector<Companion> (*find)(const Workspace&, const FileTree&, const Batch&,
+                                 const std::vector<size_t>& members) = nullptr;
   // What keeps the tests of the members with these labels from running; nothing if it cannot be
   // done.
   Strings (*skipping_options)(const Strings& labels, const Environment&,

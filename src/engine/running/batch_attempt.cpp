@@ -8,6 +8,7 @@
 #include "scratch_folder.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/pattern.hpp"
+#include "testwake/base/shell.hpp"
 #include "testwake/tools/blame.hpp"
 #include "testwake/tools/cases.hpp"
 
@@ -17,8 +18,10 @@ namespace {
 // The projects that belong to a run, whether or not they are in this invocation.
 class Members {
  public:
-  Members(const Session& session, const Batch& shared)
+  Members(const Session& session, const Batch& shared,
+          const std::vector<tools::Companion>& companions)
       : root_(session.place.root), projects_(session.workspace->projects) {
+    for (const auto& companion : companions) by_label_.emplace(companion.label, companion.project);
     for (size_t at = 0; at < projects_.size(); ++at) {
       for (const auto& test : projects_[at].tests) {
         if (test.membership && test.membership->run == shared) {
@@ -44,7 +47,7 @@ class Members {
     std::vector<size_t> pending;
     std::vector<std::vector<std::pair<size_t, bool>>> users(projects_.size());
     for (const auto& [label, at] : by_label_) {
-      blamed[at] = contains(blame.failed, label);
+      blamed[at] = blamed[at] || contains(blame.failed, label);
       if (contains(blame.broken, label)) pending.push_back(at);
       for (const auto& edge : projects_[at].edges) {
         if (edge.declared) users[edge.project].emplace_back(at, edge.test_only);
@@ -63,9 +66,16 @@ class Members {
     return blamed;
   }
 
+  // A project with several labels has passed only if all have.
+  std::vector<bool> passed(const Strings& labels) const {
+    std::vector<bool> found = labelled(labels);
+    for (const auto& [label, at] : by_label_) found[at] = found[at] && contains(labels, label);
+    return found;
+  }
+
   std::vector<bool> labelled(const Strings& labels) const {
     std::vector<bool> found(projects_.size());
-    for (const auto& [label, at] : by_label_) found[at] = contains(labels, label);
+    for (const auto& [label, at] : by_label_) found[at] = found[at] || contains(labels, label);
     return found;
   }
 
@@ -110,19 +120,16 @@ void blame_files(const Members& all, const Strings& failed, const std::vector<si
 // Tests the members. The companions are built, and their tests are skipped where the runner allows.
 Attempt test_with_companions(const Session& session, const Launcher& launcher, const Batch& batch,
                              const std::vector<size_t>& members,
-                             const std::vector<size_t>& companions) {
+                             const std::vector<tools::Companion>& companions) {
   const auto& projects = session.workspace->projects;
-  const auto membership = [&](size_t at) -> const Membership& {
-    return *std::ranges::find_if(projects[at].tests, [&](const Command& test) {
-              return test.membership && test.membership->run.runner == batch.runner;
-            })->membership;
-  };
   Strings words;
   Strings labels;
-  for (const size_t at : members) words.push_back(membership(at).words);
-  for (const size_t at : companions) {
-    words.push_back(membership(at).words);
-    labels.push_back(membership(at).label);
+  words.reserve(members.size() + companions.size());
+  labels.reserve(companions.size());
+  for (const size_t at : members) words.push_back(words_in(batch, projects[at]));
+  for (const auto& companion : companions) {
+    words.push_back(companion.words);
+    labels.push_back(companion.label);
   }
   const Command command{batch.line_for(words), batch.folder};
   log::debug(
@@ -132,19 +139,22 @@ Attempt test_with_companions(const Session& session, const Launcher& launcher, c
   const ScratchFolder scratch(session);
   const Strings options = rules.skipping_options(
       labels, session.environment, [&](std::string_view name) { return scratch.path_of(name); });
+  // Not at the end of the line, where words may be the test programs'.
+  words.back() = shell::with_words(words.back(), options);
   const auto timeout = projects[members.front()].timeout;
-  Attempt attempt = launcher.test({command}, timeout, options);
+  Attempt attempt = launcher.test({{batch.line_for(words), batch.folder}}, timeout);
   if (options.empty() || !rules.refuses_options(attempt.result)) return attempt;
   return launcher.test({command}, timeout);
 }
 
 // A failure that no member answers for may be a companion's, whose files are in no member's key.
 void clear_members_of_companion_failure(const Workspace& workspace, const tools::Blame& blame,
-                                        const std::vector<size_t>& companions,
+                                        const std::vector<tools::Companion>& companions,
                                         std::string_view what_they_give, BatchAttempt& found) {
   Strings at_fault;
-  for (const size_t companion : companions) {
-    if (found.blamed[companion]) at_fault.push_back(workspace.projects[companion].name);
+  for (const auto& companion : companions) {
+    if (found.blamed[companion.project])
+      at_fault.push_back(workspace.projects[companion.project].name);
   }
   Result& result = found.attempt.result;
   if (!at_fault.empty() && blame.others_passed && found.attempt.is_sound()) {
@@ -160,6 +170,14 @@ void clear_members_of_companion_failure(const Workspace& workspace, const tools:
 }
 
 }  // namespace
+
+std::string words_in(const Batch& batch, const Project& project) {
+  Strings words;
+  for (const auto& test : project.tests) {
+    if (test.membership && test.membership->run == batch) words.push_back(test.membership->words);
+  }
+  return text::join(words, batch.separator);
+}
 
 Attempt BatchAttempt::result_of(size_t member) const {
   Attempt own = attempt;
@@ -191,7 +209,7 @@ BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, con
       report.empty() ? Strings() : tools::report_arguments(shared.runner, report, given);
   const tools::Companions* rules = tools::companions_of(shared.runner);
   const auto companions = rules == nullptr
-                              ? std::vector<size_t>()
+                              ? std::vector<tools::Companion>()
                               : rules->find(*session.workspace, session.tree(), shared, members);
   BatchAttempt found{companions.empty()
                          ? launcher.test({command}, projects[members.front()].timeout, asking)
@@ -209,7 +227,7 @@ BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, con
                                               files::read(report).value_or("")});
   }
 
-  const Members all(session, shared);
+  const Members all(session, shared, companions);
   for (auto& each : tools::cases_in_report(shared.runner, files::read(report).value_or(""),
                                            path::join(session.place.root, command.folder))) {
     if (const auto owner = all.owner_of(each.file))
@@ -221,7 +239,7 @@ BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, con
   const bool is_answered = std::any_of(members.begin(), members.end(), [&](size_t member) {
     return found.blamed[member] || found.skipped[member];
   });
-  found.passed = all.labelled(is_answered && found.attempt.is_sound() ? blame.passed : Strings());
+  found.passed = all.passed(is_answered && found.attempt.is_sound() ? blame.passed : Strings());
   found.idle = all.idle(blame);
   // The script's other steps are the root's to answer for, so something of it did run.
   for (const size_t member : members) {

@@ -28,6 +28,9 @@ struct BatchAttempt {
   Attempt result_of(size_t member) const;
 };
 
+// What asks the batch for all of the project's commands that belong to it.
+std::string words_in(const Batch& batch, const Project& project);
+
 // `command` is the run's line for `members`, or a lone member's own. The line may get companions.
 BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, const Batch& shared,
                            const Command& command, const std::vector<size_t>& members);

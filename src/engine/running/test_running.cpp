@@ -10,10 +10,13 @@ namespace {
 
 // A project with limits of its own needs an invocation of its own. So does one in quarantine, which
 // must neither fail others nor hide their failures.
-const Membership* membership_of(const Project& project) {
-  const bool plain =
-      project.tests.size() == 1 && !project.timeout && !project.retries && !project.quarantined;
-  return plain && project.tests.front().membership ? &*project.tests.front().membership : nullptr;
+bool can_join_batches(const Project& project) {
+  const auto is_member = [&](const Command& test) {
+    return test.membership &&
+           test.membership->run.runner == project.tests.front().membership->run.runner;
+  };
+  return !project.tests.empty() && !project.timeout && !project.retries && !project.quarantined &&
+         std::ranges::all_of(project.tests, is_member);
 }
 
 // Such a command goes through its batch even for one member.
@@ -24,15 +27,25 @@ bool needs_its_run(const Command& test) {
          tools::tests_dependencies(runner);
 }
 
-// The first failure stands for both, else a pass.
+int weight_of(Status status) {
+  if (is_failure(status)) return 4;
+  if (status == Status::NoTests) return 0;
+  if (status == Status::Passed) return 1;
+  return status == Status::Flaky ? 2 : 3;
+}
+
+// The worse result stands for both. Of two failures, the first does.
 Attempt joined(const Attempt& first, const Attempt& second) {
-  const Status earlier = first.result.status;
-  const bool first_decides = is_failure(earlier) || (second.result.status == Status::NoTests &&
-                                                     earlier != Status::NoTests);
+  const bool first_decides = weight_of(first.result.status) >= weight_of(second.result.status);
   Attempt both = first_decides ? first : second;
   both.add_flaw((first_decides ? second : first).flaw);
   both.result.seconds = first.result.seconds + second.result.seconds;
-  add_cases(both.result, (first_decides ? second : first).result.cases);
+  const Result& other = (first_decides ? second : first).result;
+  both.result.attempts = std::max(both.result.attempts, other.attempts);
+  add_cases(both.result, other.cases);
+  std::ranges::copy(other.retried_cases, std::back_inserter(both.result.retried_cases));
+  both.result.log.id =
+      Hasher().field(first.result.log.id.raw()).field(second.result.log.id.raw()).finish();
   both.result.log.content = [before = first.result.log.content,
                              after = second.result.log.content](const ChunkSink& sink) {
     before(sink);
@@ -47,10 +60,14 @@ size_t expanded_length(const std::string& words) {
   return words.size() + 1 + kLongPath * std::count(words.begin(), words.end(), '$');
 }
 
+// Runs the projects' commands that belong to one batch or, without a batch, all of one project's.
 class TestRunner {
  public:
-  TestRunner(const Session& session, const Launcher& launcher)
-      : session_(session), projects_(session.workspace->projects), launcher_(launcher) {}
+  TestRunner(const Session& session, const Launcher& launcher, const Batch* batch)
+      : session_(session),
+        projects_(session.workspace->projects),
+        launcher_(launcher),
+        batch_(batch) {}
 
   // A member passes only by an invocation that passed, or by the runner's own full summary.
   std::map<size_t, Attempt> run(std::vector<size_t> members) && {
@@ -60,8 +77,6 @@ class TestRunner {
   }
 
  private:
-  const Membership& membership(size_t member) const { return *membership_of(projects_[member]); }
-
   Attempt run_alone(size_t project) const {
     const CaseGatherer gatherer(session_, {project});
     Attempt attempt = run_commands(project);
@@ -70,7 +85,10 @@ class TestRunner {
   }
 
   Attempt run_commands(size_t project) const {
-    const auto& tests = projects_[project].tests;
+    auto tests = projects_[project].tests;
+    std::erase_if(tests, [&](const Command& test) {
+      return batch_ != nullptr && test.membership->run != *batch_;
+    });
     const auto is_asked = [&](const Command& test) {
       return needs_its_run(test) || tools::pass_check(test.line) != nullptr ||
              !runner_to_ask(session_, test).empty();
@@ -117,9 +135,10 @@ class TestRunner {
 
   // Returns the members that are still without a result.
   std::vector<size_t> run_together(const std::vector<size_t>& members) {
-    const Batch& shared = membership(members.front()).run;
+    const Batch& shared = *batch_;
     Strings words;
-    for (const size_t member : members) words.push_back(membership(member).words);
+    words.reserve(members.size());
+    for (const size_t member : members) words.push_back(words_in(shared, projects_[member]));
     const CaseGatherer gatherer(session_, members);
     BatchAttempt together = attempt_batch(session_, launcher_, shared,
                                           {shared.line_for(words), shared.folder}, members);
@@ -158,6 +177,7 @@ class TestRunner {
   const Session& session_;
   const std::vector<Project>& projects_;
   const Launcher& launcher_;
+  const Batch* batch_;
   std::map<size_t, Attempt> attempts_;
 };
 
@@ -211,15 +231,16 @@ std::vector<std::vector<size_t>> group_into_invocations(const Plan& plan,
     const Project& project = plan.project_of(at);
     const bool is_test_to_run = plan.actions[at].is_test() && plan.actions[at].is_goal &&
                                 plan.decisions[at].result.status == Status::Run;
-    const Membership* member =
-        is_test_to_run && !is_producer[at] ? membership_of(project) : nullptr;
     size_t group = groups.size();
     // A job has one kind of unit, and one split.
-    if (member != nullptr && !plan.decisions[at].unit_share) {
-      const std::tuple run(member->run.folder, member->run.line, project.tracing.unit,
+    if (is_test_to_run && !is_producer[at] && can_join_batches(project) &&
+        !plan.decisions[at].unit_share) {
+      const Batch& first = project.tests.front().membership->run;
+      const std::tuple run(first.folder, first.line, project.tracing.unit,
                            keeps_unit_records(project, plan.decisions[at]));
       Open& shared = open.try_emplace(run, Open{group, 0}).first->second;
-      const size_t length = expanded_length(member->words);
+      size_t length = 0;
+      for (const auto& test : project.tests) length += expanded_length(test.membership->words);
       if (shared.length + length > kLongestMemberList) shared = {group, 0};
       shared.length += length;
       group = shared.group;
@@ -233,7 +254,27 @@ std::vector<std::vector<size_t>> group_into_invocations(const Plan& plan,
 
 std::map<size_t, Attempt> run_tests(const Session& session, const Launcher& launcher,
                                     std::vector<size_t> projects) {
-  return TestRunner(session, launcher).run(std::move(projects));
+  if (projects.size() == 1) return TestRunner(session, launcher, nullptr).run(std::move(projects));
+  std::vector<std::pair<const Batch*, std::vector<size_t>>> batches;
+  for (const size_t project : projects) {
+    for (const auto& test : session.workspace->projects[project].tests) {
+      const Batch& run = test.membership->run;
+      auto known =
+          std::ranges::find_if(batches, [&](const auto& each) { return *each.first == run; });
+      if (known == batches.end()) known = batches.insert(known, {&run, {}});
+      if (known->second.empty() || known->second.back() != project)
+        known->second.push_back(project);
+    }
+  }
+  std::map<size_t, Attempt> attempts;
+  for (auto& [batch, members] : batches) {
+    for (auto& [member, attempt] : TestRunner(session, launcher, batch).run(std::move(members))) {
+      const auto earlier = attempts.find(member);
+      attempts[member] =
+          earlier == attempts.end() ? std::move(attempt) : joined(earlier->second, attempt);
+    }
+  }
+  return attempts;
 }
 
 }  // namespace testwake::engine

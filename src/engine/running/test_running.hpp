@@ -10,7 +10,7 @@ namespace testwake::engine {
 // Gives the last attempt, which is flaky if it passed on a retry.
 Attempt with_retries(Attempt attempt, unsigned retries, const std::function<Attempt()>& run_again);
 
-// Tests that one batch can run go together. Any other action is alone.
+// Tests that start with the same batch go together. Any other action is alone.
 std::vector<std::vector<size_t>> group_into_invocations(const Plan& plan,
                                                         const std::vector<size_t>& actions);
 

@@ -89,7 +89,8 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
     });
   }
   for (auto* names : {&job_.reused, &job_.reused_files, &job_.only}) sort_unique(*names);
-  if (first.tests.size() > 1) unsupported_reason_ = "it has more than one suite";
+  if (std::ranges::any_of(members_, [&](size_t at) { return projects[at].tests.size() > 1; }))
+    unsupported_reason_ = "it has more than one suite";
   const auto& membership = first.tests.front().membership;
   for (size_t at = 0; membership && at < projects.size(); ++at) {
     for (const auto& test : projects[at].tests) {

@@ -81,24 +81,17 @@ bool Cfg::holds(const Features& features) const {
   return name == "feature" ? features.contains(value) : is_set(name, value);
 }
 
-bool Cfg::mentions(std::string_view predicate) const {
-  if (name == "not") return false;
-  return name == predicate ||
-         std::any_of(operands.begin(), operands.end(),
-                     [&](const Cfg& operand) { return operand.mentions(predicate); });
+size_t Cfg::size() const {
+  size_t parts = 1;
+  for (const auto& operand : operands) parts += operand.size();
+  return parts;
 }
 
-std::optional<Features> Cfg::needs() const {
-  if (holds({})) return Features{};
-  if (name == "feature") return Features{value};
-  if (name != "all" && name != "any") return std::nullopt;
-  Features needed;
-  for (const auto& operand : operands) {
-    auto more = operand.needs();
-    if (more.has_value() == (name == "any")) return more;
-    if (more) needed.merge(*more);
-  }
-  return name == "all" ? std::optional(needed) : std::nullopt;
+Features Cfg::features() const {
+  Features named;
+  if (name == "feature" && operands.empty()) named.insert(value);
+  for (const auto& operand : operands) named.merge(operand.features());
+  return named;
 }
 
 }  // namespace testwake::tools::cargo

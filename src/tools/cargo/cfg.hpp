@@ -1,7 +1,6 @@
 // Rust's `cfg` conditions, as they stand in a test build on this system.
 #pragma once
 
-#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -21,9 +20,10 @@ struct Cfg {
   static Cfg parse(std::string_view& source);
 
   bool holds(const Features& features) const;
-  bool mentions(std::string_view predicate) const;
-  // Features that make it hold; nothing if none can.
-  std::optional<Features> needs() const;
+  // All that it names.
+  Features features() const;
+  // Its parts, itself included.
+  size_t size() const;
 };
 
 }  // namespace testwake::tools::cargo

@@ -3,11 +3,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "batches.hpp"
 #include "parts.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/process/capture.hpp"
-#include "unification.hpp"
 
 namespace testwake::tools::cargo {
 namespace {

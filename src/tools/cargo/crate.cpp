@@ -15,7 +15,35 @@ Crate Crate::read(const FileTree& tree, const RepoPath& folder) {
   }
   crate.members.include(manifest, manifest["workspace"]["members"]);
   crate.members.exclude(manifest, manifest["workspace"]["exclude"]);
+  crate.default_members.include(manifest, manifest["workspace"]["default-members"]);
   return crate;
+}
+
+std::optional<Crate> Crate::workspace_above(const FileTree& tree, std::string_view folder) {
+  for (;; folder = path::parent(folder)) {
+    Crate crate = read(tree, RepoPath(folder));
+    if (crate.is_workspace()) return crate;
+    if (folder.empty()) return std::nullopt;
+  }
+}
+
+bool Crate::excludes(const RepoPath& folder) const {
+  if (members.excludes(folder)) return true;
+  return !members.lists(folder) &&
+         std::ranges::any_of(path::ancestors(folder), [&](std::string_view step) {
+           return members.excludes(RepoPath(step));
+         });
+}
+
+bool Crate::has_old_feature_flags() const {
+  if (is_virtual()) return false;
+  const Node& package = manifest["package"];
+  const Node& workspace = manifest["workspace"];
+  for (const Node* table : {&workspace, &package}) {
+    if (table->has("resolver")) return (*table)["resolver"].text() == "1";
+  }
+  const Node& edition = (package["edition"].is_map() ? workspace["package"] : package)["edition"];
+  return edition.text() < "2021";
 }
 
 Declaration Crate::declaration_of(const Dependency& dependency, const Crate& root) const {

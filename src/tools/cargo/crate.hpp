@@ -25,12 +25,19 @@ struct Crate {
   RepoPath path;
   Manifest manifest;
   MemberList members;
+  MemberList default_members;
 
   static Crate read(const FileTree& tree, const RepoPath& folder);
+  // The workspace's root in the folder, or the nearest above it.
+  static std::optional<Crate> workspace_above(const FileTree& tree, std::string_view folder);
 
   const std::string& name() const { return manifest["package"]["name"].text(); }
   bool is_workspace() const { return manifest.root.has("workspace"); }
   bool is_virtual() const { return is_workspace() && !manifest.root.has("package"); }
+  // For a root: Cargo does not take the folder for a member, even if a member depends on it.
+  bool excludes(const RepoPath& folder) const;
+  // For a root: feature flags on the command line are for the package in the current folder.
+  bool has_old_feature_flags() const;
   // From every table, for every target platform.
   std::vector<Dependency> dependencies() const {
     return formats::cargo::dependencies_of(manifest.root);

@@ -24,14 +24,6 @@ std::string requirement_of(const Node& entry) {
   return std::string(text::trim(written));
 }
 
-std::optional<Crate> workspace_above(const FileTree& tree, std::string_view folder) {
-  for (;; folder = path::parent(folder)) {
-    Crate crate = Crate::read(tree, RepoPath(folder));
-    if (crate.is_workspace()) return crate;
-    if (folder.empty()) return std::nullopt;
-  }
-}
-
 }  // namespace
 
 std::vector<const Need*> CrateNode::needs_named(std::string_view key) const {
@@ -153,9 +145,11 @@ Need CrateGraph::read_need(const Dependency& dependency, const Crate& crate, con
 void CrateGraph::read_local_crate(size_t at, const RepoPath& folder, bool is_member) {
   const Crate crate = Crate::read(tree_, folder);
   if (crate.name().empty() || !crate.manifest.problem.empty()) return arcs[at].push_back(unknown_);
-  const auto own_root = is_member ? std::nullopt : workspace_above(tree_, folder);
+  const auto own_root = is_member ? std::nullopt : Crate::workspace_above(tree_, folder);
   CrateNode& node = nodes[at];
   node.is_local = true;
+  node.selection = crate_sources_.selection_of(crate.name());
+  node.package = crate.name();
   const Node& library = crate.manifest["lib"];
   node.is_proc_macro = either_spelling(library, "proc-macro").is_true() ||
                        contains(either_spelling(library, "crate-type").strings(), "proc-macro");

@@ -30,6 +30,9 @@ struct CrateNode {
   std::string name;
   // Its manifest is in the repository. Of any other crate, only the lockfile's edges are known.
   bool is_local = false;
+  // Of a local crate: its name, and the `-p` option that asks for it.
+  std::string package;
+  std::string selection;
   bool is_proc_macro = false;
   std::vector<Need> needs;
   // Positions among the needs, by their key.

@@ -1,14 +1,20 @@
 #include "crate_sources.hpp"
 
+#include <fmt/core.h>
+
+#include "settings.hpp"
+#include "testwake/base/shell.hpp"
+
 namespace testwake::tools::cargo {
 
 CrateSources::CrateSources(const FileTree& tree, const Crate& root) {
   add_patches(tree, root.manifest, root.path);
   for (std::string_view folder = root.path;; folder = path::parent(folder)) {
-    for (const auto* name : {".cargo/config.toml", ".cargo/config"}) {
-      const Manifest config = Manifest::read(tree, folder, name);
+    for (const Manifest& config : settings_in(tree, folder)) {
       keep_first(problem_, config.problem);
-      add_patches(tree, config, folder);
+      // Paths start above the file's folder, also in a file that is included.
+      add_patches(tree, config, path::join(config.folder(), ".."));
+      if (path::name(config.folder()) != ".cargo") included_.push_back(config.file);
     }
     if (folder.empty()) break;
   }
@@ -60,6 +66,13 @@ void CrateSources::spread_patches() {
       }
     }
   }
+}
+
+// A pattern matches only members.
+std::string CrateSources::selection_of(const std::string& name) const {
+  return "-p " + shell::quote(is_ambiguous(name)
+                                  ? fmt::format("[{}]{}", name.front(), name.substr(1))
+                                  : name);
 }
 
 std::vector<Link> CrateSources::patches_behind(const std::string& name) const {

@@ -20,6 +20,10 @@ class CrateSources {
   const std::string& problem() const { return problem_; }
   // Whether `-p name` could also mean a crate from a registry.
   bool is_ambiguous(const std::string& name) const { return remote_.contains(name); }
+  // The option that asks for the member of this name.
+  std::string selection_of(const std::string& name) const;
+  // The configuration files that lie outside `.cargo` folders.
+  const std::vector<RepoPath>& included() const { return included_; }
   // Call for each registry dependency of each member, before any patches_behind().
   void note_use(const std::string& name) { used_.insert(name); }
   // The local crates that a dependency on this registry crate leads to.
@@ -36,6 +40,7 @@ class CrateSources {
   // By the lockfile: the registry crates that depend on each crate, and the patches each reaches.
   std::unordered_map<std::string, Strings> dependents_;
   std::unordered_map<std::string, std::vector<Link>> reached_;
+  std::vector<RepoPath> included_;
   bool is_locked_ = false;
   std::string problem_;
 };

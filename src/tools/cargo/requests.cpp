@@ -16,7 +16,6 @@ void Requests::add_member(size_t member, const Strings& features) {
     if (for_host && !node.is_proc_macro) continue;
     const Request start{.for_host = for_host};
     ask(start, member, "");
-    ask(start, member, "default");
     // No feature can have this name.
     if (node.has_weak_features) made_.insert({member, "its own tests", for_host});
     for (const auto& feature : features) ask(start, member, feature);

@@ -29,6 +29,7 @@ class Requests {
  public:
   explicit Requests(const CrateGraph& graph) : graph_(graph) {}
 
+  // `features` has "default" where that is on.
   void add_member(size_t member, const Strings& features);
   // Whether one of these holds wherever `request` does.
   bool cover(const Request& request) const;

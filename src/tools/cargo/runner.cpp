@@ -25,11 +25,9 @@ Blame blame_cargo(const Invocation& invocation) {
 
 }  // namespace
 
-Runner cargo_runner() {
-  return {.name = "cargo",
-          .blame = blame_cargo,
-          .companions = companions(),
-          .case_owners = case_owners};
+Runner cargo_runner(std::string_view name) {
+  return {
+      .name = name, .blame = blame_cargo, .companions = companions(), .case_owners = case_owners};
 }
 
 }  // namespace testwake::tools::cargo

@@ -1,5 +1,5 @@
+#include "batches.hpp"
 #include "parts.hpp"
-#include "unification.hpp"
 #include "units/cargo_test.hpp"
 
 namespace testwake::tools {
@@ -9,7 +9,8 @@ Tool cargo_tool() {
       .ecosystem = cargo::ecosystem(),
       .lockfiles = {.formats = {{"Cargo.lock", cargo::read_cargo_lock},
                                 {"Cargo.toml", cargo::read_cargo_workspace}}},
-      .runners = {cargo::cargo_runner()},
+      .runners = {cargo::cargo_runner(cargo::kWorkspaceRunner),
+                  cargo::cargo_runner(cargo::kSelectionRunner)},
       .log_reader = cargo::log_reader,
       .adapters = {cargo::cargo_adapter()},
       .sources = {.extensions = {".rs"},

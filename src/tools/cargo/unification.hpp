@@ -2,29 +2,36 @@
 // member's tests depend on the manifests of members that it does not depend on.
 #pragma once
 
-#include <string_view>
-#include <vector>
-
-#include "testwake/model/file_tree.hpp"
-#include "testwake/model/workspace.hpp"
+#include "requests.hpp"
 
 namespace testwake::tools::cargo {
 
-// Stands as Resolution::file for a digest that no single file gives.
-inline constexpr std::string_view kUnifiedFeatures = "Cargo's feature unification";
+// One invocation of all members. They are the first nodes of the graph, which outlives this.
+class Unification {
+ public:
+  // By member: the features that the invocation turns on, "default" included.
+  Unification(const CrateGraph& graph, std::vector<Strings> features);
 
-// Null unless the project has a command that belongs to a Cargo workspace's run.
-const Membership* cargo_membership(const Project& project);
+  // By member: what the invocation asks of the crates that it is built from. Empty if nothing.
+  std::vector<Digest> digests() const;
+  // The others that must be named for `members` to be built as they are when all are named.
+  std::vector<size_t> companions(const std::vector<size_t>& members) const;
 
-// Gives each member a digest of what the whole run asks of the crates that it is built from.
-void add_unified_features(Workspace& workspace, const FileTree& tree);
+ private:
+  Digest digest_of_all(const std::vector<Digest>& by_crate) const;
+  std::vector<size_t> all_but(const std::vector<size_t>& members) const;
+  bool counts(const Request& request) const;
+  std::vector<bool> crates_of(const std::vector<size_t>& members) const;
+  std::vector<bool> bearing_on(const std::vector<size_t>& members) const;
+  void describe_manifest(const CrateNode& node, Strings& facts) const;
+  std::vector<Digest> crate_digests() const;
 
-// The members whose digest the file may change.
-std::vector<size_t> unified_with(const Workspace& workspace, const RepoPath& file);
-
-// The other members of `run` that an invocation must name, for `members` to be built with the
-// features that they have when it names all.
-std::vector<size_t> cargo_companions(const Workspace& workspace, const FileTree& tree,
-                                     const Batch& run, const std::vector<size_t>& members);
+  const CrateGraph& graph_;
+  std::vector<Strings> features_;
+  Requests whole_;
+  Adjacency users_;
+  // By crate: what it asks of its dependencies is not all among the requests.
+  std::vector<bool> is_opaque_;
+};
 
 }  // namespace testwake::tools::cargo

@@ -67,15 +67,6 @@ TEST_CASE("a long chain of scripts is followed to its runner") {
   CHECK(Discovered(files).test(".") == "CI=true npm run s15");
 }
 
-TEST_CASE("each attribute of a run gates the item after the run") {
-  const Contents files{
-      {"Cargo.toml", "[package]\nname = 'a'\n[features]\na = []\nb = []\nc = []\nd = ['a']"},
-      {"src/lib.rs",
-       "#[cfg(feature = \"a\")]\n#[cfg(feature = \"b\")]\n#[cfg(feature = \"d\")]\n#[test]\n"
-       "fn t() {}\n#[cfg(feature = \"c\")]\nfn c() {}\n"}};
-  CHECK(Discovered(files).test(".") == "cargo test --features b,d");
-}
-
 TEST_CASE("requests under too many combinations of platforms are given up") {
   const auto is_complete = [](int layers) {
     Contents files;

@@ -52,33 +52,6 @@ TEST_CASE("a Cargo patch reaches those that use it through a registry crate") {
   CHECK(words_of(locked.at("log")) == "-p '[l]og'");
 }
 
-TEST_CASE("the features that gate tests are on, unless they cannot build") {
-  const Discovered found(
-      {{"Cargo.toml", "[workspace]\nmembers = ['a']"},
-       {"a/Cargo.toml", crate("a",
-                              "[[test]]\nname = 't'\nrequired-features = ['needed']\n"
-                              "[features]\nfull = ['net']\nnet = []\nneeded = []\nunit = []\n"
-                              "module = []\nwin = []\nflagged = []\nsimd = []\nidle = []")},
-       {"a/tests/one.rs", "#![cfg(all(\n  feature = \"full\", // why\n  not(miri),\n))]"},
-       {"a/tests/two.rs", R"(#![cfg(feature = "net")]
-                             #[cfg(all(windows, feature = "win"))]
-                             #[cfg(not(feature = "idle"))]
-                             #[cfg(feature = "flagged")]
-                             #[cfg(feature = "simd")])"},
-       {"a/src/extra.rs", "#[test]\nfn works() {}"},
-       {"a/src/lib.rs", R"(#![cfg_attr(feature = "simd", feature(portable_simd))]
-                           #[cfg(all(not(my_flag), feature = "flagged"))]
-                           compile_error!("needs --cfg my_flag");
-                           #[cfg(feature = "module")]
-                           pub mod extra;
-                           #[cfg(feature = "idle")]
-                           fn helper() {}
-                           #[cfg(all(test, feature = "unit"))]
-                           mod checks {})"}});
-  CHECK(found.test("a") == "cargo test --features full,module,needed,unit");
-  CHECK(words_of(found.at("a")) == "-p a --features a/full,a/module,a/needed,a/unit");
-}
-
 TEST_CASE("a root crate tests itself, and holds its targets") {
   const Discovered found(
       {{"Cargo.toml", crate("top",

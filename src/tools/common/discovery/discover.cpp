@@ -57,6 +57,15 @@ void prefer_makefiles(const FileTree& tree, std::vector<Package>& packages) {
     const auto line = test_task_line(tree, package.path);
     if (!line) continue;
     if (served.insert(package.path).second) {
+      // A Makefile cannot build the package as its workspace's run does, so that run stays.
+      const auto* member =
+          package.test && package.test->membership ? &*package.test->membership : nullptr;
+      if (member != nullptr && member->run.folder != package.path &&
+          companions_of(member->run.runner) != nullptr) {
+        package.more_tests.insert(package.more_tests.begin(), *package.test);
+      } else {
+        package.more_tests.clear();
+      }
       package.test = Command{*line, package.path};
     } else if (!package.test) {
       package.has_test_files = false;

@@ -2,38 +2,18 @@
 
 #include <fmt/core.h>
 
-#include "testwake/base/glob.hpp"
 #include "testwake/config/registry_reader.hpp"
 #include "testwake/graph/assemble.hpp"
 #include "testwake/graph/tasks.hpp"
-#include "testwake/model/project_index.hpp"
 #include "testwake/sources/link.hpp"
 #include "testwake/sources/release_tools.hpp"
 #include "testwake/tools/discover.hpp"
 #include "testwake/tools/lockfiles.hpp"
 #include "testwake/tools/tasks.hpp"
-#include "testwake/tools/unknown_suites.hpp"
+#include "workspace_leftovers.hpp"
 
 namespace testwake::engine {
 namespace {
-
-std::vector<RepoPath> suites_without_a_project(const Workspace& workspace, const Registry& registry,
-                                               const FileTree& tree) {
-  if (!registry.discover) return {};
-  const ProjectIndex index(workspace.projects);
-  const GlobSet ignore(workspace.ignore);
-  std::vector<RepoPath> manifests = tools::unknown_suites(tree);
-  std::erase_if(manifests, [&](const RepoPath& manifest) {
-    // Deeper inside a project, it is that project's own business.
-    const auto is_seen_to = [&](size_t holder) {
-      const Project& project = workspace.projects[holder];
-      return graph::has_test_setting(registry, project) ||
-             (!project.path.empty() && project.path != path::parent(manifest));
-    };
-    return ignore.matches(manifest) || std::ranges::any_of(index.around(manifest), is_seen_to);
-  });
-  return manifests;
-}
 
 void check_types(Registry& registry) {
   Strings types = tools::type_names();
@@ -80,6 +60,7 @@ Registry load_registry(std::string_view content, const Strings& more_ignored, bo
 Workspace load_workspace(const FileTree& tree, const Registry& registry,
                          sources::ScanCache& scans) {
   std::vector<Package> packages = tools::discover(tree);
+  adopt_loose_tests(tree, registry, packages);
   sources::drop_release_tools(packages, tree, scans);
   if (registry.for_tasks) tools::add_task_packages(tree, packages);
   Workspace workspace = graph::assemble(
@@ -95,7 +76,7 @@ Workspace load_workspace(const FileTree& tree, const Registry& registry,
       });
   tools::narrow_lockfiles(workspace, packages, tree, tools::type_names());
   tools::add_joint_resolutions(workspace, tree);
-  workspace.unknown_suites = suites_without_a_project(workspace, registry, tree);
+  note_leftover_tests(tree, registry, workspace);
   return workspace;
 }
 

@@ -1,31 +1,9 @@
 #include "survey.hpp"
 
+#include "incidental.hpp"
 #include "testwake/base/text.hpp"
 
 namespace testwake::tools {
-namespace {
-
-bool never_holds_projects(std::string_view name) {
-  return name.starts_with('.') || text::has(name, "{{") ||
-         text::is_one_of(name, {"node_modules", "bower_components", "site-packages", "testdata",
-                                "__fixtures__", "__testfixtures__", "__mocks__", "__snapshots__",
-                                "__brick__", "__template__", "__templates__"});
-}
-
-// A real project may have one of these names too, such as `services/vendor`.
-bool suggests_third_party_content(std::string_view name) {
-  const std::string plain = text::replace_all(text::lower(name), "_", "-");
-  return plain.ends_with("-fixtures") ||
-         text::is_one_of(plain, {"fixture", "fixtures", "testfixtures", "test-data", "template",
-                                 "templates", "-templates", "vendor", "vendored", "-vendor",
-                                 "third-party", "thirdparty", "3rdparty"});
-}
-
-bool is_test_folder(std::string_view name) {
-  return text::is_one_of(name, {"test", "tests", "__tests__", "spec", "e2e"});
-}
-
-}  // namespace
 
 Survey::Survey(const FileTree& tree, const std::vector<std::string_view>& marker_names)
     : tree_(tree) {
@@ -44,6 +22,7 @@ Survey::Survey(const FileTree& tree, const std::vector<std::string_view>& marker
     marker->second.push_back(&file);
     marked_.add(path::parent(file.path));
   }
+  incidental_ = std::make_shared<IncidentalFolders>(tree, marked_);
 }
 
 std::vector<RepoPath> Survey::folders_with(std::initializer_list<std::string_view> markers) const {
@@ -70,18 +49,7 @@ std::vector<Files> Survey::files_by_folder(const FolderIndex& folders,
   return found;
 }
 
-bool Survey::is_incidental(std::string_view folder) const {
-  for (auto step = folder; !step.empty(); step = path::parent(step)) {
-    const auto name = path::name(step);
-    if (never_holds_projects(name)) return true;
-    if (!suggests_third_party_content(name)) continue;
-    const auto parent = path::parent(step);
-    const bool is_a_package = marked_.at(step).has_value();
-    const bool inside_a_package = marked_.nearest(parent) != marked_.at("") || marked_.at(parent);
-    if (!is_a_package || inside_a_package || is_test_folder(path::name(parent))) return true;
-  }
-  return false;
-}
+bool Survey::is_incidental(std::string_view folder) const { return incidental_->has(folder); }
 
 bool Survey::is_among_tests(std::string_view folder) const {
   const auto steps = path::ancestors(folder);
@@ -91,7 +59,8 @@ bool Survey::is_among_tests(std::string_view folder) const {
 }
 
 bool Survey::stands_alone(std::string_view folder, bool has_tests) const {
-  return !is_incidental(folder) && (has_tests || !is_among_tests(folder));
+  if (is_incidental(folder)) return false;
+  return !is_among_tests(folder) || (has_tests && !incidental_->is_data_of_tests_around(folder));
 }
 
 }  // namespace testwake::tools

@@ -8,6 +8,7 @@
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/engine/execution.hpp"
+#include "testwake/engine/nesting.hpp"
 #include "testwake/engine/planning.hpp"
 #include "testwake/engine/secrets.hpp"
 #include "testwake/policy/admit.hpp"
@@ -106,7 +107,12 @@ int people_descriptor(const Arguments& arguments) {
 
 int run_test(const Arguments& arguments, const Environment& environment) {
   report::Terminal terminal(people_descriptor(arguments), environment);
-  return TestRun(arguments, arguments.request, environment, terminal).run();
+  int code = kPassed;
+  for (auto& request : engine::requests_within_a_run(arguments.request, environment)
+                           .value_or(std::vector{arguments.request})) {
+    code = std::max(code, TestRun(arguments, std::move(request), environment, terminal).run());
+  }
+  return code;
 }
 
 }  // namespace testwake::cli

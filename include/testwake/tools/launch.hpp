@@ -30,7 +30,9 @@ class LaunchRules {
 };
 
 // The line, with arguments that reach the runner which it ends in.
-std::string with_arguments(const std::string& line, Strings arguments);
+std::string with_arguments(const std::string& line, const Strings& arguments);
+// The arguments, after a `--` if the simple command would otherwise keep them for itself.
+Strings with_dashes_for(const Strings& command, Strings arguments);
 
 // Says why the output of a command that passed does not show that it ran tests; empty if it does.
 // With `is_filtered`, the user's arguments may have left it none to run.

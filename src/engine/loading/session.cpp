@@ -4,9 +4,9 @@
 
 #include "base_finding.hpp"
 #include "own_output.hpp"
-#include "testwake/base/codec.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
+#include "testwake/engine/nesting.hpp"
 #include "testwake/graph/tasks.hpp"
 #include "testwake/sources/scans.hpp"
 #include "testwake/tools/tasks.hpp"
@@ -112,22 +112,6 @@ Session::Loaded todays_workspace(const Place& place, const Request& request,
     for (auto& task : tasks) task.is_requested = task.name == kTestTask;
   }
   return {std::make_shared<const Workspace>(std::move(workspace)), std::move(tasks)};
-}
-
-// A task that starts the same run again, as a Makefile may through a script, would never end.
-Environment marked_as_running(Environment environment, const Request& request, Purpose purpose) {
-  const std::string variable = "TESTWAKE_RUNNING";
-  if (purpose != Purpose::Run || !asks_for_tasks(request)) return environment;
-  const std::string names = text::join(request.tasks, " ");
-  const std::string mark = fmt::format("<{:x}>", quick_hash(request.working_folder + '\n' + names));
-  if (text::has(environment.get(variable), mark)) {
-    throw Error(
-        fmt::format("a task of `testwake run {}` has started that same run again. Make its "
-                    "script or target do the work itself",
-                    names));
-  }
-  environment.set(variable, environment.get(variable) + mark);
-  return environment;
 }
 
 }  // namespace

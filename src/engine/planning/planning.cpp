@@ -8,6 +8,7 @@
 #include "resolution.hpp"
 #include "sharding.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/engine/test_arguments.hpp"
 #include "testwake/graph/housekeeping.hpp"
 
 namespace testwake::engine {
@@ -97,6 +98,7 @@ Plan make_plan(const Session& session, Fingerprinter& fingerprinter) {
     if (decision.selected && decision.result.status != Status::OtherShard)
       decision.result.status = plan.actions[at].commands.empty() ? Status::NoTests : Status::Run;
   }
+  check_arguments(session, plan);
   resolve(session, fingerprinter, is_stale, plan);
   for (size_t at = 0; has_tests && at < session.workspace->projects.size(); ++at)
     plan.decisions[at].result.quarantined = plan.project_of(at).quarantined;

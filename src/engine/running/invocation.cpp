@@ -78,7 +78,7 @@ Attempt Invocation::run_task(const Launcher& launcher) const {
   const Action& action = plan_.actions[actions_.front()];
   const Project& project = plan_.project_of(actions_.front());
   if (!action.is_goal) return launcher.build(action.commands, project.timeout);
-  const auto run_once = [&] { return launcher.test(action.commands, project.timeout); };
+  const auto run_once = [&] { return launcher.task(action.commands, project.timeout); };
   return with_retries(run_once(), session_.request.retries.value_or(project.retries.value_or(0)),
                       run_once);
 }

@@ -7,6 +7,8 @@
 #include "scratch_folder.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/shell.hpp"
+#include "testwake/engine/nesting.hpp"
+#include "testwake/engine/test_arguments.hpp"
 #include "testwake/process/shell_run.hpp"
 #include "testwake/process/spool.hpp"
 #include "unit_run.hpp"
@@ -54,17 +56,39 @@ Launcher::Launcher(const Session& session, const process::Latch& cancel)
   rules_.prepare(environment_);
 }
 
-Attempt Launcher::test(std::vector<Command> commands, std::optional<double> timeout,
+Attempt Launcher::test(const std::vector<Command>& commands, std::optional<double> timeout,
                        const Strings& more_arguments) const {
-  for (auto& command : commands) {
-    command.line = tools::with_arguments(command.line, more_arguments);
-    command.line = tools::with_arguments(command.line, session_.request.test_arguments);
-  }
-  return run(commands, timeout);
+  return start(commands, timeout, [&](const Command& command) {
+    return line_with_arguments(session_, command, true, more_arguments);
+  });
+}
+
+Attempt Launcher::task(const std::vector<Command>& commands, std::optional<double> timeout) const {
+  return start(commands, timeout, [&](const Command& command) {
+    return line_with_arguments(session_, command, false);
+  });
 }
 
 Attempt Launcher::build(const std::vector<Command>& commands, std::optional<double> timeout) const {
-  return run(commands, timeout);
+  return start(commands, timeout, &Command::line);
+}
+
+// A command that has started this run would start another. The run further out has its result.
+Attempt Launcher::start(const std::vector<Command>& commands, std::optional<double> timeout,
+                        const std::function<std::string(const Command&)>& line_of) const {
+  Launcher marked = *this;
+  std::vector<Command> fresh;
+  for (const auto& command : commands) {
+    if (is_running_further_out(session_, command)) continue;
+    mark_command(marked.environment_, session_, command);
+    fresh.push_back({line_of(command), command.folder});
+  }
+  Attempt attempt = marked.run(fresh, timeout);
+  if (fresh.size() < commands.size()) {
+    attempt.result.note = "its command has started this run, and is not started again";
+    attempt.add_flaw(Flaw::CutShort);
+  }
+  return attempt;
 }
 
 Launcher Launcher::tracing(Trace& trace) const {

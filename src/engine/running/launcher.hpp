@@ -21,11 +21,15 @@ class Launcher {
   Launcher by_unit(UnitRun* units) const;
 
   // Each runs whatever the others did, with the extra arguments. Safe to call from many threads.
-  Attempt test(std::vector<Command> commands, std::optional<double> timeout,
+  Attempt test(const std::vector<Command>& commands, std::optional<double> timeout,
                const Strings& more_arguments = {}) const;
+  Attempt task(const std::vector<Command>& commands, std::optional<double> timeout) const;
+  // Without them.
   Attempt build(const std::vector<Command>& commands, std::optional<double> timeout) const;
 
  private:
+  Attempt start(const std::vector<Command>& commands, std::optional<double> timeout,
+                const std::function<std::string(const Command&)>& line_of) const;
   Attempt run(const std::vector<Command>& commands, std::optional<double> timeout) const;
 
   // Traced if `effect` is given.

@@ -1,4 +1,5 @@
 #include "../tool.hpp"
+#include "forwarding.hpp"
 #include "makefile.hpp"
 
 namespace testwake::tools {
@@ -41,6 +42,7 @@ Tool make_tool() {
       .scripts = {.task_files = {{{"make", "gmake"}, {"GNUmakefile", "makefile", "Makefile"}},
                                  {{"just"}, {"justfile", "Justfile", ".justfile"}},
                                  {{"task"}, {"Taskfile.yml", "Taskfile.yaml"}}}},
+      .launching = {.forwarding = make::forwarding},
       .diagnose = make::unused_make_targets,
       .reads = {.incremental = {"make", "gmake", "bmake"}},
       .programs = {.recipe_files = {{"make", "Makefile"}}},

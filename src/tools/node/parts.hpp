@@ -16,6 +16,7 @@ std::string_view plugin_source(std::string_view name);
 Strings scripts_named_by(const Strings& words, const Strings& folders);
 std::optional<std::string> last_command_of_script(const CallSite& site, const RepoPath& folder,
                                                   const std::string& words);
+std::optional<Forwarding> forwarding(const Call& call);
 ReadRules reads();
 ProgramRules programs();
 InstallRules install_rules();

@@ -13,7 +13,7 @@ Tool node_tool() {
       .scripts = {.extensions = {".js", ".mjs", ".cjs"},
                   .named_by = node::scripts_named_by,
                   .last_command_of = node::last_command_of_script},
-      .launching = {.needs_dashes = {"npm"}},
+      .launching = {.needs_dashes = {"npm"}, .forwarding = node::forwarding},
       .sources =
           {.extensions = {".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue",
                           ".svelte", ".snap", ".map"},

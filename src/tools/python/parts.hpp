@@ -13,5 +13,6 @@ Adapter pytest_adapter();
 ReadRules reads();
 ProgramRules programs();
 InstallRules install_rules();
+std::optional<Forwarding> forwarding(const Call& call);
 
 }  // namespace testwake::tools::python

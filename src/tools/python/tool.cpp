@@ -13,6 +13,7 @@ Tool python_tool() {
                   .task_files = {{{"nox"}, {"noxfile.py"}},
                                  {{"tox"}, {"tox.ini", "tox.toml", "pyproject.toml"}},
                                  {{"hatch", "pdm", "poe", "pixi"}, {"pyproject.toml"}}}},
+      .launching = {.forwarding = python::forwarding},
       .sources = {.extensions = {".py", ".pyi"},
                   .settings = {"pyvenv.cfg", "pytest.ini", "pytest.toml", "tox.ini"},
                   .test_files = R"((?:^|/)test_[^/]*\.py$|_test\.py$)",

@@ -9,7 +9,7 @@ Tool ruby_tool() {
                                 {"gems.locked", ruby::read_gemfile_lock}}},
       .scripts = {.extensions = {".rb"},
                   .task_files = {{{"rake"}, {"Rakefile", "rakefile", "Rakefile.rb"}}}},
-      .launching = {.pass_check = ruby::check_for},
+      .launching = {.forwarding = ruby::forwarding, .pass_check = ruby::check_for},
       .reads = {.installed = {".bundle", "Gemfile.lock", "gems.locked"},
                 .caches = {".rspec_status", "bootsnap"},
                 .products = {".resultset.json*"},

@@ -29,16 +29,21 @@ void LaunchRules::prepare(process::ShellRun& run, const RepoPath& folder,
   }
 }
 
-std::string with_arguments(const std::string& line, Strings arguments) {
+Strings with_dashes_for(const Strings& command, Strings arguments) {
+  const Strings words = shell::without_prefixes(command);
+  const auto needs_dashes = [&](const Tool& tool) {
+    return contains(tool.launching.needs_dashes, words.front());
+  };
+  if (!words.empty() && !contains(words, "--") && std::ranges::any_of(all_tools(), needs_dashes))
+    arguments.insert(arguments.begin(), "--");
+  return arguments;
+}
+
+std::string with_arguments(const std::string& line, const Strings& arguments) {
   if (arguments.empty()) return line;
   const auto commands = shell::commands(line);
-  const Strings last = commands.empty() ? Strings() : shell::without_prefixes(commands.back());
-  const auto needs_dashes = [&](const Tool& tool) {
-    return contains(tool.launching.needs_dashes, last.front());
-  };
-  if (!last.empty() && !contains(last, "--") && std::ranges::any_of(all_tools(), needs_dashes))
-    arguments.insert(arguments.begin(), "--");
-  return shell::with_words(line, arguments);
+  return shell::with_words(
+      line, with_dashes_for(commands.empty() ? Strings() : commands.back(), arguments));
 }
 
 PassCheck pass_check(const std::string& line) {

@@ -132,6 +132,20 @@ Node read_json(std::string_view content, std::string_view file) {
   return builder.take();
 }
 
+void check_strict_json(std::string_view content, std::string_view file) {
+  char last = 0;
+  for (size_t at = 0; at < content.size(); at = end_of_token(content, at)) {
+    const char letter = content[at];
+    if (letter == '/' || (last == ',' && (letter == ']' || letter == '}'))) {
+      Source source(content, file);
+      source.fail(source.line_at(at), letter == '/'
+                                          ? "JSON has no comments; remove it"
+                                          : "JSON allows no comma before this bracket; remove it");
+    }
+    if (static_cast<unsigned char>(letter) > ' ') last = letter;
+  }
+}
+
 std::string write_json(const Node& document) {
   std::string out;
   write(document, out);

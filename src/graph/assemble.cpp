@@ -6,6 +6,7 @@
 
 #include "projects.hpp"
 #include "settings.hpp"
+#include "suites.hpp"
 #include "testwake/base/glob.hpp"
 #include "testwake/model/project_index.hpp"
 
@@ -179,7 +180,9 @@ Workspace assemble(const std::vector<Package>& packages, const Registry& registr
   Workspace workspace{.ignore = registry.ignore, .shared = registry.shared};
   std::vector<Draft> drafts =
       draft_projects(by_folder, registry, tree, default_test, workspace.warnings);
+  const SuiteRoots roots = roots_in_force(by_folder, registry, drafts);
   for (auto& draft : drafts) workspace.projects.push_back(std::move(draft.project));
+  add_suites(by_folder, roots, registry, workspace);
   warn_of_idle_tables(registry, workspace);
   const ProjectNames names(drafts, workspace);
   add_declared(drafts, names, tree, workspace);

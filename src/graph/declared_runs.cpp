@@ -49,6 +49,9 @@ void apply_declared_runs(const Registry& registry, const FileTree& tree,
       taken_by[at] = &run;
       project.tests = {command_for(run, project)};
       project.lacks_command = false;
+      project.own_tests.clear();
+      project.left_to.clear();
+      project.unrun.clear();
     }
   }
 }

@@ -7,17 +7,11 @@
 
 #include "declared_runs.hpp"
 #include "settings.hpp"
+#include "suites.hpp"
 #include "testwake/base/pattern.hpp"
 
 namespace testwake::graph {
 namespace {
-
-void add_command(std::vector<Command>& commands, const std::optional<Command>& command) {
-  const auto same = [&](const Command& each) {
-    return each.line == command->line && each.folder == command->folder;
-  };
-  if (command && std::none_of(commands.begin(), commands.end(), same)) commands.push_back(*command);
-}
 
 // Every marker in a folder counts.
 Project merge_packages(std::string_view folder, const std::vector<const Package*>& packages) {
@@ -28,11 +22,11 @@ Project merge_packages(std::string_view folder, const std::vector<const Package*
     if (project.name.empty()) project.name = package->name;
     if (project.problem.empty()) project.problem = package->problem;
     project.types.push_back(package->type);
-    add_command(project.tests, package->test);
-    for (const auto& test : package->more_tests) add_command(project.tests, test);
+    for (const auto& test : package->own_tests()) add_command(project.tests, test);
     std::ranges::copy(package->unrun, std::back_inserter(project.unrun));
-    add_command(builds, package->build);
+    if (package->build) add_command(builds, *package->build);
     has_declared_build |= package->build && !package->build_is_guessed;
+    project.build_is_doubted |= package->build_is_doubted;
     project.lacks_command |= package->has_test_files && !package->test;
     project.holds.insert(project.holds.end(), package->holds.begin(), package->holds.end());
     // These guard build folders, so "./" confines them to the checkout.
@@ -100,10 +94,12 @@ void apply_commands(const RegistryEntry& entry, bool discover, const DefaultTest
   if (entry.test) {
     project.tests.clear();
     project.unrun.clear();
+    project.own_tests.clear();
+    project.left_to.clear();
     project.lacks_command = false;
     if (!entry.test->text.empty()) project.tests.push_back({entry.test->text, project.path});
     if (!discover) project.build.reset();
-  } else if (entry.type && project.tests.empty()) {
+  } else if (entry.type && project.tests.empty() && project.own_tests.empty()) {
     project.tests.push_back(default_test(entry.type->text, project.path));
     project.lacks_command = false;
   }
@@ -118,13 +114,14 @@ void apply_commands(const RegistryEntry& entry, bool discover, const DefaultTest
 void widen_commands(const std::vector<const Package*>& packages, Project& project) {
   project.tests.clear();
   for (const Package* package : packages) {
-    add_command(project.tests, package->whole_test ? package->whole_test : package->test);
+    if (const auto& first = package->whole_test ? package->whole_test : package->test)
+      add_command(project.tests, *first);
     for (const auto& test : package->more_tests) add_command(project.tests, test);
   }
 }
 
 void apply_settings(const Registry& registry, std::vector<const Package*> packages,
-                    const DefaultTest& default_test, Draft& draft) {
+                    const SuiteRoots& roots, const DefaultTest& default_test, Draft& draft) {
   Project& project = draft.project;
   const RegistryEntry* own = draft.entry;
   if (own != nullptr && own->type && !contains(project.types, own->type->text))
@@ -138,6 +135,7 @@ void apply_settings(const Registry& registry, std::vector<const Package*> packag
     if (!contains(project.types, settings.type->text)) project.types.push_back(settings.type->text);
   }
   if (!registry.discover) widen_commands(packages, project);
+  take_parts(packages, roots, project);
   apply_commands(settings, registry.discover, default_test, project);
   project.always = settings.always;
   project.cacheable = settings.cacheable;
@@ -216,9 +214,10 @@ std::vector<Draft> draft_projects(const PackagesByFolder& packages, const Regist
     return left.project.path < right.project.path;
   });
   make_names_unique(drafts);
+  const SuiteRoots roots = roots_in_force(packages, registry, drafts);
   for (auto& draft : drafts) {
-    apply_settings(registry, packages_at(draft.project.path, draft.entry == nullptr), default_test,
-                   draft);
+    apply_settings(registry, packages_at(draft.project.path, draft.entry == nullptr), roots,
+                   default_test, draft);
   }
   apply_declared_runs(registry, tree, drafts);
   return drafts;

@@ -18,7 +18,8 @@ const Project& Plan::project_of(size_t action) const {
 }
 
 std::string Plan::name_of(size_t action) const {
-  const bool has_several_tasks = action < goals && goals > workspace->projects.size();
+  const bool has_several_tasks =
+      action < goals && (is_suite ? action + 1 : goals) > workspace->projects.size();
   return project_of(action).name + (has_several_tasks ? '#' + actions[action].task : "");
 }
 

@@ -14,6 +14,13 @@ std::string Batch::line_for(const Strings& members) const {
   return text::replace_all(line, "{members}", text::join(members, separator));
 }
 
+void add_command(std::vector<Command>& commands, const Command& command) {
+  const auto is_same = [&](const Command& each) {
+    return each.line == command.line && each.folder == command.folder;
+  };
+  if (std::none_of(commands.begin(), commands.end(), is_same)) commands.push_back(command);
+}
+
 std::string one_line(const std::vector<Command>& commands, std::string_view folder) {
   Strings parts;
   for (const auto& command : commands) {

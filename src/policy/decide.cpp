@@ -118,7 +118,7 @@ Verdict decide(const Facts& facts, std::span<const Record> records, const Option
 }
 
 bool needs_producer(const Need& need, const Options& options) {
-  return !(need.is_guessed && need.shown_unneeded && options.replays);
+  return !(need.is_guessed && (need.is_doubted || (need.shown_unneeded && options.replays)));
 }
 
 }  // namespace testwake::policy

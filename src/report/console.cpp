@@ -6,6 +6,7 @@
 #include "testwake/base/shell.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/report/plan_text.hpp"
+#include "testwake/report/unrun.hpp"
 
 namespace testwake::report {
 namespace {
@@ -146,7 +147,7 @@ void Console::show_failures(const Outcome& outcome) {
     const Action& goal = plan_.actions[at];
     show(label_of(at), outcome.results[at], is_member(at),
          fmt::format("testwake {}--project {} --retry-failed{}",
-                     goal.is_test() ? "" : "run " + shell::quote(goal.task) + ' ',
+                     goal.is_test() || plan_.is_suite ? "" : "run " + shell::quote(goal.task) + ' ',
                      shell::quote(plan_.project_of(at).name), arguments));
   };
   for (size_t at = 0; at < outcome.results.size(); ++at) {
@@ -174,6 +175,8 @@ void Console::finish(const Outcome& outcome) {
   show_failures(outcome);
   terminal_.say("");
   for (const auto& line : advice(plan_, outcome)) terminal_.say(line);
+  for (const auto& line : about_unrun_tests(plan_, outcome.results))
+    terminal_.say(line, Colour::Yellow);
   Strings quarantined;
   for (size_t at = 0; at < outcome.results.size(); ++at) {
     if (failed_in_quarantine(outcome.results[at])) quarantined.push_back(label_of(at));

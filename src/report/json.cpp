@@ -133,17 +133,22 @@ Node listed(const std::vector<SummaryRow>& rows, bool with_reasons) {
   return list;
 }
 
+// Scripts take each entry of `projects` for a project, so a suite's steps go under `builds`.
+size_t listed_goals(const Plan& plan) {
+  return plan.is_suite ? plan.workspace->projects.size() : plan.goals;
+}
+
 }  // namespace
 
 Node new_document() { return Node::map().set("version", Node::count(1)); }
 
 std::string plan_json(const Plan& plan) {
   Node projects = Node::list();
-  for (size_t at = 0; at < plan.goals; ++at) {
+  for (size_t at = 0; at < listed_goals(plan); ++at) {
     projects.add(decided(plan, at, plan.decisions[at].result));
   }
   Node builds = Node::list();
-  for (size_t at = plan.goals; at < plan.decisions.size(); ++at) {
+  for (size_t at = listed_goals(plan); at < plan.decisions.size(); ++at) {
     if (!plan.decisions[at].selected) continue;
     Node node = named(plan, at);
     add_result(node, plan.decisions[at].result);
@@ -156,7 +161,7 @@ std::string plan_json(const Plan& plan) {
 
 std::string run_json(const Plan& plan, const Outcome& outcome, int exit_code) {
   Node projects = Node::list();
-  for (size_t at = 0; at < plan.goals; ++at) {
+  for (size_t at = 0; at < listed_goals(plan); ++at) {
     Node node = decided(plan, at, outcome.results[at]);
     if (outcome.undeclared_reads.contains(at)) {
       node.set("undeclared_reads", Node::list(outcome.undeclared_reads.at(at)));
@@ -164,7 +169,13 @@ std::string run_json(const Plan& plan, const Outcome& outcome, int exit_code) {
     projects.add(std::move(node));
   }
   Node builds = Node::list();
-  for (const auto& build : outcome.producers) {
+  std::vector<ProducerResult> others = outcome.producers;
+  for (size_t at = listed_goals(plan); at < plan.goals; ++at) {
+    const bool is_own =
+        plan.decisions[at].selected && outcome.results[at].status != Status::OtherShard;
+    if (is_own) others.push_back({at, outcome.results[at]});
+  }
+  for (const auto& build : others) {
     Node node = named(plan, build.action);
     add_result(node, build.result);
     builds.add(std::move(node));

@@ -1,5 +1,6 @@
 #include "testwake/report/plan_text.hpp"
 #include "testwake/policy/admit.hpp"
+#include "testwake/report/unrun.hpp"
 
 #include <fmt/core.h>
 #include <set>
@@ -114,6 +115,7 @@ void show_plan(Terminal& terminal, const Plan& plan, bool with_unaffected) {
         terminal.styled(fmt::format("{:<10} {:<{}}  ", label_of(decision.result), name, width)) +
         terminal.styled(words, Colour::Faint));
   }
+  for (const auto& line : about_unrun_tests(plan, results)) terminal.say(line, Colour::Yellow);
   terminal.say(tally(results));
 }
 

@@ -23,6 +23,7 @@ namespace testwake::tools {
 
 class Lock;
 class ShimContext;
+class StepSource;
 class Survey;
 struct Call;
 struct Forwarding;
@@ -65,6 +66,8 @@ struct Tasks {
   std::unique_ptr<TaskSource> (*open)(const FileTree&) = nullptr;
   // Adds the packages and links that matter only to tasks.
   void (*add_packages)(const FileTree&, std::vector<Package>&) = nullptr;
+  // For reading a root's suite.
+  std::unique_ptr<StepSource> (*open_steps)(const FileTree&) = nullptr;
 };
 
 struct LockFormat {
@@ -98,6 +101,8 @@ struct Runner {
   // without displacing one of the project's own.
   bool (*may_ask)(const CallSite&, const Command&, const std::string& words) = nullptr;
   std::optional<int> no_tests_code;
+  // The arguments with which it only prints the test files that it finds. `file` is as above.
+  Strings (*ask_for_list)(const std::string& file) = nullptr;
   // Testing a member tests what it depends on first.
   bool tests_dependencies = false;
   // Each process that runs a member's tests shows whose they are.

@@ -72,7 +72,7 @@ class Session {
   const git::WorkTree work;
   const Loaded loaded;
   const std::shared_ptr<const Workspace> workspace;
-  // The requested tasks, and all that they come after. Empty if only tests are asked for.
+  // The requested tasks, and all that they come after. For tests alone, Workspace::steps.
   const std::vector<Task>& tasks;
   const graph::InputGraph graph;
   // Nothing under --no-cache.

@@ -14,6 +14,8 @@ inline constexpr size_t kDeepestNesting = 200;
 
 // Allows comments and trailing commas, as tsconfig.json and bun.lock do.
 Node read_json(std::string_view content, std::string_view file);
+// Throws Error for a comment or a trailing comma.
+void check_strict_json(std::string_view content, std::string_view file);
 // On one line. Bytes that are not UTF-8 become U+FFFD.
 std::string write_json(const Node& document);
 

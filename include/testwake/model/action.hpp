@@ -38,8 +38,9 @@ struct Action {
   bool builds_members = false;
   // It is a build that nothing in the repository asks for.
   bool is_guessed = false;
-  // As in Task.
-  bool is_root_step = false;
+  // As in Project and in Task.
+  bool is_doubted = false;
+  bool prepares_all = false;
 
   bool is_test() const { return task == kTestTask; }
   bool is_build() const { return task == kBuildTask; }

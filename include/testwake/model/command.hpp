@@ -28,8 +28,8 @@ struct Batch {
   // A shell line in which `{members}` stands for the members' words.
   std::string line;
   std::string separator = " ";
-  // The line also starts steps that are not the runner's, as `lint && jest` does.
-  bool has_other_steps = false;
+  // The repository's own command, where `line` was made to pass with no test to run. Else empty.
+  std::string whole_line;
   // The runner may be set to stop at a failure, and its report would not show that.
   bool may_stop_early = false;
 
@@ -51,6 +51,9 @@ struct Command {
   // The run that can replace this command when several of its members need testing.
   std::optional<Membership> membership;
 };
+
+// Unless one with the same line and folder is there.
+void add_command(std::vector<Command>& commands, const Command& command);
 
 // The commands as one shell line to run in `folder`.
 std::string one_line(const std::vector<Command>& commands, std::string_view folder);

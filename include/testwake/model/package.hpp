@@ -43,6 +43,8 @@ struct Package {
   std::optional<Command> test;
   std::vector<Command> more_tests;
   std::vector<UnrunTests> unrun;
+  // Its files may say how the packages below it are tested.
+  bool may_be_root = false;
   // The steps of its `test`, if that is how the packages below it are tested too.
   std::optional<RootScript> suite;
   // Takes the place of its own convention, unless the registry overrides that root.
@@ -52,6 +54,8 @@ struct Package {
   std::optional<Command> build;
   // The repository's own way of testing is known not to run the build first.
   bool build_is_guessed = false;
+  // As in Project.
+  bool build_is_doubted = false;
   // It has test files of this ecosystem, outside nested packages, that no other command runs.
   bool has_test_files = false;
   // Its dev dependencies may shape what its dependents get.
@@ -70,6 +74,12 @@ struct Package {
   std::string problem;
   // Packages whose commands write to the same place share a lock.
   Strings locks;
+
+  std::vector<Command> own_tests() const {
+    std::vector<Command> tests = more_tests;
+    if (test) tests.insert(tests.begin(), *test);
+    return tests;
+  }
 };
 
 }  // namespace testwake

@@ -26,8 +26,8 @@ struct Task {
   // The request stands for it, by its name or through a root's script or a group. Any other runs
   // only for the tasks that come after it.
   bool is_requested = false;
-  // It is a step of a root's script, which may read any member and prepare anything for any other.
-  bool is_root_step = false;
+  // It is a step of a suite that may prepare anything for any project.
+  bool prepares_all = false;
 };
 
 }  // namespace testwake

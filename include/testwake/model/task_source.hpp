@@ -41,6 +41,17 @@ struct OwnTask {
 struct RootScript {
   // Either a command of the root's own, or tasks of members.
   struct Step {
+    enum class Role : std::uint8_t {
+      // It may read anything, and make anything that a later step reads.
+      Prepares,
+      // What it makes for a project comes from that project and its dependencies.
+      Compiles,
+      // It makes nothing that another step reads.
+      Checks,
+      // It stands for the tests of `folders`.
+      Tests,
+    };
+
     std::optional<Command> command;
     Strings names;
     std::vector<RepoPath> folders;
@@ -54,8 +65,9 @@ struct RootScript {
     bool in_dependency_order = false;
     // For a command: the script or target that it starts, if it does nothing else.
     std::string name;
-    // It is known to make nothing that a later step reads, and to read nothing of an earlier test.
-    bool only_checks = false;
+    Role role = Role::Prepares;
+    // Those of `folders` whose command builds something, which their dependents may read.
+    std::vector<RepoPath> makers;
     // Each takes the place of its folder's own command, as where the step adds arguments.
     std::vector<Command> commands;
   };

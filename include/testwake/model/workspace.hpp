@@ -59,7 +59,7 @@ struct Resolution {
 
 // Tests that the suite does not run, by the repository's own choice.
 struct UnrunTests {
-  // What would run them.
+  // What would run them. Its line is empty for test files that no command is known for.
   Command command;
   Origin origin;
 };
@@ -87,7 +87,8 @@ struct Project {
   // It was discovered and holds test files, but nothing says how to run them.
   bool lacks_command = false;
   std::vector<UnrunTests> unrun;
-  // Where a root's suite gives it no command: what `--project` runs.
+  // Its own convention, where a root's suite takes its place. `--project` runs it if `tests` is
+  // empty.
   std::vector<Command> own_tests;
   // The root's command that runs whole, and so may or may not run its tests. Else empty.
   std::string left_to;
@@ -104,6 +105,8 @@ struct Project {
   std::optional<Strings> build_outputs;
   // Nothing that the repository declares has its build come before any test.
   bool build_is_guessed = false;
+  // Its tests' runner seems to load sources in place of what the build makes.
+  bool build_is_doubted = false;
 };
 
 // Every member takes on the edges that its workspace's root names, which say nothing of their
@@ -124,6 +127,8 @@ struct Workspace {
   std::vector<Suite> suites;
   // What `testwake test` comes down to, in order. Empty if that is just each project's tests.
   std::vector<Task> steps;
+  // Those of roots that are no projects.
+  std::vector<UnrunTests> unrun;
 
   Strings names() const;
   // By name, else by path.

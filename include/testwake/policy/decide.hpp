@@ -147,6 +147,8 @@ struct Need {
   bool is_guessed = false;
   // The action's last run read nothing of what the build made, and all of both was seen.
   bool shown_unneeded = false;
+  // The runner's settings speak against it, and a trace would show that it is needed after all.
+  bool is_doubted = false;
 };
 
 bool needs_producer(const Need& need, const Options& options);

@@ -85,5 +85,7 @@ Strings report_arguments(std::string_view runner, const std::string& file, const
 bool means_no_tests(std::string_view runner, int exit_code);
 // Empty if the output does not say.
 Blame read_blame(std::string_view runner, const Invocation& invocation);
+// With these, the runner only prints test files' absolute paths. `file` is in a scratch folder.
+Strings listing_arguments(std::string_view runner, const std::string& file);
 
 }  // namespace testwake::tools

@@ -20,16 +20,6 @@ bool asks_for_tasks(const Request& request) {
   return request.tasks != Strings{std::string(kTestTask)};
 }
 
-// Then the builds before tests are tasks in full.
-bool orders_builds(const Registry& registry, const Workspace& workspace) {
-  const auto says_more = [](const RegistryTask& task) {
-    return task.name.text == kBuildTask && (task.after || task.cacheable);
-  };
-  const auto has_build = [](const Project& project) { return project.build.has_value(); };
-  return std::any_of(registry.tasks.begin(), registry.tasks.end(), says_more) &&
-         std::any_of(workspace.projects.begin(), workspace.projects.end(), has_build);
-}
-
 bool is_submodule(const git::Location& checkout) {
   return text::has(checkout.git_folder, "/modules/") &&
          checkout.git_folder == checkout.common_folder &&
@@ -89,6 +79,21 @@ void apply_quarantine(const Registry& registry, Workspace& workspace) {
   }
 }
 
+// Whoever names a project wants it tested, even if a root's suite gives it no command.
+void give_named_projects_tests(const Request& request, Workspace& workspace) {
+  for (auto& project : workspace.projects) {
+    if (!project.tests.empty() || project.own_tests.empty() ||
+        !graph::is_named(project, request.projects))
+      continue;
+    project.tests = project.own_tests;
+    project.left_to.clear();
+    std::erase_if(project.unrun, [&](const UnrunTests& unrun) {
+      return std::ranges::find(project.tests, unrun.command.line, &Command::line) !=
+             project.tests.end();
+    });
+  }
+}
+
 Session::Loaded todays_workspace(const Place& place, const Request& request,
                                  const StateFolder& state, const FileTree& tree,
                                  sources::ScanCache& scans) {
@@ -102,14 +107,11 @@ Session::Loaded todays_workspace(const Place& place, const Request& request,
         {.path = project.path, .origin = {RepoPath(kRegistryFile)}, .with_ignored = true});
   }
   for (const auto& warning : workspace.warnings) log::warn(warning);
-  std::vector<Task> tasks;
+  give_named_projects_tests(request, workspace);
+  std::vector<Task> tasks = workspace.steps;
   if (place.registry.for_tasks && !request.tasks.empty()) {
     tasks = graph::list_tasks(workspace, place.registry, tools::task_sources(tree),
                               {request.tasks, request.projects});
-  } else if (!request.tasks.empty() && orders_builds(place.registry, workspace)) {
-    tasks = graph::list_tasks(workspace, place.registry, tools::task_sources(tree),
-                              {{std::string(kTestTask), std::string(kBuildTask)}, {}});
-    for (auto& task : tasks) task.is_requested = task.name == kTestTask;
   }
   return {std::make_shared<const Workspace>(std::move(workspace)), std::move(tasks)};
 }
@@ -184,7 +186,7 @@ const StateFolder& Session::state() const {
 }
 
 Strings Session::goal_names() const {
-  if (tasks.empty()) return request.tasks;
+  if (tasks.empty() || !place.registry.for_tasks) return request.tasks;
   Strings names;
   for (const auto& task : tasks) {
     if (task.is_requested && !contains(names, task.name)) names.push_back(task.name);

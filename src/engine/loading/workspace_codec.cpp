@@ -10,8 +10,8 @@ void each_field(Is<Origin> auto& value, auto&& visit) {
 }
 
 void each_field(Is<Batch> auto& value, auto&& visit) {
-  auto& [runner, folder, line, separator, has_other_steps, may_stop_early] = value;
-  visit(runner, folder, line, separator, has_other_steps, may_stop_early);
+  auto& [runner, folder, line, separator, whole_line, may_stop_early] = value;
+  visit(runner, folder, line, separator, whole_line, may_stop_early);
 }
 
 void each_field(Is<Membership> auto& value, auto&& visit) {
@@ -56,9 +56,9 @@ void each_field(Is<UnrunTests> auto& value, auto&& visit) {
 
 void each_field(Is<RootScript::Step> auto& value, auto&& visit) {
   auto& [command, names, folders, root_names, is_request, is_filtered, in_dependency_order, name,
-         only_checks, commands] = value;
+         role, makers, commands] = value;
   visit(command, names, folders, root_names, is_request, is_filtered, in_dependency_order, name,
-        only_checks, commands);
+        role, makers, commands);
 }
 
 void each_field(Is<Suite> auto& value, auto&& visit) {
@@ -68,22 +68,24 @@ void each_field(Is<Suite> auto& value, auto&& visit) {
 }
 
 void each_field(Is<Task> auto& value, auto&& visit) {
-  auto& [project, name, command, after, outputs, cacheable, is_requested, is_root_step] = value;
-  visit(project, name, command, after, outputs, cacheable, is_requested, is_root_step);
+  auto& [project, name, command, after, outputs, cacheable, is_requested, prepares_all] = value;
+  visit(project, name, command, after, outputs, cacheable, is_requested, prepares_all);
 }
 
 void each_field(Is<Project> auto& value, auto&& visit) {
   auto& [name, path, types, tests, build, edges, references, imports, resolutions, test_only_files,
          fences, holds, problem, lacks_command, unrun, own_tests, left_to, always, cacheable, locks,
-         timeout, retries, tracing, quarantined, build_outputs, build_is_guessed] = value;
+         timeout, retries, tracing, quarantined, build_outputs, build_is_guessed,
+         build_is_doubted] = value;
   visit(name, path, types, tests, build, edges, references, imports, resolutions, test_only_files,
         fences, holds, problem, lacks_command, unrun, own_tests, left_to, always, cacheable, locks,
-        timeout, retries, tracing, quarantined, build_outputs, build_is_guessed);
+        timeout, retries, tracing, quarantined, build_outputs, build_is_guessed, build_is_doubted);
 }
 
 void each_field(Is<Workspace> auto& value, auto&& visit) {
-  auto& [projects, ignore, shared, understood, unknown_suites, warnings, suites, steps] = value;
-  visit(projects, ignore, shared, understood, unknown_suites, warnings, suites, steps);
+  auto& [projects, ignore, shared, understood, unknown_suites, warnings, suites, steps, unrun] =
+      value;
+  visit(projects, ignore, shared, understood, unknown_suites, warnings, suites, steps, unrun);
 }
 
 }  // namespace testwake
@@ -100,6 +102,13 @@ std::optional<Workspace> decode_workspace(std::string_view bytes) {
   for (const auto& project : workspace->projects) {
     for (const auto& edge : project.edges) {
       if (edge.project >= workspace->projects.size()) return std::nullopt;
+    }
+  }
+  for (size_t at = 0; at < workspace->steps.size(); ++at) {
+    const Task& step = workspace->steps[at];
+    if (step.project >= workspace->projects.size() ||
+        std::ranges::any_of(step.after, [&](size_t earlier) { return earlier >= at; })) {
+      return std::nullopt;
     }
   }
   return workspace;

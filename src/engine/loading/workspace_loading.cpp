@@ -77,6 +77,8 @@ Workspace load_workspace(const FileTree& tree, const Registry& registry,
   tools::narrow_lockfiles(workspace, packages, tree, tools::type_names());
   tools::add_joint_resolutions(workspace, tree);
   note_leftover_tests(tree, registry, workspace);
+  if (!registry.for_tasks)
+    graph::add_steps(workspace, registry, [&] { return tools::task_sources(tree); });
   return workspace;
 }
 

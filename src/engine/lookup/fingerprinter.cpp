@@ -123,7 +123,9 @@ NamedDigests command_parts(const Session& session, const Action& action) {
   parts[action.is_test() ? "test command" : "command"] = commands.finish();
   if (action.outputs) parts["outputs"] = Digest::of(text::join(*action.outputs, "\n"));
   Hasher arguments;
-  for (const auto& argument : action.is_goal ? session.request.test_arguments : Strings())
+  const bool takes_arguments =
+      action.is_goal && (action.is_test() || session.place.registry.for_tasks);
+  for (const auto& argument : takes_arguments ? session.request.test_arguments : Strings())
     arguments.field(argument);
   parts["extra arguments"] = arguments.finish();
   parts["namespace"] = Digest::of(session.place.registry.cache.name_space);

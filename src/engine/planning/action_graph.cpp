@@ -20,6 +20,11 @@ class ActionGraph {
         goal.is_left_out = !session.tasks.empty();
       }
     }
+    plan.is_suite = !session.place.registry.for_tasks;
+    for (const auto& step : session.tasks) {
+      if (plan.is_suite && step.is_requested)
+        actions_[action_for(step.project, step.name)].is_goal = true;
+    }
     plan.goals = actions_.size();
   }
 
@@ -33,6 +38,7 @@ class ActionGraph {
       actions_[at].commands = {*task.command};
       if (task.outputs) actions_[at].outputs = task.outputs;
       actions_[at].cacheable &= task.cacheable;
+      actions_[at].prepares_all = task.prepares_all;
     }
   }
 
@@ -79,6 +85,8 @@ class ActionGraph {
       kept.builds_members |= action.builds_members;
       kept.is_left_out &= action.is_left_out;
       kept.is_guessed &= action.is_guessed;
+      kept.is_doubted &= action.is_doubted;
+      kept.prepares_all |= action.prepares_all;
       kept.after.insert(kept.after.end(), action.after.begin(), action.after.end());
       action.commands.clear();
       action.after = {first->second};
@@ -130,10 +138,12 @@ class ActionGraph {
     const Project& own = projects_[project];
     const size_t at = action_for(project, std::string(kBuildTask));
     Action& action = actions_[at];
-    action.commands = {own.build.value()};
+    // A step may have added variables or arguments.
+    if (action.commands.empty()) action.commands = {own.build.value()};
     if (own.build_outputs) action.outputs = own.build_outputs;
     action.builds_members = schedule::is_built_by_root(own);
     action.is_guessed = own.build_is_guessed;
+    action.is_doubted = own.build_is_doubted;
     return at;
   }
 

@@ -6,6 +6,7 @@
 
 #include "action_graph.hpp"
 #include "read_selection.hpp"
+#include "testwake/graph/housekeeping.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -45,7 +46,11 @@ class RecordSelector {
         judge_(session, fingerprinter, changes),
         unlisted_(fingerprinter.unlisted_parts()),
         passed_on_(plan.actions.size()),
-        is_stale_(plan.actions.size()) {}
+        is_stale_(plan.actions.size()),
+        // A root with a step is selected by any file, since a linter may read it.
+        has_change_for_tests_(std::ranges::any_of(changes, [&](const Change& change) {
+          return !graph::is_housekeeping(change.path) && !session.graph.is_ignored(change.path);
+        })) {}
 
   std::vector<bool> run(const TriggerReadsByAction& reads) && {
     std::vector<size_t> goals(plan_.goals);
@@ -78,6 +83,9 @@ class RecordSelector {
                          ? fmt::format("{} changed, and the {} was seen to use it", found.file,
                                        plan_.title_of(at))
                          : inherited;
+    if (passed_on_[at].empty() && action.prepares_all && is_reached && has_change_for_tests_)
+      passed_on_[at] =
+          fmt::format("it comes after the {}, which may change what it reads", plan_.title_of(at));
     if (!action.is_goal || action.is_left_out || decision.selected || action.commands.empty())
       return;
     if (reach == policy::Reach::Unaffected) return;
@@ -125,6 +133,7 @@ class RecordSelector {
   // By action: why those after it are affected, where the input graph does not show it.
   Strings passed_on_;
   std::vector<bool> is_stale_;
+  bool has_change_for_tests_;
 };
 
 }  // namespace

@@ -16,7 +16,8 @@ namespace {
 
 void require_a_test_command(const Session& session) {
   const auto& projects = session.workspace->projects;
-  if (std::any_of(projects.begin(), projects.end(),
+  if (!session.workspace->steps.empty() ||
+      std::any_of(projects.begin(), projects.end(),
                   [](const Project& each) { return !each.tests.empty(); })) {
     return;
   }

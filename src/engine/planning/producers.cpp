@@ -67,13 +67,18 @@ void ProducerFinder::leave_out_unneeded(size_t action) {
   if (std::none_of(builds_.begin(), builds_.end(), is_guessed)) return;
   const Strings unneeded =
       session_.cache->known_reads(command_key(session_, plan_.actions[action])).unneeded_builds;
-  if (unneeded.empty()) return;
+  const auto is_doubted = [&](size_t build) { return plan_.actions[build].is_doubted; };
+  const bool doubts_count =
+      std::any_of(builds_.begin(), builds_.end(), is_doubted) &&
+      untraced_reason(session_, plan_.project_of(action), plan_.actions[action].commands).empty();
+  if (unneeded.empty() && !doubts_count) return;
   const policy::Options options = options_for(session_, plan_, action);
   std::vector<size_t> needed = suggested_producers(plan_, action);
   std::erase_if(needed, [&](size_t producer) {
     const policy::Need need{
         is_guessed(producer),
-        std::binary_search(unneeded.begin(), unneeded.end(), plan_.project_of(producer).name)};
+        std::binary_search(unneeded.begin(), unneeded.end(), plan_.project_of(producer).name),
+        doubts_count && is_doubted(producer)};
     return plan_.actions[producer].commands.empty() || !policy::needs_producer(need, options);
   });
   plan_.decisions[action].producers = std::move(needed);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "case_gathering.hpp"
+#include "empty_suite.hpp"
 #include "scratch_folder.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/pattern.hpp"
@@ -227,6 +228,13 @@ BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, con
                                               files::read(report).value_or("")});
   }
 
+  if (result.status == Status::Passed && blame.ran_files && blame.ran_files->empty()) {
+    if (auto failure = failure_of_empty_suite(session, launcher, shared)) {
+      found.attempt = std::move(*failure);
+      blame = {};
+    }
+  }
+
   const Members all(session, shared, companions);
   for (auto& each : tools::cases_in_report(shared.runner, files::read(report).value_or(""),
                                            path::join(session.place.root, command.folder))) {
@@ -241,11 +249,6 @@ BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, con
   });
   found.passed = all.passed(is_answered && found.attempt.is_sound() ? blame.passed : Strings());
   found.idle = all.idle(blame);
-  // The script's other steps are the root's to answer for, so something of it did run.
-  for (const size_t member : members) {
-    if (shared.has_other_steps && projects[member].path == shared.folder)
-      found.idle[member] = false;
-  }
   if (result.status == Status::Failed && !companions.empty() && !is_answered) {
     clear_members_of_companion_failure(*session.workspace, blame, companions, rules->what_they_give,
                                        found);
@@ -253,9 +256,6 @@ BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, con
   if (result.status != Status::Failed) return found;
   found.others_passed = blame.others_passed && !shared.may_stop_early && !asks_to_bail(given);
   blame_files(all, blame.failed_files, members, found);
-  // Such a step reads more than a member's inputs, so its failure cannot be kept under their key.
-  found.failed_outside_runner = shared.has_other_steps && blame.failed_files.empty();
-  if (found.failed_outside_runner) found.attempt.add_flaw(Flaw::OthersFault);
   const auto is_blamed = [&](size_t member) { return found.blamed[member]; };
   found.others_passed = found.others_passed && found.attempt.is_sound() &&
                         std::any_of(members.begin(), members.end(), is_blamed);

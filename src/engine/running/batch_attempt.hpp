@@ -20,8 +20,6 @@ struct BatchAttempt {
   std::map<size_t, std::vector<TestCase>> cases;
   // Every member that is not blamed has passed.
   bool others_passed = false;
-  // What failed is a step of the script that every member would meet again.
-  bool failed_outside_runner = false;
 
   bool decides(size_t member) const { return blamed[member] || passed[member] || skipped[member]; }
   // The attempt as one member's result.

@@ -73,12 +73,15 @@ void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder
   }
 }
 
-// Only what was asked for gets the extra arguments, and retries.
+// Only what was asked for gets the extra arguments, and retries. A suite's steps get only retries.
 Attempt Invocation::run_task(const Launcher& launcher) const {
   const Action& action = plan_.actions[actions_.front()];
   const Project& project = plan_.project_of(actions_.front());
   if (!action.is_goal) return launcher.build(action.commands, project.timeout);
-  const auto run_once = [&] { return launcher.task(action.commands, project.timeout); };
+  const auto run_once = [&] {
+    return plan_.is_suite ? launcher.build(action.commands, project.timeout)
+                          : launcher.task(action.commands, project.timeout);
+  };
   return with_retries(run_once(), session_.request.retries.value_or(project.retries.value_or(0)),
                       run_once);
 }

@@ -97,6 +97,12 @@ Launcher Launcher::tracing(Trace& trace) const {
   return copy;
 }
 
+Launcher Launcher::untraced() const {
+  Launcher copy = by_unit(nullptr);
+  copy.trace_ = nullptr;
+  return copy;
+}
+
 Launcher Launcher::by_unit(UnitRun* units) const {
   Launcher copy = *this;
   copy.units_ = units;

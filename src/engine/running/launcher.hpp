@@ -17,6 +17,7 @@ class Launcher {
 
   // One that adds to `trace` what its commands read. It is for one thread.
   Launcher tracing(Trace& trace) const;
+  Launcher untraced() const;
   // One whose commands get the job of `units`, which may be null. It is for one thread too.
   Launcher by_unit(UnitRun* units) const;
 

@@ -144,8 +144,8 @@ class TestRunner {
                                           {shared.line_for(words), shared.folder}, members);
     together.cases.merge(gatherer.gather(together.attempt.result.log));
     together.attempt.result.seconds /= static_cast<double>(members.size());
-    const bool speaks_for_all = together.attempt.result.status != Status::Failed ||
-                                together.others_passed || together.failed_outside_runner;
+    const bool speaks_for_all =
+        together.attempt.result.status != Status::Failed || together.others_passed;
     std::vector<size_t> rest;
     for (const size_t member : members) {
       if (speaks_for_all || together.decides(member)) {

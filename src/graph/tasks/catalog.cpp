@@ -18,6 +18,7 @@ TaskCatalog::TaskCatalog(const Workspace& workspace, const Registry& registry,
   }
   std::vector<RepoPath> roots{""};
   for (const auto& source : sources) std::ranges::move(source->roots(), std::back_inserter(roots));
+  for (const auto& suite : workspace.suites) roots.push_back(suite.root);
   for (const auto& root : roots) {
     // Without discovery, the registry's list is all that there is below the root.
     if (!registry.discover && !root.empty()) continue;

@@ -51,7 +51,7 @@ std::vector<RepoPath> included_files(const FileTree& tree, const RepoPath& folde
 }
 
 // make looks for each included file from the folder that it runs in.
-std::string with_includes(const FileTree& tree, const RepoPath& folder) {
+std::string with_includes(const FileTree& tree, const RepoPath& folder, bool* is_whole = nullptr) {
   static const Pattern include(R"((?m)^ *[-s]?include +([^#\n]*))");
   Strings texts{read_makefile(tree, folder)};
   std::vector<RepoPath> seen;
@@ -59,7 +59,11 @@ std::string with_includes(const FileTree& tree, const RepoPath& folder) {
     const std::string includer = texts[at];
     for (const auto& match : include.all(includer)) {
       for (const auto word : text::words(match[1])) {
-        for (const auto& file : included_files(tree, folder, word)) {
+        const auto files = included_files(tree, folder, word);
+        if (is_whole != nullptr &&
+            (text::has(word, "$") || files.empty() || !tree.has_file(files[0])))
+          *is_whole = false;
+        for (const auto& file : files) {
           if (contains(seen, file)) continue;
           seen.push_back(file);
           texts.push_back(joined_lines(text_or_empty(tree, file)));
@@ -68,18 +72,6 @@ std::string with_includes(const FileTree& tree, const RepoPath& folder) {
     }
   }
   return text::join(texts, "\n");
-}
-
-// A rule with nothing to do passes without testing.
-bool has_working_test_rule(std::string_view makefile) {
-  static const Pattern rule(
-      R"((?m)^(?:[^\s:=#]+ +)*test(?: +[^\s:=#]+)* *::?([^=#\n]*)(?:#.*)?$((?:\n(?:[\t#].*)?$)*))");
-  bool works = false;
-  for (const auto& match : rule.all(makefile)) {
-    if (starts_testwake(match[0])) return false;
-    works = works || !text::trim(match[1]).empty() || text::has(match[2], "\n\t");
-  }
-  return works;
 }
 
 }  // namespace
@@ -108,14 +100,20 @@ std::string target_line(const FileTree& tree, const RepoPath& folder, const std:
   // make takes a folder of the target's name for a target that is up to date.
   const RepoPath file = path::join(folder, target);
   bool shadowed = tree.has_folder(file) || tree.has_file(file);
-  const std::string makefile = shadowed ? read_makefile(tree, folder) : "";
+  const std::string makefile = shadowed ? with_includes(tree, folder) : "";
   for (const auto& match : phony.all(makefile))
     shadowed = shadowed && !contains(text::words(match[1]), target);
   return (shadowed ? "make -B " : "make ") + shell::quote(target);
 }
 
+Rules read_rules(const FileTree& tree, const RepoPath& folder) {
+  bool is_whole = true;
+  const std::string makefile = with_includes(tree, folder, &is_whole);
+  return {makefile, is_whole};
+}
+
 std::optional<std::string> make_test_line(const FileTree& tree, const RepoPath& folder) {
-  if (!has_working_test_rule(read_makefile(tree, folder))) return std::nullopt;
+  if (!contains(working_targets(tree, folder), "test")) return std::nullopt;
   return target_line(tree, folder, "test");
 }
 

@@ -3,10 +3,20 @@
 #include <optional>
 #include <string>
 
+#include "rules.hpp"
 #include "testwake/model/file_tree.hpp"
 #include "testwake/model/task_source.hpp"
 
+namespace testwake::tools {
+class StepSource;
+}
+
 namespace testwake::tools::make {
+
+inline constexpr std::string_view kType = "make";
+
+Rules read_rules(const FileTree& tree, const RepoPath& folder);
+std::unique_ptr<StepSource> open_steps(const FileTree& tree);
 
 // The targets of the folder's Makefile, and of the files that it includes, that do something.
 Strings working_targets(const FileTree& tree, const RepoPath& folder);

@@ -1,4 +1,6 @@
 #include "../tool.hpp"
+#include "../common/discovery/survey.hpp"
+#include "../common/suite/step_source.hpp"
 #include "forwarding.hpp"
 #include "makefile.hpp"
 
@@ -6,30 +8,20 @@ namespace testwake::tools {
 namespace make {
 namespace {
 
-Finding unused_make_targets(const Workspace& workspace, const FileTree& tree) {
-  Finding finding{"unused-make-target",
-                  false,
-                  "Makefiles whose `test` no run starts",
-                  {},
-                  "Compare each with `testwake graph`. Give any step that is missing there a table "
-                  "in registry.toml."};
-  std::vector<RepoPath> folders{""};
-  std::vector<RepoPath> started;
-  for (const auto& project : workspace.projects) {
-    if (!project.tests.empty()) folders.push_back(project.path);
-    for (const auto& test : project.tests) {
-      if (contains(text::words(test.line), "make")) started.push_back(test.folder);
-    }
+std::vector<Package> discover_makefiles(const Survey& survey) {
+  std::vector<Package> packages;
+  for (const auto& folder : survey.folders_with({"GNUmakefile", "makefile", "Makefile"})) {
+    const auto line = make_test_line(survey.tree(), folder);
+    if (!line) continue;
+    const auto* name = survey.has(folder, "GNUmakefile") ? "GNUmakefile"
+                       : survey.has(folder, "makefile")  ? "makefile"
+                                                         : "Makefile";
+    Package& package =
+        packages.emplace_back(Package{.path = folder, .manifest = path::join(folder, name)});
+    package.may_be_root = package.is_project = survey.stands_alone(folder, false);
+    package.test = Command{*line, folder};
   }
-  sort_unique(folders);
-  sort_unique(started);
-  for (const auto& folder : folders) {
-    if (!std::binary_search(started.begin(), started.end(), folder) &&
-        make_test_line(tree, folder) && !plain_test_recipe(tree, folder)) {
-      finding.details.push_back(folder.empty() ? "in the root folder" : "in " + folder);
-    }
-  }
-  return finding;
+  return packages;
 }
 
 }  // namespace
@@ -37,13 +29,20 @@ Finding unused_make_targets(const Workspace& workspace, const FileTree& tree) {
 
 Tool make_tool() {
   return {
+      .ecosystem = {.names = {make::kType},
+                    .markers = {"GNUmakefile", "makefile", "Makefile"},
+                    .discover = make::discover_makefiles,
+                    .default_test =
+                        [](const FileTree& tree, const RepoPath& folder) {
+                          return make::target_line(tree, folder, "test");
+                        },
+                    .test_signs = R"((?m)(?:^|\s)g?make .*\btest\b)"},
       .task_runner = {make::make_test_line, make::plain_test_recipe},
-      .tasks = {make::open_tasks},
+      .tasks = {.open = make::open_tasks, .open_steps = make::open_steps},
       .scripts = {.task_files = {{{"make", "gmake"}, {"GNUmakefile", "makefile", "Makefile"}},
                                  {{"just"}, {"justfile", "Justfile", ".justfile"}},
                                  {{"task"}, {"Taskfile.yml", "Taskfile.yaml"}}}},
       .launching = {.forwarding = make::forwarding},
-      .diagnose = make::unused_make_targets,
       .reads = {.incremental = {"make", "gmake", "bmake"}},
       .programs = {.recipe_files = {{"make", "Makefile"}}},
   };

@@ -25,7 +25,8 @@ bool has_ignored_field(const FileTree& tree, const Manifest& manifest,
   });
 }
 
-// Such a configuration is taken to send imports of members to their sources.
+}  // namespace
+
 bool redirects_imports(const FileTree& tree, const Manifest& root) {
   static const Pattern redirection(R"(\b(?:alias|conditions|moduleNameMapper|tsconfigPaths)\b)");
   if (root["jest"].has("moduleNameMapper")) return true;
@@ -37,8 +38,6 @@ bool redirects_imports(const FileTree& tree, const Manifest& root) {
   }
   return false;
 }
-
-}  // namespace
 
 bool needs_own_build(const FileTree& tree, const Manifest& manifest) {
   return manifest["scripts"].has("build") &&

@@ -5,6 +5,8 @@
 
 namespace testwake::tools::node {
 
+// The root's runner has settings that may send imports of members to their sources.
+bool redirects_imports(const FileTree& tree, const Manifest& root);
 // It has a `build` script, and an entry point that git ignores.
 bool needs_own_build(const FileTree& tree, const Manifest& manifest);
 // Node would load a file that git ignores, and it has no `build` script to make it.

@@ -2,7 +2,6 @@
 #include "../common/discovery/links.hpp"
 #include "../common/discovery/member_list.hpp"
 #include "../common/discovery/survey.hpp"
-#include "../common/discovery/task_runners.hpp"
 #include "builds.hpp"
 #include "dependencies.hpp"
 #include "guessed_builds.hpp"
@@ -16,6 +15,13 @@
 
 namespace testwake::tools::node {
 namespace {
+
+// A runner, or a command that starts other packages' test scripts.
+constexpr std::string_view kTestSigns =
+    R"((?m)(?:^|[\s/"'`])(?:vitest|jest|_?mocha|ava|tap|tape|uvu|jasmine|karma|wtr|web-test-runner)"
+    R"(|borp|playwright test|cypress run)(?:\.[cm]?js)?(?:[\s"'`)]|$)|\b(?:node|tsx)\b.* --test(?:\s|$))"
+    R"(|\b(?:bun|deno|ng|vp|react-scripts) test\b)"
+    R"(|\b(?:npm|pnpm|yarn|bun|turbo|lerna|nx|moon|rush|lage|wsrun|ultra)\b.*[\s:='"]test\b)";
 
 struct Folder {
   RepoPath path;
@@ -34,8 +40,10 @@ struct Folder {
   bool is_live = false;
   bool has_test_files = false;
   bool builds_members = false;
-  // Its `test` script starts a runner, and none of its members' scripts.
-  bool runs_tests_itself = false;
+  // Its `test` script starts a runner that seems to load the members' sources.
+  bool tests_sources = false;
+  // Its list takes in a folder whose files git does not list.
+  bool has_unseen_member = false;
 
   bool is_workspace() const { return members.is_given() || !list_problem.empty(); }
 };
@@ -58,7 +66,7 @@ void read_member_lists(const Survey& survey, Folder& folder) {
 }
 
 Folder read_folder(const Survey& survey, const RepoPath& path) {
-  Folder folder{.path = path, .manifest = Manifest::read(survey.tree(), path, "package.json")};
+  Folder folder{.path = path, .manifest = read_package(survey.tree(), path)};
   check_dependencies(folder.manifest);
   check_scripts(folder.manifest);
   read_member_lists(survey, folder);
@@ -66,7 +74,8 @@ Folder read_folder(const Survey& survey, const RepoPath& path) {
   folder.builds_members = folder.is_workspace() && builds_members(survey.tree(), folder.manifest);
   if (folder.is_workspace()) {
     const ScriptTraits traits = traits_of(folder.manifest["scripts"], {"test"});
-    folder.runs_tests_itself = traits.runs_tests && !traits.delegates;
+    folder.tests_sources =
+        traits.runs_tests && !traits.delegates && redirects_imports(survey.tree(), folder.manifest);
   }
   return folder;
 }
@@ -87,39 +96,33 @@ Strings programs_of(const Manifest& manifest) {
   return programs;
 }
 
-bool only_delegates(const Node& scripts) {
-  const Strings names = test_scripts(scripts, false);
-  const ScriptTraits traits = traits_of(scripts, names);
-  return traits.delegates && !traits.runs_tests && !delegates_only_chores(scripts, names);
-}
-
-// A root that hands `test` on to its members needs another script only for test files of its own.
 Strings own_test_scripts(const Folder& folder) {
   const Node& scripts = folder.manifest["scripts"];
-  if (!folder.is_workspace()) {
-    const Strings names = test_scripts(scripts, false);
-    // With nothing else to run, an echo is its test, unless it says that there is none.
-    static const Pattern echo(R"(^echo [\w '"]*$)");
-    static const Pattern absence(R"((?i)\b(?:no|not|none|nothing|skip\w*|todo|error|later|yet)\b)");
-    const std::string& test = scripts["test"].text();
-    const bool echoes =
-        names.empty() && !folder.has_test_files && echo.found_in(test) && !absence.found_in(test);
-    return echoes ? Strings{"test"} : names;
-  }
-  if (!only_delegates(scripts)) return test_scripts(scripts, false);
-  return folder.has_test_files ? test_scripts(scripts, true) : Strings{};
+  const Strings names = test_scripts(scripts);
+  // With nothing else to run, an echo is its test, unless it says that there is none.
+  static const Pattern echo(R"(^echo [\w '"]*$)");
+  static const Pattern absence(R"((?i)\b(?:no|not|none|nothing|skip\w*|todo|error|later|yet)\b)");
+  const std::string& test = scripts["test"].text();
+  const bool echoes = names.empty() && !folder.is_workspace() && !folder.has_test_files &&
+                      echo.found_in(test) && !absence.found_in(test);
+  return echoes ? Strings{"test"} : names;
 }
 
 class Discovery {
  public:
   explicit Discovery(const Survey& survey) : survey_(survey) {
-    const auto paths = survey.folders_with({"package.json", "pnpm-workspace.yaml", "lerna.json"});
+    const auto paths = survey.folders_with(
+        {"package.json", "package.yaml", "pnpm-workspace.yaml", "lerna.json", "nx.json"});
     folders_.resize(paths.size());
     parallel_for(paths.size(), [&](size_t at) { folders_[at] = read_folder(survey, paths[at]); });
-    std::erase_if(folders_, is_loader_hint);
+    std::erase_if(folders_, [&](const Folder& folder) {
+      return is_loader_hint(folder) || (!folder.manifest.exists && !folder.is_workspace() &&
+                                        !survey.has(folder.path, "nx.json") && !folder.pnpm.exists);
+    });
     index_ = FolderIndex(folders_, &Folder::path);
     packages_.resize(folders_.size());
     siblings_.resize(folders_.size());
+    follow_symlinks();
   }
 
   std::vector<Package> run() && {
@@ -130,11 +133,11 @@ class Discovery {
       place(at);
     }
     parallel_for(folders_.size(), [&](size_t at) { describe(at); });
-    settle_roots();
     for (size_t at = 0; at < folders_.size(); ++at) inherit(at);
     std::erase_if(packages_, [&](const Package& package) {
-      return !survey_.tree().has_file(package.manifest);
+      return !package.may_be_root && !survey_.tree().has_file(package.manifest);
     });
+    if (!survey_.named("nx.json").empty()) add_nx_packages(survey_.tree(), packages_);
     if (std::ranges::any_of(packages_, [](const Package& each) { return each.build.has_value(); }))
       mark_guessed_builds(survey_.tree(), take_members(), packages_);
     return std::move(packages_);
@@ -153,7 +156,8 @@ class Discovery {
       member = {.manifest = std::move(folder.manifest),
                 .installation = folder.installation,
                 .is_workspace = folder.is_workspace(),
-                .is_live = folder.is_live};
+                .is_live = folder.is_live,
+                .has_unseen_member = folder.has_unseen_member};
       for (const size_t outer :
            folder.listed_by ? index_.all_above(folder.path) : std::vector<size_t>()) {
         const Folder& root = folders_[outer];
@@ -165,6 +169,17 @@ class Discovery {
       }
     }
     return found;
+  }
+
+  void follow_symlinks() {
+    const LinkedFolders linked(survey_.tree());
+    if (linked.links.empty()) return;
+    std::vector<RepoPath> paths;
+    paths.reserve(folders_.size());
+    for (const auto& folder : folders_) paths.push_back(folder.path);
+    for (auto& root : folders_) {
+      if (root.members.is_given()) root.has_unseen_member = !root.members.follow(linked, paths);
+    }
   }
 
   void place(size_t at) {
@@ -188,14 +203,32 @@ class Discovery {
     if (folder.is_live) everywhere_.add(folder.manifest["name"].text(), folder.path);
   }
 
-  // Outside a list, it takes an installation of its own to be more than a sample.
+  // Outside a list, it takes tests or an installation of its own to be more than a sample.
   bool is_independent(const Folder& folder, bool left_out) const {
-    const bool has_script = !test_scripts(folder.manifest["scripts"], false).empty();
+    const bool has_script = !test_scripts(folder.manifest["scripts"]).empty();
     const bool may_have_tests = has_script || !folder.manifest.problem.empty();
-    const bool is_separate = folder.is_workspace() || (folder.own_installation && may_have_tests);
-    if (left_out && !is_separate) return false;
     const bool has_tests = has_script && (folder.has_test_files || folder.own_installation);
+    const bool is_separate = folder.is_workspace() || (folder.own_installation && may_have_tests);
+    if (left_out && !is_separate && !has_tests) return false;
     return survey_.stands_alone(folder.path, has_tests);
+  }
+
+  // A member list may name fixtures, just so that they are installed.
+  bool is_listed_fixture(const Folder& folder, const Package& package) const {
+    if (!folder.listed_by || package.test || package.build || folder.has_test_files ||
+        !package.problem.empty())
+      return false;
+    // The outermost package around it, below the root.
+    RepoPath owner = folder.path;
+    for (const size_t outer : index_.all_above(folder.path)) {
+      if (outer == folder.listed_by) break;
+      owner = folders_[outer].path;
+    }
+    const std::string way = path::relative(folder.path, owner);
+    return std::ranges::any_of(text::split(way, '/'), [](std::string_view name) {
+      return text::is_one_of(name,
+                             {"test", "tests", "__tests__", "spec", "fixtures", "__fixtures__"});
+    });
   }
 
   Installation find_installation(const Folder& folder) const {
@@ -217,12 +250,14 @@ class Discovery {
                .is_project = folder.is_live,
                .has_test_files = folder.has_test_files,
                .problem = manifest.problem};
-    set_test(at, own_test_scripts(folder));
-    if (package.test && has_an_idle_runner(folder)) {
-      std::string& line = package.test->line;
-      line += line == "npm test" ? " -- --passWithNoTests" : " --passWithNoTests";
-    }
+    set_tests(folder, package);
     package.build = build_of(folder);
+    package.build_is_doubted = folder.listed_by && folders_[*folder.listed_by].tests_sources;
+    package.may_be_root = folder.is_live && (manifest.exists || folder.is_workspace() ||
+                                             survey_.has(folder.path, "nx.json"));
+    const bool is_bare_root = (folder.is_workspace() || !manifest.exists) && !folder.listed_by &&
+                              !package.test && !package.has_test_files && package.problem.empty();
+    if (is_bare_root || is_listed_fixture(folder, package)) package.is_project = false;
     package.programs = programs_of(manifest);
     const Folder& top = folders_[folder.top];
     const Resolver resolver{survey_.tree(), siblings_[folder.top], everywhere_, top.manifest,
@@ -230,14 +265,6 @@ class Discovery {
     link_dependencies(package, manifest, resolver);
     link_overrides(package, manifest, resolver);
     link_overrides(package, folder.pnpm, resolver);
-  }
-
-  // Such a script fails for lack of tests, but the repository's own command never starts it.
-  bool has_an_idle_runner(const Folder& folder) const {
-    return folder.listed_by && folders_[*folder.listed_by].runs_tests_itself &&
-           !folder.has_test_files &&
-           text::is_one_of(folder.manifest["scripts"]["test"].text(),
-                           {"vitest", "vitest run", "vitest --run", "jest"});
   }
 
   std::optional<Command> build_of(const Folder& folder) const {
@@ -253,61 +280,18 @@ class Discovery {
     return other.empty() ? std::nullopt : std::optional(script_of(folder, other));
   }
 
-  void set_test(size_t at, const Strings& scripts) {
-    const Folder& folder = folders_[at];
-    if (scripts.empty()) return;
-    packages_[at].test = {test_line(folder.installation, folder.manifest, scripts), folder.path};
-  }
-
-  // The root's own runner finds the tests of members that have no script.
-  void settle_roots() {
-    std::vector<std::vector<size_t>> unserved(folders_.size());
-    std::vector<std::vector<size_t>> scriptless(folders_.size());
-    for (size_t at = folders_.size(); at-- > 0;) {
-      const Folder& folder = folders_[at];
-      Package& package = packages_[at];
-      if (narrows(at, scriptless[at]) || (!unserved[at].empty() && takes_on_members(at))) {
-        for (const size_t member : unserved[at]) packages_[member].has_test_files = false;
-      }
-      if (folder.is_workspace() && !package.test && !package.has_test_files &&
-          package.problem.empty() && !folder.listed_by) {
-        package.is_project = false;
-      }
-      const auto outer = folder.listed_by ? folder.listed_by : index_.above(folder.path);
-      if (outer && package.has_test_files && !package.test && package.problem.empty()) {
-        unserved[*outer].push_back(at);
-      }
-      if (outer && package.is_project && !package.test && package.problem.empty()) {
-        scriptless[*outer].push_back(at);
-      }
+  static void set_tests(const Folder& folder, Package& package) {
+    const Node& scripts = folder.manifest["scripts"];
+    const auto command_of = [&](const std::string& name) {
+      return Command{test_line(folder.installation, folder.manifest, name), folder.path};
+    };
+    const Strings names = own_test_scripts(folder);
+    for (const auto& name : names) {
+      if (package.test) package.more_tests.push_back(command_of(name));
+      if (!package.test) package.test = command_of(name);
     }
-  }
-
-  bool narrows(size_t at, std::vector<size_t> members) {
-    const Folder& folder = folders_[at];
-    if (members.empty() || !folder.is_live || !packages_[at].problem.empty()) return false;
-    const Strings names = test_scripts(folder.manifest["scripts"], false);
-    if (names.size() != 1) return false;
-    const FileTree& tree = survey_.tree();
-    const auto call = find_runner_call(tree, folder.installation, folder.manifest, names.front());
-    if (!call) return false;
-    std::erase_if(members, [&](size_t member) {
-      const RepoPath& home = folders_[member].path;
-      return !path::within(home, folder.path) || test_task_line(tree, home);
-    });
-    return narrow_root_run(tree, folder.manifest, *call, at, members, packages_);
-  }
-
-  bool takes_on_members(size_t at) {
-    const Node& scripts = folders_[at].manifest["scripts"];
-    const Strings names = test_scripts(scripts, false);
-    const ScriptTraits traits = traits_of(scripts, names);
-    if (!folders_[at].is_live || !(traits.runs_tests || traits.uses_task_graph)) return false;
-    Strings wanted = own_test_scripts(folders_[at]);
-    wanted.insert(wanted.end(), names.begin(), names.end());
-    sort_unique(wanted);
-    set_test(at, wanted);
-    return true;
+    for (const auto& name : unrun_test_scripts(scripts, names))
+      package.unrun.push_back({command_of(name), folder.manifest.origin(scripts[name])});
   }
 
   // What the root installs, every member can load.
@@ -333,10 +317,7 @@ class Discovery {
 };
 
 std::string default_test(const FileTree& tree, const RepoPath& folder) {
-  for (std::string_view step = folder;; step = path::parent(step)) {
-    const auto found = installation_in(tree, Manifest::read(tree, step, "package.json"));
-    if (found || step.empty()) return run_line(found.value_or(Installation{}), "test");
-  }
+  return run_line(installation_for(tree, folder), "test");
 }
 
 }  // namespace
@@ -347,16 +328,19 @@ Members read_members(const FileTree& tree) {
 }
 
 Ecosystem ecosystem() {
-  return {.names = {"node", "nodejs", "js", "javascript", "ts", "typescript", "npm", "pnpm", "yarn",
-                    "bun"},
-          .markers = {"package.json", "pnpm-workspace.yaml", "lerna.json"},
-          .discover = [](const Survey& survey) { return Discovery(survey).run(); },
-          .default_test = default_test,
-          .tests_by_spelling = {{"npm", "npm test"},
-                                {"pnpm", "pnpm run test"},
-                                {"yarn", "yarn run test"},
-                                {"bun", "bun run test"}},
-          .has_scripts = true};
+  return {
+      .names = {"node", "nodejs", "js", "javascript", "ts", "typescript", "npm", "pnpm", "yarn",
+                "bun"},
+      .markers = {"package.json", "package.yaml", "pnpm-workspace.yaml", "lerna.json", "nx.json"},
+      .discover = [](const Survey& survey) { return Discovery(survey).run(); },
+      .default_test = default_test,
+      .tests_by_spelling = {{"npm", "npm test"},
+                            {"pnpm", "pnpm run test"},
+                            {"yarn", "yarn run test"},
+                            {"bun", "bun run test"}},
+      .has_scripts = true,
+      .test_signs = kTestSigns,
+      .split_run = split_run};
 }
 
 }  // namespace testwake::tools::node

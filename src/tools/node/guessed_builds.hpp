@@ -5,7 +5,6 @@
 namespace testwake::tools::node {
 
 // Sets Package::build_is_guessed where nothing that the repository declares builds before a test.
-void mark_guessed_builds(const FileTree& tree, const Members& members,
-                         std::vector<Package>& packages);
+void mark_guessed_builds(const FileTree& tree, Members members, std::vector<Package>& packages);
 
 }  // namespace testwake::tools::node

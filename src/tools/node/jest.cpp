@@ -30,7 +30,8 @@ Runner jest_runner() {
               },
           .redirects_report = kRedirectsJsonReport,
           .may_ask = [](const CallSite&, const Command&,
-                        const std::string& words) { return starts_without_report("jest", words); }};
+                        const std::string& words) { return starts_without_report("jest", words); },
+          .ask_for_list = [](const std::string&) { return Strings{"--listTests"}; }};
 }
 
 }  // namespace testwake::tools::node

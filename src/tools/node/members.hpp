@@ -16,6 +16,8 @@ struct Member {
   bool is_workspace = false;
   // It is no fixture, and no list leaves it out.
   bool is_live = false;
+  // Its list takes in a folder whose files git does not list.
+  bool has_unseen_member = false;
 };
 
 // By folder.

@@ -7,6 +7,9 @@ namespace testwake::tools::node {
 
 Ecosystem ecosystem();
 std::unique_ptr<TaskSource> open_tasks(const FileTree& tree);
+std::unique_ptr<StepSource> open_steps(const FileTree& tree);
+// For each project.json.
+void add_nx_packages(const FileTree& tree, std::vector<Package>& packages);
 void add_task_packages(const FileTree& tree, std::vector<Package>& packages);
 Runner jest_runner();
 Runner vitest_runner();

@@ -36,7 +36,7 @@ Batch batch_of_call(const RepoPath& root, const RunnerCall& call, const RunnerCo
   return {.runner = call.runner,
           .folder = root,
           .line = line + " {members}",
-          .has_other_steps = call.has_other_steps,
+          .whole_line = call.line,
           .may_stop_early = config.may_bail};
 }
 
@@ -61,10 +61,6 @@ class Narrowing {
       Strings words = filters(territories, folders[at], owned[at], true);
       if (words.size() > kMostPlaces) words = filters(territories, folders[at], owned[at], false);
       if (words.size() > kMostPlaces) return std::nullopt;
-      // The other steps have to run for any change, with a filter that takes in no test.
-      if (words.empty() && folders[at] == run_.folder && run_.has_other_steps) {
-        words.push_back(filter(path::join(run_.folder, "package.json"), false));
-      }
       if (!words.empty()) found[at] = narrowed_command(run_, folders[at], words);
     }
     return found;
@@ -166,30 +162,48 @@ bool is_test_file(std::string_view file) {
          !support.found_in(file);
 }
 
-bool narrow_root_run(const FileTree& tree, const Manifest& manifest, const RunnerCall& call,
-                     size_t root, const std::vector<size_t>& members,
-                     std::vector<Package>& packages) {
-  const RunnerConfig config = read_runner_config(tree, manifest, call);
-  if (config.needs_whole_run) return false;
-  Package& top = packages[root];
+std::optional<RunParts> split_run(const FileTree& tree, const Command& command,
+                                  std::vector<Package>& packages) {
+  const auto is_root = [&](const Package& each) {
+    return each.type == "node" && each.path == command.folder;
+  };
+  const auto top = std::ranges::find_if(packages, is_root);
+  if (top == packages.end()) return std::nullopt;
+  const Manifest manifest = read_package(tree, top->path);
+  const Installation installation = installation_for(tree, top->path);
+  auto call = find_runner_call(tree, installation, manifest, command.line);
+  if (!call) return std::nullopt;
+  if (!call->is_in_a_script) call->line = with_programs(tree, installation, top->path, call->line);
+  const RunnerConfig config = read_runner_config(tree, manifest, *call);
+  if (config.needs_whole_run) return std::nullopt;
+  std::vector<size_t> members;
   std::vector<RepoPath> folders;
-  folders.reserve(members.size());
-  for (const size_t member : members) folders.push_back(packages[member].path);
+  for (size_t at = 0; at < packages.size(); ++at) {
+    const Package& each = packages[at];
+    if (each.type != "node" || !each.is_project || is_root(each) ||
+        !path::within(each.path, top->path))
+      continue;
+    members.push_back(at);
+    folders.push_back(each.path);
+  }
   const auto commands =
-      Narrowing(tree, config, batch_of_call(top.path, call, config)).commands(folders);
-  if (!commands) return false;
-  const auto links = loads_from_packages(config, top, packages);
-  auto references = root_files(tree, top, packages);
-  if (call.runner == "jest") add_manual_mocks(tree, top, references);
+      Narrowing(tree, config, batch_of_call(top->path, *call, config)).commands(folders);
+  if (!commands) return std::nullopt;
+  const auto links = loads_from_packages(config, *top, packages);
+  auto references = root_files(tree, *top, packages);
+  if (call->runner == "jest") add_manual_mocks(tree, *top, references);
+  RunParts parts;
   for (size_t at = 0; at < members.size(); ++at) {
+    const auto& test = (*commands)[at];
+    if (!test) continue;
+    parts[members[at]] = {*test};
     Package& member = packages[members[at]];
-    member.test = (*commands)[at];
-    if (!member.test) continue;
     member.links.insert(member.links.end(), links.begin(), links.end());
     member.references.insert(member.references.end(), references.begin(), references.end());
   }
-  top.whole_test = std::exchange(top.test, commands->back());
-  return true;
+  if (const auto& rest = commands->back())
+    parts[static_cast<size_t>(top - packages.begin())] = {*rest};
+  return parts;
 }
 
 }  // namespace testwake::tools::node

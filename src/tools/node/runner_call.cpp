@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "../common/discovery/task_runners.hpp"
 #include "scripts.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
@@ -11,25 +10,9 @@
 namespace testwake::tools::node {
 namespace {
 
-// Added words reach the last command only of a plain chain of `&&`.
-bool is_plain_chain(const std::string& script) {
-  static const Pattern quoted(R"('[^']*'|"[^"`]*"|&&)");
+bool is_one_command(const std::string& script) {
+  static const Pattern quoted(R"('[^']*'|"[^"`]*")");
   return quoted.replace(script, " ").find_first_of(";&|<>()`#\n") == std::string::npos;
-}
-
-// They may run ahead of every narrowed run: none tests, or changes what the runner is given.
-bool are_harmless_steps(Node scripts, const Strings& steps) {
-  static const Pattern moves(R"((?:^| )(?:cd|pushd|source|\.|exit) )");
-  Strings all;
-  Strings naming_tests;
-  for (const auto& step : steps) {
-    if (moves.found_in(step)) return false;
-    // No script can call one of such a name.
-    const std::string& name = all.emplace_back('\0' + std::to_string(all.size()));
-    scripts.set(name, Node::string(step));
-    if (text::has(step, "test")) naming_tests.push_back(name);
-  }
-  return !traits_of(scripts, all).runs_tests && !traits_of(scripts, naming_tests).delegates;
 }
 
 // Takes the runner's name and what starts it off the front of `words`.
@@ -74,41 +57,28 @@ bool read_arguments(RunnerCall& call) {
 
 class Follower {
  public:
-  Follower(const FileTree& tree, const Manifest& manifest)
-      : tree_(tree), folder_(manifest.folder()), scripts_(manifest["scripts"]) {}
+  Follower(const FileTree& tree, const Installation& installation, const Manifest& manifest)
+      : tree_(tree), installation_(installation), scripts_(manifest["scripts"]) {}
 
-  std::optional<RunnerCall> run(const Installation& installation, const std::string& name) && {
-    call_.line = run_line(installation, name) + (installation.manager == "npm" ? " --" : "");
-    if (!follow_script(name) || !read_arguments(call_)) return std::nullopt;
-    call_.has_other_steps = !steps_.empty();
-    if (call_.has_other_steps && !are_harmless_steps(scripts_, steps_)) return std::nullopt;
+  std::optional<RunnerCall> run(const std::string& line) && {
+    call_.line = line;
+    if (!follow(line) || !read_arguments(call_)) return std::nullopt;
     const std::string cure = watch_cure(call_.runner + " " + text::join(call_.arguments, " "));
     if (!cure.empty()) call_.line += " " + cure;
+    call_.is_in_a_script = !seen_.empty();
     return std::move(call_);
   }
 
  private:
   bool follow_script(const std::string& name) {
-    if (!seen_.insert(name).second || seen_.size() > kDeepestScript) return false;
-    for (const auto& hook : {"pre" + name, "post" + name}) {
-      if (scripts_.has(hook)) steps_.push_back(scripts_[hook].text());
-    }
-    const std::string& script = scripts_[name].text();
-    if (script != "make test" || seen_.size() > 1 || !steps_.empty()) return follow(script);
-    // make takes no arguments for its recipe, so the recipe is run in its place.
-    call_.line = plain_test_task(tree_, folder_).value_or("");
-    const auto commands = shell::commands(call_.line);
-    const Strings words = commands.empty() ? Strings() : shell::without_prefixes(commands.back());
-    return !words.empty() && text::is_one_of(words[0], {"npx", "pnpm", "yarn", "bunx"}) &&
-           follow(std::string(call_.line));
+    return seen_.insert(name).second && seen_.size() <= kDeepestScript &&
+           with_hooks(tree_, installation_, scripts_, name).size() == 1 &&
+           follow(scripts_[name].text());
   }
 
   bool follow(const std::string& script) {
     const auto commands = shell::commands(script);
-    if (commands.empty() || !is_plain_chain(script)) return false;
-    for (size_t at = 0; at + 1 < commands.size(); ++at) {
-      steps_.push_back(text::join(commands[at], " "));
-    }
+    if (commands.size() != 1 || !is_one_command(script)) return false;
     Strings words = shell::without_prefixes(commands.back());
     if (words.empty() || is_delegation(text::join(words, " "))) return false;
     const Strings called = is_manager(words[0]) ? called_scripts(scripts_, words) : Strings();
@@ -131,19 +101,17 @@ class Follower {
   }
 
   const FileTree& tree_;
-  RepoPath folder_;
+  const Installation& installation_;
   const Node& scripts_;
   std::set<std::string> seen_;
-  // What runs beside the runner.
-  Strings steps_;
   RunnerCall call_;
 };
 
 }  // namespace
 
 std::optional<RunnerCall> find_runner_call(const FileTree& tree, const Installation& installation,
-                                           const Manifest& manifest, const std::string& script) {
-  return Follower(tree, manifest).run(installation, script);
+                                           const Manifest& manifest, const std::string& line) {
+  return Follower(tree, installation, manifest).run(line);
 }
 
 }  // namespace testwake::tools::node

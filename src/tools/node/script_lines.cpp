@@ -5,6 +5,7 @@
 #include "scripts.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
+#include "testwake/formats/documents.hpp"
 
 namespace testwake::tools::node {
 namespace {
@@ -64,6 +65,20 @@ std::string watch_cure(const std::string& command) {
   return text::has(command, "karma start") ? "--single-run" : "";
 }
 
+Manifest read_package(const FileTree& tree, std::string_view folder) {
+  // Haskell has a package.yaml too.
+  const bool is_yaml = !tree.has_file(path::join(folder, "package.json")) &&
+                       tree.has_file(path::join(folder, "package.yaml")) &&
+                       (file_above(tree, folder, "pnpm-workspace.yaml") ||
+                        file_above(tree, folder, "pnpm-lock.yaml"));
+  if (is_yaml) return Manifest::read(tree, folder, "package.yaml");
+  Manifest manifest = Manifest::read(tree, folder, "package.json", formats::check_strict_json);
+  // Bun alone allows comments and trailing commas.
+  const bool is_buns = !manifest.problem.empty() && (file_above(tree, folder, "bun.lock") ||
+                                                     file_above(tree, folder, "bun.lockb"));
+  return is_buns ? Manifest::read(tree, folder, "package.json") : manifest;
+}
+
 std::optional<Installation> installation_in(const FileTree& tree, const Manifest& manifest) {
   const RepoPath folder(manifest.folder());
   for (const auto& field : {manifest["packageManager"].text(),
@@ -82,6 +97,13 @@ std::optional<Installation> installation_in(const FileTree& tree, const Manifest
     if (tree.has_file(path::join(folder, file))) return Installation{manager, folder};
   }
   return std::nullopt;
+}
+
+Installation installation_for(const FileTree& tree, const RepoPath& folder) {
+  for (std::string_view step = folder;; step = path::parent(step)) {
+    const auto found = installation_in(tree, read_package(tree, step));
+    if (found || step.empty()) return found.value_or(Installation{.folder = folder});
+  }
 }
 
 bool is_modern_yarn(const FileTree& tree, const Installation& installation) {
@@ -112,13 +134,19 @@ std::string run_line(const Installation& installation, std::string_view script) 
 }
 
 std::string test_line(const Installation& installation, const Manifest& manifest,
-                      const Strings& names) {
-  Strings lines;
-  const auto watching = scripts_leading_to(manifest["scripts"], names, waits_for_edits);
-  for (const auto& name : names) {
-    lines.push_back(unattended_line(installation, manifest, name, watching.contains(name)));
+                      const std::string& name) {
+  const bool watches = !scripts_leading_to(manifest["scripts"], {name}, waits_for_edits).empty();
+  return unattended_line(installation, manifest, name, watches);
+}
+
+Strings with_hooks(const FileTree& tree, const Installation& installation, const Node& scripts,
+                   const std::string& name) {
+  Strings names;
+  for (const auto& each : {"pre" + name, name, "post" + name}) {
+    if (scripts.has(each) && (each == name || !is_modern_yarn(tree, installation)))
+      names.push_back(each);
   }
-  return text::join(lines, " && ");
+  return names;
 }
 
 }  // namespace testwake::tools::node

@@ -17,8 +17,13 @@ struct Installation {
   RepoPath folder;
 };
 
+// package.json, or pnpm's package.yaml.
+Manifest read_package(const FileTree& tree, std::string_view folder);
+
 // The installation that a folder's own manifest or lockfile tells of.
 std::optional<Installation> installation_in(const FileTree& tree, const Manifest& manifest);
+// That of the folder, else of the nearest one above it.
+Installation installation_for(const FileTree& tree, const RepoPath& folder);
 
 // For a runner that watches: the argument that stops it.
 std::string watch_cure(const std::string& command);
@@ -30,8 +35,11 @@ std::string with_programs(const FileTree& tree, const Installation& installation
                           const RepoPath& folder, const std::string& line);
 
 std::string run_line(const Installation& installation, std::string_view script);
-// Runs the scripts to their end, even those that would wait for edits.
+// Runs the script to its end, even if it would wait for edits.
 std::string test_line(const Installation& installation, const Manifest& manifest,
-                      const Strings& names);
+                      const std::string& name);
+// The script and its `pre` and `post` scripts, in the order that the package manager runs them.
+Strings with_hooks(const FileTree& tree, const Installation& installation, const Node& scripts,
+                   const std::string& name);
 
 }  // namespace testwake::tools::node

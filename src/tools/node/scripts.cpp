@@ -44,6 +44,32 @@ class ScriptCalls {
     return reachable(callers_, std::move(holders));
   }
 
+  // Those of the positions that no other of them starts. Of a ring, the first stays.
+  std::vector<size_t> outermost(const std::vector<size_t>& wanted) const {
+    Adjacency callees(callers_.size());
+    for (size_t at = 0; at < callers_.size(); ++at) {
+      for (const size_t caller : callers_[at]) callees[caller].push_back(at);
+    }
+    std::vector<bool> is_wanted(callers_.size());
+    for (const size_t at : wanted) is_wanted[at] = true;
+    std::vector<bool> is_started(callers_.size());
+    std::vector<size_t> found;
+    const Adjacency rings = components(callees, wanted);
+    for (auto ring = rings.rbegin(); ring != rings.rend(); ++ring) {
+      std::optional<size_t> first;
+      for (const size_t at : *ring) {
+        if (is_wanted[at] && (!first || at < *first)) first = at;
+      }
+      if (first && std::ranges::none_of(*ring, [&](size_t at) { return is_started[at]; }))
+        found.push_back(*first);
+      for (const size_t at : *ring) {
+        for (const size_t callee : callees[at]) is_started[callee] = true;
+      }
+    }
+    std::ranges::sort(found);
+    return found;
+  }
+
   Strings commands() && {
     Strings all;
     for (auto& [at, command] : commands_) all.push_back(std::move(command));
@@ -80,25 +106,62 @@ class ScriptCalls {
   std::vector<std::pair<size_t, std::string>> commands_;
 };
 
-// Lower is better. Nothing for a script that is no test, or that no one would run unattended.
-std::optional<int> rank_of(const std::string& name) {
+// A script beside `test`, or in its place.
+bool is_test_script(const std::string& name) {
   static const Pattern test(R"(^(?:tests?|unit|jest|vitest)(?:[:_.-]|$))");
-  static const Pattern attended(R"([:_.-](?:watch|w|dev|debug|inspect|ui|open|update|u|fix)\b)");
-  static const Pattern usual(R"(^(?:tests|(?:test[:_.-])?(?:lib|unit|run|ci|once))$)");
-  static const Pattern coverage(R"([:_.-]cov)");
-  static const Pattern heavy(R"([:_.-](?:e2e|bench|perf|playwright|cypress|smoke))");
-  static const Pattern types(R"([:_.-](?:types?|typecheck|tsc)\b)");
-  static const Pattern chore(R"([:_.-](?:(?:es)?lint|format|build|compile|setup|prepare|clean)\b)");
-  static const Pattern shelved(R"([:_.-](?:disabled|broken|fixme|todo)$)");
-  if (name == "test") return 0;
-  if (!test.found_in(name) || attended.found_in(name) || chore.found_in(name) ||
-      shelved.found_in(name)) {
-    return std::nullopt;
+  static const Pattern attended(
+      R"([:_.-](?:watch|w|debug|inspect|ui|open|update|u|fix|write|headed|interactive)\b)");
+  static const Pattern chore(
+      R"([:_.-](?:setup|teardown|prepare|clean|install|generate|serve[r]?)$)");
+  return name != "test" && test.found_in(name) && !attended.found_in(name) && !chore.found_in(name);
+}
+
+// It waits for a person, or rewrites what the tests compare with.
+bool is_attended(const std::string& command) {
+  static const Pattern attended(
+      R"( (?:--inspect-brk|--ui|--debug|--update-?[Ss]napshots?|--test-update-snapshots)\b)"
+      R"(|\b(?:jest|vitest|ava|playwright)\b.* (?:-u|--update)(?: |$)|\bcypress open\b|^nodemon )");
+  return attended.found_in(command);
+}
+
+bool watches(const std::string& command) {
+  static const Pattern watching(
+      R"( --watch(?:All|-all)?(?:=true)?(?: |$)|\bvitest (?:watch|dev)\b)");
+  return watching.found_in(command);
+}
+
+// Without those that do nothing, and those that another of them starts.
+Strings working_scripts(const Node& scripts, const Strings& names) {
+  const ScriptCalls calls(scripts, names);
+  const auto works = calls.leading_to(does_something);
+  const auto attended = calls.leading_to(is_attended);
+  const auto watching = calls.leading_to(watches);
+  const auto recurses =
+      calls.leading_to([](const std::string& each) { return starts_testwake(each); });
+  std::vector<size_t> kept;
+  for (size_t at = 0; at < names.size(); ++at) {
+    if (works[at] && !recurses[at] && (!attended[at] || names[at] == "test")) kept.push_back(at);
   }
-  if (usual.found_in(name)) return name.ends_with("lib") || name.ends_with("unit") ? 1 : 2;
-  if (types.found_in(name)) return 6;
-  if (heavy.found_in(name)) return 5;
-  return coverage.found_in(name) ? 4 : 3;
+  // One that watches can be made to end, and is worth that only if there is no other.
+  if (std::ranges::any_of(kept, [&](size_t at) { return !watching[at]; }))
+    std::erase_if(kept, [&](size_t at) { return watching[at]; });
+  Strings found;
+  for (const size_t at : calls.outermost(kept)) found.push_back(names[at]);
+  return found;
+}
+
+Strings other_test_scripts(const Node& scripts) {
+  Strings names;
+  for (const auto& script : scripts.items()) {
+    if (is_test_script(script.key()) && !contains(names, script.key()))
+      names.push_back(script.key());
+  }
+  return names;
+}
+
+bool is_shelved(const std::string& name) {
+  static const Pattern shelved(R"([:_.-](?:disabled|broken|fixme|todo)$)");
+  return shelved.found_in(name);
 }
 
 }  // namespace
@@ -169,20 +232,6 @@ void check_scripts(Manifest& manifest) {
   manifest.root.set("scripts", Node());
 }
 
-bool delegates_only_chores(const Node& scripts, const Strings& names) {
-  static const Pattern chore(R"(\b(?:build|compile|tsc|clean|lint|format|generate|codegen)\b)");
-  static const Pattern test(R"(test|spec|unit|e2e|cov)");
-  bool does_more = false;
-  for (const auto& command : commands_of(scripts, names)) {
-    if (!is_delegation(command)) {
-      does_more = does_more || does_something(command);
-    } else if (!chore.found_in(command) || test.found_in(command)) {
-      return false;
-    }
-  }
-  return does_more;
-}
-
 bool only_runs_tests(const Node& scripts, const Strings& names) {
   return std::ranges::all_of(commands_of(scripts, names), [](const std::string& command) {
     return !does_something(command) || (starts_runner(command) && !text::has(command, "build"));
@@ -193,24 +242,34 @@ Strings commands_of(const Node& scripts, const Strings& names) {
   return ScriptCalls(scripts, names).commands();
 }
 
-Strings test_scripts(const Node& scripts, bool own_only) {
-  std::map<int, Strings> by_rank;
-  for (const auto& script : scripts.items()) {
-    const auto rank = rank_of(script.key());
-    if (rank && !starts_testwake(script.text())) by_rank[*rank].push_back(script.key());
+Strings test_scripts(const Node& scripts) {
+  if (scripts.has("test")) {
+    if (Strings own = working_scripts(scripts, {"test"}); !own.empty()) return own;
   }
-  for (const auto& [rank, names] : by_rank) {
-    const ScriptCalls calls(scripts, names);
-    const auto works = calls.leading_to(does_something);
-    const auto delegates = own_only ? calls.leading_to(is_delegation) : std::vector<bool>();
-    const auto tests = own_only ? calls.leading_to(starts_runner) : std::vector<bool>();
-    Strings best;
-    for (size_t at = 0; at < names.size(); ++at) {
-      if (works[at] && (!own_only || !delegates[at] || tests[at])) best.push_back(names[at]);
-    }
-    if (!best.empty()) return best;
-  }
-  return {};
+  Strings names = other_test_scripts(scripts);
+  std::erase_if(names, is_shelved);
+  return working_scripts(scripts, names);
+}
+
+Strings unrun_test_scripts(const Node& scripts, const Strings& run) {
+  Strings names = other_test_scripts(scripts);
+  if (names.empty()) return names;
+  const Strings started = commands_of(scripts, run);
+  // Another way to run the same tests, as with coverage, leaves none out.
+  static const Pattern manner(
+      R"(^(?:c8|nyc) | (?:run|--run|--coverage\S*|--ci|--verbose|--silent)\b)");
+  std::set<std::string> same;
+  for (const auto& command : started) same.insert(manner.replace(command, ""));
+  const auto is_new = [&](const std::string& command) {
+    return does_something(command) && !same.contains(manner.replace(command, ""));
+  };
+  names = working_scripts(scripts, names);
+  const auto watching = scripts_leading_to(scripts, names, watches);
+  std::erase_if(names, [&](const std::string& name) {
+    return contains(run, name) || watching.contains(name) ||
+           std::ranges::none_of(commands_of(scripts, {name}), is_new);
+  });
+  return names;
 }
 
 std::set<std::string> scripts_leading_to(const Node& scripts, const Strings& names,
@@ -224,12 +283,10 @@ std::set<std::string> scripts_leading_to(const Node& scripts, const Strings& nam
 }
 
 ScriptTraits traits_of(const Node& scripts, const Strings& names) {
-  static const Pattern task_graph(R"((?:^| )(?:nx|moon) )");
   ScriptTraits traits;
   for (const auto& command : commands_of(scripts, names)) {
     traits.delegates = traits.delegates || is_delegation(command);
     traits.runs_tests = traits.runs_tests || starts_runner(command);
-    traits.uses_task_graph = traits.uses_task_graph || task_graph.found_in(command);
   }
   return traits;
 }

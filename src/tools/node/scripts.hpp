@@ -14,20 +14,17 @@ struct ScriptTraits {
   bool runs_tests = false;
   // It runs the members' scripts, as `pnpm -r test` does.
   bool delegates = false;
-  // It goes through Nx or moon, whose targets need no script in the member.
-  bool uses_task_graph = false;
 };
 
 // Records a problem if the scripts have the wrong shape. Past their limit, they are dropped too.
 void check_scripts(Manifest& manifest);
-// The scripts that make up the package's tests, if any. `own_only` leaves out those that do
-// nothing but run the members' scripts.
-Strings test_scripts(const Node& scripts, bool own_only);
+// The scripts that make up the package's tests: `test`, else every `test:*` that needs no person.
+Strings test_scripts(const Node& scripts);
+// The other test scripts, where they do something that those in `run` do not.
+Strings unrun_test_scripts(const Node& scripts, const Strings& run);
 ScriptTraits traits_of(const Node& scripts, const Strings& names);
 // Every command that they come down to starts a test runner, or does nothing.
 bool only_runs_tests(const Node& scripts, const Strings& names);
-// They hand nothing but builds and the like on to members, and have other steps of their own.
-bool delegates_only_chores(const Node& scripts, const Strings& names);
 
 // The commands that the scripts come down to, with calls of other scripts followed.
 Strings commands_of(const Node& scripts, const Strings& names);

@@ -1,3 +1,4 @@
+#include "../common/suite/step_source.hpp"
 #include "lockfiles/javascript.hpp"
 #include "parts.hpp"
 
@@ -6,7 +7,7 @@ namespace testwake::tools {
 Tool node_tool() {
   return {
       .ecosystem = node::ecosystem(),
-      .tasks = {node::open_tasks, node::add_task_packages},
+      .tasks = {node::open_tasks, node::add_task_packages, node::open_steps},
       .lockfiles = node::lockfiles(),
       .runners = {node::jest_runner(), node::vitest_runner()},
       .adapters = {node::javascript_adapter()},

@@ -44,9 +44,9 @@ std::string url_escaped(std::string_view plain, std::string_view kept) {
 }
 
 // Vite may refuse a file outside the project, but it always leaves a data URL to Node.
-Strings ask_vitest_for_report(const std::string& file) {
+Strings with_reporter(std::string_view plugin, const std::string& file) {
   const std::string reporter = file + ".cjs";
-  files::write_atomically(reporter, plugin_source("vitest_reporter.cjs"));
+  files::write_atomically(reporter, plugin_source(plugin));
   const std::string module = "export{default}from'file://" + url_escaped(reporter, "/") + "'";
   return {"--reporter=data:text/javascript," + url_escaped(module, "")};
 }
@@ -72,9 +72,12 @@ Runner vitest_runner() {
   return {.name = "vitest",
           .blame = blame_vitest,
           .cases = jest_cases,
-          .ask_for_report = ask_vitest_for_report,
+          .ask_for_report =
+              [](const std::string& file) { return with_reporter("vitest_reporter.cjs", file); },
           .redirects_report = kRedirectsJsonReport,
-          .may_ask = may_ask_vitest};
+          .may_ask = may_ask_vitest,
+          .ask_for_list =
+              [](const std::string& file) { return with_reporter("vitest_lister.cjs", file); }};
 }
 
 }  // namespace testwake::tools::node

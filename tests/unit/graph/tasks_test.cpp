@@ -161,7 +161,7 @@ TEST_CASE("Nx's projects, defaults and plugins") {
   CHECK(loaded.line("b#build") == "make");
   CHECK(loaded.task("a#build").cacheable);
   CHECK_FALSE(loaded.task("a#ship").cacheable);
-  CHECK_FALSE(Loaded(files).workspace.find("a"));
+  CHECK(Loaded(files).workspace.find("a"));
   files["nx.json"] =
       "{'plugins': [{'plugin': '@nx/eslint/plugin', 'options': {'targetName': 'es'}}]}";
   CHECK_THAT(Loaded(files, {"es"}).line("b#es"), Contains("nx run-many -t es -p b"));
@@ -220,7 +220,7 @@ TEST_CASE("no step of a root's script is dropped") {
     CHECK(Loaded(three_members({}, scripts), {"x"}).order() == order);
   }
   CHECK(Loaded(three_members({}, "'lint': 'turbo lint && prettier --check .'"), {"lint"})
-            .line(".#lint") == "prettier --check .");
+            .line(".#lint") == "export npm_lifecycle_event=lint && prettier --check .");
   const RepoFiles with_root_task =
       three_members({{"turbo.json", "{'tasks': {'lint': {}, '//#docs': {}}}"}},
                     "'lint': 'turbo lint docs', 'docs': 'd'");
@@ -229,8 +229,8 @@ TEST_CASE("no step of a root's script is dropped") {
 
 TEST_CASE("a root's script that is not understood runs whole") {
   const std::string script =
-      GENERATE("turbo lint -- --max-warnings 0", "pnpm -r lint --quiet", "CI=1 turbo lint",
-               "turbo lint || true", "turbo lint; knip", "cd p && turbo lint", "turbo lint $ARGS",
+      GENERATE("pnpm -r lint --parallel", "turbo lint -- *.js", "turbo lint || true",
+               "turbo lint; knip", "cd p && turbo lint", "turbo lint $ARGS",
                "turbo lint --filter=[HEAD^]", "turbo lint --filter=gone", "turbo lint --only",
                "dotenv -- turbo run lint", "pnpm -r exec eslint", "turbo lint | tee log");
   INFO(script);

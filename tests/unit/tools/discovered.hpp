@@ -28,6 +28,7 @@ class Discovered {
     for (const auto& package : packages_) {
       if (package.is_project) paths.push_back(path::display(package.path));
     }
+    paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
     return text::join(paths, " ");
   }
 
@@ -41,8 +42,9 @@ class Discovered {
   }
 
   std::string test(const std::string& folder) const {
-    const auto& command = at(folder).test;
-    return command ? command->line : "none";
+    const Package& package = at(folder);
+    const auto tests = package.part ? package.part->tests : package.own_tests();
+    return tests.empty() ? "none" : tests.front().line;
   }
 
  private:

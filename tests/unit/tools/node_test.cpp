@@ -70,34 +70,10 @@ TEST_CASE("a folder's name alone does not make a project a fixture") {
   CHECK(found.projects() == "e2e services/vendor web");
 }
 
-TEST_CASE("a root is a project only if it runs tests itself") {
-  const auto with_root = [](const std::string& script) {
-    return Discovered(
-        {{"package.json", R"({"workspaces": ["p/*"], "scripts": {"test": ")" + script +
-                              R"(", "all": "pnpm -r test", "test:x": "jest x"}})"},
-         {"p/a/package.json", R"({"name": "a"})"},
-         {"p/a/a.test.ts", ""}});
-  };
-  for (const auto* script : {"turbo run test", "npm run all", "npm test --workspaces",
-                             "yarn workspaces foreach -A run test", "npx lerna run test"}) {
-    INFO(script);
-    CHECK(with_root(script).projects() == "p/a");
-    CHECK(with_root(script).at("p/a").has_test_files);
-  }
-  for (const auto* script : {"jest p", "eslint . && vitest run", "nx run-many -t test"}) {
-    INFO(script);
-    CHECK(with_root(script).projects() == ". p/a");
-    CHECK_FALSE(with_root(script).at("p/a").has_test_files);
-  }
-  CHECK(with_root("eslint .").at("p/a").has_test_files);
-}
-
 TEST_CASE("the test script is the one that people run unattended") {
   CHECK(test_of(R"("test": "echo \"Error: no test specified\" && exit 1")") == "none");
   CHECK(test_of(R"("test": "echo no tests")") == "none");
-  CHECK(test_of(R"("test:watch": "jest", "test-compile": "tsc")") == "none");
-  CHECK(test_of(R"("test:e2e": "a", "test:lib": "b", "test:cov": "c")") == "npm run test:lib");
-  CHECK(test_of(R"("test:node": "a", "test:dom": "b")") == "npm run test:node && npm run test:dom");
+  CHECK(test_of(R"("test:watch": "jest", "test:u": "jest", "test:x": "jest -u")") == "none");
   CHECK(test_of(R"("test": "testwake -q")") == "none");
   CHECK(test_of(R"("test": "bun test")", "bun.lock") == "bun run test");
 }
@@ -130,7 +106,7 @@ TEST_CASE("a broken JavaScript manifest or member list is a problem") {
                           {"w/pnpm-workspace.yaml", "packages: ["},
                           {"w/c/package.json", named("c")}});
   CHECK(found.at("a").problem.starts_with("a/package.json:2: "));
-  CHECK(found.test("a") == "none");
+  CHECK(found.test("a") == "npm test");
   CHECK(text::has(found.at("b").problem, "'dependencies' must be"));
   CHECK(found.at("w/c").problem.starts_with("w/pnpm-workspace.yaml:"));
 }

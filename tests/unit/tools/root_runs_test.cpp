@@ -31,15 +31,15 @@ TEST_CASE("a root's script is followed to its runner") {
         "npm test -- -- --watch=false" + filter);
   CHECK(with_scripts(R"("test": "yarn l && yarn j", "l": "eslint .", "j": "node bin/jest.js")",
                      {{"yarn.lock", ""}})
-            .test("p/a") == "yarn run test" + filter);
+            .test("p/a") == "yarn j" + filter);
   CHECK(with_scripts(R"("test": "make test")", {{"Makefile", "test:\n\tnpx jest\n"}}).test("p/a") ==
-        "npx jest" + filter);
+        R"(export PATH="$PWD"/node_modules/.bin:"$PATH" && npx jest)" + filter);
 }
 
 TEST_CASE("a run that names files, or cannot be followed, stays whole") {
   for (const std::string script : {"jest src", "jest --testPathPattern=a", "vitest run --dir p",
-                                   "vitest run && tsc", "jest | cat", "cd p && jest", "jest $FILES",
-                                   "jest -c a.js && jest", "vitest --shard=1/2"}) {
+                                   "vitest run; tsc", "jest | cat", "cd p && jest", "jest $FILES",
+                                   "jest || true", "vitest --shard=1/2"}) {
     INFO(script);
     const auto found = with_scripts(R"("test": ")" + script + '"');
     CHECK(found.test("p/a") == "none");

@@ -206,12 +206,9 @@ TEST_CASE("Dart names resolve inside a workspace, and bricks are templates") {
   CHECK(found.test("app") == "flutter test");
 }
 
-TEST_CASE("a Makefile's test target wins, except above other projects") {
+TEST_CASE("a Makefile's test target wins over a toolchain's convention") {
   const std::string rule = "lint test: ## all\r\n\tgo test -race ./...\r\n";
-  const Discovered found({{"go.mod", "module x"},
-                          {"x.go", ""},
-                          {"Makefile", rule},
-                          {"a/go.mod", "module a"},
+  const Discovered found({{"a/go.mod", "module a"},
                           {"a/Makefile", rule},
                           {"b/go.mod", "module b"},
                           {"b/Makefile", rule},
@@ -219,8 +216,7 @@ TEST_CASE("a Makefile's test target wins, except above other projects") {
                           {"c/Cargo.toml", crate("c")},
                           {"c/Makefile", "test := 1\n.PHONY: test\ntest-all:\n\ttrue\n"},
                           {"d/Makefile", rule}});
-  CHECK(found.projects() == ". a b c");
-  CHECK(found.test(".") == "go test ./...");
+  CHECK(found.projects() == "a b c d");
   CHECK(found.test("a") == "make test");
   CHECK(found.test("b") == "make -B test");
   CHECK(found.test("c") == "cargo test");

@@ -11,13 +11,15 @@
 
 namespace testwake::tools {
 
-Manifest Manifest::read(const FileTree& tree, std::string_view folder, std::string_view name) {
+Manifest Manifest::read(const FileTree& tree, std::string_view folder, std::string_view name,
+                        Check check) {
   Manifest manifest{.file = path::join(folder, name)};
   try {
     const auto content = tree.text(manifest.file);
     if (!content) return manifest;
     manifest.root = formats::read_document(*content, manifest.file);
     manifest.expect_map(manifest.root);
+    if (check != nullptr) check(*content, manifest.file);
   } catch (const Error& error) {
     manifest.problem = error.what();
   }

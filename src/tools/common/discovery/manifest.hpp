@@ -14,13 +14,17 @@ using formats::Node;
 
 // A JSON, TOML or YAML file. One that is missing or broken reads as empty.
 struct Manifest {
+  // Throws Error for what the file's own tool refuses, though it can be read.
+  using Check = void (*)(std::string_view content, std::string_view file);
+
   RepoPath file;
   Node root;
   bool exists = false;
   // The first fault found, as "FILE:LINE: cause".
   std::string problem;
 
-  static Manifest read(const FileTree& tree, std::string_view folder, std::string_view name);
+  static Manifest read(const FileTree& tree, std::string_view folder, std::string_view name,
+                       Check check = nullptr);
 
   const Node& operator[](std::string_view key) const { return root[key]; }
   std::string_view folder() const { return path::parent(file); }

@@ -46,6 +46,34 @@ bool MemberList::lists(const RepoPath& folder) const {
                      [&](const Glob& glob) { return glob.matches(folder); });
 }
 
+LinkedFolders::LinkedFolders(const FileTree& files) : tree(files) {
+  for (const auto& file : tree.files()) {
+    if (file.kind != FileKind::Symlink && file.kind != FileKind::Submodule) continue;
+    const auto target =
+        file.kind == FileKind::Symlink ? tree.follow_links(file.path) : std::nullopt;
+    if (!target || !tree.has_file(*target)) links.emplace_back(file.path, target);
+  }
+}
+
+bool MemberList::follow(const LinkedFolders& linked, const std::vector<RepoPath>& packages) {
+  bool are_all_seen = true;
+  std::vector<RepoPath> found;
+  for (const auto& [link, target] : linked.links) {
+    if (!target || path::leaves_root(*target) || !linked.tree.has_folder(*target)) {
+      are_all_seen = are_all_seen && !lists(link) && !lists(path::any_file_in(link));
+      continue;
+    }
+    for (auto package = std::ranges::lower_bound(packages, *target);
+         package != packages.end() && package->starts_with(*target); ++package) {
+      if (path::within(*package, *target) &&
+          lists(path::join(link, path::relative(*package, *target))))
+        found.push_back(*package);
+    }
+  }
+  included_.paths.insert(found.begin(), found.end());
+  return are_all_seen;
+}
+
 bool MemberList::excludes(const RepoPath& folder) const {
   if (excluded_.paths.contains(folder)) return true;
   if (included_.paths.contains(folder)) return false;

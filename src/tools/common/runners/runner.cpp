@@ -87,6 +87,11 @@ Strings result_files(const std::string& home) {
   return found;
 }
 
+Strings listing_arguments(std::string_view runner, const std::string& file) {
+  const Runner* found = find_runner(runner);
+  return found != nullptr && found->ask_for_list != nullptr ? found->ask_for_list(file) : Strings();
+}
+
 bool means_no_tests(std::string_view runner, int exit_code) {
   const Runner* row = find_runner(runner);
   return row != nullptr && row->no_tests_code == exit_code;

@@ -6,7 +6,7 @@ namespace testwake::tools {
 TaskSources task_sources(const FileTree& tree) {
   // As for tests: a manifest's own scripts, then a task runner, then an ecosystem's convention.
   const auto rank = [](const Tool* tool) {
-    return tool->ecosystem.has_scripts ? 0 : tool->ecosystem.names.empty() ? 1 : 2;
+    return tool->ecosystem.has_scripts ? 0 : tool->task_runner.test_line != nullptr ? 1 : 2;
   };
   std::vector<const Tool*> tools;
   for (const auto& tool : all_tools()) {

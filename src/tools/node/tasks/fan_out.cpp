@@ -1,6 +1,7 @@
 #include "fan_out.hpp"
 
 #include "../scripts.hpp"
+#include "testwake/base/glob.hpp"
 #include "testwake/base/pattern.hpp"
 
 namespace testwake::tools::node {
@@ -55,6 +56,7 @@ struct Words {
   Strings filters;
   // Nx's --targets.
   Strings targets;
+  Strings arguments;
 
   bool has_any(std::string_view options) const {
     return std::ranges::any_of(switches,
@@ -81,13 +83,28 @@ std::optional<Words> sort_words(const Syntax& syntax, const Strings& words) {
   Words sorted;
   for (size_t at = 1; at < words.size(); ++at) {
     const std::string& word = words[at];
+    const auto rest = words.begin() + static_cast<std::ptrdiff_t>(at);
+    if (word == "--" && is_listed("npm turbo lerna", syntax.program)) {
+      sorted.arguments.assign(rest + 1, words.end());
+      break;
+    }
     if (!word.starts_with('-')) {
       sorted.plain.push_back(word);
       continue;
     }
     const bool follows_name = !sorted.plain.empty() &&
                               !is_listed("run run-script workspaces foreach", sorted.plain.back());
-    if (syntax.options_come_first && follows_name) return std::nullopt;
+    if (syntax.options_come_first && follows_name) {
+      // pnpm takes its own options after `test`, and the others may too.
+      for (const auto options : {syntax.switches, syntax.valued, syntax.includes}) {
+        const auto is_own = [&](const std::string& each) {
+          return is_listed(options, each.substr(0, each.find('=')));
+        };
+        if (std::any_of(rest, words.end(), is_own)) return std::nullopt;
+      }
+      sorted.arguments.assign(rest, words.end());
+      break;
+    }
     const size_t equals = word.find('=');
     const std::string option = word.substr(0, equals);
     const auto has_value = [&] { return at + 1 < words.size() && !words[at + 1].starts_with('-'); };
@@ -212,8 +229,17 @@ std::optional<FanOut> read_fan_out(Strings words) {
   const bool has_own_order = is_listed("turbo nx testwake", program);
   const bool is_unordered = sorted->has_any("--parallel -p --no-sort") &&
                             !sorted->has_any("-t --topological --topological-dev");
-  return FanOut{program, plain, sorted->filters, !has_own_order && !is_unordered,
-                program == "yarn" && contains(words, "foreach")};
+  const bool is_foreach = program == "yarn" && contains(words, "foreach");
+  // The shell would have expanded a glob in the root's folder.
+  if (std::ranges::any_of(sorted->arguments, Glob::has_wildcard)) return std::nullopt;
+  return FanOut{
+      program,
+      plain,
+      sorted->filters,
+      !has_own_order && !is_unordered,
+      is_foreach,
+      sorted->arguments,
+      (program == "npm" && !sorted->has_any("--if-present")) || (program == "yarn" && !is_foreach)};
 }
 
 }  // namespace testwake::tools::node

@@ -17,6 +17,10 @@ struct FanOut {
   bool in_dependency_order = false;
   // The root counts among the members.
   bool takes_root = false;
+  // For each member's script.
+  Strings arguments;
+  // A member without the script fails the command.
+  bool needs_script = false;
 };
 
 // Nothing unless every word is understood.

@@ -2,20 +2,23 @@
 #include "../guessed_builds.hpp"
 
 #include "../../common/discovery/task_runners.hpp"
+#include "../../common/suite/steps.hpp"
 #include "../scripts.hpp"
-#include "nx.hpp"
-#include "script_steps.hpp"
+#include "source.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
-#include "turbo.hpp"
 
 namespace testwake::tools::node {
 namespace {
 
 class BuildGuesser {
  public:
-  BuildGuesser(const FileTree& tree, const Members& members)
-      : tree_(tree), members_(members), turbo_(tree, members), nx_(tree, members) {}
+  BuildGuesser(const FileTree& tree, Members members)
+      : tree_(tree),
+        tasks_(tree, std::move(members)),
+        members_(tasks_.members()),
+        turbo_(tasks_.turbo()),
+        nx_(tasks_.nx()) {}
 
   // Whether testing the folder may first build what lies in it.
   bool may_build_within(const RepoPath& root) const {
@@ -24,12 +27,16 @@ class BuildGuesser {
     if (found == members_.end()) return false;
     Strings names{"test"};
     if (may_build(found->second, names)) return true;
+    // A root's own runner starts no member's script.
+    const bool starts_members =
+        !scripts_of(root).has("test") || tasks_.hands_work_on(found->second, "test");
     for (const auto& [folder, member] : members_) {
+      if (!starts_members) break;
       if (folder != root && !contains(member.listed_by, root)) continue;
       Strings own = names;
       // Without a root's `test`, each member's own scripts are the suite.
       if (!scripts_of(root).has("test"))
-        std::ranges::move(test_scripts(scripts_of(folder), false), std::back_inserter(own));
+        std::ranges::move(test_scripts(scripts_of(folder)), std::back_inserter(own));
       for (const auto& name : own) {
         if (has_order(folder, name) || (folder != root && reaches_siblings(member, name)))
           return true;
@@ -58,8 +65,7 @@ class BuildGuesser {
 
   bool reaches_siblings(const Member& member, const std::string& name) const {
     static const Pattern outside(R"(\.\.(?:/|$| )|\btsc (?:.* )?(?:-b|--build)\b)");
-    const Strings commands =
-        commands_of(member.manifest["scripts"], with_hooks(tree_, member, name));
+    const Strings commands = tasks_.commands_in(member, name);
     return std::ranges::any_of(commands, [](const std::string& command) {
       return is_delegation(command) || (outside.found_in(command) && !starts_runner(command));
     });
@@ -70,12 +76,14 @@ class BuildGuesser {
   bool may_build(const Member& member, Strings& started) const {
     if (!member.manifest.problem.empty()) return true;
     const Node& scripts = member.manifest["scripts"];
-    for (const auto& name : test_scripts(scripts, false)) {
-      if (!hands_work_on(tree_, member, name)) {
-        if (!only_runs_tests(scripts, with_hooks(tree_, member, name))) return true;
+    for (const auto& name : test_scripts(scripts)) {
+      if (!tasks_.hands_work_on(member, name)) {
+        if (!only_runs_tests(scripts, with_hooks(tree_, member.installation, scripts, name)))
+          return true;
         continue;
       }
-      const auto steps = script_steps(tree_, member, name);
+      const auto steps = StepReader{tree_, {&tasks_}}.read(RepoPath(member.manifest.folder()),
+                                                           run_line(member.installation, name));
       if (!steps) return true;
       for (const auto& step : *steps) {
         if (!step.fan_out) return true;
@@ -94,17 +102,17 @@ class BuildGuesser {
   }
 
   const FileTree& tree_;
+  NodeTasks tasks_;
   const Members& members_;
-  Turbo turbo_;
-  Nx nx_;
+  const Turbo& turbo_;
+  const Nx& nx_;
 };
 
 }  // namespace
 
-void mark_guessed_builds(const FileTree& tree, const Members& members,
-                         std::vector<Package>& packages) {
+void mark_guessed_builds(const FileTree& tree, Members members, std::vector<Package>& packages) {
   try {
-    const BuildGuesser guesser(tree, members);
+    const BuildGuesser guesser(tree, std::move(members));
     std::map<RepoPath, bool> builds_by_root;
     for (auto& package : packages) {
       if (!package.build) continue;

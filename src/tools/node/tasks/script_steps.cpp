@@ -1,152 +1,190 @@
-#include "script_steps.hpp"
+// The commands that start package scripts, as the steps of a root's script.
+#include <fmt/core.h>
 
 #include "../scripts.hpp"
-#include "testwake/base/pattern.hpp"
+#include "source.hpp"
+#include "testwake/base/glob.hpp"
 #include "testwake/base/shell.hpp"
 
 namespace testwake::tools::node {
 namespace {
 
-struct Piece {
-  std::string line;
-  // It is one simple command, with nothing for the shell to expand but globs.
-  bool is_plain = true;
-};
-
-// Nothing for a script with groups, `;`, `||` or `&`, whose parts depend on each other.
-std::optional<std::vector<Piece>> split_at_ands(std::string_view script) {
-  std::vector<Piece> pieces(1);
-  char quote = 0;
-  for (size_t at = 0; at < script.size(); ++at) {
-    const char letter = script[at];
-    const auto rest = script.substr(at);
-    Piece& piece = pieces.back();
-    if (quote == 0 && rest.starts_with("&&")) {
-      pieces.emplace_back();
-      ++at;
-      continue;
-    }
-    piece.line += letter;
-    if (letter == '\\' && quote != '\'' && at + 1 < script.size()) {
-      piece.line += script[++at];
-    } else if (letter == quote) {
-      quote = 0;
-    } else if (quote != '\'' && (letter == '`' || rest.starts_with("$("))) {
-      return std::nullopt;
-    } else if (quote != '\'' && letter == '$') {
-      if (rest.starts_with("$npm_") || rest.starts_with("${npm_")) return std::nullopt;
-      piece.is_plain = false;
-    } else if (quote == 0) {
-      const bool redirects = letter == '&' && at > 0 && script[at - 1] == '>';
-      if (rest.starts_with("||") || (text::has(";&()#\n", {&letter, 1}) && !redirects))
-        return std::nullopt;
-      if (text::has("|<>", {&letter, 1})) piece.is_plain = false;
-      if (letter == '\'' || letter == '"') quote = letter;
-    }
+// Takes a package manager's option for running in another folder out of `words`, and gives its
+// value.
+std::string take_folder_option(Strings& words) {
+  for (auto word = words.begin() + 1; word != words.end() && *word != "--"; ++word) {
+    const size_t equals = word->find('=');
+    if (!text::is_one_of(word->substr(0, equals), {"--prefix", "--dir", "-C", "--cwd"})) continue;
+    if (equals == std::string::npos && word + 1 == words.end()) break;
+    std::string folder = equals == std::string::npos ? word[1] : word->substr(equals + 1);
+    words.erase(word, word + (equals == std::string::npos ? 2 : 1));
+    return folder;
   }
-  return quote == 0 ? std::optional(pieces) : std::nullopt;
+  return "";
 }
 
-// What it does to the shell would not reach a step that runs apart.
-bool changes_the_shell(const Strings& words) {
-  return shell::without_prefixes(words).empty() ||
-         text::is_one_of(words[0], {"cd", "pushd", "export", "unset", "set", "source", ".", "eval",
-                                    "exec", "exit", "umask", "ulimit", "alias", "trap", "{"});
+std::string launcher_of(const Installation& installation) {
+  return installation.manager == "npm"   ? "npx"
+         : installation.manager == "bun" ? "bunx"
+                                         : installation.manager;
 }
-
-bool reaches_members(const std::string& command) {
-  // A launcher such as dotenv may stand before the program.
-  static const Pattern wrapped(
-      R"(\s(?:turbo|nx|lerna) (?:run|run-many|affected)\b|\s-- (?:turbo|nx) )");
-  return is_delegation(command) || starts_testwake(command) || wrapped.found_in(command);
-}
-
-class StepReader {
- public:
-  StepReader(const FileTree& tree, const Member& root)
-      : tree_(tree), root_(root), scripts_(root.manifest["scripts"]) {}
-
-  bool read(const std::string& name) {
-    constexpr size_t kMostScripts = 100;
-    // Scripts that call each other in a ring end here.
-    if (++scripts_read_ > kMostScripts) return false;
-    for (const auto& part : with_hooks(tree_, root_, name)) {
-      const auto pieces = split_at_ands(scripts_[part].text());
-      if (!pieces) return false;
-      for (const auto& piece : *pieces) {
-        if (!read_piece(piece)) return false;
-      }
-    }
-    return true;
-  }
-
-  std::vector<ScriptStep> steps;
-
- private:
-  // The root's scripts that the command does nothing but run.
-  Strings only_calls(const Strings& words) const {
-    const Strings called = called_scripts(scripts_, words);
-    if (is_manager(words[0])) {
-      const bool is_bare = called.size() == 1 && words.back() == called[0] &&
-                           std::all_of(words.begin() + 1, words.end() - 1, [](const auto& word) {
-                             return text::is_one_of(word, {"run", "run-script", "-s", "--silent"});
-                           });
-      return is_bare ? called : Strings();
-    }
-    const bool are_all_scripts =
-        std::all_of(words.begin() + 1, words.end(), [&](const std::string& word) {
-          return scripts_.has(word) ||
-                 text::is_one_of(word, {"-s", "-p", "--serial", "--parallel"});
-        });
-    return are_all_scripts && words[0] != "concurrently" ? called : Strings();
-  }
-
-  bool read_piece(const Piece& piece) {
-    const auto commands = shell::commands(piece.line);
-    if (commands.empty() || changes_the_shell(commands[0])) return false;
-    ScriptStep step{std::string(text::trim(piece.line))};
-    if (piece.is_plain) step.fan_out = read_fan_out(commands[0]);
-    const Strings called = piece.is_plain && !step.fan_out ? only_calls(commands[0]) : Strings();
-    if (std::ranges::none_of(called,
-                             [&](const auto& each) { return hands_work_on(tree_, root_, each); })) {
-      steps.push_back(std::move(step));
-      return true;
-    }
-    return std::ranges::all_of(called, [&](const std::string& each) {
-      if (hands_work_on(tree_, root_, each)) return read(each);
-      steps.push_back({run_line(root_.installation, each)});
-      return true;
-    });
-  }
-
-  const FileTree& tree_;
-  const Member& root_;
-  const Node& scripts_;
-  size_t scripts_read_ = 0;
-};
 
 }  // namespace
 
-Strings with_hooks(const FileTree& tree, const Member& member, const std::string& name) {
-  const bool has_hooks = !is_modern_yarn(tree, member.installation);
-  Strings names;
-  for (const auto& each : {"pre" + name, name, "post" + name}) {
-    if (member.manifest["scripts"].has(each) && (has_hooks || each == name)) names.push_back(each);
+std::optional<SuiteEntry> NodeTasks::suite_of(const RepoPath& folder) const {
+  const auto found = members_.find(folder);
+  if (found == members_.end()) return std::nullopt;
+  const Member& root = found->second;
+  const Node& scripts = scripts_in(folder);
+  SuiteEntry entry{.is_only_a_root = is_root(folder) && root.listed_by.empty()};
+  const Strings names =
+      scripts.has("test") && calls_testwake(root, "test") ? Strings{"test"} : test_scripts(scripts);
+  const auto is_declared = [&](const auto& has_task) {
+    return names != Strings{"test"} && entry.is_only_a_root &&
+           std::ranges::any_of(members_of(folder), has_task);
+  };
+  if (is_declared([&](const RepoPath& each) {
+        return nx_.is_root(folder) && contains(nx_.names(each), "test");
+      })) {
+    entry.scripts = {launcher_of(root.installation) + " nx run-many -t test"};
+  } else if (is_declared(
+                 [&](const RepoPath& each) { return turbo_.find(each, "test").has_value(); })) {
+    entry.scripts = {launcher_of(root.installation) + " turbo run test"};
+  } else {
+    for (const auto& name : names) entry.scripts.push_back(run_line(root.installation, name));
+    entry.is_whole_suite = names == Strings{"test"};
   }
-  return names;
+  return entry.scripts.empty() ? std::nullopt : std::optional(entry);
 }
 
-bool hands_work_on(const FileTree& tree, const Member& root, const std::string& name) {
-  const Node& scripts = root.manifest["scripts"];
-  if (!scripts.has(name)) return false;
-  const Strings names = with_hooks(tree, root, name);
-  return std::ranges::any_of(commands_of(scripts, names), reaches_members);
+// A package with a lockfile or a workspace of its own is tested apart, as is any other toolchain's.
+bool NodeTasks::speaks_for(const RepoPath& root, const Package& package) const {
+  const auto member = members_.find(package.path);
+  if (package.type != type() || member == members_.end()) return true;
+  const bool is_apart = member->second.is_workspace && member->second.listed_by.empty();
+  return !is_apart && member->second.installation.folder == members_.at(root).installation.folder;
 }
 
-std::optional<std::vector<ScriptStep>> script_steps(const FileTree& tree, const Member& root,
-                                                    const std::string& name) {
-  StepReader reader(tree, root);
-  return reader.read(name) ? std::optional(std::move(reader.steps)) : std::nullopt;
+std::optional<NodeTasks::ScriptCall> NodeTasks::script_call(const RepoPath& folder,
+                                                            Strings words) const {
+  if (words.empty()) return std::nullopt;
+  const bool by_manager = is_manager(words[0]);
+  const auto home = tree_.resolve(folder, by_manager ? take_folder_option(words) : "");
+  const auto member = home ? members_.find(*home) : members_.end();
+  if (member == members_.end() || is_delegation(text::join(words, " "))) return std::nullopt;
+  const Node& scripts = member->second.manifest["scripts"];
+  ScriptCall call{&member->second, member->first, called_scripts(scripts, words)};
+  if (call.names.empty()) return std::nullopt;
+  if (!by_manager) {
+    call.is_certain =
+        words[0] != "concurrently" &&
+        std::all_of(words.begin() + 1, words.end(), [&](const std::string& word) {
+          // npm-run-all's `*` stops at a colon.
+          const auto is_deeper = [&](const std::string& name) {
+            return wildcard_matches(word, name) &&
+                   std::ranges::count(name, ':') != std::ranges::count(word, ':');
+          };
+          return scripts.has(word) || text::is_one_of(word, {"-s", "--serial", "--sequential"}) ||
+                 (word.ends_with(":*") && std::ranges::none_of(call.names, is_deeper));
+        });
+    // What runs side by side may wait for each other, as a server and its tests do.
+    call.is_certain = call.is_certain && words[0] != "run-p";
+    return call;
+  }
+  const auto name = std::find(words.begin() + 1, words.end(), call.names[0]);
+  call.arguments.assign(name + 1, words.end());
+  call.is_certain =
+      std::all_of(
+          words.begin() + 1, name,
+          [](const std::string& word) {
+            return text::is_one_of(word, {"run", "run-script", "-s", "--silent", "--if-present"});
+          }) &&
+      std::ranges::none_of(call.arguments, Glob::has_wildcard);
+  if (words[0] == "npm" && !call.arguments.empty()) {
+    call.is_certain = call.is_certain && call.arguments[0] == "--";
+    call.arguments.erase(call.arguments.begin());
+  }
+  return call;
+}
+
+std::optional<Expansion> NodeTasks::expand(const ScriptLine& line) const {
+  const auto call = script_call(line.folder, line.words);
+  if (!call) return std::nullopt;
+  if (!call->is_certain) return Expansion{};
+  const bool is_bare =
+      call->names.size() == 1 && call->arguments.empty() && call->folder == line.folder;
+  Expansion expansion{is_bare ? call->names[0] : ""};
+  const Installation& installation = call->member->installation;
+  const Node& scripts = call->member->manifest["scripts"];
+  ScriptLine around{
+      .folder = call->folder, .variables = line.variables, .host = this, .home = call->folder};
+  ScriptLines all;
+  const bool is_several = !is_manager(line.words[0]);
+  for (const auto& name : call->names) {
+    for (const auto& part :
+         is_several ? Strings{name} : with_hooks(tree_, installation, scripts, name)) {
+      around.script = part;
+      // Any but the script itself is started by name, and so is taken apart only if need be.
+      const auto lines = lines_of(tree_,
+                                  part == name && !is_several
+                                      ? shell::with_words(scripts[part].text(), call->arguments)
+                                      : run_line(installation, part),
+                                  around);
+      if (!lines) return expansion;
+      all.insert(all.end(), lines->begin(), lines->end());
+    }
+  }
+  expansion.lines = std::move(all);
+  return expansion;
+}
+
+std::vector<ScriptText> NodeTasks::started_by(const RepoPath& folder, const Strings& words) const {
+  const auto call = script_call(folder, words);
+  std::vector<ScriptText> texts;
+  for (const auto& name : call ? call->names : Strings()) {
+    const Node& scripts = call->member->manifest["scripts"];
+    for (const auto& part : with_hooks(tree_, call->member->installation, scripts, name)) {
+      const std::string& script = scripts[part].text();
+      texts.push_back(
+          {call->folder, part == name ? shell::with_words(script, call->arguments) : script});
+    }
+  }
+  return texts;
+}
+
+std::optional<Command> NodeTasks::task_of(const RepoPath& folder, const std::string& name) const {
+  const auto member = members_.find(folder);
+  // Its own tool reports a manifest that cannot be read.
+  if (member != members_.end() && !member->second.manifest.problem.empty()) return std::nullopt;
+  auto command = find(folder, name).command;
+  if (command && member != members_.end() &&
+      command->line == run_line(member->second.installation, name))
+    command->line = test_line(member->second.installation, member->second.manifest, name);
+  return command;
+}
+
+Command NodeTasks::command_of(const ScriptLine& line) const {
+  ScriptLine ending = line;
+  const auto call = script_call(line.folder, line.words);
+  if (call && is_manager(line.words[0])) {
+    if (call->is_certain && call->arguments.empty()) {
+      ending.folder = call->folder;
+      ending.text = test_line(call->member->installation, call->member->manifest, call->names[0]);
+    }
+    return ending.bare_command();
+  }
+  if (const std::string cure = line.words.empty() ? "" : watch_cure(line.text); !cure.empty())
+    ending.text += ' ' + cure;
+  const Member& home = members_.at(line.home);
+  std::string variables = "export npm_lifecycle_event=" + shell::quote(line.script);
+  for (const std::string field : {"name", "version"}) {
+    if (home.manifest[field].is_string())
+      variables +=
+          fmt::format(" npm_package_{}={}", field, shell::quote(home.manifest[field].text()));
+  }
+  return {with_programs(tree_, home.installation, line.folder,
+                        variables + " && " + ending.bare_command().line),
+          line.folder};
 }
 
 }  // namespace testwake::tools::node

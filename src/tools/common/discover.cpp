@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <tuple>
-#include <unordered_set>
 
-#include "../../tool.hpp"
-#include "survey.hpp"
-#include "task_runners.hpp"
+#include "../tool.hpp"
+#include "discovery/survey.hpp"
+#include "suite/suites.hpp"
 #include "testwake/base/error.hpp"
 
 namespace testwake::tools {
@@ -36,43 +35,6 @@ void merge_links(Package& package) {
   links.erase(std::unique(links.begin(), links.end(), same), links.end());
 }
 
-// A Makefile above other projects tends to test them all, and one that serves several ecosystems
-// may test just one. There it is used only if there is no other command.
-void prefer_makefiles(const FileTree& tree, std::vector<Package>& packages) {
-  std::unordered_set<std::string_view> above_projects;
-  std::unordered_map<std::string_view, int> suites;
-  for (const auto& package : packages) {
-    if (!package.is_project) continue;
-    for (const auto folder : path::ancestors(package.path)) above_projects.insert(folder);
-    if (package.test || package.has_test_files) ++suites[package.path];
-  }
-  std::unordered_set<std::string_view> served;
-  for (auto& package : packages) {
-    const bool is_suite = package.test || package.has_test_files;
-    const bool is_alone =
-        !above_projects.contains(package.path) && suites[package.path] == (is_suite ? 1 : 0);
-    const bool wants_make = package.test ? is_alone && !find_ecosystem(package.type)->has_scripts
-                                         : is_alone || package.has_test_files;
-    if (!package.is_project || !wants_make) continue;
-    const auto line = test_task_line(tree, package.path);
-    if (!line) continue;
-    if (served.insert(package.path).second) {
-      // A Makefile cannot build the package as its workspace's run does, so that run stays.
-      const auto* member =
-          package.test && package.test->membership ? &*package.test->membership : nullptr;
-      if (member != nullptr && member->run.folder != package.path &&
-          companions_of(member->run.runner) != nullptr) {
-        package.more_tests.insert(package.more_tests.begin(), *package.test);
-      } else {
-        package.more_tests.clear();
-      }
-      package.test = Command{*line, package.path};
-    } else if (!package.test) {
-      package.has_test_files = false;
-    }
-  }
-}
-
 }  // namespace
 
 std::vector<Package> discover(const FileTree& tree) {
@@ -91,14 +53,14 @@ std::vector<Package> discover(const FileTree& tree) {
       // Only its tool can tell whether the workspace is broken, or just not understood.
       if (!package.problem.empty() && !package.test)
         package.test = Command{tool.ecosystem.default_test(tree, package.path), package.path};
-      merge_links(package);
       packages.push_back(std::move(package));
     }
   }
   std::stable_sort(packages.begin(), packages.end(), [](const Package& left, const Package& right) {
     return left.path < right.path;
   });
-  prefer_makefiles(tree, packages);
+  read_suites(tree, packages);
+  for (auto& package : packages) merge_links(package);
   return packages;
 }
 

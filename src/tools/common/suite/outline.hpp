@@ -1,0 +1,61 @@
+// What can be told of a command without being able to read it as steps. Each answer that saves time
+// rests on a list, and what is not on the list takes the way that runs more.
+#pragma once
+
+#include "step_source.hpp"
+
+namespace testwake::tools {
+
+class Outline {
+ public:
+  // Follows the scripts, targets and script files that the command may start.
+  Outline(const FileTree& tree, const StepSources& sources, const Command& command);
+
+  // Every command is known to write nothing that another reads, as a linter does.
+  bool only_checks() const;
+  // The same, or to compile each project from its own sources and its dependencies'.
+  bool only_compiles() const;
+  // The same, or to be a test runner, of which there is at least one.
+  bool only_tests() const;
+  bool has_runner() const;
+  // A command's name says that it builds, and it runs in this folder.
+  bool builds(const RepoPath& folder) const;
+  // It names an integration or end-to-end test, which has no use for what other tests leave.
+  bool is_separate_test() const;
+  // A script, a target or a file that it starts has a test's name.
+  bool is_named_as_test() const { return is_named_as_test_; }
+  // It starts testwake, and not through a file.
+  bool starts_testwake() const;
+
+  // Whether it may run the tests of packages of this type, in or below one of the folders.
+  bool may_test(std::string_view type, const std::vector<RepoPath>& folders) const;
+  // Whether each argument of the other command is among its own words.
+  bool has_arguments_of(const Command& other) const;
+  // Whether it starts each command that the other starts. With `loosely`, each program will do.
+  bool includes(const Outline& other, bool loosely) const;
+  bool is_a_script() const { return is_a_script_; }
+
+ private:
+  struct Call {
+    RepoPath folder;
+    Strings words;
+    std::string text;
+  };
+
+  void add_files(const Call& call, size_t depth);
+
+  const FileTree& tree_;
+  // The commands that start no further script or target.
+  std::vector<Call> calls_;
+  // The scripts and recipes on the way, and the script files that the calls name.
+  std::string scripts_;
+  std::string files_;
+  std::vector<RepoPath> seen_files_;
+  bool is_named_as_test_ = false;
+  bool is_a_script_ = false;
+};
+
+// As `test`, `test:unit` and `e2e` are, and `test:types` and `pretest` are not.
+bool is_test_name(std::string_view name);
+
+}  // namespace testwake::tools

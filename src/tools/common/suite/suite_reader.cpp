@@ -1,0 +1,268 @@
+#include "suite_reader.hpp"
+#include "testwake/base/pattern.hpp"
+
+namespace testwake::tools {
+namespace {
+
+using Role = RootScript::Step::Role;
+
+// Such a task may still write something, so what follows waits for it.
+bool is_named_as_check(std::string_view name) {
+  static const Pattern check(
+      R"(^(?:test[:_-])?(?:(?:es|style)?lint|type-?check|check[:_-]?types|types|vet)(?:[:_-]|$))");
+  return check.found_in(name) && !text::has(name, "fix");
+}
+
+class SuiteReader {
+ public:
+  SuiteReader(const FileTree& tree, const StepSources& sources, size_t root,
+              const std::vector<size_t>& below, std::vector<Package>& packages)
+      : tree_(tree), sources_(sources), root_(root), below_(below), packages_(packages) {
+    for (const size_t at : below) {
+      by_folder_.emplace(packages[at].path, at);
+      if (packages[at].is_project) reading_.script.members.push_back(packages[at].path);
+    }
+  }
+
+  SuiteReading read(const SuiteEntry& entry) && {
+    const StepReader reader{tree_, sources_, [&](const ScriptLine& line) { return split(line); },
+                            [&](const ScriptLine& line) { return assign(line); }};
+    std::vector<Step> steps;
+    bool is_read = true;
+    for (const auto& script : entry.scripts) {
+      auto found = reader.read(folder(), script);
+      is_read = is_read && found;
+      if (found) std::ranges::move(*found, std::back_inserter(steps));
+    }
+    if (is_read && std::ranges::any_of(steps, &Step::reaches_members) && add_all(steps))
+      return std::move(reading_);
+    reading_ = {.script = {.members = std::move(reading_.script.members)}};
+    for (const auto& script : entry.scripts) {
+      const Command command{script, folder()};
+      const Outline outline(tree_, sources_, command);
+      if (outline.starts_testwake()) continue;
+      reading_.tests[root_].push_back(command);
+      note_whole(command, outline, script);
+    }
+    return std::move(reading_);
+  }
+
+ private:
+  const RepoPath& folder() const { return packages_[root_].path; }
+
+  std::optional<RunParts> split(const ScriptLine& line) {
+    for (const Tool& tool : all_tools()) {
+      if (tool.ecosystem.split_run == nullptr) continue;
+      if (auto parts = tool.ecosystem.split_run(tree_, line.bare_command(), packages_))
+        return parts;
+    }
+    return std::nullopt;
+  }
+
+  // A test command that runs in one package's folder, and names nothing outside it, is its tests.
+  std::optional<RunParts> assign(const ScriptLine& line) const {
+    if (text::has(text::replace_all(line.text, "./...", ""), "..")) return std::nullopt;
+    RepoPath home = line.folder;
+    for (const StepSource* source : sources_) {
+      const auto started = source->started_by(line.folder, line.words);
+      if (!started.empty()) home = started.front().folder;
+    }
+    const Outline outline(tree_, sources_, line.bare_command());
+    if (home == folder() || (!outline.has_runner() && !outline.is_named_as_test()))
+      return std::nullopt;
+    std::optional<size_t> owner;
+    for (auto [each, end] = by_folder_.equal_range(home); each != end; ++each) {
+      const Package& package = packages_[each->second];
+      if (package.is_project && (!owner || outline.may_test(package.type, {home})))
+        owner = each->second;
+    }
+    return owner ? std::optional(RunParts{{*owner, {line.command()}}}) : std::nullopt;
+  }
+
+  // False if the steps cannot be put in an order that does the same.
+  bool add_all(const std::vector<Step>& steps) {
+    const auto last = std::find_if(steps.rbegin(), steps.rend(), &reaches_members).base() - 1;
+    for (auto step = steps.begin(); step != steps.end(); ++step) {
+      if (step->fan_out) {
+        add_fan_out(*step->fan_out, *step->source);
+      } else if (step->parts) {
+        add_tests({}, *step->parts);
+      } else {
+        add_own(*step, step > last);
+      }
+    }
+    return keeps_its_order();
+  }
+
+  static bool reaches_members(const Step& step) { return step.reaches_members(); }
+
+  // A project's tests are one action, and so is each of its tasks.
+  bool keeps_its_order() const {
+    bool has_tested = false;
+    bool has_changed_since = false;
+    std::set<std::pair<RepoPath, std::string>> started;
+    for (const auto& step : reading_.script.steps) {
+      if (step.role == Role::Tests && has_changed_since) return false;
+      has_tested |= step.role == Role::Tests;
+      if (step.role == Role::Tests) continue;
+      has_changed_since |= has_tested && step.role != Role::Checks;
+      for (const auto& member : step.folders) {
+        for (const auto& name : step.names) {
+          if (!started.emplace(member, name).second) return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  void add_tests(RootScript::Step step, const RunParts& parts) {
+    step.role = Role::Tests;
+    for (const auto& [at, commands] : parts) {
+      std::ranges::copy(commands, std::back_inserter(reading_.tests[at]));
+      reading_.types.insert(packages_[at].type);
+      if (step.names.empty()) step.folders.push_back(packages_[at].path);
+    }
+    step.commands.clear();
+    reading_.script.steps.push_back(std::move(step));
+  }
+
+  std::optional<size_t> package_at(const RepoPath& member, const StepSource& source) const {
+    if (member == folder() && packages_[root_].type == source.type()) return root_;
+    for (auto [each, end] = by_folder_.equal_range(member); each != end; ++each) {
+      if (packages_[each->second].type == source.type()) return each->second;
+    }
+    return std::nullopt;
+  }
+
+  // By member.
+  static std::map<RepoPath, Command> commands_of(const RootScript::Step& step,
+                                                 const StepSource& source,
+                                                 const std::string& name) {
+    std::map<RepoPath, Command> commands;
+    for (const auto& command : step.commands) commands.emplace(command.folder, command);
+    for (const auto& member : step.commands.empty() ? step.folders : std::vector<RepoPath>()) {
+      if (auto command = source.task_of(member, name))
+        commands.emplace(member, std::move(*command));
+    }
+    return commands;
+  }
+
+  // Of the names in one command, those that are no tests come first.
+  void add_fan_out(const RootScript::Step& step, const StepSource& source) {
+    if (step.is_request) return add_request(step);
+    std::vector<std::pair<RootScript::Step, RunParts>> testing;
+    for (const auto& name : step.names) {
+      RootScript::Step one = step;
+      one.names = {name};
+      one.root_names.clear();
+      if (contains(step.root_names, name)) one.folders.push_back(folder());
+      bool has_runner = false;
+      bool only_checks = true;
+      bool only_compiles = true;
+      RunParts parts;
+      for (const auto& [member, command] : commands_of(one, source, name)) {
+        const Outline outline(tree_, sources_, command);
+        has_runner |= outline.has_runner();
+        only_checks &= outline.only_checks();
+        only_compiles &= outline.only_compiles();
+        if (outline.builds(member)) one.makers.push_back(member);
+        const auto at = package_at(member, source);
+        // A package outside the root's folder has no part of its own.
+        parts[at.value_or(root_)].push_back(command);
+        if (at && at != root_) packages_[*at].is_project = true;
+      }
+      if (is_test_name(name) || has_runner) {
+        reading_.types.emplace(source.type());
+        testing.emplace_back(std::move(one), std::move(parts));
+        continue;
+      }
+      if (contains(step.root_names, name)) one.root_names = {name};
+      one.role = only_checks                                                      ? Role::Checks
+                 : only_compiles || name == kBuildTask || is_named_as_check(name) ? Role::Compiles
+                                                                                  : Role::Prepares;
+      reading_.script.steps.push_back(std::move(one));
+    }
+    for (auto& [one, parts] : testing) add_tests(std::move(one), parts);
+  }
+
+  // Where the suite starts testwake, each package's own convention is what it asks for.
+  void add_request(RootScript::Step step) {
+    const bool asks_for_tests = std::erase(step.names, kTestTask) > 0;
+    if (!step.names.empty()) reading_.script.steps.push_back(std::move(step));
+    if (asks_for_tests)
+      reading_.script.steps.push_back({.folders = reading_.script.members, .role = Role::Tests});
+  }
+
+  void add_own(const Step& step, bool follows_members) {
+    const Command command = step.line.command();
+    const Outline outline(tree_, sources_, step.line.bare_command());
+    const auto is_same = [&](const Command& each) {
+      return each.line == command.line && each.folder == command.folder;
+    };
+    // make runs a target once, however many others need it.
+    const bool is_repeat = !step.name.empty() && std::ranges::any_of(reading_.whole, is_same);
+    if (outline.starts_testwake() || is_repeat) return;
+    if (!step.line.words.empty() && text::is_one_of(step.line.words[0], {"echo", "true", ":"}))
+      return;
+    note_whole(command, outline, step.line.text);
+    if (outline.only_tests() ||
+        (follows_members && !outline.only_checks() && outline.is_separate_test())) {
+      reading_.tests[root_].push_back(command);
+      return reading_.script.steps.push_back({.folders = {folder()}, .role = Role::Tests});
+    }
+    const bool builds_members = std::ranges::any_of(
+        below_, [&](size_t at) { return packages_[at].build && is_same(*packages_[at].build); });
+    const bool compiles = builds_members || outline.only_compiles() || is_named_as_check(step.name);
+    const Role role = outline.only_checks() ? Role::Checks
+                      : compiles            ? Role::Compiles
+                                            : Role::Prepares;
+    const bool is_roots = step.line.folder == folder() && step.line.variables.empty();
+    reading_.script.steps.push_back(
+        {.command = command, .name = is_roots ? step.name : "", .role = role});
+  }
+
+  void note_whole(const Command& command, const Outline& outline, const std::string& shown) {
+    reading_.whole.push_back(command);
+    std::map<std::string, std::vector<RepoPath>> by_type;
+    for (const size_t at : below_) {
+      const Package& package = packages_[at];
+      if (!package.is_project) continue;
+      for (const auto& type : {package.type, runner_type(tree_, package)})
+        by_type[type].push_back(package.path);
+    }
+    for (const auto& [type, folders] : by_type) {
+      if (!outline.may_test(type, folders)) continue;
+      reading_.types.insert(type);
+      reading_.left_to.emplace(type, shown);
+    }
+  }
+
+  const FileTree& tree_;
+  const StepSources& sources_;
+  size_t root_;
+  const std::vector<size_t>& below_;
+  std::vector<Package>& packages_;
+  std::multimap<RepoPath, size_t> by_folder_;
+  SuiteReading reading_;
+};
+
+}  // namespace
+
+std::string runner_type(const FileTree& tree, const Package& package) {
+  for (const Tool& tool : all_tools()) {
+    if (package.test && tool.task_runner.test_line != nullptr &&
+        package.test->line.starts_with(tool.type()) &&
+        tool.task_runner.test_line(tree, package.path) == package.test->line) {
+      return std::string(tool.type());
+    }
+  }
+  return package.type;
+}
+
+SuiteReading read_suite(const FileTree& tree, const StepSources& sources, const SuiteEntry& entry,
+                        size_t root, const std::vector<size_t>& below,
+                        std::vector<Package>& packages) {
+  return SuiteReader(tree, sources, root, below, packages).read(entry);
+}
+
+}  // namespace testwake::tools

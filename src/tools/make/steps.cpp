@@ -1,0 +1,169 @@
+// A Makefile's targets as the steps of a suite.
+#include <set>
+#include <utility>
+
+#include "../common/suite/step_source.hpp"
+#include "makefile.hpp"
+#include "testwake/base/pattern.hpp"
+#include "testwake/base/shell.hpp"
+
+namespace testwake::tools::make {
+namespace {
+
+struct MakeCall {
+  RepoPath folder;
+  Strings targets;
+  // It has no option or variable that changes what the recipes do.
+  bool is_certain = true;
+};
+
+std::optional<MakeCall> make_call(const FileTree& tree, const RepoPath& folder,
+                                  const Strings& words) {
+  if (words.empty() || !text::is_one_of(words[0], {"make", "gmake"})) return std::nullopt;
+  MakeCall call{folder};
+  for (size_t at = 1; at < words.size(); ++at) {
+    const std::string& word = words[at];
+    if (word == "-f" || word.starts_with("--file") || word.starts_with("--makefile"))
+      return std::nullopt;
+    if (word.starts_with("-C") || word.starts_with("--directory=")) {
+      const bool is_apart = word == "-C" && at + 1 < words.size();
+      const auto place = tree.resolve(
+          call.folder,
+          is_apart ? words[++at] : word.substr(word[1] == 'C' ? 2 : word.find('=') + 1));
+      if (!place || !tree.has_folder(*place)) return std::nullopt;
+      call.folder = *place;
+    } else if (word.starts_with('-') || text::has(word, "=")) {
+      call.is_certain &= text::is_one_of(word, {"-s", "--silent", "--no-print-directory", "-B"});
+    } else {
+      call.targets.push_back(word);
+    }
+  }
+  return call.targets.empty() ? std::nullopt : std::optional(call);
+}
+
+std::string_view without_marks(std::string_view line) {
+  return line.substr(std::min(line.find_first_not_of("@+ "), line.size()));
+}
+
+// A loop over plain words that stops at a failure, as the lines that it runs.
+Strings unrolled(const std::string& line) {
+  static const Pattern loop(
+      R"(^(set -e *; *)?for (\w+) in ([\w./ \t-]+); *do\s+([^;]*?)( *\|\| *exit(?: [1-9]| \$\?)?)? *;\s*done$)");
+  const auto match = loop.first(line);
+  // Under `set -e`, only a failure of the last command of a chain ends the loop.
+  if (!match || ((*match)[5].empty() && ((*match)[1].empty() || text::has((*match)[4], "&&"))))
+    return {line};
+  const std::string body((*match)[4]);
+  // A `cd` outside parentheses would last into the next turn.
+  if (text::has(body, "cd ") && !(body.starts_with('(') && body.ends_with(')'))) return {line};
+  const std::string name((*match)[2]);
+  const Pattern variable(R"(\$\{)" + name + R"(\}|\$)" + name + R"(\b)");
+  Strings lines;
+  for (const auto word : text::words((*match)[3])) lines.push_back(variable.replace(body, word));
+  return lines;
+}
+
+class MakeSteps : public StepSource {
+ public:
+  explicit MakeSteps(const FileTree& tree) : tree_(tree) {}
+
+  std::string_view type() const override { return kType; }
+
+  std::optional<SuiteEntry> suite_of(const RepoPath& folder) const override {
+    const auto line = make_test_line(tree_, folder);
+    return line ? std::optional(SuiteEntry{.scripts = {*line}, .is_only_a_root = true})
+                : std::nullopt;
+  }
+
+  std::optional<Expansion> expand(const ScriptLine& line) const override {
+    const auto call = make_call(tree_, line.folder, line.words);
+    if (!call) return std::nullopt;
+    const bool is_bare =
+        call->is_certain && call->targets.size() == 1 && call->folder == line.folder;
+    Expansion expansion{is_bare ? call->targets[0] : ""};
+    const Rules& rules = rules_in(call->folder);
+    const auto exported = rules.exported();
+    if (!call->is_certain || !rules.runs_lines_plainly() || !exported) return expansion;
+    ScriptLine around = line;
+    around.folder = call->folder;
+    ScriptLines lines;
+    for (const auto& target : call->targets) {
+      if (!add_target(rules, target, around, *exported, lines)) return expansion;
+    }
+    expansion.lines = std::move(lines);
+    return expansion;
+  }
+
+  std::vector<ScriptText> started_by(const RepoPath& folder, const Strings& words) const override {
+    const auto call = make_call(tree_, folder, words);
+    if (!call) return {};
+    const Rules& rules = rules_in(call->folder);
+    std::vector<ScriptText> texts;
+    Strings pending = call->targets;
+    const auto add = [&](const Rule& rule, const std::string& target) {
+      for (const auto& line : rule.recipe)
+        texts.push_back(
+            {call->folder,
+             rules.likely(without_marks(line.substr(line.starts_with('-') ? 1 : 0)), target)});
+      pending.insert(pending.end(), rule.prerequisites.begin(), rule.prerequisites.end());
+    };
+    bool has_unknown = false;
+    for (std::set<std::string> seen; !pending.empty();) {
+      const std::string target = std::move(pending.back());
+      pending.pop_back();
+      if (!seen.insert(target).second) continue;
+      if (const Rule* rule = rules.find(target)) {
+        add(*rule, target);
+      } else if (!tree_.has_file(path::join(call->folder, target)) &&
+                 !std::exchange(has_unknown, true)) {
+        for (const auto& each : rules.unnamed()) add(each, "");
+      }
+    }
+    // A command that is on no list stands for what cannot be seen.
+    if (!texts.empty() && (has_unknown || !rules.runs_lines_plainly()))
+      texts.push_back({call->folder, "make"});
+    return texts;
+  }
+
+ private:
+  const Rules& rules_in(const RepoPath& folder) const {
+    auto known = rules_.find(folder);
+    if (known == rules_.end()) known = rules_.emplace(folder, read_rules(tree_, folder)).first;
+    return known->second;
+  }
+
+  bool add_target(const Rules& rules, const std::string& target, ScriptLine around,
+                  const Strings& exported, ScriptLines& lines) const {
+    const Rule* rule = rules.find(target);
+    if (rule == nullptr || rule->is_uncertain) return false;
+    const auto add = [&](const std::string& script) {
+      const auto found = lines_of(tree_, script, around);
+      if (found) lines.insert(lines.end(), found->begin(), found->end());
+      return found.has_value();
+    };
+    for (const auto& needed : rule->prerequisites) {
+      const bool is_source =
+          rules.find(needed) == nullptr && tree_.has_file(path::join(around.folder, needed));
+      if (!is_source && !add("make " + shell::quote(needed))) return false;
+    }
+    around.variables.insert(around.variables.end(), exported.begin(), exported.end());
+    return std::ranges::all_of(rule->recipe, [&](const std::string& written) {
+      const auto line = rules.expanded(without_marks(written), target);
+      if (!line || without_marks(*line).starts_with('-')) return false;
+      const std::string script(without_marks(*line));
+      return script.empty() || script.starts_with('#') ||
+             std::ranges::all_of(unrolled(script), add);
+    });
+  }
+
+  const FileTree& tree_;
+  mutable std::map<RepoPath, Rules> rules_;
+};
+
+}  // namespace
+
+std::unique_ptr<StepSource> open_steps(const FileTree& tree) {
+  return std::make_unique<MakeSteps>(tree);
+}
+
+}  // namespace testwake::tools::make

@@ -10,10 +10,11 @@ FileGraph::Family family_of(const FileEntry& file, Language language) {
   using Family = FileGraph::Family;
   switch (language) {
     case Language::None:
-      return text::is_one_of(path::name(file.path),
-                             {"go.sum", "go.work", "Cargo.lock", "package-lock.json", "yarn.lock",
-                              "pnpm-lock.yaml", "uv.lock", "poetry.lock", "pytest.ini", "tox.ini",
-                              "setup.cfg", "registry.toml", ".env"})
+      return text::is_one_of(
+                 path::name(file.path),
+                 {"go.sum", "go.work", "Cargo.lock", "package-lock.json", "yarn.lock",
+                  "pnpm-lock.yaml", "uv.lock", "poetry.lock", "pytest.ini", ".pytest.ini",
+                  "pytest.toml", ".pytest.toml", "tox.ini", "setup.cfg", "registry.toml", ".env"})
                  ? Family::Settings
                  : Family::Data;
     case Language::JavaScript:

@@ -114,7 +114,11 @@ class PythonLinker {
     const auto name = path::name(file.path);
     try {
       if (name == "pyproject.toml") return read_pyproject(file);
-      if (!text::is_one_of(name, {"pytest.ini", "tox.ini", "setup.cfg"})) return;
+      if (text::is_one_of(name, {"pytest.toml", ".pytest.toml"})) {
+        const auto root = formats::read_toml(builder_.tree.bytes_to_scan(file), file.path);
+        return add_test_names(file, text::join(root["pytest"]["python_files"].strings(), " "));
+      }
+      if (!text::is_one_of(name, {"pytest.ini", ".pytest.ini", "tox.ini", "setup.cfg"})) return;
       const std::string content = builder_.tree.bytes_to_scan(file);
       if (const auto match = test_names.first(content)) add_test_names(file, (*match)[1]);
     } catch (const Error&) {

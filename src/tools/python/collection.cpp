@@ -1,6 +1,6 @@
 #include "collection.hpp"
 
-#include "command.hpp"
+#include "test_files.hpp"
 #include "testwake/base/pattern.hpp"
 
 namespace testwake::tools::python {
@@ -34,13 +34,16 @@ Strings values_of(const Strings& options, const std::string& name, const RepoPat
 
 }  // namespace
 
-Collection::Collection(const FileTree& tree, const Distribution& root, const Strings& options)
+Collection::Collection(const FileTree& tree, const Distribution& settings, RepoPath folder,
+                       const Strings& starts, const Strings& options)
     : tree_(tree),
-      root_(root),
-      ignored_paths_(values_of(options, "--ignore", root.path)),
-      ignored_globs_(values_of(options, "--ignore-glob", root.path)) {
-  for (const auto& start : root.test_paths) {
-    starts_.emplace_back(path::join("", start), Glob::Braces::Literal);
+      settings_(settings),
+      folder_(std::move(folder)),
+      ignored_paths_(values_of(options, "--ignore", folder_)),
+      ignored_globs_(values_of(options, "--ignore-glob", folder_)) {
+  for (const auto& start : starts) {
+    written_starts_.push_back(path::join("", start));
+    starts_.emplace_back(written_starts_.back(), Glob::Braces::Literal);
   }
 }
 
@@ -68,14 +71,14 @@ const Collection::Conftest& Collection::conftest_in(std::string_view folder) {
 
 bool Collection::has_test_name(std::string_view file) const {
   if (!file.ends_with(".py")) return false;
-  return root_.test_patterns.empty() ? has_pytest_name(file)
-                                     : matches_any(root_.test_patterns, file);
+  return settings_.test_patterns.empty() ? has_pytest_name(file)
+                                         : matches_any(settings_.test_patterns, file);
 }
 
 bool Collection::is_skipped_folder(std::string_view folder) const {
   static const Strings usual{"*.egg", ".*",           "_darcs", "build", "CVS",
                              "dist",  "node_modules", "venv",   "{arch}"};
-  return matches_any(root_.skipped_folders ? *root_.skipped_folders : usual, folder);
+  return matches_any(settings_.skipped_folders ? *settings_.skipped_folders : usual, folder);
 }
 
 // Of each list, only the nearest counts.
@@ -84,7 +87,7 @@ bool Collection::is_ignored(std::string_view place) {
   const Strings* paths = nullptr;
   const Strings* globs = nullptr;
   for (const auto folder : path::ancestors(place)) {
-    if (!path::within(folder, root_.path)) break;
+    if (!path::within(folder, folder_)) break;
     const Conftest& conftest = conftest_in(folder);
     if (conftest.is_computed) break;
     if (paths == nullptr && conftest.paths) paths = &*conftest.paths;
@@ -96,9 +99,9 @@ bool Collection::is_ignored(std::string_view place) {
 
 std::optional<std::string_view> Collection::start_of(std::string_view file) {
   const auto is_start = [&](std::string_view place) {
-    const std::string way = path::relative(place, root_.path);
+    const std::string way = path::relative(place, folder_);
     if (way.empty()) {
-      return starts_.empty() || contains(root_.test_paths, ".") || contains(root_.test_paths, "./");
+      return starts_.empty() || contains(written_starts_, "");
     }
     return std::any_of(starts_.begin(), starts_.end(),
                        [&](const Glob& start) { return start.matches(way); });
@@ -107,7 +110,7 @@ std::optional<std::string_view> Collection::start_of(std::string_view file) {
   if (!has_test_name(file) || is_ignored(file)) return std::nullopt;
   for (const auto folder : path::ancestors(file)) {
     if (is_start(folder)) return folder;
-    if (folder == root_.path || is_skipped_folder(folder) || is_ignored(folder)) break;
+    if (folder == folder_ || is_skipped_folder(folder) || is_ignored(folder)) break;
   }
   return std::nullopt;
 }
@@ -115,17 +118,17 @@ std::optional<std::string_view> Collection::start_of(std::string_view file) {
 bool Collection::is_in_doubt(std::string_view place, std::string_view start) {
   const auto folders = path::ancestors(place);
   return place != start && std::any_of(folders.begin(), folders.end(), [&](auto folder) {
-           return path::within(folder, root_.path) && conftest_in(folder).is_computed;
+           return path::within(folder, folder_) && conftest_in(folder).is_computed;
          });
 }
 
 bool Collection::collects_other_files() {
   for (const auto* file : tree_.named("conftest.py")) {
     const auto folder = path::parent(file->path);
-    if (path::within(folder, root_.path) && conftest_in(folder).collects_files) return true;
+    if (path::within(folder, folder_) && conftest_in(folder).collects_files) return true;
   }
-  return std::any_of(root_.test_paths.begin(), root_.test_paths.end(), [&](const auto& start) {
-    return !start.ends_with(".py") && tree_.has_file(path::join(root_.path, start));
+  return std::any_of(written_starts_.begin(), written_starts_.end(), [&](const auto& start) {
+    return !start.ends_with(".py") && tree_.has_file(path::join(folder_, start));
   });
 }
 

@@ -1,5 +1,5 @@
-// Which files pytest collects when it is started in a root with no paths. A path that is given to
-// it is collected whatever the settings say, so narrowing has to apply them beforehand.
+// Which files pytest collects. A path that is given to it is collected whatever the settings say,
+// so narrowing has to apply them beforehand.
 #pragma once
 
 #include <map>
@@ -10,8 +10,10 @@ namespace testwake::tools::python {
 
 class Collection {
  public:
-  // `options` are those of `addopts` and of the command.
-  Collection(const FileTree& tree, const Distribution& root, const Strings& options);
+  // pytest starts in `folder`. `starts` are `testpaths` or the command's paths, and `options` are
+  // those of `addopts` and of the command.
+  Collection(const FileTree& tree, const Distribution& settings, RepoPath folder,
+             const Strings& starts, const Strings& options);
 
   // The entry of `testpaths`, or else the root, from which pytest comes to collect this file.
   std::optional<std::string_view> start_of(std::string_view file);
@@ -35,7 +37,9 @@ class Collection {
   bool is_ignored(std::string_view place);
 
   const FileTree& tree_;
-  const Distribution& root_;
+  const Distribution& settings_;
+  RepoPath folder_;
+  Strings written_starts_;
   std::vector<Glob> starts_;
   Strings ignored_paths_;
   Strings ignored_globs_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "collection.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
 
@@ -15,76 +16,200 @@ bool has(const FileTree& tree, std::string_view folder, std::string_view name) {
   return tree.has_file(path::join(folder, name));
 }
 
-bool asks_for_pytest(const FileTree& tree, const Distribution& package) {
-  return package.configures_pytest || package.requirements.find("pytest") != nullptr ||
-         has(tree, package.path, "conftest.py");
-}
-
-bool is_plain_unittest(const FileTree& tree, const FileEntry& file) {
-  static const Pattern unittest(R"((?m)^class \w+\(.*TestCase\b)");
-  static const Pattern pytest(R"((?m)pytest|^(?:async )?def test|^class Test\w*(?:\(\))?:)");
-  if (!path::name(file.path).starts_with("test")) return false;
-  if (has(tree, path::parent(file.path), "conftest.py")) return false;
-  const std::string source = read_source(tree, file).value_or("");
-  return unittest.found_in(source) && !pytest.found_in(source);
-}
-
-// unittest passes over a folder with no __init__.py in silence, so it must reach every file.
-std::optional<std::string> unittest_arguments(const FileTree& tree, const Suite& suite) {
-  const RepoPath& home = suite.package.path;
-  std::string_view start = path::parent(suite.files.front()->path);
-  for (const auto* file : suite.files) {
-    if (!is_plain_unittest(tree, *file)) return std::nullopt;
-    while (!path::within(file->path, start)) start = path::parent(start);
+// unittest and Django pass over a folder with no __init__.py in silence.
+bool is_reached_from(const FileTree& tree, std::string_view start, std::string_view file) {
+  for (auto step = path::parent(file); step != start; step = path::parent(step)) {
+    if (!has(tree, step, "__init__.py")) return false;
   }
-  if (has(tree, home, "manage.py")) return "manage.py test";
-  for (const auto* file : suite.files) {
-    for (auto step = path::parent(file->path); step != start; step = path::parent(step)) {
-      if (!has(tree, step, "__init__.py")) return std::nullopt;
+  return true;
+}
+
+class Convention {
+ public:
+  Convention(const FileTree& tree, const Suite& suite)
+      : tree_(tree),
+        suite_(suite),
+        folder_(suite.package.path),
+        home_(suite.home.value_or(folder_)),
+        manager_(manager_of(tree, suite.root)),
+        python_(manager_.empty() ? "python3" : manager_ + " run python") {}
+
+  std::vector<Command> commands;
+  // By the project's own settings.
+  Files left_out;
+
+  void run_all() {
+    if (const std::string script = own_script(suite_.package, manager_); !script.empty()) {
+      commands.push_back({script, folder_});
+      return;
+    }
+    Files files = suite_.files;
+    Files collected;
+    Files others;
+    Collection collection(tree_, suite_.settings, folder_,
+                          suite_.settings.path == folder_ ? suite_.settings.test_paths : Strings(),
+                          suite_.settings.test_options);
+    // With pytest-django, pytest can run Django's tests too.
+    if (!has_pytest_django()) run_django(files);
+    for (const auto* file : files)
+      (collection.start_of(file->path) ? collected : others).push_back(file);
+    const bool is_all = files.size() == suite_.files.size();
+    if (is_all && !asks_for_pytest() && run_unittest(files)) return;
+    run_django(others);
+    if (!is_all) {
+      run_pytest(collected);
+    } else if (!collected.empty() || suite_.has_other_tests || suite_.files.empty() ||
+               !suite_.settings.test_patterns.empty()) {
+      commands.push_back({pytest_program(suite_, manager_) + whole_run_arguments(), home_});
+    }
+    // Its settings, or those of a conftest.py, choose among the files that have the usual names.
+    const bool has_chosen = !commands.empty();
+    Files unusual;
+    for (const auto* file : others) {
+      const bool is_chosen = has_pytest_name(file->path) || !suite_.settings.test_paths.empty() ||
+                             !suite_.settings.test_patterns.empty();
+      (has_chosen && is_chosen ? left_out : unusual).push_back(file);
+    }
+    run_pytest(unusual);
+  }
+
+  void run_only(Files files) {
+    if (!has_pytest_django()) run_django(files);
+    run_pytest(files);
+  }
+
+ private:
+  bool requires_package(std::string_view name) const {
+    return suite_.package.requirements.find(name) != nullptr ||
+           suite_.root.requirements.find(name) != nullptr;
+  }
+
+  bool asks_for_pytest() const {
+    return suite_.settings.configures_pytest || requires_package("pytest") ||
+           has(tree_, folder_, "conftest.py") || has(tree_, suite_.root.path, "conftest.py");
+  }
+
+  bool has_pytest_django() const {
+    return requires_package("pytest-django") || suite_.settings.names_django_settings ||
+           text::has(text_or_empty(tree_, path::join(folder_, "conftest.py")), "django");
+  }
+
+  std::optional<RepoPath> site_of(std::string_view file) const {
+    const auto script = file_above(tree_, path::parent(file), "manage.py");
+    if (!script || !path::within(*script, home_)) return std::nullopt;
+    const bool is_django = requires_package("django") ||
+                           text::has(text::lower(text_or_empty(tree_, *script)), "django");
+    return is_django ? std::optional(RepoPath(path::parent(*script))) : std::nullopt;
+  }
+
+  // Takes out the files in which Django's runner leaves nothing for pytest.
+  void run_django(Files& files) {
+    // By the folder of manage.py: where it has to be told to look. Its own folder is "".
+    std::map<RepoPath, Strings> sites;
+    std::erase_if(files, [&](const FileEntry* file) {
+      const auto site =
+          path::name(file->path).starts_with("test") ? site_of(file->path) : std::nullopt;
+      if (!site) return false;
+      const TestStyle style = TestStyle::of(tree_, *file);
+      if (style.has_plain_tests && !style.has_test_cases) return false;
+      auto start = path::parent(file->path);
+      while (start != *site && has(tree_, start, "__init__.py")) start = path::parent(start);
+      if (style.has_test_cases || start == *site)
+        sites[*site].push_back(path::relative(start, *site));
+      return !style.has_plain_tests;
+    });
+    for (auto& [site, starts] : sites) {
+      sort_unique(starts);
+      for (const auto& start : starts) {
+        const std::string label = start.empty() ? "" : " " + shell::quote("./" + start);
+        commands.push_back({fmt::format("{} manage.py test{}", python_, label), site});
+      }
     }
   }
-  if (start == home) return "-m unittest discover";
-  auto top = start;
-  while (top != home && has(tree, top, "__init__.py")) top = path::parent(top);
-  const auto word = [&](std::string_view folder) {
-    return shell::quote(path::display(path::relative(folder, home)));
-  };
-  return fmt::format("-m unittest discover -s {}{}", word(start),
-                     top == start ? "" : " -t " + word(top));
-}
 
-std::string pytest_arguments(const Suite& suite) {
-  const Distribution& package = suite.package;
-  std::string arguments;
-  if (package.test_paths.empty() && suite.nested.size() <= kMostIgnored) {
-    for (const auto& folder : suite.nested) {
-      arguments += " --ignore=" + shell::quote(path::relative(folder, package.path));
+  bool run_unittest(const Files& files) {
+    if (files.empty() || suite_.has_other_tests) return false;
+    std::string_view start = path::parent(files.front()->path);
+    for (const auto* file : files) {
+      if (!is_plain_unittest(*file)) return false;
+      while (!path::within(file->path, start)) start = path::parent(start);
     }
+    for (const auto* file : files) {
+      if (!is_reached_from(tree_, start, file->path)) return false;
+    }
+    auto top = start;
+    while (top != home_ && has(tree_, top, "__init__.py")) top = path::parent(top);
+    std::string line = python_ + " -m unittest discover";
+    if (start != home_) line += " -s " + shell::quote(path::relative(start, home_));
+    if (top != start) line += " -t " + shell::quote(path::display(path::relative(top, home_)));
+    commands.push_back({line, home_});
+    return true;
   }
-  if (!package.test_patterns.empty()) return arguments;
+
+  bool is_plain_unittest(const FileEntry& file) const {
+    static const Pattern unittest(R"((?m)^class \w+\(.*TestCase\b)");
+    static const Pattern pytest(
+        R"((?m)pytest|^(?:async )?def test|^class Test\w*(?:\((?:object)?\))?:)");
+    if (!path::name(file.path).starts_with("test")) return false;
+    if (has(tree_, path::parent(file.path), "conftest.py")) return false;
+    const std::string source = read_source(tree_, file).value_or("");
+    return unittest.found_in(source) && !pytest.found_in(source);
+  }
+
+  std::string word_for(std::string_view place) const {
+    return " " + shell::quote("./" + path::relative(place, home_));
+  }
+
+  std::string whole_run_arguments() const {
+    std::string arguments = home_ == folder_ ? "" : word_for(folder_);
+    if (suite_.package.test_paths.empty() && suite_.nested.size() <= kMostIgnored) {
+      for (const auto& folder : suite_.nested)
+        arguments.append(" --ignore=").append(shell::quote(path::relative(folder, home_)));
+    }
+    return arguments;
+  }
+
   // pytest collects a file such as tests.py only if its name is given.
-  const auto has_usual_name = [](const FileEntry* file) { return has_pytest_name(file->path); };
-  if (std::none_of(suite.files.begin(), suite.files.end(), has_usual_name)) {
-    for (const auto* file : suite.files) {
-      arguments += " " + shell::quote("./" + path::relative(file->path, package.path));
-    }
+  void run_pytest(const Files& files) {
+    if (files.empty()) return;
+    std::string line = pytest_program(suite_, manager_);
+    for (const auto* file : files) line += word_for(file->path);
+    commands.push_back({line, home_});
   }
-  return arguments;
-}
+
+  const FileTree& tree_;
+  const Suite& suite_;
+  const RepoPath& folder_;
+  RepoPath home_;
+  std::string manager_;
+  std::string python_;
+};
 
 }  // namespace
+
+Distribution workspace_of(const FileTree& tree, const Distribution& package) {
+  for (const auto folder : path::ancestors(package.path)) {
+    if (!has(tree, folder, "pyproject.toml")) continue;
+    Distribution outer = Distribution::read(tree, RepoPath(folder));
+    if (outer.members.lists(package.path)) return outer;
+  }
+  return package;
+}
 
 std::string manager_of(const FileTree& tree, const Distribution& root) {
   for (std::string manager : {"uv", "poetry", "pdm"}) {
     if (has(tree, root.path, manager + ".lock")) return manager;
   }
+  if (has(tree, root.path, "Pipfile.lock")) return "pipenv";
   if (root.tool("uv").is_map()) return "uv";
   if (root.tool("poetry").is_map()) return "poetry";
+  if (has(tree, root.path, "Pipfile")) return "pipenv";
   return root.tool("pdm").has("dev-dependencies") ? "pdm" : "";
 }
 
 std::string own_script(const Distribution& package, std::string_view manager) {
   if (package.tool("pdm")["scripts"].has("test")) return "pdm run test";
+  if (manager == "pipenv" && package.has_pipenv_test) return "pipenv run test";
   if (!manager.empty()) return "";
   const Node& environments = package.tool("hatch")["envs"];
   if (environments["default"]["scripts"].has("test")) return "hatch run test";
@@ -97,6 +222,8 @@ std::string own_script(const Distribution& package, std::string_view manager) {
 
 std::string pytest_program(const Suite& suite, const std::string& manager) {
   if (manager.empty()) return "python3 -m pytest";
+  // Pipenv installs no project, so only `-m` lets its tests import it.
+  if (manager == "pipenv") return "pipenv run python -m pytest";
   if (manager != "uv") return manager + " run pytest";
   const Requirements& requirements = suite.package.requirements;
   const Requirement* pytest = requirements.find("pytest");
@@ -105,20 +232,30 @@ std::string pytest_program(const Suite& suite, const std::string& manager) {
   return fmt::format("uv run {}{}pytest", option, option.empty() ? "" : " ");
 }
 
-bool has_pytest_name(std::string_view file) {
-  return file.ends_with("_test.py") || path::name(file).starts_with("test_");
+void add_tests(const FileTree& tree, const Suite& suite, Package& package) {
+  Convention convention(tree, suite);
+  convention.run_all();
+  set_tests(package, std::move(convention.commands));
+  add_unrun(tree, suite, std::move(convention.left_out), {suite.settings.marker}, package);
 }
 
-std::string test_line(const FileTree& tree, const Suite& suite) {
-  const std::string manager = manager_of(tree, suite.root);
-  if (std::string script = own_script(suite.package, manager); !script.empty()) return script;
-  if (!suite.files.empty() && !asks_for_pytest(tree, suite.package) &&
-      !asks_for_pytest(tree, suite.root)) {
-    if (const auto arguments = unittest_arguments(tree, suite)) {
-      return (manager.empty() ? "python3 " : manager + " run python ") + *arguments;
-    }
-  }
-  return pytest_program(suite, manager) + pytest_arguments(suite);
+void add_unrun(const FileTree& tree, const Suite& suite, Files files, const Origin& origin,
+               Package& package) {
+  std::erase_if(files,
+                [&](const FileEntry* file) { return !TestStyle::of(tree, *file).has_tests(); });
+  Convention convention(tree, suite);
+  convention.run_only(std::move(files));
+  for (auto& command : convention.commands) package.unrun.push_back({std::move(command), origin});
+}
+
+void set_tests(Package& package, std::vector<Command> tests) {
+  package.unrun.clear();
+  package.more_tests.clear();
+  package.test.reset();
+  package.has_test_files = !tests.empty();
+  if (tests.empty()) return;
+  package.test = std::move(tests.front());
+  package.more_tests.assign(tests.begin() + 1, tests.end());
 }
 
 }  // namespace testwake::tools::python

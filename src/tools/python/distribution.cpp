@@ -44,7 +44,10 @@ class Reader {
   Distribution run() && {
     if (made_.pyproject.exists) read_pyproject();
     read_setup_script();
-    for (const auto* name : {"setup.cfg", "pytest.ini", "tox.ini"}) read_settings(name);
+    read_setup_settings();
+    read_pipfile();
+    read_pytest();
+    for (const auto* name : {"tox.ini", "tox.toml"}) is_marked_by(name);
     return std::move(made_);
   }
 
@@ -78,7 +81,6 @@ class Reader {
     for (const auto& extra : dynamic["optional-dependencies"].items()) {
       add_files(extra["file"].strings());
     }
-    read_pytest(made_.tool("pytest"));
 
     keep_first(made_.problem, manifest.problem);
     made_.is_declared = !manifest.problem.empty() || project.is_map() || uv.has("workspace") ||
@@ -142,13 +144,55 @@ class Reader {
     }
   }
 
-  void read_pytest(const Node& pytest) {
-    const Node& options = pytest.has("ini_options") ? pytest["ini_options"] : pytest;
-    made_.configures_pytest = pytest.is_map();
-    if (pytest.is_map()) ++made_.pytest_sections;
+  // Every table but these holds packages.
+  void read_pipfile() {
+    if (!is_marked_by("Pipfile")) return;
+    const Manifest pipfile = Manifest::read(tree_, made_.path, "Pipfile");
+    keep_first(made_.problem, pipfile.problem);
+    made_.has_pipenv_test = pipfile["scripts"].has("test");
+    for (const auto& table : pipfile.root.items()) {
+      if (text::is_one_of(table.key(), {"source", "requires", "scripts", "pipenv"})) continue;
+      for (const auto& entry : table.items()) {
+        const Requirements::Context context{pipfile.origin(entry), table.key() != "packages"};
+        const std::string& written = entry[entry.has("path") ? "path" : "file"].text();
+        if (written.empty()) {
+          made_.requirements.add(entry.key(), context);
+        } else {
+          made_.requirements.add_path(entry.key(), written, context);
+        }
+      }
+    }
+  }
+
+  // pytest reads only the first file that has settings for it.
+  void read_pytest() {
+    for (const auto name : kPytestFiles) {
+      if (!is_marked_by(name)) continue;
+      made_.configures_pytest = true;
+      if (name.ends_with(".ini")) return read_pytest_section(name, "pytest/");
+      const Manifest settings = Manifest::read(tree_, made_.path, name);
+      keep_first(made_.problem, settings.problem);
+      return read_pytest_table(settings["pytest"]);
+    }
+    const Node& table = made_.tool("pytest");
+    read_pytest_table(table.has("ini_options") ? table["ini_options"] : table);
+    if (!made_.configures_pytest) read_pytest_section("tox.ini", "pytest/");
+    if (!made_.configures_pytest) read_pytest_section("setup.cfg", "tool:pytest/");
+  }
+
+  void read_pytest_table(const Node& options) {
+    made_.configures_pytest = made_.configures_pytest || options.is_map();
     for (const auto& option : options.items()) {
       set_pytest_option(option.key(),
                         option.is_list() ? option.strings() : shell_words(option.text()));
+    }
+  }
+
+  void read_pytest_section(std::string_view name, std::string_view section) {
+    for (const auto& [key, setting] : settings_in(name)) {
+      if (!key.starts_with(section)) continue;
+      made_.configures_pytest = true;
+      set_pytest_option(path::name(key), shell_words(setting.value));
     }
   }
 
@@ -157,6 +201,10 @@ class Reader {
     if (name == "python_files") made_.test_patterns = words_of(words);
     if (name == "addopts") made_.test_options = words;
     if (name == "pythonpath") made_.sets_python_path = true;
+    if (text::lower(name) == "django_settings_module" ||
+        (name == "addopts" && text::has(text::join(words, " "), "--ds"))) {
+      made_.names_django_settings = true;
+    }
     if (name == "norecursedirs") made_.skipped_folders = std::move(words);
   }
 
@@ -187,16 +235,21 @@ class Reader {
     }
   }
 
-  void read_settings(std::string_view name) {
+  bool is_marked_by(std::string_view name) {
     const RepoPath file = path::join(made_.path, name);
-    if (!tree_.has_file(file)) return;
-    if (made_.marker.empty()) made_.marker = file;
-    for (const auto& [key, setting] : read_ini(read_script(tree_, file, made_.problem))) {
-      if (key.starts_with("pytest/") || key.starts_with("tool:pytest/")) {
-        made_.configures_pytest = true;
-        if (key.ends_with('/')) ++made_.pytest_sections;
-        set_pytest_option(path::name(key), shell_words(setting.value));
-      } else if (text::lower(key) == "metadata/name" || key == "options/") {
+    if (made_.marker.empty() && tree_.has_file(file)) made_.marker = file;
+    return tree_.has_file(file);
+  }
+
+  std::map<std::string, Setting> settings_in(std::string_view name) {
+    if (!is_marked_by(name)) return {};
+    return read_ini(read_script(tree_, path::join(made_.path, name), made_.problem));
+  }
+
+  void read_setup_settings() {
+    const RepoPath file = path::join(made_.path, "setup.cfg");
+    for (const auto& [key, setting] : settings_in("setup.cfg")) {
+      if (text::lower(key) == "metadata/name" || key == "options/") {
         declare(file);
         if (made_.name.empty()) made_.name = setting.value;
       } else if (key.starts_with("options") && text::has(text::lower(key), "require")) {

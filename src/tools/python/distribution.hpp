@@ -1,6 +1,7 @@
-// What a folder's pyproject.toml, setup.cfg and setup.py say together.
+// What a folder's pyproject.toml, setup.cfg, setup.py and Pipfile say together.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 
@@ -8,6 +9,10 @@
 #include "requirements.hpp"
 
 namespace testwake::tools::python {
+
+// The files that hold only pytest's settings. Even an empty one hides those of any other file.
+inline constexpr std::array<std::string_view, 4> kPytestFiles{"pytest.toml", ".pytest.toml",
+                                                              "pytest.ini", ".pytest.ini"};
 
 struct Distribution {
   RepoPath path;
@@ -19,17 +24,18 @@ struct Distribution {
   // It can be installed or is a workspace. Other folders only have tool settings or requirements.
   bool is_declared = false;
   bool configures_pytest = false;
-  // How many of its files do. pytest reads only one of them.
-  int pytest_sections = 0;
   // pytest's `testpaths`, `python_files`, `addopts` and `norecursedirs`.
   Strings test_paths;
   Strings test_patterns;
   Strings test_options;
   std::optional<Strings> skipped_folders;
   bool sets_python_path = false;
+  bool names_django_settings = false;
   MemberList members;
   // The paths in `tool.uv.sources`, as written, by normalised name.
   std::multimap<std::string, std::string> path_sources;
+  // Its Pipfile has a script called `test`.
+  bool has_pipenv_test = false;
   std::string problem;
 
   static Distribution read(const FileTree& tree, const RepoPath& folder);

@@ -41,8 +41,17 @@ std::optional<Forwarding> by_project_script(const Call& call) {
 
 std::optional<Forwarding> forwarding(const Call& call) {
   const auto program = call.program();
+  // Whether such a command needs `posargs` is known only once it starts.
+  if (program == "tox" && tox::is_discovered_call(call.words))
+    return Forwarding{.pass = after_dashes(call), .may_keep = false};
   if (program == "tox")
     return by_posargs(call, {"tox.ini", "tox.toml", "pyproject.toml", "setup.cfg"});
+  if (program == "pipenv" && call.words.size() > 2 && call.words[1] == "run") {
+    const Manifest pipfile = Manifest::read(call.tree, call.folder, "Pipfile");
+    const Node& script = pipfile["scripts"][call.words[2]];
+    if (script.is_string())
+      return Forwarding{.script = script.text(), .folder = call.folder, .pass = unchanged_words};
+  }
   if (program == "nox") return by_posargs(call, {"noxfile.py"});
   if (text::is_one_of(program, {"pdm", "hatch"}) && call.words.size() > 2 && call.words[1] == "run")
     return by_project_script(call);

@@ -12,7 +12,7 @@ struct Setting {
   int line = 0;
 };
 
-// By "section/key". Indented lines continue a value.
+// By "section/key". Lines that are indented further than its key continue a value.
 std::map<std::string, Setting> read_ini(std::string_view content);
 
 }  // namespace testwake::tools::python

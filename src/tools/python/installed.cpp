@@ -54,7 +54,7 @@ bool is_python(std::string_view name) {
   return text::is_one_of(stem, {"python", "pypy"}) && !text::has(name, "-");
 }
 
-Answer environment_of_poetry(const std::string& output) {
+Answer environment_of_manager(const std::string& output) {
   return {.needs = {std::string(text::trim(output)) + "/bin/python"}};
 }
 
@@ -70,11 +70,16 @@ ProgramRules programs() {
                  .is_never_built = true},
                 {.names = {"poetry"},
                  .version_arguments = {"env", "info", "--path"},
-                 .read_answer = environment_of_poetry,
+                 .read_answer = environment_of_manager,
                  .always_ask = true},
+                {.names = {"pipenv"},
+                 .version_arguments = {"--venv"},
+                 .read_answer = environment_of_manager,
+                 .always_ask = true},
+                {.names = {"tox"}, .is_optional_in = tox::is_discovered_call},
                 {.names = {"pytest"}, .needs_behind_shim = {"python3"}, .is_script = true},
                 {.names = {"uv"}}},
-      .version_files = {"poetry.lock"}};
+      .version_files = {"poetry.lock", "Pipfile"}};
 }
 
 InstallRules install_rules() {

@@ -18,6 +18,10 @@ void join_pytest(const std::string& folder, process::ShellRun& run) {
 
 }  // namespace
 
+std::string_view plugin_source(std::string_view name) {
+  return std::ranges::find(kPlugins, name, &Plugin::first)->second;
+}
+
 Adapter pytest_adapter() {
   return {.name = "pytest", .signs = R"(\bpy\.?test\b)", .join = join_pytest};
 }

@@ -86,11 +86,14 @@ bool may_ask_pytest(const CallSite& site, const Command& command, const std::str
       R"(^(?:(?:uv|poetry|pdm|pipenv) run (?:--\S+ (?:[^- ]\S* )?)*)?(?:\S*/)?(?:python[\d.]* -m )?pytest(?: |$))");
   static const Pattern own_report("(?i)junit");
   static const Pattern elsewhere(R"( (?:-c|--config-file[ =]|--(?: |$)))");
-  return call.found_in(words) && !elsewhere.found_in(words) &&
+  const bool is_pytest =
+      call.found_in(words) ||
+      tox::passes_arguments_to_pytest(path::join(site.root, command.folder), command.line);
+  return is_pytest && !elsewhere.found_in(words) &&
          !own_report.found_in(command.line + words + site.environment.get("PYTEST_ADDOPTS")) &&
          !settings_match(site, command.folder,
-                         {"pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", "setup.cfg",
-                          "tox.ini", "conftest.py"},
+                         {"pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml",
+                          ".pytest.toml", "setup.cfg", "tox.toml", "tox.ini", "conftest.py"},
                          own_report);
 }
 

@@ -22,7 +22,7 @@ std::optional<std::string> source_of_bytecode(std::string_view file, std::string
 
 std::optional<Use> as_package_manager(const Process& process) {
   if (process.program.starts_with("python") &&
-      text::is_one_of(process.script(), {"poetry", "pdm", "hatch"}))
+      text::is_one_of(process.script(), {"poetry", "pdm", "hatch", "pipenv"}))
     return Use{.by = Use::By::Toolchain};
   return std::nullopt;
 }

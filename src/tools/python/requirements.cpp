@@ -29,7 +29,11 @@ void Requirements::add(std::string_view written, const Context& context) {
           context.origin,
           context.test_only,
           context.option});
+  } else {
+    return;
   }
+  all_.back().is_editable = line != trimmed;
+  all_.back().written = line;
 }
 
 void Requirements::add_path(std::string_view name, std::string_view written,
@@ -53,9 +57,19 @@ void Requirements::add_path(std::string_view name, std::string_view written,
   keep(std::move(requirement));
 }
 
+void Requirements::add_line(std::string_view line, const Context& context, std::string& problem,
+                            size_t depth) {
+  static const Pattern include(R"(^(?:-[rc]|--requirement|--constraint)[\s=]*(\S.*))");
+  const auto match = include.first(line);
+  if (!match) {
+    add(line, context);
+  } else if (const auto included = tree_->resolve(path::parent(context.origin.file), (*match)[1])) {
+    add_file(*included, problem, depth + 1);
+  }
+}
+
 void Requirements::add_file(const RepoPath& file, std::string& problem, size_t depth) {
   static const Pattern comment(R"((?:^|\s)#.*|\\$)");
-  static const Pattern include(R"(^(?:-[rc]|--requirement|--constraint)[\s=]*(\S.*))");
   if (known_files_.contains(file)) return;
   if (depth > kDeepestScript) return keep_first(problem, chain_too_long(file));
   known_files_.insert(file);
@@ -64,13 +78,7 @@ void Requirements::add_file(const RepoPath& file, std::string& problem, size_t d
   Context context{{file}};
   for (const auto written : text::lines(content)) {
     ++context.origin.line;
-    const std::string line(text::trim(comment.replace(std::string(written), "")));
-    const auto match = include.first(line);
-    if (!match) {
-      add(line, context);
-    } else if (const auto included = tree_->resolve(path::parent(file), (*match)[1])) {
-      add_file(*included, problem, depth + 1);
-    }
+    add_line(text::trim(comment.replace(std::string(written), "")), context, problem, depth);
   }
 }
 

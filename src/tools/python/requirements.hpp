@@ -20,6 +20,10 @@ struct Requirement {
   bool test_only = false;
   // The option that has uv install it, such as "--extra test"; empty if it does so unasked.
   std::string option;
+  // An install of a path points at it, and is no copy.
+  bool is_editable = false;
+  // As pip would be given it. Empty if it is not written in that form.
+  std::string written;
 };
 
 class Requirements {
@@ -36,6 +40,9 @@ class Requirements {
   // "name[extra]>=1", "name @ file:../path", "-e ../path" or "../path".
   void add(std::string_view written, const Context& context);
   void add_path(std::string_view name, std::string_view written, const Context& context);
+  // One line of a requirements file, whose paths start from the folder of `context.origin`.
+  void add_line(std::string_view line, const Context& context, std::string& problem,
+                size_t depth = 0);
   // A requirements file, and those that it includes.
   void add_file(const RepoPath& file, std::string& problem, size_t depth = 0);
 

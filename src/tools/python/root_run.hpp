@@ -1,6 +1,7 @@
-// Narrowing a root's pytest run to each of its members.
+// Dividing one pytest run among the packages whose tests it collects.
 #pragma once
 
+#include "../tool.hpp"
 #include "command.hpp"
 
 namespace testwake::tools::python {
@@ -12,11 +13,17 @@ struct Nested {
   const Distribution* distribution = nullptr;
   // It is in the root's uv workspace.
   bool is_listed = false;
+  // tox gives it its command.
+  bool is_settled = false;
 };
 
 // Where the root evidently runs the tests of nested projects, they get that run in place of one in
 // their own folder. If it cannot be narrowed, the root alone keeps it.
 void narrow_root_run(const FileTree& tree, const Suite& suite, size_t root,
                      const std::vector<Nested>& nested, std::vector<Package>& packages);
+
+// Ecosystem::split_run.
+std::optional<RunParts> split_run(const FileTree& tree, const Command& command,
+                                  std::vector<Package>& packages);
 
 }  // namespace testwake::tools::python

@@ -11,11 +11,13 @@ Tool python_tool() {
       .adapters = {python::pytest_adapter()},
       .scripts = {.extensions = {".py"},
                   .task_files = {{{"nox"}, {"noxfile.py"}},
-                                 {{"tox"}, {"tox.ini", "tox.toml", "pyproject.toml"}},
+                                 {{"tox"}, {"tox.ini", "tox.toml", "pyproject.toml", "setup.cfg"}},
+                                 {{"pipenv"}, {"Pipfile"}},
                                  {{"hatch", "pdm", "poe", "pixi"}, {"pyproject.toml"}}}},
-      .launching = {.forwarding = python::forwarding},
+      .launching = python::launching(),
       .sources = {.extensions = {".py", ".pyi"},
-                  .settings = {"pyvenv.cfg", "pytest.ini", "pytest.toml", "tox.ini"},
+                  .settings = {"pyvenv.cfg", "pytest.ini", ".pytest.ini", "pytest.toml",
+                               ".pytest.toml", "tox.ini"},
                   .test_files = R"((?:^|/)test_[^/]*\.py$|_test\.py$)",
                   .computed_import =
                       R"(\b(?:import_module|__import__|run_path|run_module))"

@@ -47,7 +47,31 @@ class Discovered {
     return tests.empty() ? "none" : tests.front().line;
   }
 
+  // Every command, each after the folder that it runs in if that is not the package's.
+  std::string tests(const std::string& folder) const {
+    const Package& package = at(folder);
+    std::vector<Command> commands = package.more_tests;
+    if (package.test) commands.insert(commands.begin(), *package.test);
+    return describe(package, commands);
+  }
+
+  std::string left_out(const std::string& folder) const {
+    std::vector<Command> commands;
+    for (const auto& each : at(folder).unrun) commands.push_back(each.command);
+    return describe(at(folder), commands);
+  }
+
  private:
+  static std::string describe(const Package& package, const std::vector<Command>& commands) {
+    Strings lines;
+    lines.reserve(commands.size());
+    for (const auto& [line, folder, membership] : commands) {
+      lines.push_back(folder == package.path ? line
+                                             : text::join({path::display(folder), line}, ": "));
+    }
+    return lines.empty() ? "none" : text::join(lines, "; ");
+  }
+
   std::vector<Package> packages_;
 };
 

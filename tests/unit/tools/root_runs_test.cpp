@@ -78,8 +78,6 @@ TEST_CASE("pytest's members are given only what the root's run collects") {
   CHECK(with_pytest("testpaths = ['p/*/tests']").test("p/b") == "none");
   CHECK(with_pytest("addopts = '--ignore p/b'").test("p/b") == "none");
   CHECK(with_pytest("addopts = '--doctest-modules'").test(".") == run);
-  CHECK(with_pytest("", {{"Makefile", "test:\n\tuv run pytest -n 2\n"}}).test("p/a") ==
-        "uv run --all-packages pytest -n 2 ./p/a");
 }
 
 TEST_CASE("pytest's members keep their own runs where the root's cannot be theirs") {

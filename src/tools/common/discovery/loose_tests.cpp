@@ -52,6 +52,11 @@ std::vector<RepoPath> loose_tests(const FileTree& tree, const FileTest& is_loose
 
 void add_packages_for_loose_tests(const FileTree& tree, const FileTest& is_settled,
                                   std::vector<Package>& packages) {
+  // A toolchain may have made a package of such tests already, with one of them for its manifest.
+  std::erase_if(packages, [&](const Package& package) {
+    return package.manifest.ends_with(".py") && !package.manifest.ends_with("setup.py") &&
+           is_settled(package.manifest);
+  });
   FolderIndex taken;
   for (const auto& package : packages) {
     if (!package.path.empty() || package.type == "node" || package.suite) taken.add(package.path);

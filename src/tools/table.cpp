@@ -14,12 +14,14 @@ Tool dotnet_tool();
 Tool swift_tool();
 Tool cmake_tool();
 Tool ruby_tool();
+Tool php_tool();
 Tool make_tool();
 
 const std::vector<Tool>& all_tools() {
   static const std::vector<Tool> rows{
-      node_tool(),   cargo_tool(),  go_tool(),    python_tool(), dart_tool(), maven_tool(),
-      gradle_tool(), dotnet_tool(), swift_tool(), cmake_tool(),  ruby_tool(), make_tool(),
+      node_tool(),  cargo_tool(),  go_tool(),     python_tool(), dart_tool(),
+      maven_tool(), gradle_tool(), dotnet_tool(), swift_tool(),  cmake_tool(),
+      ruby_tool(),  php_tool(),    make_tool(),
   };
   return rows;
 }

@@ -75,6 +75,8 @@ std::vector<Target> tree_targets() {
       tree_target("swift", "Package*.swift", ""),
       tree_target("make", "Makefile", "go.mod pyproject.toml Cargo.toml package.json"),
       tree_target("python", "pyproject.toml setup.* requirements*", "*.ini *.cfg conftest.py"),
+      tree_target("tox", "tox.ini tox.toml", "pyproject.toml *.txt test_*.py"),
+      tree_target("php", "composer.json", "phpunit.xml* *.php"),
       tree_target("cargo", "Cargo.toml", "*.rs config.toml"),
       tree_target("node", "package.json", "pnpm-workspace.yaml *.config.* tsconfig*.json"),
       tree_target("maven", "pom.xml", "maven.config"),

@@ -22,6 +22,7 @@ TOOLCHAIN_VARIABLES = {
         "GOTOOLCHAIN": "local",
     },
     "mvn": {"MAVEN_OPTS": f"-Dmaven.repo.local={TOP}/build/maven-repository"},
+    "composer": {"COMPOSER_ALLOW_SUPERUSER": "1", "COMPOSER_DISABLE_NETWORK": "1"},
     "npm": {"npm_config_offline": "true", "npm_config_update_notifier": "false"},
 }
 # CI does not install these. Debian's Gradle is too old to stand for what people use, Debian has no

@@ -13,7 +13,6 @@ struct UnknownToolchain {
 };
 
 constexpr UnknownToolchain kUnknownToolchains[] = {
-    {"composer.json", ".php", "vendor/bin/phpunit"},
     {"mix.exs", ".exs", "mix test"},
     {"rebar.config", ".erl", "rebar3 do eunit, ct"},
     {"gleam.toml", ".gleam", "gleam test"},

@@ -6,8 +6,7 @@ namespace testwake::tools {
 namespace {
 
 ProgramRules programs_of_no_one_tool() {
-  return {.known = {{.names = {"php"}}},
-          .version_managers = {"mise", "rtx", "asdf", "proto-shim", "aqua-proxy", "snap"},
+  return {.version_managers = {"mise", "rtx", "asdf", "proto-shim", "aqua-proxy", "snap"},
           .version_files = {"*-version", ".tool-versions", "mise.toml", ".mise.toml",
                             "mise.local.toml", ".sdkmanrc", ".prototools"},
           .release_files = {"release", "VERSION", "version"},

@@ -32,6 +32,11 @@ std::optional<Call> read_call(const std::string& line) {
   const auto option = std::find(words.begin(), dashes, "-e");
   Call call{Strings(words.begin(), dashes), dashes - option > 1 ? *(option + 1) : ""};
   if (dashes != words.end()) call.arguments.assign(dashes + 1, words.end());
+  // testwake's request for a report is meant for pytest too.
+  if (call.words.back().starts_with("--junitxml=")) {
+    call.arguments.insert(call.arguments.begin(), call.words.back());
+    call.words.pop_back();
+  }
   call.is_discovered = call.words == Strings{"tox", std::string(kStrictOption), "-e", call.name};
   return call;
 }

@@ -62,7 +62,8 @@ class Discovery {
       if (!file.path.ends_with(".sln") && !file.path.ends_with(".slnx")) continue;
       const RepoPath folder(path::parent(file.path));
       if (path::leaves_root(file.path) || !survey_.stands_alone(folder, false)) continue;
-      const std::string content = text_or_empty(tree_, file.path);
+      std::string unreadable;
+      const std::string content = read_script(tree_, file.path, unreadable);
       for (const auto& match : listed.all(content)) {
         const auto project = locate(tree_, folder, match[1]);
         if (!project || !projects_at(*project).empty() || !is_gone(tree_, *project)) continue;

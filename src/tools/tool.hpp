@@ -126,6 +126,8 @@ struct Adapter {
   // start with the program's name, and it gives the exit code.
   std::string_view program;
   int (*run_as_shim)(ShimContext& shim, const Strings& arguments) = nullptr;
+  // A unit is the same in each of a project's commands, so one record can stand for them all.
+  bool joins_runs = false;
   // Set for a runner that is never split: why not.
   std::string_view unsupported_reason;
 };

@@ -67,6 +67,8 @@ struct Recognition {
   std::string unsupported_reason;
   // Its runner has no unit below the project.
   bool is_one_unit = false;
+  // As in Adapter, for all of them.
+  bool joins_runs = false;
 };
 
 // Follows the line through package scripts, Makefiles and script files. Folders are absolute.

@@ -89,8 +89,16 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
     });
   }
   for (auto* names : {&job_.reused, &job_.reused_files, &job_.only}) sort_unique(*names);
-  if (std::ranges::any_of(members_, [&](size_t at) { return projects[at].tests.size() > 1; }))
-    unsupported_reason_ = "it has more than one suite";
+  const std::string& root = session.place.root;
+  const auto joins_runs = [&](const Command& test) {
+    return tools::recognise(test.line, path::join(root, test.folder), root).joins_runs;
+  };
+  for (const size_t member : members_) {
+    if (projects[member].tests.size() < 2) continue;
+    has_several_runs_ = true;
+    if (!std::ranges::all_of(projects[member].tests, joins_runs))
+      unsupported_reason_ = "it has more than one suite";
+  }
   const auto& membership = first.tests.front().membership;
   for (size_t at = 0; membership && at < projects.size(); ++at) {
     for (const auto& test : projects[at].tests) {
@@ -141,6 +149,7 @@ std::string UnitRun::shortfall_of(const tools::Journal& journal) const {
 }
 
 void UnitRun::collect(const std::string& folder, const process::Ending& ending, Attempt& attempt) {
+  lacks_a_run_ |= has_several_runs_ && !ending.passed();
   if (folder.empty()) return;
   tools::Journal journal = tools::read_journal(folder);
   if (unsupported_reason_.empty()) unsupported_reason_ = journal.declined;
@@ -179,6 +188,8 @@ void UnitRun::add(tools::Journal::Entry entry, bool trusted) {
   seen.doubted |= has_run(entry.unit) && (!trusted || !entry.unit.passed());
   entry.unit.failed_earlier =
       seen.entry.unit.failed_earlier || seen.entry.unit.verdict == UnitResult::Verdict::Failed;
+  // A pass in one command does not make up for a failure in another.
+  if (has_several_runs_ && seen.entry.unit.verdict == UnitResult::Verdict::Failed) return;
   if (is_new || entry.unit.verdict != UnitResult::Verdict::Cancelled) seen.entry = std::move(entry);
 }
 
@@ -207,7 +218,7 @@ UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace
     unit.name = mask.hide(unit.name);
     siblings[unit.file].push_back(name);
     evidence.reuses |= unit.reusing == Reusing::Reused;
-    if (seen.doubted) {
+    if (seen.doubted || (lacks_a_run_ && has_run(unit))) {
       evidence.doubted.push_back(unit.name);
     } else if (has_run(unit) && unit.name == name) {
       evidence.passes.emplace_back(

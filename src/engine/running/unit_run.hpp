@@ -49,6 +49,10 @@ class UnitRun {
   // Why nothing may be recorded.
   std::string unsupported_reason_;
   bool claims_build_ = true;
+  // A member has several commands, and a unit has passed only if it has in each.
+  bool has_several_runs_ = false;
+  // One of them failed, perhaps before it came to a unit that passed in another.
+  bool lacks_a_run_ = false;
 };
 
 }  // namespace testwake::engine

@@ -240,7 +240,8 @@ Adapter cargo_adapter() {
   return {.name = "cargo",
           .signs = R"((?i)\bcargo\b[^.])",
           .program = "cargo",
-          .run_as_shim = run_as_cargo_shim};
+          .run_as_shim = run_as_cargo_shim,
+          .joins_runs = true};
 }
 
 }  // namespace testwake::tools::cargo

@@ -80,16 +80,19 @@ class ScriptTrail {
 Recognition recognise(const std::string& line, const std::string& folder, const std::string& root) {
   const ScriptTrail trail(line, folder, root);
   Recognition found{.unsupported_reason = "its command starts no runner that testwake can narrow"};
+  bool joins_runs = true;
   for (const auto& adapter : adapters()) {
     if (!trail.shows(adapter.signs)) continue;
     if (adapter.unsupported_reason.empty()) {
       found.adapters.emplace_back(adapter.name);
+      joins_runs &= adapter.joins_runs;
     } else {
       found.unsupported_reason = adapter.unsupported_reason;
       found.is_one_unit = true;
     }
   }
-  return found.adapters.empty() ? found : Recognition{found.adapters};
+  return found.adapters.empty() ? found
+                                : Recognition{.adapters = found.adapters, .joins_runs = joins_runs};
 }
 
 }  // namespace testwake::tools

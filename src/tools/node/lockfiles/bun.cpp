@@ -61,7 +61,7 @@ void add_package(Lock& lock, const Source& source, const Node& record) {
 
 Lock read_bun(const Source& source) {
   const Node document = formats::read_json(source.content, source.file);
-  expect_version(document["lockfileVersion"], {"0", "1"});
+  expect_version(document["lockfileVersion"], {"0", "1", "2", "3"});
   expect_keys(document, {"lockfileVersion", "configVersion", "workspaces", "packages", "overrides",
                          "patchedDependencies", "trustedDependencies", "catalog", "catalogs"});
   Lock lock;

@@ -7,7 +7,7 @@ const job = require("./job.cjs");
 const marks = require("./marks.cjs");
 const { around, before, callers } = require("./wrapping.cjs");
 
-const KNOWN_VERSIONS = [18, 19, 20, 21, 22, 23, 24];
+const KNOWN_VERSIONS = [18, 19, 20, 21, 22, 23, 24, 25, 26];
 const SKIPPING_SCRIPT = "require('node:test')(process.argv[1], { skip: process.argv[2] })";
 
 const flags = ` ${process.execArgv.join(" ")} ${process.env.NODE_OPTIONS ?? ""} `.replaceAll(

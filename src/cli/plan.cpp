@@ -85,8 +85,7 @@ int run_plan(const Arguments& arguments, const Environment& environment) {
     report::show_plan(terminal, plan, arguments.verbose);
     if (file) show_split(terminal, *file);
   }
-  const std::string missing =
-      report::missing_commands(plan, !session.place.registry.entries.empty());
+  const std::string missing = report::missing_commands(plan);
   if (!missing.empty()) log::warn(missing);
   return kPassed;
 }

@@ -77,8 +77,7 @@ void TestRun::execute(Observer& observer, process::Latch* cancel) {
 
 int TestRun::conclude() {
   console_.value().finish(outcome_);
-  const std::string missing =
-      report::missing_commands(plan_, !session_.place.registry.entries.empty());
+  const std::string missing = report::missing_commands(plan_);
   const int code = exit_code_of(outcome_, !missing.empty());
   if (!missing.empty()) log::error(missing);
   if (wants_reports(arguments_, environment_)) {

@@ -75,13 +75,19 @@ void show_findings(Terminal& terminal, const std::vector<Finding>& findings, boo
       terminal.say(fmt::format("  - and {} more, which -v lists", finding.details.size() - shown));
     }
     terminal.say("  " + finding.cure);
+    const auto settings = text::lines(finding.settings);
+    if (!in_full && !finding.is_problem && settings.size() > kMostListed) {
+      terminal.say("  With -v, the lines to paste follow.");
+    } else {
+      for (const auto line : settings) terminal.say(fmt::format("    {}", line));
+    }
     terminal.say("");
   }
   terminal.say(fmt::format("{}, {}", text::count(problems, "problem"),
                            text::count(findings.size() - problems, "note")));
 }
 
-std::string starter_registry(const Workspace& workspace) {
+std::string starter_registry(const Workspace& workspace, const tools::Gaps& gaps) {
   std::string out = R"(# Settings for testwake. Paths and globs are relative to this folder.
 version = 1
 
@@ -104,14 +110,28 @@ discover = true
 # depends_on = ["api"]
 # inputs = ["proto/**"]
 )";
+  // One edit keeps the tables' names apart. Each offer takes the lines that it has added.
+  RegistryEdit edit(out);
+  size_t taken = 1;
+  const auto offer = [&](const std::string& comment) {
+    const Strings lines = edit.lines();
+    if (lines.size() <= taken) return;
+    out += '\n' + commented(text::printable(comment));
+    for (; taken < lines.size(); ++taken) out += commented(lines[taken]);
+  };
   for (const auto& project : workspace.projects) {
     if (!project.lacks_command) continue;
-    out += "\n# This project has test files, and no command that runs them.\n";
-    out += commented(table_asking_for_command(project));
+    ask_for_command(project, edit);
+    offer("This project has test files, and no command that runs them.");
   }
-  for (const auto& manifest : workspace.unknown_suites) {
-    out += "\n# This folder has tests for a toolchain that testwake does not know.\n";
-    out += commented(table_asking_for_command(project_for_suite(workspace, manifest)));
+  for (const auto& suite : workspace.unknown_suites) {
+    ask_for_command(workspace, suite, edit);
+    offer("This folder has tests whose command testwake does not know.");
+  }
+  for (const auto& gap : gaps.commands) {
+    if (gap.source != tools::Gap::Source::Ci || gap.has_blanks) continue;
+    edit.add_suite(workspace, gap.command);
+    offer(fmt::format("CI runs this ({}), and testwake does not.", gap.origin.describe()));
   }
   return out;
 }

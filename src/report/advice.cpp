@@ -2,21 +2,27 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "testwake/base/shell.hpp"
 #include "testwake/formats/documents.hpp"
 #include "testwake/model/registry.hpp"
+#include "testwake/report/registry_edit.hpp"
 
 namespace testwake::report {
 namespace {
 
 constexpr size_t kMostInAdvice = 5;
 
-std::string toml_list(Strings values) {
-  for (auto& value : values) value = formats::toml_string(value);
-  return '[' + text::join(values, ", ") + ']';
-}
+// Most runs have no advice, and so need not read the registry again.
+struct Edit {
+  RegistryEdit& operator()() { return made ? *made : made.emplace(registry); }
 
-void about_variables(const Plan& plan, Strings& lines) {
+  const std::string& registry;
+  std::optional<RegistryEdit> made;
+};
+
+void about_variables(const Plan& plan, Strings& lines, Edit& edit) {
   Strings names;
   for (const auto& decision : plan.decisions) {
     names.insert(names.end(), decision.missed_by_variables.begin(),
@@ -25,16 +31,22 @@ void about_variables(const Plan& plan, Strings& lines) {
   sort_unique(names);
   if (names.empty()) return;
   lines.push_back(fmt::format(
-      "Only variables kept results from being replayed: {}. If no test reads them, put this in {}:",
-      text::join(names, ", "), kRegistryFile));
-  lines.push_back("  env.ignore = " + toml_list(names));
+      "Only variables kept results from being replayed: {}. Ignore them if no test reads them.",
+      text::join(names, ", ")));
+  edit().add_to_ignored_variables(names);
 }
 
-// The deepest files give way to their folders until the list is short.
-Strings as_few_paths(Strings files) {
+// The deepest files give way to their folders until the list is short. A folder that holds a
+// project never stands in, since every change to that project would then count.
+Strings as_few_paths(Strings files, const Workspace& workspace) {
   constexpr size_t kMostPaths = 8;
-  const auto depth_of = [](const std::string& file) {
-    return std::count(file.begin(), file.end(), '/');
+  std::set<std::string_view> too_wide{""};
+  for (const auto& project : workspace.projects) {
+    too_wide.insert(project.path);
+    for (const auto above : path::ancestors(project.path)) too_wide.insert(above);
+  }
+  const auto depth_of = [&](const std::string& file) {
+    return too_wide.contains(path::parent(file)) ? 0 : std::count(file.begin(), file.end(), '/');
   };
   for (auto depth = PTRDIFF_MAX; files.size() > kMostPaths && depth > 0;) {
     depth = 0;
@@ -47,37 +59,49 @@ Strings as_few_paths(Strings files) {
   return files;
 }
 
-void about_reads(const Plan& plan, const Outcome& outcome, Strings& lines) {
-  size_t shown = 0;
+// A machine that has not run an action knows only what manifests, sources and the registry say.
+void about_reads(const Plan& plan, const Outcome& outcome, Strings& lines, Edit& edit) {
+  const auto& projects = plan.workspace->projects;
+  // By project. Its tests and its tasks share one table.
+  std::map<size_t, std::pair<Strings, Strings>> inputs_and_edges;
   for (const auto& [at, files] : outcome.undeclared_reads) {
-    if (shown++ == kMostInAdvice) {
-      return lines.push_back(fmt::format("So did {} more, which --json lists.",
-                                         outcome.undeclared_reads.size() - kMostInAdvice));
-    }
-    const Project& project = plan.project_of(at);
-    const Action& action = plan.actions[at];
-    lines.push_back(
-        fmt::format("The {} of {} read files outside its inputs. A machine that has not run "
-                    "{} cannot know, so add to its table in {} (`testwake init` writes "
-                    "a first one):",
-                    action.is_test() ? "tests" : action.task, project.name,
-                    action.is_test() ? "them" : "it", kRegistryFile));
-    lines.push_back("  inputs = " + toml_list(as_few_paths(files)));
+    Strings& inputs = inputs_and_edges[plan.actions[at].project].first;
+    inputs.insert(inputs.end(), files.begin(), files.end());
   }
+  for (const auto& [at, builds] : outcome.missing_edges) {
+    for (const size_t build : plan.actions[at].is_test() ? builds : std::vector<size_t>())
+      inputs_and_edges[plan.actions[at].project].second.push_back(plan.project_of(build).name);
+  }
+  for (const auto& [at, used] : outcome.used_projects) {
+    for (const size_t other : used)
+      inputs_and_edges[plan.actions[at].project].second.push_back(projects[other].name);
+  }
+  if (inputs_and_edges.empty()) return;
+  Strings readers;
+  for (auto& [project, missing] : inputs_and_edges) {
+    readers.push_back(projects[project].name);
+    if (readers.size() > kMostInAdvice) continue;
+    auto& [inputs, edges] = missing;
+    sort_unique(inputs);
+    sort_unique(edges);
+    if (!inputs.empty())
+      edit().add_to(projects[project], "inputs", as_few_paths(inputs, *plan.workspace));
+    if (!edges.empty()) edit().add_to(projects[project], "depends_on", edges);
+  }
+  lines.push_back(
+      fmt::format("{} read files outside {} inputs, which a machine that has not run "
+                  "{} cannot know.",
+                  text::summarize(readers, kMostInAdvice), readers.size() == 1 ? "its" : "their",
+                  readers.size() == 1 ? "it" : "them"));
 }
 
-void about_builds(const Plan& plan, const Outcome& outcome, Strings& lines) {
-  size_t shown = 0;
-  for (const auto& [at, builds] : outcome.missing_edges) {
-    if (!plan.actions[at].is_test() || shown++ >= kMostInAdvice) continue;
-    Strings names;
-    for (const size_t build : builds) names.push_back(plan.project_of(build).name);
+void about_unbuilt_files(const Plan& plan, const Outcome& outcome, Strings& lines, Edit& edit) {
+  for (const auto& [project, unbuilt] : outcome.unbuilt) {
     lines.push_back(
-        fmt::format("The tests of {} read what another project builds. A machine that has not run "
-                    "them cannot know, so add to its table in {} (`testwake init` writes a first "
-                    "one):",
-                    plan.project_of(at).name, kRegistryFile));
-    lines.push_back("  depends_on = " + toml_list(names));
+        fmt::format("Tests read {}, which git ignores and no build here makes, so it may "
+                    "be stale. Have it built, if `{}` makes it.",
+                    unbuilt.file, unbuilt.build));
+    edit().set(plan.workspace->projects[project], "build", formats::toml_string(unbuilt.build));
   }
 }
 
@@ -137,9 +161,14 @@ void about_reuse(const Plan& plan, const Outcome& outcome, Strings& lines) {
 
 Strings advice(const Plan& plan, const Outcome& outcome) {
   Strings lines;
-  about_variables(plan, lines);
-  about_reads(plan, outcome, lines);
-  about_builds(plan, outcome, lines);
+  Edit edit{plan.registry};
+  about_variables(plan, lines, edit);
+  about_reads(plan, outcome, lines, edit);
+  about_unbuilt_files(plan, outcome, lines, edit);
+  if (edit.made) {
+    lines.push_back(fmt::format("Put this in {}:", kRegistryFile));
+    for (const auto& line : edit().lines()) lines.push_back("  " + line);
+  }
   about_builds_left_out(plan, lines);
   about_reuse(plan, outcome, lines);
   return lines;

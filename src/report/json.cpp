@@ -262,6 +262,7 @@ std::string findings_json(const std::vector<Finding>& findings) {
     Node node = Node::map();
     node.set("kind", Node::string(finding.kind)).set("problem", Node::boolean(finding.is_problem));
     node.set("title", Node::string(finding.title)).set("details", Node::list(finding.details));
+    if (!finding.settings.empty()) node.set("settings", Node::string(finding.settings));
     all.add(std::move(node.set("cure", Node::string(finding.cure))));
   }
   return formats::write_json(new_document().set("findings", std::move(all)));

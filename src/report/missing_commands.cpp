@@ -4,44 +4,64 @@
 
 #include "testwake/formats/documents.hpp"
 #include "testwake/model/registry.hpp"
+#include "testwake/tools/unknown_suites.hpp"
 
 namespace testwake::report {
+namespace {
 
-std::string table_asking_for_command(const Project& project) {
-  return fmt::format("[packages.{}]\npath = {}\ntest = \"COMMAND\"  # or: test = false",
-                     formats::toml_string(project.name),
-                     formats::toml_string(path::display(project.path)));
+std::string ask_for(const Project& project, const std::string& usual, RegistryEdit& edit) {
+  edit.set(project, "test",
+           formats::toml_string(usual.empty() ? "COMMAND" : usual) + "  # or: test = false");
+  return project.name;
 }
 
-Project project_for_suite(const Workspace& workspace, const RepoPath& manifest) {
-  const RepoPath folder(path::parent(manifest));
+}  // namespace
+
+std::string ask_for_command(const Project& project, RegistryEdit& edit) {
+  return ask_for(project, "", edit);
+}
+
+std::string ask_for_command(const Workspace& workspace, const RepoPath& suite, RegistryEdit& edit) {
+  const RepoPath folder(path::parent(suite));
   const auto there = std::ranges::find(workspace.projects, folder, &Project::path);
-  return {.name = there != workspace.projects.end() ? there->name : path::display(folder),
-          .path = folder};
+  Project project{.name = path::display(folder), .path = folder};
+  if (there != workspace.projects.end()) {
+    project.name = there->name;
+    // The command that it has must go on running.
+    if (!there->tests.empty()) {
+      const std::string usual = tools::usual_test_for(suite);
+      edit.set(project, "test",
+               formats::toml_string(fmt::format("({}) && {}", one_line(there->tests, folder),
+                                                usual.empty() ? "COMMAND" : usual)));
+      return project.name;
+    }
+  } else if (workspace.find(project.name)) {
+    project.name += "-tests";
+  }
+  return ask_for(project, tools::usual_test_for(suite), edit);
 }
 
-std::string missing_commands(const Plan& plan, bool registry_lists_packages) {
-  Strings names;
-  std::string tables;
-  const auto ask_for = [&](const Project& project) {
-    names.push_back(project.name);
-    tables += "\n\n" + table_asking_for_command(project);
-  };
+std::string missing_commands(const Plan& plan) {
+  std::vector<const Project*> lacking;
   for (size_t at = 0; at < plan.goals; ++at) {
     const Project& project = plan.project_of(at);
-    if (plan.decisions[at].result.status == Status::NoTests && project.lacks_command)
-      ask_for(project);
+    if (plan.decisions[at].result.status == Status::NoTests && project.lacks_command &&
+        !contains(lacking, &project))
+      lacking.push_back(&project);
   }
-  for (const auto& manifest : plan.unknown_suites) {
-    const Project folder = project_for_suite(*plan.workspace, manifest);
-    if (!contains(names, folder.name)) ask_for(folder);
+  if (lacking.empty() && plan.unknown_suites.empty()) return "";
+  RegistryEdit edit(plan.registry);
+  Strings names;
+  names.reserve(lacking.size());
+  for (const Project* project : lacking) names.push_back(ask_for_command(*project, edit));
+  for (const auto& suite : plan.unknown_suites) {
+    std::string name = ask_for_command(*plan.workspace, suite, edit);
+    if (!contains(names, name)) names.push_back(std::move(name));
   }
-  if (names.empty()) return "";
   constexpr size_t kMostNamed = 5;
-  return fmt::format("no command runs the test files of {}. Say how in {}:{}{}",
+  return fmt::format("no command runs the test files of {}. Say how in {}:\n{}",
                      text::summarize(names, kMostNamed), kRegistryFile,
-                     registry_lists_packages ? "" : "\n\ndiscover = true  # above every table",
-                     tables);
+                     text::join(edit.lines(), "\n"));
 }
 
 }  // namespace testwake::report

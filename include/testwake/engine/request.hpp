@@ -29,6 +29,8 @@ struct Request {
   Strings only_tests;
   // For `related --run`: just these projects, each with its reason.
   std::optional<std::map<std::string, std::string>> related_projects;
+  // Those of them that run their own tests, whatever a root's suite gives them.
+  Strings with_own_tests;
   // For `watch`: these projects too, each with its reason.
   std::map<std::string, std::string> owed_projects;
   bool fetch = false;

@@ -114,7 +114,12 @@ std::optional<std::vector<Request>> requests_within_a_run(const Request& request
   const Session session(tests, environment, Purpose::Run);
   check_tests_can_run(session);
   for (const auto& each : session.workspace->projects) {
-    if (!each.own_tests.empty() || (!outer_runs_all && !each.tests.empty()))
+    const auto is_waiting = [&](const Command& test) {
+      return is_running_further_out(session, test);
+    };
+    const bool is_left = !each.own_tests.empty() && std::ranges::all_of(each.tests, is_waiting);
+    if (is_left) tests.with_own_tests.push_back(each.name);
+    if (is_left || (!outer_runs_all && !each.tests.empty()))
       owed.emplace(each.name, "the run that started this one leaves it to this one");
   }
   tests.related_projects = std::move(owed);

@@ -82,9 +82,9 @@ void apply_quarantine(const Registry& registry, Workspace& workspace) {
 // Whoever names a project wants it tested, even if a root's suite gives it no command.
 void give_named_projects_tests(const Request& request, Workspace& workspace) {
   for (auto& project : workspace.projects) {
-    if (!project.tests.empty() || project.own_tests.empty() ||
-        !graph::is_named(project, request.projects))
-      continue;
+    const bool is_named = project.tests.empty() && !project.own_tests.empty() &&
+                          graph::is_named(project, request.projects);
+    if (!is_named && !contains(request.with_own_tests, project.name)) continue;
     project.tests = project.own_tests;
     project.left_to.clear();
     std::erase_if(project.unrun, [&](const UnrunTests& unrun) {

@@ -79,18 +79,12 @@ void note_leftover_tests(const FileTree& tree, const Registry& registry, Workspa
     suites.push_back(std::move(suite));
   for (auto& suite : suites) {
     const auto covers = [&](const Suite& each) { return path::within(suite, each.root); };
-    const auto root = std::ranges::find_if(workspace.suites, covers);
-    if (root == workspace.suites.end()) {
+    if (std::ranges::any_of(workspace.suites, covers)) {
+      workspace.unrun.push_back(
+          {{tools::usual_test_for(suite), RepoPath(path::parent(suite))}, {suite}});
+    } else {
       workspace.unknown_suites.push_back(std::move(suite));
-      continue;
     }
-    // The root's project, or else the first member, carries the line that says so.
-    const auto carrier = std::ranges::find_if(workspace.projects, [&](const Project& each) {
-      return path::within(each.path, root->root);
-    });
-    if (carrier == workspace.projects.end()) continue;
-    carrier->unrun.push_back(
-        {{tools::usual_test_for(suite), RepoPath(path::parent(suite))}, {suite}});
   }
 }
 

@@ -10,7 +10,7 @@ namespace testwake::engine {
 // Gives a package to those whose command is evident, unless the registry speaks for them.
 void adopt_loose_tests(const FileTree& tree, const Registry& registry,
                        std::vector<Package>& packages);
-// Lists the rest in Workspace::unknown_suites or, under a root's own suite, in Project::unrun.
+// Lists the rest in Workspace::unknown_suites or, under a root's own suite, in Workspace::unrun.
 void note_leftover_tests(const FileTree& tree, const Registry& registry, Workspace& workspace);
 
 }  // namespace testwake::engine

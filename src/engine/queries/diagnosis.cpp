@@ -6,8 +6,11 @@
 #include "testwake/engine/replaying.hpp"
 #include "testwake/fingerprint/toolchains.hpp"
 #include "testwake/fingerprint/unlisted_files.hpp"
+#include "testwake/report/missing_commands.hpp"
 #include "testwake/tools/discover.hpp"
+#include "testwake/tools/uninstalled.hpp"
 #include "testwake/trace/tool_state.hpp"
+#include "unrun_findings.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -25,33 +28,40 @@ bool matches_a_file(const Session& session, const RepoPath& pattern) {
   return !unlisted || !unlisted->empty();
 }
 
-Finding missing_commands(const Workspace& workspace) {
-  Finding finding{
-      "missing-command",
-      true,
-      "Projects with test files and no command",
-      {},
-      "Give each a `test` in registry.toml, or `test = false`. `testwake init` writes the tables."};
+Finding missing_commands(const Session& session) {
+  const Workspace& workspace = *session.workspace;
+  Finding finding{"missing-command",
+                  true,
+                  "Projects with test files and no command",
+                  {},
+                  "Give each a `test` in registry.toml, or `test = false`."};
+  report::RegistryEdit edit(session.place.registry.source);
   for (const auto& project : workspace.projects) {
-    if (project.lacks_command) {
-      finding.details.push_back(fmt::format("{} ({})", project.name, path::display(project.path)));
-    }
+    if (!project.lacks_command) continue;
+    finding.details.push_back(fmt::format("{} ({})", report::ask_for_command(project, edit),
+                                          path::display(project.path)));
   }
+  finding.settings = text::join(edit.lines(), "\n");
   const auto has_tests = [](const Project& each) { return !each.tests.empty(); };
-  if (finding.details.empty() &&
+  if (finding.details.empty() && workspace.unknown_suites.empty() &&
       std::none_of(workspace.projects.begin(), workspace.projects.end(), has_tests)) {
     finding.title = "Nothing to test";
     finding.details.emplace_back("no project has a test command");
-    finding.cure = "Describe one in registry.toml. `testwake init` writes an example.";
+    finding.cure = "Describe one in registry.toml, as a table with its `path` and a `test`.";
   }
   return finding;
 }
 
 Finding unknown_toolchains(const Session& session) {
-  return {"unknown-toolchain", true, "Tests for toolchains that testwake does not know",
+  report::RegistryEdit edit(session.place.registry.source);
+  for (const auto& suite : session.workspace->unknown_suites)
+    report::ask_for_command(*session.workspace, suite, edit);
+  return {"unknown-toolchain",
+          true,
+          "Tests whose command testwake does not know",
           session.workspace->unknown_suites,
-          "No run tests these. Give each folder a table in registry.toml with its `path` and a "
-          "`test`, or `test = false`. `testwake init` writes a first one."};
+          "No run tests these. Give each folder a `test` in registry.toml, or `test = false`.",
+          text::join(edit.lines(), "\n")};
 }
 
 Finding unreadable_manifests(const Workspace& workspace) {
@@ -67,10 +77,7 @@ Finding unreadable_manifests(const Workspace& workspace) {
   return finding;
 }
 
-Finding missing_toolchains(const Session& session) {
-  fingerprint::DiskDigests digests(session.state());
-  fingerprint::Toolchains toolchains(session.place.root, session.place.checkout.top, session.tree(),
-                                     session.environment, digests);
+Finding missing_toolchains(const Session& session, fingerprint::Toolchains& toolchains) {
   std::map<std::string, Strings> users;
   for (const auto& project : session.workspace->projects) {
     std::vector<Command> commands = project.tests;
@@ -90,6 +97,14 @@ Finding missing_toolchains(const Session& session) {
         fmt::format("{}, for {}", name, text::summarize(projects, kMostNamed)));
   }
   return finding;
+}
+
+Finding uninstalled_dependencies(const Session& session, fingerprint::Toolchains& toolchains) {
+  const tools::Disk disk{session.place.root, session.place.checkout.top, session.tree(),
+                         session.environment};
+  return tools::uninstalled_dependencies(*session.workspace, disk, [&](const Project& project) {
+    return toolchains.of(project.tests, project.types, false).package_folders;
+  });
 }
 
 Finding unusable_base(const Session& session) {
@@ -138,13 +153,16 @@ Finding undeclared_edges(const Workspace& workspace) {
 }
 
 Finding unlisted_projects(const Session& session) {
-  Finding finding{"unlisted-project",
-                  false,
-                  "Projects that registry.toml leaves out",
-                  {},
-                  "Its tables replace discovery, so no run tests these. To keep what is found, put "
-                  "`discover = true` at its top."};
+  Finding finding{
+      "unlisted-project",
+      false,
+      "Projects that registry.toml leaves out",
+      {},
+      "Its tables replace discovery, so no run tests these. Turn it on to keep what is found."};
   if (session.place.registry.discover) return finding;
+  report::RegistryEdit edit(session.place.registry.source);
+  edit.set("discover", "true");
+  finding.settings = text::join(edit.lines(), "\n");
   const ProjectIndex index(session.workspace->projects);
   for (const auto& package : tools::discover(session.tree())) {
     if (package.is_project && package.test && index.around(package.manifest).empty())
@@ -206,10 +224,19 @@ Finding full_run_causes(const Session& session, unsigned commits) {
 
 std::vector<Finding> diagnose(const Session& session, unsigned commits) {
   const Workspace& workspace = *session.workspace;
-  std::vector<Finding> findings{missing_commands(workspace),     unknown_toolchains(session),
-                                unreadable_manifests(workspace), missing_toolchains(session),
-                                unusable_base(session),          shallow_clone(session),
-                                undeclared_edges(workspace),     unlisted_projects(session)};
+  fingerprint::DiskDigests digests(session.state());
+  fingerprint::Toolchains toolchains(session.place.root, session.place.checkout.top, session.tree(),
+                                     session.environment, digests);
+  std::vector<Finding> findings{missing_commands(session),
+                                unknown_toolchains(session),
+                                unreadable_manifests(workspace),
+                                missing_toolchains(session, toolchains),
+                                uninstalled_dependencies(session, toolchains),
+                                unusable_base(session),
+                                shallow_clone(session),
+                                undeclared_edges(workspace),
+                                unlisted_projects(session)};
+  for (auto& finding : unrun_findings(session)) findings.push_back(std::move(finding));
   for (auto& finding : tools::diagnose(workspace, session.tree()))
     findings.push_back(std::move(finding));
   findings.push_back(unmatched_inputs(session));

@@ -188,8 +188,28 @@ class ReadSorter {
     const bool is_sure = run_.members.size() == 1 || use.owner || is_a_units(use);
     // A build tool may look at every file in the folder that it starts in.
     const bool is_a_glance = use.way == Way::Probe && graph::is_housekeeping(file);
-    if (read.kind == Kind::Content && is_sure && traced.first_seen && !is_a_glance)
+    if (read.kind == Kind::Content && is_sure && traced.first_seen && !is_a_glance &&
+        !serves_the_batch(file, use))
       found_.missing_inputs.push_back(file);
+  }
+
+  // A runner that searches the workspace, or a compiler that builds the batch's other members,
+  // reads files that the project's own tests do not need. They count in its key, but make bad
+  // advice.
+  bool serves_the_batch(const RepoPath& file, const Use& use) {
+    if (use.context == kSearchContext) return true;
+    const auto batch_of = [](const Project& project) {
+      const bool is_member = !project.tests.empty() && project.tests.front().membership;
+      return is_member ? &project.tests.front().membership->run : nullptr;
+    };
+    const Batch* own = batch_of(project_);
+    if (own == nullptr || use.by == By::Tests) return false;
+    return std::ranges::any_of(holders_of(file), [&](size_t holder) {
+      const Project& other = session_.workspace->projects[holder];
+      if (use.by == By::Compiler)
+        return other.path == from_root(use.owner.value_or("")) && batch_of(other) != nullptr;
+      return other.path != project_.path && path::within(other.path, own->folder);
+    });
   }
 
   bool is_a_units(const Use& use) const {

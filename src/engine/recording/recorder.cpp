@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "../lookup/lookup.hpp"
+#include "../lookup/opened_tests.hpp"
 #include "input_folders.hpp"
 #include "member_reads.hpp"
+#include "missing_inputs.hpp"
 #include "modified_reads.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
@@ -54,6 +56,7 @@ Recorder::Seen Recorder::add(const Ended& ended) {
   Pending pending{result, ended.outputs, learner_.learn(action, result, run)};
   Reads& reads = pending.reads;
   if (plan_.actions[action].is_goal) missing_inputs_[action] = reads.folded.missing_inputs;
+  note_opened_tests(ended);
   // States first, so that the check after them shows that they are what the attempt saw.
   ReadStates states(session_, fingerprinter_);
   for (const Basis basis : kBases) {
@@ -80,6 +83,18 @@ Recorder::Seen Recorder::add(const Ended& ended) {
   pending_.erase(action);
   if (evidence.has_key && ended.attempt.is_sound()) pending_[action] = std::move(pending);
   return seen;
+}
+
+void Recorder::note_opened_tests(const Ended& ended) {
+  const Status status = ended.attempt.result.status;
+  const auto& units = ended.run.units;
+  const Trace& trace = *ended.run.own;
+  if (!plan_.actions[ended.action].is_test() || !session_.request.test_arguments.empty() ||
+      (status != Status::Passed && status != Status::NoTests) || !ended.attempt.is_sound() ||
+      !trace.incomplete.empty() || (units && (units->reuses || units->leaves_some_out)))
+    return;
+  if (!file_list_) file_list_ = session_.cache->store_file_list(session_.tree());
+  store_opened_tests(session_, plan_.project_of(ended.action), trace, *file_list_);
 }
 
 void Recorder::note_lack_of_producer(size_t action) {
@@ -333,17 +348,8 @@ void Recorder::warn_of_unstored(const Outcome& outcome) const {
 }
 
 void Recorder::close(Outcome& outcome) {
-  for (auto& [action, files] : missing_inputs_) {
-    std::vector<size_t> builds = plan_.decisions[action].learned;
-    // Naming built files in `inputs` would not have them built.
-    if (!plan_.decisions[action].producers.empty())
-      std::erase_if(files, [&](const RepoPath& file) { return !session_.tree().has_file(file); });
-    std::erase_if(builds, [&, project = plan_.actions[action].project](size_t build) {
-      return plan_.actions[build].project == project;
-    });
-    if (!files.empty()) outcome.undeclared_reads[action] = std::move(files);
-    if (!builds.empty()) outcome.missing_edges[action] = std::move(builds);
-  }
+  for (auto& [action, files] : missing_inputs_)
+    note_missing_inputs(session_, plan_, action, std::move(files), outcome);
   outcome.suspended = suspended_;
   if (!session_.cache) return;
   store_pending(true);

@@ -66,6 +66,7 @@ class Recorder {
   };
 
   void withdraw_passes(size_t action, const Result& result);
+  void note_opened_tests(const Ended& ended);
   void note_failure(const Fingerprint& fingerprint);
   policy::Evidence evidence_of(const Ended& ended, const Reads& reads) const;
   bool reads_dependency_sources(size_t action, const Reads& reads) const;

@@ -1,5 +1,8 @@
 #include "forwarding.hpp"
 
+#include <fmt/core.h>
+
+#include "../common/suite/step_source.hpp"
 #include "makefile.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
@@ -15,12 +18,60 @@ bool leaves_recipes_running(const std::string& word) {
   return harmless.found_in(word);
 }
 
+// Each line has a shell of its own. Nothing unless the lines do the same without make.
+std::optional<Strings> plain_lines(const Rules& rules, const std::string& target) {
+  const Rule* rule = rules.find(target);
+  if (rule == nullptr || rule->is_uncertain || !rules.runs_lines_plainly()) return std::nullopt;
+  Strings lines;
+  for (const auto& written : rule->recipe) {
+    auto line = rules.expanded(written, target);
+    if (!line) return std::nullopt;
+    line->erase(0, line->find_first_not_of("@+ "));
+    if (line->starts_with('-')) return std::nullopt;
+    if (!line->empty() && !line->starts_with('#')) lines.push_back(std::move(*line));
+  }
+  return lines;
+}
+
+// The recipe runs in make's place, once make has made the prerequisites.
+void add_recipe(const Call& call, const std::string& target, Forwarding& found) {
+  const Rules rules = read_rules(call.tree, found.folder);
+  auto lines = plain_lines(rules, target);
+  const auto exported = rules.exported();
+  if (!lines || !exported) return;
+  if (lines->size() > 1) {
+    for (auto& line : *lines) line = fmt::format("({}{})", line, text::has(line, "#") ? "\n" : "");
+  }
+  Strings start;
+  if (found.folder != call.folder)
+    start.push_back("cd ./" + shell::quote(path::relative(found.folder, call.folder)));
+  if (!exported->empty()) start.push_back("export " + text::join(*exported, " "));
+  Strings steps;
+  bool may_test = lines->empty();
+  for (const auto& needed : rules.find(target)->prerequisites) {
+    may_test = may_test || text::has(needed, "test");
+    (may_test ? steps : start).push_back("make " + shell::quote(needed));
+  }
+  const bool needs_group = lines->size() == 1 && (!steps.empty() || !start.empty()) &&
+                           lines->front().find_first_of(";|") != std::string::npos;
+  if (needs_group) lines->front() = fmt::format("({}\n)", lines->front());
+  steps.insert(steps.end(), lines->begin(), lines->end());
+  found.script = text::join(steps, " && ");
+  found.substitute = [start](const std::string& script) {
+    Strings all = start;
+    all.push_back(script);
+    return in_a_shell(text::join(all, " && "));
+  };
+}
+
 Forwarding through_make(const Call& call) {
   // Variables are how a recipe takes arguments.
   if (are_assignments(call.arguments)) return {.pass = unchanged_words};
   Forwarding found{.folder = call.folder,
                    .obstacle = "make takes options as its own, and the recipe is not plain",
                    .may_keep = std::ranges::all_of(call.arguments, leaves_recipes_running)};
+  for (auto& [folder, text] : open_steps(call.tree)->started_by(call.folder, call.words))
+    found.outline.push_back({std::move(text), std::move(folder)});
   Strings targets;
   for (size_t at = 1; at < call.words.size(); ++at) {
     const std::string& word = call.words[at];
@@ -30,11 +81,7 @@ Forwarding through_make(const Call& call) {
       targets.push_back(word);
     }
   }
-  if (targets != Strings{"test"}) return found;
-  found.script = plain_test_recipe(call.tree, found.folder).value_or("");
-  found.substitute = [way = path::relative(found.folder, call.folder)](const std::string& script) {
-    return in_a_shell(way.empty() ? script : "cd ./" + shell::quote(way) + " && " + script);
-  };
+  if (targets.size() == 1) add_recipe(call, targets.front(), found);
   return found;
 }
 

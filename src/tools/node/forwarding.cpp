@@ -42,17 +42,12 @@ std::optional<ScriptStart> script_started_by(const Call& call) {
   return std::nullopt;
 }
 
-// The nearest that a lockfile tells of, else the outermost package.
-Installation installation_around(const FileTree& tree, const RepoPath& folder,
-                                 std::string_view program) {
-  Installation found{is_manager(program) ? std::string(program) : "npm", folder};
-  const RepoPath inside = path::any_file_in(folder);
-  for (const auto above : path::ancestors(inside)) {
-    const Manifest manifest = Manifest::read(tree, above, "package.json");
-    if (manifest.exists) found.folder = above;
-    if (const auto own = installation_in(tree, manifest)) return is_manager(program) ? found : *own;
+Manifest package_around(const FileTree& tree, std::string_view folder) {
+  Manifest manifest = read_package(tree, folder);
+  for (const auto above : path::ancestors(folder)) {
+    if (!manifest.exists) manifest = read_package(tree, above);
   }
-  return found;
+  return manifest;
 }
 
 // A package manager adds arguments only to a script's very end, so an edited script runs without
@@ -61,7 +56,14 @@ std::function<std::string(const std::string&)> runner_of_edited(const Call& call
                                                                 const Manifest& manifest,
                                                                 const std::string& name) {
   const RepoPath home(manifest.folder());
-  const Installation installation = installation_around(call.tree, home, call.program());
+  Installation installation = installation_for(call.tree, home);
+  if (is_manager(call.program())) installation.manager = call.program();
+  // Without a lockfile, programs may be installed in any package above.
+  if (installation.folder == home) {
+    for (const auto above : path::ancestors(home)) {
+      if (read_package(call.tree, above).exists) installation.folder = above;
+    }
+  }
   const bool runs_hooks = call.program() != "node" && !is_modern_yarn(call.tree, installation);
   const auto hook = [&](const std::string& script) {
     return runs_hooks && manifest["scripts"].has(script) ? run_line(installation, script) : ":";
@@ -81,10 +83,9 @@ std::function<std::string(const std::string&)> runner_of_edited(const Call& call
 }
 
 std::optional<Forwarding> through_own_script(const Call& call) {
-  auto start = script_started_by(call);
-  const auto file = start ? file_above(call.tree, start->folder, "package.json") : std::nullopt;
-  if (!start || !file) return std::nullopt;
-  const Manifest manifest = Manifest::read(call.tree, path::parent(*file), "package.json");
+  const auto start = script_started_by(call);
+  if (!start) return std::nullopt;
+  const Manifest manifest = package_around(call.tree, start->folder);
   const std::string& script = manifest["scripts"][start->name].text();
   const bool needs_dashes = text::is_one_of(call.program(), {"npm", "node"});
   if (script.empty() || (needs_dashes && is_delegation(text::join(call.words, " ")) &&
@@ -109,10 +110,8 @@ std::optional<Forwarding> through_own_script(const Call& call) {
 
 // `run-s a b` is `npm run a && npm run b`.
 std::optional<Forwarding> through_sequence(const Call& call) {
-  const auto file = file_above(call.tree, call.folder, "package.json");
-  if (!file) return std::nullopt;
-  const Manifest manifest = Manifest::read(call.tree, path::parent(*file), "package.json");
-  const Installation installation = installation_around(call.tree, call.folder, "");
+  const Manifest manifest = package_around(call.tree, call.folder);
+  const Installation installation = installation_for(call.tree, call.folder);
   Strings lines;
   for (const auto& word : std::span(call.words).subspan(1)) {
     if (text::is_one_of(word, {"-s", "--serial", "--sequential", "-l", "--print-label"})) continue;

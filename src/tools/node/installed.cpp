@@ -57,9 +57,11 @@ ProgramRules programs() {
 InstallRules install_rules() {
   return {.toolchain = {"node"},
           .program = "node",
-          .packages_beside = [](Disk& disk, const std::string& folder) {
-            return disk.once(folder + "/node_modules", node_modules);
-          }};
+          .packages_beside =
+              [](Disk& disk, const std::string& folder) {
+                return disk.once(folder + "/node_modules", node_modules);
+              },
+          .uninstalled = uninstalled};
 }
 
 }  // namespace testwake::tools::node

@@ -23,5 +23,7 @@ std::optional<Forwarding> forwarding(const Call& call);
 ReadRules reads();
 ProgramRules programs();
 InstallRules install_rules();
+std::optional<Uninstalled> uninstalled(const Disk& disk, const Project& project,
+                                       const Strings& package_folders);
 
 }  // namespace testwake::tools::node

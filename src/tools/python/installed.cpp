@@ -94,7 +94,8 @@ InstallRules install_rules() {
                 return folder.ends_with("-packages") ? disk.once(folder, python_packages)
                                                      : Digest();
               },
-          .lockfiles = {"uv.lock"}};
+          .lockfiles = {"uv.lock"},
+          .uninstalled = uninstalled};
 }
 
 }  // namespace testwake::tools::python

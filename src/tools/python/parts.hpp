@@ -13,6 +13,8 @@ Adapter pytest_adapter();
 ReadRules reads();
 ProgramRules programs();
 InstallRules install_rules();
+std::optional<Uninstalled> uninstalled(const Disk& disk, const Project& project,
+                                       const Strings& package_folders);
 std::optional<Forwarding> forwarding(const Call& call);
 Launching launching();
 // A file of plugins/.

@@ -78,10 +78,12 @@ InstallRules install_rules() {
   return {.toolchain = {"ruby"},
           .program = "ruby",
           .packages_beside = bundle_beside,
-          .packages_in = [](Disk& disk, const std::string& folder) {
-            return folder.ends_with("/specifications") ? disk.once(folder, specifications)
-                                                       : Digest();
-          }};
+          .packages_in =
+              [](Disk& disk, const std::string& folder) {
+                return folder.ends_with("/specifications") ? disk.once(folder, specifications)
+                                                           : Digest();
+              },
+          .uninstalled = uninstalled};
 }
 
 }  // namespace testwake::tools::ruby

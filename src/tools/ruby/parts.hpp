@@ -11,5 +11,7 @@ PassCheck check_for(const std::string& line);
 std::optional<Forwarding> forwarding(const Call& call);
 ProgramRules programs();
 InstallRules install_rules();
+std::optional<Uninstalled> uninstalled(const Disk& disk, const Project& project,
+                                       const Strings& package_folders);
 
 }  // namespace testwake::tools::ruby

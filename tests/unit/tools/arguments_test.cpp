@@ -60,6 +60,10 @@ TEST_CASE("arguments pass through the scripts of a package") {
 TEST_CASE("arguments pass through a task runner that has a way for them") {
   CHECK(routed("make test", {{"Makefile", "test:\n\tA=1 pytest tests\n"}}) ==
         "sh -c 'A=1 pytest tests -x' sh");
+  CHECK(
+      routed("make test", {{"Makefile", "P = pytest\ntest: lib\n\t@$(P) a\n\tmypy\nlib:\n\tcc"}}) ==
+      "sh -c 'make lib && (pytest a -x) && (mypy)' sh");
+  CHECK(routed("make test", {{"Makefile", "test:\n\t$(shell which pytest)"}}) == "refused");
   CHECK(routed("make test", {}, {"ARGS=-x"}) == "make test ARGS=-x");
   CHECK(routed("just test", {{"justfile", "test *args:\n  pytest {{args}}"}}) == "just test -x");
   CHECK(routed("task test", {{"Taskfile.yml", "cmd: go test {{.CLI_ARGS}}"}}) == "task test -- -x");

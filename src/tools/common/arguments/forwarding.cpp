@@ -66,6 +66,37 @@ std::string in_a_shell(const std::string& script) {
   return fmt::format("sh -c {} sh", shell::quote(script));
 }
 
+Strings texts_of(const std::vector<shell::Word>& command) {
+  Strings words;
+  words.reserve(command.size());
+  for (const auto& word : command) words.push_back(word.text);
+  return words;
+}
+
+std::vector<RepoPath> folders_of_commands(std::string_view script,
+                                          const std::vector<std::vector<shell::Word>>& commands,
+                                          const RepoPath& start) {
+  std::vector<RepoPath> folders;
+  folders.reserve(commands.size());
+  // The last is the current one, and the others are those of the shells around it.
+  std::vector<RepoPath> shells{start};
+  size_t last_end = 0;
+  for (const auto& command : commands) {
+    for (const char letter : script.substr(last_end, command.front().begin - last_end)) {
+      if (letter == '(') shells.push_back(RepoPath(shells.back()));
+      if (letter == ')' && shells.size() > 1) shells.pop_back();
+    }
+    last_end = command.back().end;
+    folders.push_back(shells.back());
+    const Strings words = shell::without_prefixes(texts_of(command));
+    const bool moves = words.size() == 2 && text::is_one_of(words[0], {"cd", "pushd"});
+    if (moves) shells.back() = path::join(shells.back(), words[1]);
+    if (words == Strings{"popd"} || (moves && (words[1] == "-" || words[1].starts_with('/'))))
+      shells.back() = start;
+  }
+  return folders;
+}
+
 std::optional<Forwarding> forwarding_of(const Call& call) {
   if (auto found = through_shell(call)) return found;
   for (const Tool& tool : all_tools()) {

@@ -5,7 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "testwake/base/text.hpp"
+#include "testwake/base/shell.hpp"
+#include "testwake/model/command.hpp"
 #include "testwake/model/file_tree.hpp"
 
 namespace testwake::tools {
@@ -38,6 +39,8 @@ struct Forwarding {
   std::string obstacle;
   // The program may take the arguments as its own, and would still run the tests.
   bool may_keep = true;
+  // All that it seems to run, where `script` is not known or not all of it.
+  std::vector<Command> outline;
 };
 
 // Values for Forwarding::pass.
@@ -47,6 +50,12 @@ std::function<Strings(Strings)> after_dashes(const Call& call);
 bool are_assignments(const Strings& words);
 // A command that runs the script, with any further words as its "$@".
 std::string in_a_shell(const std::string& script);
+
+Strings texts_of(const std::vector<shell::Word>& command);
+// Where each of a script's commands runs, as far as `cd` with a plain path shows.
+std::vector<RepoPath> folders_of_commands(std::string_view script,
+                                          const std::vector<std::vector<shell::Word>>& commands,
+                                          const RepoPath& start);
 
 // That of the shell, or else of the first tool that knows the program.
 std::optional<Forwarding> forwarding_of(const Call& call);

@@ -52,30 +52,24 @@ std::string as_added(const Strings& words) {
   return added;
 }
 
-Strings texts_of(const std::vector<shell::Word>& command) {
-  Strings words;
-  words.reserve(command.size());
-  for (const auto& word : command) words.push_back(word.text);
-  return words;
-}
-
 class Router {
  public:
   Router(const FileTree& tree, const Strings& arguments, Recipient recipient)
       : tree_(tree), arguments_(arguments), to_end_(recipient == Recipient::LastCommand) {}
 
-  Route through_script(const std::string& script, RepoPath folder) {
+  Route through_script(const std::string& script, const RepoPath& start) {
     if (++followed_ > kMostScriptsFollowed)
       return {.has_runner = true, .obstacle = "its scripts call each other too often"};
     const auto commands = shell::located_commands(without_substitutions(script));
     std::vector<Route> routes;
-    for (const auto& command : commands) {
+    const auto folders = folders_of_commands(script, commands, start);
+    for (size_t at = 0; at < commands.size(); ++at) {
+      const auto& command = commands[at];
       const Strings words = shell::without_prefixes(texts_of(command));
-      if (words.size() == 2 && words[0] == "cd") folder = path::join(folder, words[1]);
       const bool is_chore = words.empty() || is_shell_chore(words[0]);
       if (to_end_ ? command.front().text == "}" : is_chore) continue;
       if (to_end_) routes.clear();
-      routes.push_back(through_command(command, folder));
+      routes.push_back(through_command(command, folders[at]));
     }
     // A script of nothing but `echo` has no runner that could miss them.
     if (routes.empty()) return {.added = arguments_, .text = shell::with_words(script, arguments_)};

@@ -22,6 +22,7 @@ class Loaded {
     const StateFolder state;
     sources::ScanCache scans(state);
     workspace = engine::load_workspace(tree, registry, scans);
+    tasks = workspace.steps;
     if (!names.empty())
       tasks = graph::list_tasks(workspace, registry, tools::task_sources(tree), {names, projects});
   }

@@ -51,7 +51,7 @@ std::vector<RepoPath> included_files(const FileTree& tree, const RepoPath& folde
 }
 
 // make looks for each included file from the folder that it runs in.
-std::string with_includes(const FileTree& tree, const RepoPath& folder, bool* is_whole = nullptr) {
+std::string with_includes(const FileTree& tree, const RepoPath& folder, bool& is_whole) {
   static const Pattern include(R"((?m)^ *[-s]?include +([^#\n]*))");
   Strings texts{read_makefile(tree, folder)};
   std::vector<RepoPath> seen;
@@ -60,9 +60,7 @@ std::string with_includes(const FileTree& tree, const RepoPath& folder, bool* is
     for (const auto& match : include.all(includer)) {
       for (const auto word : text::words(match[1])) {
         const auto files = included_files(tree, folder, word);
-        if (is_whole != nullptr &&
-            (text::has(word, "$") || files.empty() || !tree.has_file(files[0])))
-          *is_whole = false;
+        if (text::has(word, "$") || files.empty() || !tree.has_file(files[0])) is_whole = false;
         for (const auto& file : files) {
           if (contains(seen, file)) continue;
           seen.push_back(file);
@@ -74,60 +72,66 @@ std::string with_includes(const FileTree& tree, const RepoPath& folder, bool* is
   return text::join(texts, "\n");
 }
 
+bool does_something(const Rule& rule) {
+  return (!rule.prerequisites.empty() || !rule.recipe.empty()) &&
+         std::ranges::none_of(rule.recipe, starts_testwake);
+}
+
+std::string line_for(const FileTree& tree, const RepoPath& folder, const Rules& rules,
+                     const std::string& target) {
+  // make takes a folder of the target's name for a target that is up to date.
+  const RepoPath file = path::join(folder, target);
+  const auto phony = rules.named().find(".PHONY");
+  const bool is_shadowed =
+      (tree.has_folder(file) || tree.has_file(file)) &&
+      (phony == rules.named().end() || !contains(phony->second.prerequisites, target));
+  return (is_shadowed ? "make -B " : "make ") + shell::quote(target);
+}
+
 }  // namespace
 
 Strings working_targets(const FileTree& tree, const RepoPath& folder) {
-  static const Pattern rule(
-      R"((?m)^([^\s:=#][^:=#\n]*)::?((?:[^=#\n;]*)(?:;.*)?)(?:#.*)?$((?:\n(?:[\t#].*)?$)*))");
   static const Pattern name(R"(^\w[\w.+/-]*$)");
+  const Rules rules = read_rules(tree, folder);
   Strings targets;
-  Strings recursive;
-  const std::string makefile = with_includes(tree, folder);
-  for (const auto& match : rule.all(makefile)) {
-    if (text::trim(match[2]).empty() && !text::has(match[3], "\n\t")) continue;
-    for (const auto target : text::words(match[1])) {
-      if (name.found_in(target))
-        (starts_testwake(match[0]) ? recursive : targets).emplace_back(target);
-    }
+  for (const auto& [target, rule] : rules.named()) {
+    if (name.found_in(target) && does_something(rule)) targets.push_back(target);
   }
-  std::erase_if(targets, [&](const std::string& target) { return contains(recursive, target); });
-  sort_unique(targets);
   return targets;
 }
 
 std::string target_line(const FileTree& tree, const RepoPath& folder, const std::string& target) {
-  static const Pattern phony(R"((?m)^\.PHONY *:(.*))");
-  // make takes a folder of the target's name for a target that is up to date.
-  const RepoPath file = path::join(folder, target);
-  bool shadowed = tree.has_folder(file) || tree.has_file(file);
-  const std::string makefile = shadowed ? with_includes(tree, folder) : "";
-  for (const auto& match : phony.all(makefile))
-    shadowed = shadowed && !contains(text::words(match[1]), target);
-  return (shadowed ? "make -B " : "make ") + shell::quote(target);
+  return line_for(tree, folder, read_rules(tree, folder), target);
 }
 
 Rules read_rules(const FileTree& tree, const RepoPath& folder) {
   bool is_whole = true;
-  const std::string makefile = with_includes(tree, folder, &is_whole);
-  return {makefile, is_whole};
+  const std::string makefile = with_includes(tree, folder, is_whole);
+  return {tree, folder, makefile, is_whole};
 }
 
 std::optional<std::string> make_test_line(const FileTree& tree, const RepoPath& folder) {
-  if (!contains(working_targets(tree, folder), "test")) return std::nullopt;
-  return target_line(tree, folder, "test");
+  bool is_whole = true;
+  const std::string makefile = with_includes(tree, folder, is_whole);
+  if (!text::has(makefile, "test")) return std::nullopt;
+  const Rules rules(tree, folder, makefile, is_whole);
+  const auto rule = rules.named().find("test");
+  if (rule == rules.named().end() || !does_something(rule->second)) return std::nullopt;
+  return line_for(tree, folder, rules, "test");
 }
 
 std::optional<std::string> plain_test_recipe(const FileTree& tree, const RepoPath& folder) {
-  static const Pattern rule(
-      R"((?m)^(?:[^\s:=#]+ +)*test(?: +[^\s:=#]+)* *:.*\n((?:[\t#].*\n|\n)*))");
-  static const Pattern plain(
-      R"(^test *: *(?:#.*)?\n\t@?([^-+@$;&|<>()`#\n][^$;&|<>()`#\n]*)\n(?:#.*\n|\n)*$)");
-  static const Pattern sets_the_scene(R"((?m)^ *(?:export|-?include|ifn?eq|ifn?def|SHELL|PATH)\b)");
-  const std::string makefile = read_makefile(tree, folder) + '\n';
-  const auto rules = rule.all(makefile);
-  if (rules.size() != 1 || sets_the_scene.found_in(makefile)) return std::nullopt;
-  const auto match = plain.first(rules.front()[0]);
-  return match ? std::optional(std::string(text::trim((*match)[1]))) : std::nullopt;
+  const Rules rules = read_rules(tree, folder);
+  const auto rule = rules.find("test");
+  if (!rule || rule->is_uncertain || !rule->prerequisites.empty() || rule->recipe.size() != 1 ||
+      !rules.runs_lines_plainly() || rules.variables().exported() != Strings()) {
+    return std::nullopt;
+  }
+  const Expanded recipe = rules.variables().expand(without_marks(rule->recipe[0]), rule->locals);
+  const std::string line(text::trim(without_marks(recipe.text)));
+  const bool is_plain = recipe.is_certain && !line.empty() && !line.starts_with('-') &&
+                        line.find_first_of("$;&|<>()`#") == std::string::npos;
+  return is_plain ? std::optional(line) : std::nullopt;
 }
 
 }  // namespace testwake::tools::make

@@ -1,30 +1,40 @@
 #include "rules.hpp"
 
+#include "functions.hpp"
 #include "testwake/base/pattern.hpp"
-#include "testwake/base/shell.hpp"
 
 namespace testwake::tools::make {
 namespace {
 
-// The first of the letters that stands outside every `$(...)`.
-size_t find_outside_references(std::string_view line, std::string_view letters) {
-  size_t depth = 0;
-  for (size_t at = 0; at < line.size(); ++at) {
-    if (line[at] == '(' || line[at] == '{') ++depth;
-    if ((line[at] == ')' || line[at] == '}') && depth > 0) --depth;
-    if (depth == 0 && letters.find(line[at]) != std::string_view::npos) return at;
-  }
-  return std::string_view::npos;
+struct WrittenRule {
+  std::string_view targets;
+  // Its prerequisites, or an assignment.
+  std::string_view rest;
+  Rule rule;
+};
+
+WrittenRule written_rule(std::string_view line, size_t colon) {
+  const auto rest = line.substr(std::min(line.find_first_not_of(':', colon), line.size()));
+  const size_t end = find_outside_brackets(rest, ";");
+  WrittenRule written{line.substr(0, colon), rest.substr(0, end)};
+  if (end != std::string_view::npos)
+    written.rule.recipe.emplace_back(text::trim(rest.substr(end + 1)));
+  return written;
 }
 
 }  // namespace
 
-Rules::Rules(std::string_view makefile, bool is_whole) : runs_lines_plainly_(is_whole) {
+std::string_view without_marks(std::string_view line) {
+  return line.substr(std::min(line.find_first_not_of("@+ "), line.size()));
+}
+
+Rules::Rules(const FileTree& tree, const RepoPath& folder, std::string_view makefile, bool is_whole)
+    : variables_(tree, folder), runs_lines_plainly_(is_whole) {
   static const Pattern changes_recipes(
       R"(^(?:\.ONESHELL|\.EXPORT_ALL_VARIABLES|\.RECIPEPREFIX|\.IGNORE|\.SECONDEXPANSION|unexport)\b)"
-      R"(|^export *$|^(?:override +)?(?:PATH|MAKEFLAGS)\b.*(?:PATH| -i| -n| -e)|\$[({]eval )");
-  // Variables come first, since a rule may name one that is set further down.
-  std::vector<std::pair<std::string_view, Rule>> written;
+      R"(|^export$|^(?:override +)?(?:PATH\s*[:+?]*=|MAKEFLAGS\b.*[ =]-\w*[ine]\b)|\$[({]eval )");
+  // Variables come first, since a recipe may name one that is set further down.
+  std::vector<WrittenRule> written;
   size_t conditions = 0;
   bool is_in_definition = false;
   bool is_in_rule = false;
@@ -34,125 +44,88 @@ Rules::Rules(std::string_view makefile, bool is_whole) : runs_lines_plainly_(is_
     if (is_in_definition) {
       is_in_definition = first != "endef";
     } else if (whole.starts_with('\t') && is_in_rule) {
-      written.back().second.recipe.emplace_back(text::trim(whole));
-      written.back().second.is_uncertain |= conditions > 0;
+      written.back().rule.recipe.emplace_back(text::trim(whole));
+      written.back().rule.is_uncertain |= conditions > 0;
     } else if (text::is_one_of(first, {"ifeq", "ifneq", "ifdef", "ifndef"})) {
       ++conditions;
     } else if (first == "endif") {
       conditions -= conditions > 0 ? 1 : 0;
     } else if (!line.empty() && first != "else") {
-      is_in_rule = false;
       is_in_definition = first == "define";
       if (changes_recipes.found_in(line)) runs_lines_plainly_ = false;
-      const size_t colon = find_outside_references(line, ":");
-      if (read_variable(line, conditions > 0) || colon == std::string_view::npos) continue;
-      const auto rest = line.substr(std::min(line.find_first_not_of(':', colon), line.size()));
-      const size_t end = find_outside_references(rest, ";");
-      Rule rule{{std::string(rest.substr(0, end))}};
-      if (end != std::string_view::npos) rule.recipe.emplace_back(text::trim(rest.substr(end + 1)));
-      rule.is_uncertain =
-          conditions > 0 || rest.substr(0, end).find_first_of("=:") != std::string_view::npos;
-      written.emplace_back(line.substr(0, colon), std::move(rule));
-      is_in_rule = true;
+      const size_t colon = find_outside_brackets(line, ":");
+      is_in_rule = !variables_.read(line, conditions > 0) && colon != std::string_view::npos;
+      if (!is_in_rule) continue;
+      written.push_back(written_rule(line, colon));
+      written.back().rule.is_uncertain = conditions > 0;
     }
   }
-  for (auto& [targets, rule] : written) add_rule(targets, std::move(rule));
+  for (auto& each : written) add_rule(each.targets, each.rest, std::move(each.rule));
 }
 
-bool Rules::read_variable(std::string_view line, bool is_conditional) {
-  static const Pattern assignment(
-      R"(^(export +)?(?:override +)?([\w.-]+) *(?:(:{0,3}=|[?+!]=) *(.*))?$)");
-  const auto match = assignment.first(line);
-  if (!match) {
-    if (line.starts_with("export ")) runs_lines_plainly_ = false;
-    return false;
+void Rules::add_rule(std::string_view targets, std::string_view rest, Rule rule) {
+  static const Pattern assignment(R"(^\s*(?:export +|override +)*([\w.-]+)\s*[:+?]*=\s*(.*))");
+  if (const auto match = assignment.first(rest)) {
+    rule.locals.emplace((*match)[1], (*match)[2]);
+    rule.is_uncertain = true;
+    rest = "";
   }
-  const std::string name((*match)[2]);
-  if (!(*match)[1].empty()) exported_.push_back(name);
-  const auto sign = (*match)[3];
-  if (sign.empty()) return true;
-  const auto [known, is_new] = variables_.try_emplace(name, Variable{std::string((*match)[4])});
-  // The environment may have set one that is assigned with `?=`.
-  known->second.is_certain = is_new && !is_conditional && (sign == "=" || sign.starts_with(':'));
-  return true;
-}
-
-void Rules::add_rule(std::string_view targets, Rule rule) {
-  const std::string written = rule.prerequisites.front();
-  rule.is_uncertain |= !expanded(written) || !expanded(targets);
-  rule.prerequisites.clear();
-  const std::string needed = likely(written);
-  for (const auto word : text::words(needed)) {
+  // A second colon makes it a static pattern rule.
+  const size_t colon = find_outside_brackets(rest, ":");
+  const Expanded needed =
+      variables_.expand(rest.substr(colon == std::string_view::npos ? 0 : colon + 1));
+  const Expanded named = variables_.expand(targets);
+  const std::string pattern = colon == std::string_view::npos
+                                  ? ""
+                                  : variables_.expand(text::trim(rest.substr(0, colon))).text;
+  rule.is_uncertain |= !needed.is_certain || !named.is_certain;
+  for (const auto word : text::words(needed.text)) {
     if (word != "|") rule.prerequisites.emplace_back(word);
   }
-  const std::string named = likely(targets);
-  if (named.find_first_of("%$") != std::string::npos) return unnamed_.push_back(std::move(rule));
-  for (const auto target : text::words(named)) {
-    Rule& known = rules_[std::string(target)];
+  // A rule with thousands of targets and thousands of prerequisites would take their product.
+  constexpr size_t kLargestRule = 1U << 22U;
+  const auto words = text::words(named.text);
+  if (words.size() * (needed.text.size() + text::join(rule.recipe, "").size()) > kLargestRule)
+    rule = {.recipe = {"$(UNKNOWN)"}, .is_uncertain = true};
+  for (const auto target : words) {
+    Rule& known =
+        (target.find_first_of("%$") == std::string_view::npos ? rules_
+                                                              : unnamed_)[std::string(target)];
     known.is_uncertain |= rule.is_uncertain || (!known.recipe.empty() && !rule.recipe.empty());
     // The prerequisites of the rule with the recipe are made first.
     known.prerequisites.insert(
         rule.recipe.empty() ? known.prerequisites.end() : known.prerequisites.begin(),
         rule.prerequisites.begin(), rule.prerequisites.end());
     known.recipe.insert(known.recipe.end(), rule.recipe.begin(), rule.recipe.end());
+    known.locals.insert(rule.locals.begin(), rule.locals.end());
+    if (const auto stem = stem_of(pattern, target)) known.locals.emplace("*", *stem);
   }
 }
 
-const Rule* Rules::find(const std::string& target) const {
-  const auto found = rules_.find(target);
-  return found == rules_.end() ? nullptr : &found->second;
-}
-
-std::optional<Strings> Rules::exported() const {
-  Strings assignments;
-  for (const auto& name : exported_) {
-    // One that the Makefile does not set passes through as it is.
-    if (!variables_.contains(name)) continue;
-    const auto value = expanded("$(" + name + ')');
-    if (!value) return std::nullopt;
-    assignments.push_back(name + '=' + shell::quote(*value));
+std::optional<Rule> Rules::find(const std::string& target) const {
+  const auto own = rules_.find(target);
+  std::optional<Rule> found = own == rules_.end() ? std::nullopt : std::optional(own->second);
+  for (const auto& [pattern, rule] : unnamed_) {
+    const auto stem = stem_of(pattern, target);
+    if (!stem || (pattern == "%" && rule.locals.empty())) continue;
+    if (!found) found.emplace();
+    found->is_uncertain |= rule.is_uncertain || (own == rules_.end() && !found->recipe.empty());
+    found->locals.insert(rule.locals.begin(), rule.locals.end());
+    if (!found->recipe.empty() || rule.recipe.empty()) continue;
+    // A phony target takes no pattern's recipe.
+    const auto phony = rules_.find(".PHONY");
+    if (phony != rules_.end() && contains(phony->second.prerequisites, target)) continue;
+    found->recipe = rule.recipe;
+    found->prerequisites.insert(found->prerequisites.begin(), rule.prerequisites.begin(),
+                                rule.prerequisites.end());
+    found->locals.emplace("*", *stem);
   }
-  return assignments;
-}
-
-void Rules::expand(std::string_view text, size_t depth, Expansion& into) const {
-  // Variables that name each other in a ring, or that double at each level, end here.
-  constexpr size_t kDeepest = 16;
-  constexpr size_t kMostLookups = 1000;
-  static const Pattern reference(R"(\$(?:([$@])|\(([\w.-]+)\)|\{([\w.-]+)\}|))");
-  while (const auto match = reference.first(text)) {
-    const auto whole = (*match)[0];
-    const auto start = static_cast<size_t>(whole.data() - text.data());
-    into.text += text.substr(0, start);
-    text.remove_prefix(start + whole.size());
-    const auto name = (*match)[2].empty() ? (*match)[3] : (*match)[2];
-    const auto variable = variables_.find(name);
-    if (whole == "$$" || (whole == "$@" && !into.target.empty())) {
-      into.text += whole == "$$" ? "$" : into.target;
-    } else if (name == "MAKE") {
-      into.text += "make";
-    } else if (variable != variables_.end() && depth < kDeepest && ++into.lookups < kMostLookups) {
-      into.is_certain &= variable->second.is_certain;
-      expand(variable->second.value, depth + 1, into);
-    } else {
-      into.is_certain = false;
-      // Without its parentheses, a shell reads it as one word.
-      into.text += name.empty() ? "$" : "$" + std::string(name);
-    }
+  if (!found) return std::nullopt;
+  found->locals.emplace("@", target);
+  if (const auto stem = found->locals.find("*"); stem != found->locals.end()) {
+    for (auto& needed : found->prerequisites) needed = text::replace_all(needed, "%", stem->second);
   }
-  into.text += text;
-}
-
-std::optional<std::string> Rules::expanded(std::string_view text, std::string_view target) const {
-  Expansion expansion{target};
-  expand(text, 0, expansion);
-  return expansion.is_certain ? std::optional(expansion.text) : std::nullopt;
-}
-
-std::string Rules::likely(std::string_view text, std::string_view target) const {
-  Expansion expansion{target};
-  expand(text, 0, expansion);
-  return expansion.text;
+  return found;
 }
 
 }  // namespace testwake::tools::make

@@ -1,11 +1,7 @@
-// A Makefile's rules and variables, read without running make.
+// A Makefile's rules, read without running make.
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-
-#include "testwake/base/text.hpp"
+#include "variables.hpp"
 
 namespace testwake::tools::make {
 
@@ -13,6 +9,7 @@ struct Rule {
   Strings prerequisites;
   // As written, without their tabs.
   Strings recipe;
+  Locals locals;
   // It has a condition, variables of its own or a second recipe, or names what is not known.
   bool is_uncertain = false;
 };
@@ -20,42 +17,27 @@ struct Rule {
 class Rules {
  public:
   // `makefile` has its lines joined. Unless `is_whole`, something that it includes is missing.
-  Rules(std::string_view makefile, bool is_whole);
+  Rules(const FileTree& tree, const RepoPath& folder, std::string_view makefile, bool is_whole);
 
-  const Rule* find(const std::string& target) const;
-  // Those whose targets are patterns, or are not known.
-  const std::vector<Rule>& unnamed() const { return unnamed_; }
-  // A recipe's line may be run apart, with `exported` as its variables.
+  // The target's own rule, else that of the one pattern that it fits. Its locals are filled in.
+  std::optional<Rule> find(const std::string& target) const;
+  const std::map<std::string, Rule, std::less<>>& named() const { return rules_; }
+  // By their targets, which are patterns or are not known.
+  const std::map<std::string, Rule, std::less<>>& unnamed() const { return unnamed_; }
+  const Variables& variables() const { return variables_; }
+  // A recipe's line may be run apart, with only the exported variables.
   bool runs_lines_plainly() const { return runs_lines_plainly_; }
-  // Each as shell text. Nothing if one has a value that is not known.
-  std::optional<Strings> exported() const;
-
-  // With each variable replaced. Nothing if one may have another value when make runs.
-  std::optional<std::string> expanded(std::string_view text, std::string_view target = "") const;
-  // The same by each variable's first value, and with what is unknown left as it is.
-  std::string likely(std::string_view text, std::string_view target = "") const;
 
  private:
-  struct Variable {
-    std::string value;
-    bool is_certain = false;
-  };
-  struct Expansion {
-    std::string_view target;
-    std::string text;
-    bool is_certain = true;
-    size_t lookups = 0;
-  };
+  void add_rule(std::string_view targets, std::string_view rest, Rule rule);
 
-  bool read_variable(std::string_view line, bool is_conditional);
-  void add_rule(std::string_view targets, Rule rule);
-  void expand(std::string_view text, size_t depth, Expansion& into) const;
-
+  Variables variables_;
   std::map<std::string, Rule, std::less<>> rules_;
-  std::vector<Rule> unnamed_;
-  std::map<std::string, Variable, std::less<>> variables_;
-  Strings exported_;
+  std::map<std::string, Rule, std::less<>> unnamed_;
   bool runs_lines_plainly_;
 };
+
+// Without the marks that only keep make from printing it, or have it run in a dry run.
+std::string_view without_marks(std::string_view line);
 
 }  // namespace testwake::tools::make

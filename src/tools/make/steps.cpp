@@ -41,10 +41,6 @@ std::optional<MakeCall> make_call(const FileTree& tree, const RepoPath& folder,
   return call.targets.empty() ? std::nullopt : std::optional(call);
 }
 
-std::string_view without_marks(std::string_view line) {
-  return line.substr(std::min(line.find_first_not_of("@+ "), line.size()));
-}
-
 // A loop over plain words that stops at a failure, as the lines that it runs.
 Strings unrolled(const std::string& line) {
   static const Pattern loop(
@@ -82,7 +78,8 @@ class MakeSteps : public StepSource {
         call->is_certain && call->targets.size() == 1 && call->folder == line.folder;
     Expansion expansion{is_bare ? call->targets[0] : ""};
     const Rules& rules = rules_in(call->folder);
-    const auto exported = rules.exported();
+    const auto exported = rules.variables().exported();
+    if (is_bare) expansion.home = folder_of_stem(rules, call->folder, call->targets[0]);
     if (!call->is_certain || !rules.runs_lines_plainly() || !exported) return expansion;
     ScriptLine around = line;
     around.folder = call->folder;
@@ -100,23 +97,27 @@ class MakeSteps : public StepSource {
     const Rules& rules = rules_in(call->folder);
     std::vector<ScriptText> texts;
     Strings pending = call->targets;
-    const auto add = [&](const Rule& rule, const std::string& target) {
-      for (const auto& line : rule.recipe)
-        texts.push_back(
-            {call->folder,
-             rules.likely(without_marks(line.substr(line.starts_with('-') ? 1 : 0)), target)});
+    const auto add = [&](const Rule& rule) {
+      for (const std::string_view line : rule.recipe) {
+        const Expanded likely = rules.variables().expand(line, rule.locals);
+        const size_t start = std::min(likely.text.find_first_not_of("@+- "), likely.text.size());
+        texts.push_back({call->folder, likely.text.substr(start)});
+      }
       pending.insert(pending.end(), rule.prerequisites.begin(), rule.prerequisites.end());
     };
     bool has_unknown = false;
     for (std::set<std::string> seen; !pending.empty();) {
       const std::string target = std::move(pending.back());
       pending.pop_back();
-      if (!seen.insert(target).second) continue;
-      if (const Rule* rule = rules.find(target)) {
-        add(*rule, target);
+      // A pattern rule may need a longer name of its own kind, without end.
+      constexpr size_t kMostTargets = 5000;
+      has_unknown |= seen.size() == kMostTargets;
+      if (seen.size() == kMostTargets || !seen.insert(target).second) continue;
+      if (const auto rule = rules.find(target)) {
+        add(*rule);
       } else if (!tree_.has_file(path::join(call->folder, target)) &&
                  !std::exchange(has_unknown, true)) {
-        for (const auto& each : rules.unnamed()) add(each, "");
+        for (const auto& each : rules.unnamed()) add(each.second);
       }
     }
     // A command that is on no list stands for what cannot be seen.
@@ -132,10 +133,20 @@ class MakeSteps : public StepSource {
     return known->second;
   }
 
+  // As in `test/%`, whose stem is the folder to test. Side by side, two that share a prerequisite
+  // would both make it.
+  std::optional<RepoPath> folder_of_stem(const Rules& rules, const RepoPath& folder,
+                                         const std::string& target) const {
+    const auto rule = rules.find(target);
+    if (!rule || !rule->prerequisites.empty() || !rule->locals.contains("*")) return std::nullopt;
+    const auto home = tree_.resolve(folder, rule->locals.at("*"));
+    return home && tree_.has_folder(*home) ? home : std::nullopt;
+  }
+
   bool add_target(const Rules& rules, const std::string& target, ScriptLine around,
                   const Strings& exported, ScriptLines& lines) const {
-    const Rule* rule = rules.find(target);
-    if (rule == nullptr || rule->is_uncertain) return false;
+    const auto rule = rules.find(target);
+    if (!rule || rule->is_uncertain) return false;
     const auto add = [&](const std::string& script) {
       const auto found = lines_of(tree_, script, around);
       if (found) lines.insert(lines.end(), found->begin(), found->end());
@@ -143,14 +154,14 @@ class MakeSteps : public StepSource {
     };
     for (const auto& needed : rule->prerequisites) {
       const bool is_source =
-          rules.find(needed) == nullptr && tree_.has_file(path::join(around.folder, needed));
+          !rules.find(needed) && tree_.has_file(path::join(around.folder, needed));
       if (!is_source && !add("make " + shell::quote(needed))) return false;
     }
     around.variables.insert(around.variables.end(), exported.begin(), exported.end());
     return std::ranges::all_of(rule->recipe, [&](const std::string& written) {
-      const auto line = rules.expanded(without_marks(written), target);
-      if (!line || without_marks(*line).starts_with('-')) return false;
-      const std::string script(without_marks(*line));
+      const Expanded line = rules.variables().expand(written, rule->locals);
+      const std::string script(without_marks(line.text));
+      if (!line.is_certain || script.starts_with('-')) return false;
       return script.empty() || script.starts_with('#') ||
              std::ranges::all_of(unrolled(script), add);
     });

@@ -184,9 +184,10 @@ TEST_CASE("with no `test`, every test script runs that needs no person") {
 }
 
 TEST_CASE("a listed package is found in package.yaml, unless it is a fixture") {
-  const Loaded loaded(RepoFiles{{"pnpm-workspace.yaml", "packages: [p/*, p/a/test/apps/*]"},
-       {"p/a/package.yaml", "name: a\nscripts: {test: jest}"},
-       {"p/a/test/apps/x/package.json", "{'name': 'x', 'scripts': {'dev': 'vite'}}"}});
+  const Loaded loaded(
+      RepoFiles{{"pnpm-workspace.yaml", "packages: [p/*, p/a/test/apps/*]"},
+                {"p/a/package.yaml", "name: a\nscripts: {test: jest}"},
+                {"p/a/test/apps/x/package.json", "{'name': 'x', 'scripts': {'dev': 'vite'}}"}});
   CHECK(loaded.workspace.names() == Strings{"a"});
   CHECK(loaded.project("a").tests.at(0).line == "pnpm run test");
 }
@@ -203,6 +204,13 @@ TEST_CASE("a root's Makefile is read as steps") {
        both + "; .#gen; a#test<.#gen; b#test<.#gen"},
       {"test:\n\tcd a && go test ./...\n\tcd b && go test ./...\n\tsh t/integration.sh\n",
        ".: sh t/integration.sh; " + both},
+      {"ALL := $(shell find . -name go.mod -exec dirname {} \\; | grep -v ^./x | sort)\n"
+       "DIRS := $(filter-out ./none, $(ALL))\ntest: $(DIRS:%=test/%)\ntest/%: DIR=$*\n"
+       "test/%:\n\tcd $(DIR) && go list ./... | xargs go test $(ARGS)\n",
+       "a: make test/./a; b: make test/./b; web: npm test"},
+      {"DIRS = $(patsubst %/go.mod,%,$(wildcard */go.mod))\ntest: $(addsuffix .test,$(DIRS))\n"
+       "%.test:\n\tcd $* && go test ./...\n",
+       "a: make a.test; b: make b.test; web: npm test"},
       {"test:\n\t./check\n", ".: make test; " + both},
   }));
   INFO(makefile);

@@ -136,6 +136,13 @@ bool Outline::only_tests() const {
 
 bool Outline::has_runner() const { return std::ranges::any_of(calls_, is_runner, &Call::text); }
 
+bool Outline::stays_in(const RepoPath& folder) const {
+  return std::ranges::all_of(calls_, [&](const Call& call) {
+    return is_check(call.text) ||
+           (call.folder == folder && !text::has(text::replace_all(call.text, "...", ""), ".."));
+  });
+}
+
 bool Outline::builds(const RepoPath& folder) const {
   static const Pattern build(
       R"(build|compile|\bgen(?:erate)?\b|codegen|^(?:tsup|tsdown|rollup|webpack|babel|swc|cp) )");

@@ -18,6 +18,8 @@ class Outline {
   // The same, or to be a test runner, of which there is at least one.
   bool only_tests() const;
   bool has_runner() const;
+  // Every command but the checks runs in this folder, and names no path above it.
+  bool stays_in(const RepoPath& folder) const;
   // A command's name says that it builds, and it runs in this folder.
   bool builds(const RepoPath& folder) const;
   // It names an integration or end-to-end test, which has no use for what other tests leave.

@@ -24,6 +24,8 @@ struct Expansion {
   std::string name;
   // What they run. Nothing if that is not certain.
   std::optional<ScriptLines> lines;
+  // The folder that its name says it is about, as that of `make test/api` does.
+  std::optional<RepoPath> home;
 };
 
 // A script or a recipe, as it is written.

@@ -68,7 +68,14 @@ class SuiteReader {
       if (!started.empty()) home = started.front().folder;
     }
     const Outline outline(tree_, sources_, line.bare_command());
-    if (home == folder() || (!outline.has_runner() && !outline.is_named_as_test()))
+    bool is_about_one = home != folder();
+    for (const StepSource* source : sources_) {
+      const auto named = source->expand(line).value_or(Expansion()).home;
+      if (!named || !outline.has_runner() || !outline.stays_in(*named)) continue;
+      home = *named;
+      is_about_one = true;
+    }
+    if (!is_about_one || (!outline.has_runner() && !outline.is_named_as_test()))
       return std::nullopt;
     std::optional<size_t> owner;
     for (auto [each, end] = by_folder_.equal_range(home); each != end; ++each) {

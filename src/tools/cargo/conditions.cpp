@@ -6,6 +6,9 @@
 namespace testwake::tools::cargo {
 namespace {
 
+// Between a condition and its item. Without a bound, a line of attributes is read once for each.
+constexpr size_t kLongestGap = 2048;
+
 bool turns_on_unstable_rust(const Cfg& attribute) {
   return attribute.name == "feature" && !attribute.operands.empty();
 }
@@ -35,7 +38,8 @@ void Conditions::scan(std::string_view source) {
     if (std::any_of(attribute.operands.begin() + 1, attribute.operands.end(),
                     turns_on_unstable_rust)) {
       nightly.push_back(condition);
-    } else if (failure.found_in(rest) || attribute.operands.back().name == "no_std") {
+    } else if (failure.found_in(rest.substr(0, kLongestGap)) ||
+               attribute.operands.back().name == "no_std") {
       // Tests are written for the standard library.
       failures.push_back(condition);
     } else {

@@ -215,6 +215,34 @@ TEST_CASE("a root's go, mvn or gradle command is divided where that is certain")
   CHECK(divided(files, line) == expected);
 }
 
+TEST_CASE("features and tags that a Makefile leaves off are named") {
+  const Contents workspace{{"Cargo.toml", "[workspace]\nmembers = ['a', 'b']"},
+                           {"a/Cargo.toml", "[package]\nname = 'a'\n[features]\nx = []"},
+                           {"b/Cargo.toml", "[package]\nname = 'b'"}};
+  const Contents alone{{"Cargo.toml", "[package]\nname = 'a'\n[features]\nx = []"}};
+  const Contents module{{"go.mod", "module a"},
+                        {"a_test.go", "//go:build race\npackage a"},
+                        {"b_test.go", "//go:build db && e2e\npackage a"}};
+  auto [files, recipe, expected] = GENERATE_COPY(table<Contents, std::string, std::string>({
+      {workspace, "cargo test --workspace", "cargo test --all-features"},
+      {workspace, "cargo test --workspace --all-features", ""},
+      {workspace, "cargo test\n\tcargo test --all-features", ""},
+      {alone, "cargo test", "cargo test --all-features"},
+      {alone, "cargo test --all-features", ""},
+      {module, "go test -tags=e2e,db ./...", "go test -race ./..."},
+      {module, "go test -race ./...", "go test -tags db,e2e ./..."},
+  }));
+  files["Makefile"] = "test:\n\t" + recipe + "\n";
+  Strings lines;
+  for (const auto& package : tools::discover(FileTree::in_memory(files))) {
+    if (!package.is_project) continue;
+    for (const auto& unrun : package.part ? package.part->unrun : package.unrun)
+      lines.push_back(unrun.command.line);
+  }
+  INFO(recipe);
+  CHECK(text::join(lines, " | ") == expected);
+}
+
 TEST_CASE("a recipe shows which types it tests") {
   const auto [recipe, expected] = GENERATE(table<std::string, std::string>({
       {"$(CARGO) +nightly nextest run", "rust"},

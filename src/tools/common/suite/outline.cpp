@@ -216,9 +216,29 @@ bool Outline::has_arguments_of(const Command& other) const {
   if (commands.empty()) return false;
   const std::string all = scripts_ + files_;
   const Strings words = shell::without_prefixes(commands.back());
-  return words.size() > 2 && std::all_of(words.begin() + 2, words.end(), [&](const auto& word) {
-           return word.starts_with('-') || word.starts_with('.') || text::has(all, word);
-         });
+  if (words.size() < 3) return false;
+  for (size_t at = words[1].starts_with('+') ? 1 : 2; at < words.size(); ++at) {
+    const std::string& word = words[at];
+    // An option may be spelled in several ways, so where it has a value, that stands for it.
+    const bool has_value = word.starts_with('-') && at + 1 < words.size() &&
+                           !words[at + 1].starts_with('-') && !words[at + 1].starts_with('.');
+    if (has_value || word.starts_with('.')) continue;
+    const auto is_given = [&](std::string_view value) { return text::has(all, value); };
+    if (!std::ranges::all_of(text::split(word, ','), is_given)) return false;
+  }
+  return true;
+}
+
+std::vector<UnrunTests> further_runs(const Package& package) {
+  std::vector<UnrunTests> runs;
+  if (!package.test) return runs;
+  const auto program_of = [](const Command& test) {
+    return test.line.substr(0, test.line.find(' '));
+  };
+  for (const auto& test : package.more_tests) {
+    if (program_of(test) == program_of(*package.test)) runs.push_back({test, {package.manifest}});
+  }
+  return runs;
 }
 
 }  // namespace testwake::tools

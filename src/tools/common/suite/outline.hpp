@@ -60,4 +60,8 @@ class Outline {
 // As `test`, `test:unit` and `e2e` are, and `test:types` and `pretest` are not.
 bool is_test_name(std::string_view name);
 
+// The package's later commands that start the same program as its first, as Cargo's run with all
+// features does. Only a command with their arguments stands for them.
+std::vector<UnrunTests> further_runs(const Package& package);
+
 }  // namespace testwake::tools

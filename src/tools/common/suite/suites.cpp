@@ -128,6 +128,9 @@ class Suites {
       for (const auto& own : package.own_tests()) {
         if (!stands_for(part.tests, own)) part.unrun.push_back({own, {package.manifest}});
       }
+      for (auto& further : further_runs(package)) {
+        if (stands_for(part.tests, further.command)) part.unrun.push_back(std::move(further));
+      }
     }
     if (left_to.empty() && part.tests.empty() && package.has_test_files &&
         (is_root || !package.test))

@@ -21,6 +21,7 @@ void take_command(Package& package, const Command& command, const Outline& outli
       companions_of(member->run.runner) != nullptr) {
     package.more_tests.insert(package.more_tests.begin(), *package.test);
   } else {
+    std::ranges::copy(further_runs(package), std::back_inserter(package.unrun));
     package.more_tests.clear();
   }
   package.test = command;

@@ -18,7 +18,7 @@ std::string toml_key(const std::string& key) {
 std::string name_for(const Command& command) {
   constexpr size_t kLongestName = 40;
   static const Pattern filler(
-      R"(\b(?:npm|pnpm|yarn|npx|run|exec|make|python3?|sh|bash)\b|\w+=\S*)");
+      R"(\b(?:npm|pnpm|yarn|npx|run|exec|make|python3?(?: -m)?|sh|bash)\b|\w+=\S*)");
   static const Pattern gap("[^A-Za-z0-9]+");
   static const Pattern edge("^-|-$");
   const std::string words =

@@ -8,6 +8,7 @@
 #include "testwake/base/digest.hpp"
 #include "testwake/base/text.hpp"
 #include "testwake/ci/plan_file.hpp"
+#include "testwake/model/command.hpp"
 
 namespace testwake::engine {
 
@@ -29,8 +30,8 @@ struct Request {
   Strings only_tests;
   // For `related --run`: just these projects, each with its reason.
   std::optional<std::map<std::string, std::string>> related_projects;
-  // Those of them that run their own tests, whatever a root's suite gives them.
-  Strings with_own_tests;
+  // For a run inside another: these projects have these tests, whatever discovery gives them.
+  std::map<std::string, std::vector<Command>> own_tests;
   // For `watch`: these projects too, each with its reason.
   std::map<std::string, std::string> owed_projects;
   bool fetch = false;

@@ -6,6 +6,7 @@
 #include "testwake/base/codec.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/model/project_index.hpp"
+#include "testwake/tools/discover.hpp"
 #include "testwake/tools/test_files.hpp"
 
 namespace testwake::engine {
@@ -24,14 +25,31 @@ std::string mark_of(const Session& session, const Command& command) {
   return mark_of(path::join(session.place.root, command.folder), command.line);
 }
 
-// A command that only hands its project's tests back to testwake would pass without running them.
-void check_tests_can_run(const Session& session) {
+// What the outer run does not run of the project, because it counts on the command that has started
+// this run: the project's own convention, or else its toolchain's.
+std::vector<Command> tests_left_over(const Session& session, const Project& project) {
   const auto is_waiting = [&](const Command& each) {
     return is_running_further_out(session, each);
   };
+  if (!std::ranges::all_of(project.tests, is_waiting)) return {};
+  std::vector<Command> tests = project.own_tests;
+  std::erase_if(tests, is_waiting);
+  const Strings known = tools::type_names();
+  for (const auto& type : tests.empty() && !project.tests.empty() ? project.types : Strings()) {
+    if (contains(known, type))
+      tests.push_back(tools::default_test(type, session.tree(), project.path));
+  }
+  std::erase_if(tests, is_waiting);
+  return tests;
+}
+
+// A command that only hands its project's tests back to testwake would pass without running them.
+void check_tests_can_run(const Session& session, const Request& inner) {
   const auto can_run = [&](const Project& project) {
-    return !std::ranges::all_of(project.tests, is_waiting) ||
-           !std::ranges::all_of(project.own_tests, is_waiting);
+    return inner.own_tests.contains(project.name) ||
+           std::ranges::any_of(project.tests, [&](const Command& each) {
+             return !is_running_further_out(session, each);
+           });
   };
   const auto& projects = session.workspace->projects;
   const ProjectIndex index(projects);
@@ -112,16 +130,13 @@ std::optional<std::vector<Request>> requests_within_a_run(const Request& request
   const bool outer_runs_all = text::has(marks, mark_of(root, kAllTests));
   std::map<std::string, std::string> owed;
   const Session session(tests, environment, Purpose::Run);
-  check_tests_can_run(session);
   for (const auto& each : session.workspace->projects) {
-    const auto is_waiting = [&](const Command& test) {
-      return is_running_further_out(session, test);
-    };
-    const bool is_left = !each.own_tests.empty() && std::ranges::all_of(each.tests, is_waiting);
-    if (is_left) tests.with_own_tests.push_back(each.name);
-    if (is_left || (!outer_runs_all && !each.tests.empty()))
+    auto left = tests_left_over(session, each);
+    if (!left.empty() || (!outer_runs_all && !each.tests.empty()))
       owed.emplace(each.name, "the run that started this one leaves it to this one");
+    if (!left.empty()) tests.own_tests.emplace(each.name, std::move(left));
   }
+  check_tests_can_run(session, tests);
   tests.related_projects = std::move(owed);
   std::vector<Request> requests{std::move(tests)};
   if (request.tasks.size() > 1) std::erase(requests.emplace_back(request).tasks, kTestTask);

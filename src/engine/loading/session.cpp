@@ -84,8 +84,9 @@ void give_named_projects_tests(const Request& request, Workspace& workspace) {
   for (auto& project : workspace.projects) {
     const bool is_named = project.tests.empty() && !project.own_tests.empty() &&
                           graph::is_named(project, request.projects);
-    if (!is_named && !contains(request.with_own_tests, project.name)) continue;
-    project.tests = project.own_tests;
+    const auto given = request.own_tests.find(project.name);
+    if (!is_named && given == request.own_tests.end()) continue;
+    project.tests = is_named ? project.own_tests : given->second;
     project.left_to.clear();
     std::erase_if(project.unrun, [&](const UnrunTests& unrun) {
       return std::ranges::find(project.tests, unrun.command.line, &Command::line) !=

@@ -58,6 +58,19 @@ std::vector<RepoPath> files_without_a_project(const Workspace& workspace, const 
   });
 }
 
+// A second table may run what a project's own suite leaves out.
+void forget_what_tables_run(const Registry& registry, Workspace& workspace) {
+  const auto has_a_table = [&](const UnrunTests& unrun) {
+    return !unrun.command.line.empty() &&
+           std::ranges::any_of(registry.entries, [&](const RegistryEntry& table) {
+             return table.test && table.test->text == unrun.command.line && table.path &&
+                    table.path->text == unrun.command.folder;
+           });
+  };
+  std::erase_if(workspace.unrun, has_a_table);
+  for (auto& project : workspace.projects) std::erase_if(project.unrun, has_a_table);
+}
+
 }  // namespace
 
 void adopt_loose_tests(const FileTree& tree, const Registry& registry,
@@ -74,6 +87,7 @@ void adopt_loose_tests(const FileTree& tree, const Registry& registry,
 
 void note_leftover_tests(const FileTree& tree, const Registry& registry, Workspace& workspace) {
   if (!registry.discover) return;
+  forget_what_tables_run(registry, workspace);
   std::vector<RepoPath> suites = manifests_without_a_project(workspace, registry, tree);
   for (auto& suite : files_without_a_project(workspace, registry, tree, suites))
     suites.push_back(std::move(suite));

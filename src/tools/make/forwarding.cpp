@@ -20,15 +20,14 @@ bool leaves_recipes_running(const std::string& word) {
 
 // Each line has a shell of its own. Nothing unless the lines do the same without make.
 std::optional<Strings> plain_lines(const Rules& rules, const std::string& target) {
-  const Rule* rule = rules.find(target);
-  if (rule == nullptr || rule->is_uncertain || !rules.runs_lines_plainly()) return std::nullopt;
+  const auto rule = rules.find(target);
+  if (!rule || rule->is_uncertain || !rules.runs_lines_plainly()) return std::nullopt;
   Strings lines;
   for (const auto& written : rule->recipe) {
-    auto line = rules.expanded(written, target);
-    if (!line) return std::nullopt;
-    line->erase(0, line->find_first_not_of("@+ "));
-    if (line->starts_with('-')) return std::nullopt;
-    if (!line->empty() && !line->starts_with('#')) lines.push_back(std::move(*line));
+    const Expanded expanded = rules.variables().expand(written, rule->locals);
+    const auto line = without_marks(expanded.text);
+    if (!expanded.is_certain || line.starts_with('-')) return std::nullopt;
+    if (!line.empty() && !line.starts_with('#')) lines.emplace_back(line);
   }
   return lines;
 }
@@ -37,7 +36,7 @@ std::optional<Strings> plain_lines(const Rules& rules, const std::string& target
 void add_recipe(const Call& call, const std::string& target, Forwarding& found) {
   const Rules rules = read_rules(call.tree, found.folder);
   auto lines = plain_lines(rules, target);
-  const auto exported = rules.exported();
+  const auto exported = rules.variables().exported();
   if (!lines || !exported) return;
   if (lines->size() > 1) {
     for (auto& line : *lines) line = fmt::format("({}{})", line, text::has(line, "#") ? "\n" : "");
@@ -48,7 +47,8 @@ void add_recipe(const Call& call, const std::string& target, Forwarding& found) 
   if (!exported->empty()) start.push_back("export " + text::join(*exported, " "));
   Strings steps;
   bool may_test = lines->empty();
-  for (const auto& needed : rules.find(target)->prerequisites) {
+  const Rule rule = rules.find(target).value_or(Rule());
+  for (const auto& needed : rule.prerequisites) {
     may_test = may_test || text::has(needed, "test");
     (may_test ? steps : start).push_back("make " + shell::quote(needed));
   }

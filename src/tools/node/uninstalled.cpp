@@ -6,7 +6,13 @@ namespace testwake::tools::node {
 
 std::optional<Uninstalled> uninstalled(const Disk& disk, const Project& project,
                                        const Strings& /*package_folders*/) {
-  const Installation installation = installation_for(disk.tree, project.path);
+  Installation installation = installation_for(disk.tree, project.path);
+  // A workspace need not have a lockfile.
+  if (!installation_in(disk.tree, read_package(disk.tree, installation.folder))) {
+    for (const auto above : path::ancestors(project.path)) {
+      if (read_package(disk.tree, above).root.has("workspaces")) installation.folder = above;
+    }
+  }
   // Plug'n'Play keeps packages in archives, and its map is the sign of an install.
   if (files::is_file(path::join(path::join(disk.root, installation.folder), ".pnp.cjs")))
     return std::nullopt;

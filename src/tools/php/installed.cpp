@@ -86,6 +86,36 @@ void adapt_to_machine(const FileTree& tree, const RepoPath& folder, process::She
                          text::join(copies, " "), run.line);
 }
 
+// Composer's record also names the packages that others provide or replace.
+std::optional<Uninstalled> uninstalled(const Disk& disk, const Project& project,
+                                       const Strings& /*package_folders*/) {
+  std::string records;
+  RepoPath home = project.path;
+  const RepoPath inside = path::any_file_in(project.path);
+  for (const auto folder : path::ancestors(inside)) {
+    const Manifest manifest = Manifest::read(disk.tree, folder, "composer.json");
+    if (!manifest.exists) continue;
+    const std::string& vendor = manifest["config"]["vendor-dir"].text();
+    const std::string place =
+        path::join(path::join(disk.root, folder), vendor.empty() ? "vendor" : vendor);
+    records += files::read(place + "/composer/installed.json").value_or("");
+    if (manifest.root.has("replace")) records += formats::write_json(manifest["replace"]);
+    if (!project.tests.empty() && path::within(project.tests.front().folder, folder) &&
+        !path::within(project.tests.front().folder, home))
+      home = folder;
+  }
+  const Manifest own = Manifest::read(disk.tree, home, "composer.json");
+  Uninstalled missing{.command = {"composer install", home}};
+  for (const auto* table : {"require", "require-dev"}) {
+    for (const auto& wanted : own[table].items()) {
+      if (text::has(wanted.key(), "/") &&
+          !text::has(records, '"' + text::lower(wanted.key()) + '"'))
+        missing.packages.push_back(wanted.key());
+    }
+  }
+  return missing;
+}
+
 }  // namespace
 
 Launching launching() { return {.adapt_to_machine = adapt_to_machine, .forwarding = forwarding}; }
@@ -109,7 +139,8 @@ InstallRules install_rules() {
                                    return vendor_beside(same, std::string(path::parent(file)));
                                  });
               },
-          .lockfiles = {"composer.lock"}};
+          .lockfiles = {"composer.lock"},
+          .uninstalled = uninstalled};
 }
 
 }  // namespace testwake::tools::php

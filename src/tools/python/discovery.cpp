@@ -136,9 +136,9 @@ class Discovery {
         if (!is_test_file(tree_, settings, *file)) continue;
         // An application may well have a package called `vendor` or `templates`.
         const auto steps = text::split(file->path, '/');
-        if (!is_incidental &&
-            (contains(steps, "site-packages") || contains(steps, "node_modules") ||
-             contains(steps, "testdata") || steps.front().starts_with('.'))) {
+        if (!is_incidental && (contains(steps, "site-packages") ||
+                               contains(steps, "node_modules") || contains(steps, "testdata") ||
+                               (folder.path().empty() && steps.front().starts_with('.')))) {
           continue;
         }
         folder.tests.push_back(file);

@@ -24,6 +24,12 @@ TEST_CASE("a package with tests is a project whatever its folder is called") {
   CHECK(is_project_at("web/fixtures/x", {{"web/a.test.js", "read('fixtures/users.json')"}}));
 }
 
+TEST_CASE("a Python package in a hidden folder has its tests") {
+  const Discovered found(Contents{{".github/bot/pyproject.toml", "[project]\nname = 'bot'"},
+                                  {".github/bot/test_a.py", "def test_a(): pass"}});
+  CHECK(found.test(".github/bot") == "python3 -m pytest");
+}
+
 TEST_CASE("a fixture is known by lying among tests, or by the tests that use it") {
   CHECK_FALSE(is_project_at("web/test/fixtures/x"));
   CHECK_FALSE(is_project_at("web/fixtures/x", {{"web/a.test.js", "run('fixtures/x')"}}));

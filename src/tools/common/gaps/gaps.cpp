@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "../discovery/manifest.hpp"
 #include "ci_files.hpp"
 #include "runner_starts.hpp"
 #include "testwake/base/error.hpp"
@@ -65,7 +66,12 @@ class GapFinder {
   }
 
   bool is_in_suite(const RunnerStart& run) const {
-    if (run.is_usual_task) return !suite_.empty();
+    const auto is_started = [&](const std::string& task) {
+      return std::ranges::any_of(suite_, [&](const RunnerStart& own) {
+        return task == kTestTask || contains(own.tasks, task);
+      });
+    };
+    if (!run.members_tasks.empty()) return std::ranges::all_of(run.members_tasks, is_started);
     RunnerStart anywhere = run;
     if (text::has(run.folder, "$")) anywhere.folder.clear();
     std::erase_if(anywhere.widening, [](const std::string& each) { return text::has(each, "$"); });
@@ -76,7 +82,10 @@ class GapFinder {
   // What is listed counts as part of the suite from then on, so that it is not listed again.
   void add_if_missing(Gap gap) {
     static const Pattern blank(R"(\$[({A-Za-z_]|`)");
-    const auto runs = runner_starts_of(tree_, gap.command);
+    // A folder that only the CI system knows is most often where it checks the repository out.
+    const bool is_placed = !text::has(gap.command.folder, "$");
+    const auto runs =
+        runner_starts_of(tree_, {gap.command.line, is_placed ? gap.command.folder : ""});
     if (listed_.contains({gap.command.folder, gap.command.line}) ||
         std::ranges::all_of(runs, [&](const RunnerStart& run) { return is_in_suite(run); }))
       return;
@@ -94,6 +103,16 @@ class GapFinder {
     gaps_.commands.push_back({unrun.command, unrun.origin});
   }
 
+  // A task runner's plug-ins may give every project a task, whether or not it has such tests.
+  bool is_written_in(const RepoPath& folder, const std::string& task) const {
+    const RepoPath settings = path::join(folder, "project.json");
+    const auto names_it = [&](const RepoPath& file) {
+      return text::has(text_or_empty(tree_, file), '"' + task + '"');
+    };
+    return !tree_.has_file(settings) || names_it(settings) ||
+           names_it(path::join(folder, "package.json"));
+  }
+
   void add_tasks(const TaskSource& source, const RepoPath& folder) {
     Strings names;
     try {
@@ -103,6 +122,7 @@ class GapFinder {
     }
     for (const auto& name : names) {
       if (!names_tests(name) || name.starts_with("pre") || name.starts_with("post")) continue;
+      if (!is_written_in(folder, name)) continue;
       if (auto command = task_of(source, folder, name)) add_if_missing({std::move(*command), {}});
     }
   }

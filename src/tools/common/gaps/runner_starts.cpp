@@ -5,6 +5,7 @@
 #include "testwake/base/glob.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
+#include "testwake/model/task.hpp"
 #include "testwake/tools/test_commands.hpp"
 
 namespace testwake::tools {
@@ -105,24 +106,26 @@ class RunFinder {
       if (starts_testwake(script.line)) return;
       follow(script.line, script.folder);
     }
-    if (runs.size() > before) return;
-    // The suite has such an environment's tests, for the interpreter at hand.
-    if (interpreter.found_in(text::join(call.words, " ")))
-      return runs.push_back({.name = "tox", .is_usual_task = true});
     Strings name;
     for (const auto& word : call.words) {
       if (word == "--") break;
       if (!filler.found_in(word)) name.push_back(path::join("", word));
     }
+    for (auto& run : std::span(runs).subspan(before))
+      run.tasks.insert(run.tasks.end(), name.begin(), name.end());
+    if (runs.size() > before) return;
+    // The suite has such an environment's tests, for the interpreter at hand.
+    if (interpreter.found_in(text::join(call.words, " ")))
+      return runs.push_back({.name = "tox", .members_tasks = {std::string(kTestTask)}});
     const auto tells_of_tests = [](const std::string& word) {
       return names_tests(path::name(word));
     };
     if (std::ranges::none_of(name, tells_of_tests)) return;
     const bool fans_out =
         scripts.empty() && !text::is_one_of(call.program(), {"make", "just", "task"});
-    runs.push_back({.name = text::join(name, " "),
-                    .folder = call.folder,
-                    .is_usual_task = fans_out && contains(name, "test")});
+    RunnerStart& run = runs.emplace_back();
+    run = {.name = text::join(name, " "), .folder = call.folder, .tasks = name};
+    if (fans_out) std::ranges::copy_if(name, std::back_inserter(run.members_tasks), names_tests);
   }
 
   const FileTree& tree_;

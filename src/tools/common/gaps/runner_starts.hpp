@@ -17,8 +17,10 @@ struct RunnerStart {
   Strings widening;
   // The files and folders that it is given.
   std::vector<RepoPath> places;
-  // It is a call of the task `test`, as the members' own commands answer it.
-  bool is_usual_task = false;
+  // The words of the calls that lead to it, which name scripts and targets.
+  Strings tasks;
+  // If it hands tasks on to members: their names.
+  Strings members_tasks;
 
   // Whether the other run has no test that this one lacks, as far as can be told.
   bool includes(const RunnerStart& other) const;

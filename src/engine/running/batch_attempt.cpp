@@ -80,6 +80,11 @@ class Members {
     return found;
   }
 
+  bool are_all_among(const std::vector<size_t>& members) const {
+    return std::ranges::all_of(by_label_,
+                               [&](const auto& each) { return contains(members, each.second); });
+  }
+
   std::vector<bool> idle(const tools::Blame& blame) const {
     std::vector<bool> found(projects_.size(), blame.ran_files.has_value());
     for (const auto& file : blame.ran_files.value_or(Strings())) {
@@ -217,7 +222,9 @@ BatchAttempt attempt_batch(const Session& session, const Launcher& launcher, con
                          : test_with_companions(session, launcher, shared, members, companions)};
   Result& result = found.attempt.result;
   tools::Blame blame;
-  if (result.status == Status::Failed && tools::means_no_tests(shared.runner, result.exit_code)) {
+  // A part of the run may well have no tests. For the whole, the runner's verdict stands.
+  if (result.status == Status::Failed && tools::means_no_tests(shared.runner, result.exit_code) &&
+      !Members(session, shared, {}).are_all_among(members)) {
     result.status = Status::Passed;
     result.exit_code = 0;
     blame.ran_files.emplace();

@@ -110,7 +110,7 @@ void narrow_root_run(const FileTree& tree, size_t root, const std::vector<Folder
     }
     set_tests(member, std::move(commands));
     if (stays_whole) {
-      packages[root].links.push_back({member.path, {top.config.file}, true});
+      packages[root].links.push_back({member.path, {top.config.file}, true, true});
     } else {
       member.references.insert(member.references.end(), references.begin(), references.end());
       member.locks.insert(member.locks.end(), packages[root].locks.begin(),

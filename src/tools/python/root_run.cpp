@@ -101,7 +101,7 @@ class Narrowing {
       if (own.empty() && members_[at].distribution->requirements.find("pytest") != nullptr)
         continue;
       if (stays_whole) {
-        top_.links.push_back({.target = member.path, .origin = {top_.manifest}, .test_only = true});
+        top_.links.push_back({member.path, {top_.manifest}, true, true});
       } else if (own.empty()) {
         member.unrun.push_back({*member.test, {top_.manifest}});
       }

@@ -162,7 +162,7 @@ class Assignment {
       };
       const auto family = std::ranges::find_if(own, reaches);
       if (family == own.end() || !contains(served_, owner)) continue;
-      link_path(packages_[owner], tree_, "", folder.path(), (*family)->environment.origin, true);
+      packages_[owner].links.push_back({folder.path(), (*family)->environment.origin, true, true});
       // What an unknown runner reaches is a guess, and doctests are not counted.
       if (has_own_tox_[at] || folder.has_other_tests || !(*family)->target.runs_pytest()) return;
       set_tests(packages_[at], {});

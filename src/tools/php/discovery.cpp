@@ -1,5 +1,6 @@
 // Composer's packages, and folders that only have PHPUnit's settings.
 #include "../common/discovery/links.hpp"
+#include "namespaces.hpp"
 #include "parts.hpp"
 #include "root_run.hpp"
 #include "testwake/base/parallel.hpp"
@@ -37,13 +38,13 @@ class Discovery {
   }
 
   void find_tests() {
-    const auto sources = survey_.files_by_folder(index_, [](std::string_view file) {
+    sources_ = survey_.files_by_folder(index_, [](std::string_view file) {
       return file.ends_with(".php") || file.ends_with(".phpt");
     });
     parallel_for(folders_.size(), [&](size_t at) {
       Folder& folder = folders_[at];
       const bool is_incidental = survey_.is_incidental(folder.composer.folder);
-      for (const auto* file : sources[at]) {
+      for (const auto* file : sources_[at]) {
         const std::string way = text::lower(path::relative(file->path, folder.composer.folder));
         const bool is_named = file->path.ends_with("Test.php") || file->path.ends_with(".phpt") ||
                               folder.config.start_of(file->path);
@@ -60,6 +61,7 @@ class Discovery {
   }
 
   void add_names(const Composer& composer) {
+    namespaces_.add(tree_, composer, index_, folders_);
     names_.add(text::lower(composer.manifest["name"].text()), composer.folder);
     // A monorepo's root replaces its members, which their own folders answer for.
     if (composer.folder.empty()) return;
@@ -90,6 +92,9 @@ class Discovery {
       package.programs.emplace_back(path::name(program));
     link_requirements(folder.composer, package);
     link_autoloaded(manifest, package);
+    if (outer.empty() || !package.is_project) return;
+    namespaces_.link(tree_, sources_[at], folder, package);
+    for (const Folder* each : outer) link_unnamed(tree_, each->composer, package);
   }
 
   void link_requirements(const Composer& composer, Package& package) const {
@@ -140,7 +145,10 @@ class Discovery {
   const FileTree& tree_;
   std::vector<Folder> folders_;
   FolderIndex index_;
+  // Parallel to folders_.
+  std::vector<Files> sources_;
   NameIndex names_;
+  Namespaces namespaces_;
   std::vector<Package> packages_;
 };
 

@@ -37,13 +37,21 @@ bool is_one_plain_run(const Folder& root, const Package& package) {
                                         is_bare_runner(root.composer.script_text("test", reached)));
 }
 
-// Whether they at least include one.
+// Whether they at least include a run of all its suites.
 bool runs_its_suites(const Folder& root, const Package& package) {
   static const Pattern whole(
-      R"((?m)\b(?:phpunit|pest|paratest)(?: +--(?:colors|cov|no-cov|verb)\S*)* *$)");
+      R"((?m)\b(?:phpunit|pest|paratest)(?: +(?:(?:--coverage-\w+|--log-\w+|-d) +[^-\s]\S*|-\S+))* *$)");
+  static const Pattern narrows(R"( -c|--(?:no-)?configuration|--testsuite|--filter|--group)");
   Strings reached;
-  return is_bare_runner(package.test->line) ||
-         whole.found_in(root.composer.script_text("test", reached));
+  std::string commands;
+  for (const auto& test : package.own_tests()) {
+    const bool is_script = test.line.starts_with("composer run-script ");
+    commands += is_script
+                    ? root.composer.script_text(std::string(text::words(test.line).back()), reached)
+                    : test.line + "\n";
+  }
+  return std::ranges::any_of(
+      whole.all(commands), [](const Pattern::Match& match) { return !narrows.found_in(match[0]); });
 }
 
 }  // namespace

@@ -68,6 +68,21 @@ TEST_CASE("Composer's edges come from names and from autoloaded paths") {
   CHECK(found.links("app") == "a (b) shared");
 }
 
+TEST_CASE("under one autoloader, a namespace in a PHP source is an edge") {
+  const Discovered found(
+      {{"composer.json",
+        R"({"autoload": {"psr-4": {"X\\A\\": "a/src", "X\\B\\": "b", "X\\C\\": "c"},
+          "files": ["c/functions.php"]}})"},
+       {"a/composer.json", "{}"},
+       {"a/src/A.php", R"(<?php namespace X\A; use X\B\{One, Two};)"},
+       {"a/tests/ATest.php", R"(<?php $class = "X\\C\\Thing";)"},
+       {"b/composer.json", "{}"},
+       {"c/composer.json", "{}"}});
+  CHECK(found.links("a") == "b (c)");
+  CHECK(found.links("b").empty());
+  CHECK(found.at("b").references.at(0).path == "c/functions.php");
+}
+
 TEST_CASE("a root's PHPUnit run is divided among its members, where that changes nothing") {
   const auto with = [](Contents files) {
     files.insert({{"composer.json", "{}"},
@@ -80,6 +95,8 @@ TEST_CASE("a root's PHPUnit run is divided among its members, where that changes
   };
   CHECK(with({}).projects() == "p/a p/b");
   CHECK(with({}).tests("p/a") == ".: vendor/bin/phpunit ./p/a/tests");
+  CHECK(with({{"composer.json", R"({"scripts": {"test": "phpunit --log-junit a.xml"}})"}})
+            .tests("p/a") == "none");
   for (const auto& file :
        Contents{{"p/b/tests/ATest.php", kTest},
                 {"p/b/tests/x.phpt", ""},

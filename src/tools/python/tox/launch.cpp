@@ -7,6 +7,7 @@
 #include "direct.hpp"
 #include "installs.hpp"
 #include "suite.hpp"
+#include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
 #include "testwake/process/capture.hpp"
 
@@ -47,16 +48,18 @@ std::string saying(const std::string& message) {
 
 class Launch {
  public:
-  Launch(const FileTree& tree, const Config& config, const Call& call, process::ShellRun& run)
+  Launch(const FileTree& tree, const Config& config, const Call& call, process::ShellRun& run,
+         const ScratchPaths& scratch)
       : tree_(tree),
         config_(config),
         call_(call),
         run_(run),
+        scratch_(scratch),
         package_(Distribution::read(tree, config.folder)),
         environment_(member_for(tree, config, call.name, interpreter(), run.environment)),
         installs_(Installs::of(tree, package_, environment_)) {}
 
-  void choose(const ScratchPaths& scratch) {
+  void choose() {
     const bool has_tox = find("tox");
     if (!environment_.is_certain) {
       if (has_tox || ask({"python3", "-c", "import tox"}).code == 0) return use_tox(has_tox);
@@ -67,13 +70,13 @@ class Launch {
     }
     const Strings launcher =
         launcher_for(tree_, package_, workspace_of(tree_, package_), environment_);
-    if (!launcher.empty() && find(launcher.front())) return run_directly(launcher, scratch);
+    if (!launcher.empty() && find(launcher.front())) return run_directly(launcher);
     if (has_tox && installs_.needs_own_environment) return use_tox(true);
     const std::string lacking = lacking_requirements();
-    if (lacking.empty()) return run_directly({}, scratch);
+    if (lacking.empty()) return run_directly({});
     if (has_tox) return use_tox(true);
     use_working_tree();
-    run_directly({}, scratch);
+    run_directly({});
     // With 127, as for a missing program, the failure is not stored.
     run_.line += fmt::format(" || {{ {}; exit 127; }}",
                              saying(fmt::format("tox is not installed, and python3 lacks what '{}' "
@@ -124,10 +127,8 @@ class Launch {
     sources_ = text::join(folders, ":");
   }
 
-  void run_directly(const Strings& launcher, const ScratchPaths& scratch) {
-    Site site{run_.folder, "", call_.arguments, launcher};
-    site.scratch = scratch("tox");
-    if (!site.scratch.empty()) files::make_folders(site.scratch);
+  void run_directly(const Strings& launcher) {
+    const Site site{run_.folder, scratch_folder(), call_.arguments, launcher};
     for (const auto& [name, value] : environment_.variables)
       run_.environment.set(name, site.fill_in(value));
     if (!sources_.empty()) {
@@ -146,31 +147,55 @@ class Launch {
         shell::quote(on_disk(environment_.folder)), line);
   }
 
+  // tox takes a path among its arguments to start from its own folder, and not from `change_dir`.
+  Strings as_arguments(const Strings& words) const {
+    const Site site{run_.folder, scratch_folder()};
+    Strings filled;
+    filled.reserve(words.size() + call_.arguments.size());
+    for (const auto& word : words) {
+      const std::string place = path::join(on_disk(environment_.folder), site.fill_in(word));
+      const bool is_path = environment_.folder != config_.folder && files::stamp(place);
+      filled.push_back(is_path ? place : site.fill_in(word));
+    }
+    filled.insert(filled.end(), call_.arguments.begin(), call_.arguments.end());
+    return filled;
+  }
+
   void use_tox(bool is_on_path) {
-    if (!call_.arguments.empty() && !environment_.takes_arguments()) {
+    const std::string program = is_on_path ? "tox" : "python3 -m tox";
+    const std::string name = shell::quote(environment_.name);
+    const bool is_stale = installs_.may_be_stale(config_, environment_.name, run_);
+    run_.line =
+        fmt::format("{} {} -e {}{}", program, kStrictOption, name, is_stale ? " --recreate" : "");
+    if (call_.arguments.empty()) return;
+    if (environment_.takes_arguments()) {
+      // tox puts them in place of the default, which tends to say where the tests are.
+      run_.line += " -- " + line_of(as_arguments(environment_.default_arguments));
+    } else if (environment_.is_certain && environment_.steps.size() == 1 &&
+               environment_.last_steps.empty()) {
+      const Strings& words = environment_.steps.front().words;
+      run_.line += fmt::format(" --notest && {} exec -e {} -- {} {}", program, name,
+                               shell::quote(Site{run_.folder}.fill_in(words.front())),
+                               line_of(as_arguments({words.begin() + 1, words.end()})));
+    } else {
       run_.line = saying(fmt::format("{}: '{}' has no {{posargs}}, so tox would drop the arguments "
                                      "after `--`. Add it to the test command.",
                                      environment_.origin.describe(), environment_.name)) +
                   "; exit 126";
-      return;
     }
-    Strings words{"tox", std::string(kStrictOption), "-e", environment_.name};
-    if (!is_on_path) words.insert(words.begin(), {"python3", "-m"});
-    if (installs_.may_be_stale(config_, environment_.name, run_)) words.emplace_back("--recreate");
-    if (!call_.arguments.empty()) {
-      // tox puts them in place of the default, which tends to say where the tests are.
-      const Site site{run_.folder};
-      words.emplace_back("--");
-      for (const auto& word : environment_.default_arguments) words.push_back(site.fill_in(word));
-      words.insert(words.end(), call_.arguments.begin(), call_.arguments.end());
-    }
-    run_.line = line_of(words);
+  }
+
+  std::string scratch_folder() const {
+    std::string folder = scratch_("tox");
+    if (!folder.empty()) files::make_folders(folder);
+    return folder;
   }
 
   const FileTree& tree_;
   const Config& config_;
   const Call& call_;
   process::ShellRun& run_;
+  const ScratchPaths& scratch_;
   Distribution package_;
   TestEnvironment environment_;
   Installs installs_;
@@ -200,7 +225,7 @@ void adapt_to_machine(const FileTree& tree, const RepoPath& folder, process::She
   const Config config = Config::read(tree, folder);
   if (config.file.empty()) return;
   if (!call->is_discovered) return refresh(tree, config, *call, run);
-  Launch(tree, config, *call, run).choose(scratch);
+  Launch(tree, config, *call, run, scratch).choose();
 }
 
 bool is_discovered_call(const Strings& words) { return contains(words, kStrictOption); }
@@ -214,7 +239,12 @@ bool passes_arguments_to_pytest(const std::string& folder, const std::string& li
     if (auto content = files::read(path::join(folder, name))) contents.emplace(name, *content);
   }
   const FileTree tree = FileTree::in_memory(std::move(contents));
-  const auto environment = member_for(tree, Config::read(tree, ""), call->name, "py", {});
+  const Config config = Config::read(tree, "");
+  const auto environment = member_for(tree, config, call->name, "py", {});
+  // As in `tests/{posargs}`, where an option would become a part of a path.
+  static const Pattern joined(R"(\S\{posargs\}|["']\{posargs|\{posargs[^}]*\}[^\s}])");
+  if (joined.found_in(config.find(environment.name, "commands").value_or(Setting()).value))
+    return false;
   const auto& steps = environment.steps;
   const auto taker = std::ranges::find_if(steps, std::mem_fn(&Step::takes_arguments));
   return environment.is_certain && environment.folder.empty() &&

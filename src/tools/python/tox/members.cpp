@@ -108,11 +108,12 @@ class Assignment {
     const Suite suite = folders_.suite_of(owner);
     if (!own_script(suite.package, manager_of(tree_, suite.root)).empty()) return;
     Package& package = packages_[owner];
+    // A program that is no known runner may not run the test files at all.
+    const bool has_runner = std::ranges::any_of(own, [](const Family* family) {
+      return std::ranges::any_of(family->environment.steps, std::mem_fn(&tox::Step::runs_tests));
+    });
     std::vector<Command> tests;
-    if (has_own_tox_[owner]) {
-      if (package.test) tests.push_back(*package.test);
-      tests.insert(tests.end(), package.more_tests.begin(), package.more_tests.end());
-    }
+    if (has_own_tox_[owner] || !has_runner) tests = package.own_tests();
     for (const Family* family : own) {
       if (!family->is_in_suite) continue;
       tests.push_back(command_of(owner, *family));

@@ -43,6 +43,15 @@ Strings about_unrun_tests(const Plan& plan, const std::vector<Result>& results) 
     if (!project.left_to.empty() && !project.own_tests.empty())
       left_to[project.left_to].push_back(project.name);
   }
+  // A folder of tests may hold no project at all.
+  for (const auto& each : of_roots) {
+    if (each.command.folder.empty()) continue;
+    const auto is_inside = [&](const Change& change) {
+      return path::within(change.path, each.command.folder);
+    };
+    if (!plan.changes.everything.empty() || std::ranges::any_of(plan.changes.changes, is_inside))
+      left_out.push_back(described(each.command.folder, {each}));
+  }
   if (!reached.empty()) left_out.insert(left_out.begin(), described("the root", reached));
   Strings lines;
   if (!left_out.empty()) {

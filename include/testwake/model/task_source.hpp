@@ -63,6 +63,10 @@ struct RootScript {
     bool is_filtered = false;
     // Each member's task follows those of its dependencies.
     bool in_dependency_order = false;
+    // Its program gives each task the order that its settings declare.
+    bool has_task_order = false;
+    // It is one command with the step before it, so neither comes after the other.
+    bool joins_previous = false;
     // For a command: the script or target that it starts, if it does nothing else.
     std::string name;
     Role role = Role::Prepares;

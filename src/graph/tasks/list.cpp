@@ -93,7 +93,11 @@ class TaskLister {
       started = {graph.define(root, name, step.command)};
       graph.tasks[started[0]].cacheable = graph.found(root, name).cacheable;
     } else {
-      started = add_members(root, {}, step);
+      for (const auto& folder : step.folders) {
+        const auto at = catalog_.owner_of(folder);
+        if (at && graph.has(*at, step.names.front()))
+          started.push_back(add_member(*at, step.names.front(), step, step.has_task_order));
+      }
     }
     for (const size_t task : started)
       graph.tasks[task].prepares_all = step.role == Step::Role::Prepares;
@@ -112,7 +116,7 @@ class TaskLister {
       const auto at = catalog_.owner_of(folder);
       if (!at || catalog_.is_added(*at)) continue;
       started.push_back(graph.need(*at, std::string(kTestTask)));
-      for (const auto& name : step.names) {
+      for (const auto& name : step.has_task_order ? step.names : Strings()) {
         for (TaskLink link : graph.found(*at, name).after.value_or(std::vector<TaskLink>())) {
           if (is_among_tests(link.name)) link.name = kTestTask;
           graph.follow(started.back(), link);
@@ -122,13 +126,14 @@ class TaskLister {
     return started;
   }
 
-  size_t add_member(size_t at, const std::string& name, const Step& step) {
+  size_t add_member(size_t at, const std::string& name, const Step& step, bool with_order) {
     const auto own = std::ranges::find(step.commands, graph.folder_of(at), &Command::folder);
-    if (own == step.commands.end()) return graph.need(at, name);
-    const size_t task = graph.define(at, name, *own);
+    if (own == step.commands.end() && with_order) return graph.need(at, name);
     const OwnTask& found = graph.found(at, name);
+    const size_t task = graph.define(at, name, own == step.commands.end() ? found.command : *own);
     graph.tasks[task].cacheable = found.cacheable;
-    for (const auto& link : found.after.value_or(std::vector<TaskLink>())) graph.follow(task, link);
+    for (const auto& link : with_order&& found.after ? *found.after : std::vector<TaskLink>())
+      graph.follow(task, link);
     return task;
   }
 
@@ -145,8 +150,8 @@ class TaskLister {
       const auto at = catalog_.owner_of(folder);
       for (const auto& each : !at ? Strings() : at == root ? step.root_names : step.names) {
         if (!graph.has(*at, each)) continue;
-        started.push_back(add_member(*at, each, step));
-        if (step.in_dependency_order && !only_checks(each) && step.role != Step::Role::Checks)
+        started.push_back(add_member(*at, each, step, true));
+        if (step.in_dependency_order && !only_checks(each))
           graph.follow(started.back(), {TaskLink::Whose::Dependencies, each});
       }
     }

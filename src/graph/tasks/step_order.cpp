@@ -12,18 +12,14 @@ bool is_in_every_member(const TaskGraph& graph, const RootScript::Step& step, si
          contains(step.folders, graph.folder_of(graph.tasks[task].project));
 }
 
-void follow_own_and_dependencies(TaskGraph& graph, size_t task, const std::string& name) {
-  graph.follow(task, {TaskLink::Whose::Own, name});
-  graph.follow(task, {TaskLink::Whose::Dependencies, name});
-}
-
-// By project: the tests of a step whose commands also build.
-std::map<size_t, size_t> building_tests(const TaskGraph& graph, const StartedStep& started) {
-  const std::set<RepoPath> makers(started.step->makers.begin(), started.step->makers.end());
+// By project: the step's tasks that make something. Of tests, those are the ones that also build.
+std::map<size_t, size_t> makers_of(const TaskGraph& graph, const StartedStep& started) {
+  const std::set<RepoPath> building(started.step->makers.begin(), started.step->makers.end());
   std::map<size_t, size_t> found;
-  for (const size_t task : makers.empty() ? std::vector<size_t>() : started.tasks) {
+  for (const size_t task : started.tasks) {
     const size_t at = graph.tasks[task].project;
-    if (makers.contains(graph.folder_of(at))) found.emplace(at, task);
+    if (started.step->role != Role::Tests || building.contains(graph.folder_of(at)))
+      found.emplace(at, task);
   }
   return found;
 }
@@ -35,10 +31,11 @@ void follow_makers(TaskGraph& graph, size_t task, const std::map<size_t, size_t>
     const Project& project = graph.catalog.project(pending.back());
     pending.pop_back();
     for (const auto& edge : project.edges) {
-      if (!seen.insert(edge.project).second) continue;
+      // A source file that loads a root's settings does not wait for all that the root does.
+      const bool is_outer = path::within(project.path, graph.folder_of(edge.project));
+      if ((is_outer && !edge.declared) || !seen.insert(edge.project).second) continue;
       if (const auto maker = makers.find(edge.project); maker != makers.end()) {
-        graph.add_arc(task, maker->second,
-                      edge.test_only ? Firmness::Incidental : Firmness::Declared);
+        graph.add_arc(task, maker->second, firmness_of(project, edge));
       } else {
         pending.push_back(edge.project);
       }
@@ -47,7 +44,7 @@ void follow_makers(TaskGraph& graph, size_t task, const std::map<size_t, size_t>
 }
 
 void follow_tests(TaskGraph& graph, const StartedStep& later, const StartedStep& tests) {
-  const auto makers = building_tests(graph, tests);
+  const auto makers = makers_of(graph, tests);
   const Role role = later.step->role;
   for (const size_t task : later.tasks) {
     const size_t at = graph.tasks[task].project;
@@ -90,7 +87,9 @@ void order_script_steps(TaskGraph& graph, const std::vector<StartedStep>& steps)
       for (const size_t task : later->tasks) {
         const bool is_members = is_in_every_member(graph, *earlier->step, task);
         for (const auto& name : is_members ? earlier->step->names : Strings()) {
-          if (!only_checks(name)) follow_own_and_dependencies(graph, task, name);
+          if (only_checks(name)) continue;
+          graph.follow(task, {TaskLink::Whose::Own, name});
+          graph.follow(task, {TaskLink::Whose::Dependencies, name});
         }
         for (const size_t first : is_members ? std::vector<size_t>() : earlier->tasks) {
           if (earlier->step->command || !only_checks(graph.tasks[first].name))
@@ -106,19 +105,24 @@ void order_suite_steps(TaskGraph& graph, const std::vector<StartedStep>& steps) 
     const StartedStep& earlier = steps[at];
     const RootScript::Step& step = *earlier.step;
     if (step.role == Role::Checks || earlier.tasks.empty()) continue;
-    if (step.role == Role::Tests && step.in_dependency_order) {
-      const auto makers = building_tests(graph, earlier);
-      for (const size_t task : earlier.tasks) follow_makers(graph, task, makers);
-    }
+    const auto makers = makers_of(graph, earlier);
+    for (const size_t task : step.in_dependency_order ? earlier.tasks : std::vector<size_t>())
+      follow_makers(graph, task, makers);
     std::optional<size_t> joint;
-    for (const StartedStep& later : std::span(steps).subspan(at + 1)) {
+    size_t next = at + 1;
+    while (next < steps.size() && steps[next].step->joins_previous) ++next;
+    for (const StartedStep& later : std::span(steps).subspan(next)) {
       if (step.role == Role::Tests) {
         follow_tests(graph, later, earlier);
         continue;
       }
       for (const size_t task : later.tasks) {
-        if (step.role == Role::Compiles && is_in_every_member(graph, step, task)) {
-          follow_own_and_dependencies(graph, task, step.names.front());
+        const size_t project = graph.tasks[task].project;
+        if (step.role == Role::Compiles && !step.command && !later.step->command &&
+            !graph.folder_of(project).empty()) {
+          if (const auto own = makers.find(project); own != makers.end())
+            graph.add_arc(task, own->second, Firmness::SameProject);
+          follow_makers(graph, task, makers);
           continue;
         }
         if (!joint) joint = joint_of(graph, earlier, at);

@@ -9,6 +9,11 @@
 
 namespace testwake::graph {
 
+Firmness firmness_of(const Project& project, const Edge& edge) {
+  if (edge.test_only || is_inherited(project, edge)) return Firmness::Incidental;
+  return edge.declared ? Firmness::Declared : Firmness::Imported;
+}
+
 const OwnTask& TaskGraph::found(size_t at, const std::string& name) {
   const auto [known, is_new] = found_.try_emplace({at, name});
   if (is_new) known->second = catalog.find(at, name);
@@ -110,11 +115,7 @@ void TaskGraph::follow(size_t task, const TaskLink& link) {
     if (link.edges == TaskLink::Edges::Declared && (!edge.declared || is_inherited(project, edge)))
       continue;
     if (link.edges != TaskLink::Edges::All && edge.test_only && !edge.declared) continue;
-    const bool is_incidental = edge.test_only || is_inherited(project, edge);
-    follow_to(task, edge.project, link,
-              is_incidental   ? Firmness::Incidental
-              : edge.declared ? Firmness::Declared
-                              : Firmness::Imported);
+    follow_to(task, edge.project, link, firmness_of(project, edge));
   }
 }
 

@@ -9,6 +9,8 @@
 
 namespace testwake::graph {
 
+Firmness firmness_of(const Project& project, const Edge& edge);
+
 // Tasks go by their positions here, and projects by theirs in the catalog.
 class TaskGraph {
  public:

@@ -261,7 +261,11 @@ Strings unrun_test_scripts(const Node& scripts, const Strings& run) {
   std::set<std::string> same;
   for (const auto& command : started) same.insert(manner.replace(command, ""));
   const auto is_new = [&](const std::string& command) {
-    return does_something(command) && !same.contains(manner.replace(command, ""));
+    const std::string plain = manner.replace(command, "");
+    const auto words = shell::commands(plain);
+    const Strings called = words.size() == 1 ? called_scripts(scripts, words[0]) : Strings();
+    return does_something(command) && !same.contains(plain) &&
+           (called.empty() || !contains(run, called[0]));
   };
   names = working_scripts(scripts, names);
   const auto watching = scripts_leading_to(scripts, names, watches);

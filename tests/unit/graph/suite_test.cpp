@@ -152,6 +152,16 @@ TEST_CASE("turbo.json and nx.json are a suite, with all that the tests come afte
                                          "}}"}}) == "a: check; b: check; b#gen; b#test<b#gen");
 }
 
+TEST_CASE("only a task runner's own command follows its order") {
+  const RepoFiles turbo{
+      {"turbo.json", "{'tasks': {'test': {}, 'types': {'dependsOn': ['^build']}, 'build': {}}}"}};
+  CHECK(suite_of(js_root("'test': 'turbo run types test'", turbo)) ==
+        kMembersTests + "; app#types<lib#build; lib#build; lib#types");
+  CHECK(suite_of(
+            js_root("'test': 'pnpm -r types && pnpm --filter app build && pnpm -r test'", turbo)) ==
+        kMembersTests + "; app#build; app#test<app#build; app#types; lib#types");
+}
+
 TEST_CASE("a test that another comes after runs, though a filter leaves it out") {
   CHECK(suite_of(js_root("'test': 'turbo run test --filter=app'",
                          {{"turbo.json", "{'tasks': {'test': {'dependsOn': ['^test']}}}"}})) ==

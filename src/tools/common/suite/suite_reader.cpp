@@ -154,9 +154,10 @@ class SuiteReader {
     return commands;
   }
 
-  // Of the names in one command, those that are no tests come first.
+  // Each name is a step of its own, since it has a role of its own.
   void add_fan_out(const RootScript::Step& step, const StepSource& source) {
     if (step.is_request) return add_request(step);
+    const size_t first = reading_.script.steps.size();
     std::vector<std::pair<RootScript::Step, RunParts>> testing;
     for (const auto& name : step.names) {
       RootScript::Step one = step;
@@ -183,13 +184,14 @@ class SuiteReader {
         testing.emplace_back(std::move(one), std::move(parts));
         continue;
       }
-      if (contains(step.root_names, name)) one.root_names = {name};
       one.role = only_checks                                                      ? Role::Checks
                  : only_compiles || name == kBuildTask || is_named_as_check(name) ? Role::Compiles
                                                                                   : Role::Prepares;
       reading_.script.steps.push_back(std::move(one));
     }
     for (auto& [one, parts] : testing) add_tests(std::move(one), parts);
+    for (size_t at = first + 1; at < reading_.script.steps.size(); ++at)
+      reading_.script.steps[at].joins_previous = true;
   }
 
   // Where the suite starts testwake, each package's own convention is what it asks for.

@@ -84,10 +84,12 @@ std::optional<RootScript::Step> NodeTasks::fan_out(const ScriptLine& line) const
     return is_meant && !hands_work_on(members_.at(root), name) && find(root, name).command;
   };
   const auto excludes = [](const std::string& filter) { return filter.starts_with('!'); };
-  RootScript::Step step{.names = fan_out->names,
-                        .folders = std::move(*folders),
-                        .is_filtered = !fan_out->filters.empty(),
-                        .in_dependency_order = fan_out->in_dependency_order};
+  RootScript::Step step{
+      .names = fan_out->names,
+      .folders = std::move(*folders),
+      .is_filtered = !fan_out->filters.empty(),
+      .in_dependency_order = fan_out->in_dependency_order,
+      .has_task_order = text::is_one_of(fan_out->program, {"turbo", "nx", "lerna"})};
   if (std::ranges::all_of(fan_out->filters, excludes))
     std::ranges::copy_if(step.names, std::back_inserter(step.root_names), root_has);
   // A package manager does not start the script again that it was started from.

@@ -188,6 +188,7 @@ Workspace assemble(const std::vector<Package>& packages, const Registry& registr
   add_declared(drafts, names, tree, workspace);
   Linker(by_folder, workspace.projects).link_all();
   merge_edges(workspace);
+  pass_settings_on(workspace.projects);
   for (const auto& project : workspace.projects) {
     if (project.problem.empty()) continue;
     workspace.warnings.push_back(

@@ -15,7 +15,8 @@ bool is_overridden(const Package& root, const Registry& registry,
     const auto test = settings_of(registry, draft.project, draft.entry).test;
     // A table at a root that has no tests of its own adds a check, unless it says otherwise.
     const bool only_adds = test && !test->text.empty() && !root.is_project &&
-                           draft.entry != nullptr && draft.entry->replaces != true;
+                           draft.entry != nullptr && draft.entry->replaces != true &&
+                           !contains(text::words(test->text), "test");
     is_discovered |= !test && draft.entry == nullptr;
     has_setting |= test && !only_adds;
   }
@@ -60,6 +61,19 @@ void take_parts(const std::vector<const Package*>& packages, const SuiteRoots& r
                              (part == nullptr || (part->tests.empty() && part->left_to.empty()));
   }
   project.tests = std::move(tests);
+}
+
+void pass_settings_on(std::vector<Project>& projects) {
+  for (auto& tester : projects) {
+    for (const auto& edge : tester.edges) {
+      const Project& covered = projects[edge.project];
+      if (!is_left_to(covered, tester)) continue;
+      tester.always |= covered.always;
+      tester.cacheable &= covered.cacheable;
+      tester.locks.insert(tester.locks.end(), covered.locks.begin(), covered.locks.end());
+      sort_unique(tester.locks);
+    }
+  }
 }
 
 void add_suites(const PackagesByFolder& packages, const SuiteRoots& roots, const Registry& registry,

@@ -17,6 +17,9 @@ SuiteRoots roots_in_force(const PackagesByFolder& packages, const Registry& regi
 void take_parts(const std::vector<const Package*>& packages, const SuiteRoots& roots,
                 Project& project);
 
+// What the registry asks of a project's tests holds for the command that runs them whole.
+void pass_settings_on(std::vector<Project>& projects);
+
 // Sets Workspace::suites and Workspace::unrun.
 void add_suites(const PackagesByFolder& packages, const SuiteRoots& roots, const Registry& registry,
                 Workspace& workspace);

@@ -31,6 +31,11 @@ std::string one_line(const std::vector<Command>& commands, std::string_view fold
   return text::join(parts, " && ");
 }
 
+bool is_left_to(const Project& project, const Project& tester) {
+  return !project.left_to.empty() && !tester.tests.empty() &&
+         path::within(project.path, tester.path);
+}
+
 bool is_inherited(const Project& project, const Edge& edge) {
   const auto written_in = path::parent(edge.origin.file);
   return edge.origin.file != kRegistryFile && written_in != project.path &&

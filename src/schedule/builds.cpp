@@ -96,7 +96,7 @@ std::vector<size_t> BuildOrder::awaited_by(size_t project) const {
   if (built_by_[project]) steps.push_back(*built_by_[project]);
   for (const auto& edge : projects_[project].edges) {
     // A root's command that runs whole builds what it needs, as it does without testwake.
-    if (edge.uses_tests && !projects_[edge.project].left_to.empty()) continue;
+    if (is_left_to(projects_[edge.project], projects_[project])) continue;
     if (built_by_[edge.project]) steps.push_back(*built_by_[edge.project]);
   }
   return steps;

@@ -41,7 +41,12 @@ class CommandOrigins {
           {lex_command(command.line, use, origin.line), command.folder, origin.file});
     };
     if (project.build) add(*project.build, Use::Settings, &RegistryEntry::build);
-    for (const auto& test : project.tests) add(test, Use::Tests, &RegistryEntry::test);
+    for (const auto& test : project.tests) {
+      // A root's target for one member stays in that member, whatever its other recipes name.
+      const bool is_roots_target =
+          !test.membership && test.folder != project.path && test.line.starts_with("make ");
+      if (!is_roots_target) add(test, Use::Tests, &RegistryEntry::test);
+    }
     return commands;
   }
 

@@ -67,6 +67,8 @@ struct RootScript {
     bool has_task_order = false;
     // It is one command with the step before it, so neither comes after the other.
     bool joins_previous = false;
+    // It asks for one member at a time.
+    bool is_serial = false;
     // For a command: the script or target that it starts, if it does nothing else.
     std::string name;
     Role role = Role::Prepares;

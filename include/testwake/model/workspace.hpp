@@ -113,6 +113,9 @@ struct Project {
 // order.
 bool is_inherited(const Project& project, const Edge& edge);
 
+// Whether the tester's command may be the one that runs the project's tests whole.
+bool is_left_to(const Project& project, const Project& tester);
+
 struct Workspace {
   // Sorted by path.
   std::vector<Project> projects;

@@ -56,9 +56,9 @@ void each_field(Is<UnrunTests> auto& value, auto&& visit) {
 
 void each_field(Is<RootScript::Step> auto& value, auto&& visit) {
   auto& [command, names, folders, root_names, is_request, is_filtered, in_dependency_order,
-         has_task_order, joins_previous, name, role, makers, commands] = value;
+         has_task_order, joins_previous, is_serial, name, role, makers, commands] = value;
   visit(command, names, folders, root_names, is_request, is_filtered, in_dependency_order,
-        has_task_order, joins_previous, name, role, makers, commands);
+        has_task_order, joins_previous, is_serial, name, role, makers, commands);
 }
 
 void each_field(Is<Suite> auto& value, auto&& visit) {

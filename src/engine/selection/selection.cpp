@@ -151,6 +151,15 @@ std::vector<Decision> select_by_name(const Session& session) {
     }
     if (!matched) decide(session.project_named(name), !excludes(pattern));
   }
+  // One with no command of its own is tested only by the command that runs whole.
+  for (size_t at = 0; at < projects.size(); ++at) {
+    if (from_all || !decisions[at].selected || projects[at].left_to.empty()) continue;
+    for (size_t tester = 0; tester < projects.size(); ++tester) {
+      if (decisions[tester].selected || !is_left_to(projects[at], projects[tester])) continue;
+      decisions[tester].selected = true;
+      decisions[tester].reason = Reason::stated("it runs the tests of " + projects[at].name);
+    }
+  }
   return decisions;
 }
 

@@ -53,6 +53,10 @@ bool TaskCatalog::is_declared(const std::string& name) const {
   return task != nullptr && (task->command || !task->projects.empty());
 }
 
+bool TaskCatalog::is_turned_off(size_t at, const std::string& name) const {
+  return name == kBuildTask && !project(at).build && is_set_for(registry_, project(at), name);
+}
+
 std::vector<Command> TaskCatalog::commands_beside(size_t first, size_t at,
                                                   const std::string& name) const {
   const RepoPath& folder = project(at).path;

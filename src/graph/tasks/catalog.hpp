@@ -23,6 +23,8 @@ class TaskCatalog {
   const RegistryTask* table(const std::string& name) const;
   // The registry says which projects have the task, or what it runs.
   bool is_declared(const std::string& name) const;
+  // By `build = false`.
+  bool is_turned_off(size_t at, const std::string& name) const;
   // By project: whether the table gives it the task.
   const std::vector<bool>& scope_of(const RegistryTask& task) const;
   OwnTask find(size_t at, const std::string& name) const;

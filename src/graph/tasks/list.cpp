@@ -83,7 +83,6 @@ class TaskLister {
 
   std::vector<size_t> add_suite_step(size_t root, const RootScript& script, const Step& step) {
     if (step.role == Step::Role::Tests) return add_tests(script, step);
-    if (step.is_request) return add_request(root, std::string(kTestTask), step.names);
     std::vector<size_t> started;
     if (step.command) {
       const bool has_name = !step.name.empty() && step.name != kTestTask &&
@@ -95,7 +94,8 @@ class TaskLister {
     } else {
       for (const auto& folder : step.folders) {
         const auto at = catalog_.owner_of(folder);
-        if (at && graph.has(*at, step.names.front()))
+        if (at && graph.has(*at, step.names.front()) &&
+            !catalog_.is_turned_off(*at, step.names.front()))
           started.push_back(add_member(*at, step.names.front(), step, step.has_task_order));
       }
     }
@@ -277,7 +277,7 @@ void add_steps(Workspace& workspace, const Registry& registry,
                const std::function<TaskSources()>& open_sources) {
   const auto may_have_order = [](const Suite& suite) {
     return std::ranges::any_of(suite.script.steps, [](const Step& step) {
-      return step.role != Step::Role::Tests || !step.names.empty();
+      return step.role != Step::Role::Tests || !step.names.empty() || !step.makers.empty();
     });
   };
   if (std::ranges::none_of(workspace.suites, may_have_order) && !orders_builds(registry, workspace))

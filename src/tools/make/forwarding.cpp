@@ -18,24 +18,10 @@ bool leaves_recipes_running(const std::string& word) {
   return harmless.found_in(word);
 }
 
-// Each line has a shell of its own. Nothing unless the lines do the same without make.
-std::optional<Strings> plain_lines(const Rules& rules, const std::string& target) {
-  const auto rule = rules.find(target);
-  if (!rule || rule->is_uncertain || !rules.runs_lines_plainly()) return std::nullopt;
-  Strings lines;
-  for (const auto& written : rule->recipe) {
-    const Expanded expanded = rules.variables().expand(written, rule->locals);
-    const auto line = without_marks(expanded.text);
-    if (!expanded.is_certain || line.starts_with('-')) return std::nullopt;
-    if (!line.empty() && !line.starts_with('#')) lines.emplace_back(line);
-  }
-  return lines;
-}
-
 // The recipe runs in make's place, once make has made the prerequisites.
 void add_recipe(const Call& call, const std::string& target, Forwarding& found) {
   const Rules rules = read_rules(call.tree, found.folder);
-  auto lines = plain_lines(rules, target);
+  auto lines = rules.plain_lines(target);
   const auto exported = rules.variables().exported();
   if (!lines || !exported) return;
   if (lines->size() > 1) {

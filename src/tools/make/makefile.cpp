@@ -122,16 +122,11 @@ std::optional<std::string> make_test_line(const FileTree& tree, const RepoPath& 
 
 std::optional<std::string> plain_test_recipe(const FileTree& tree, const RepoPath& folder) {
   const Rules rules = read_rules(tree, folder);
-  const auto rule = rules.find("test");
-  if (!rule || rule->is_uncertain || !rule->prerequisites.empty() || rule->recipe.size() != 1 ||
-      !rules.runs_lines_plainly() || rules.variables().exported() != Strings()) {
-    return std::nullopt;
-  }
-  const Expanded recipe = rules.variables().expand(without_marks(rule->recipe[0]), rule->locals);
-  const std::string line(text::trim(without_marks(recipe.text)));
-  const bool is_plain = recipe.is_certain && !line.empty() && !line.starts_with('-') &&
-                        line.find_first_of("$;&|<>()`#") == std::string::npos;
-  return is_plain ? std::optional(line) : std::nullopt;
+  const auto lines = rules.plain_lines("test");
+  const bool is_plain = lines && lines->size() == 1 && rules.variables().exported() == Strings() &&
+                        rules.find("test").value_or(Rule()).prerequisites.empty() &&
+                        lines->front().find_first_of("$;&|<>()`#") == std::string::npos;
+  return is_plain ? std::optional(lines->front()) : std::nullopt;
 }
 
 }  // namespace testwake::tools::make

@@ -1,5 +1,6 @@
 #include "rules.hpp"
 
+#include <set>
 #include "functions.hpp"
 #include "testwake/base/pattern.hpp"
 
@@ -24,15 +25,15 @@ WrittenRule written_rule(std::string_view line, size_t colon) {
 
 }  // namespace
 
-std::string_view without_marks(std::string_view line) {
-  return line.substr(std::min(line.find_first_not_of("@+ "), line.size()));
-}
-
 Rules::Rules(const FileTree& tree, const RepoPath& folder, std::string_view makefile, bool is_whole)
-    : variables_(tree, folder), runs_lines_plainly_(is_whole) {
+    : variables_(tree, folder), is_understood_(is_whole) {
   static const Pattern changes_recipes(
       R"(^(?:\.ONESHELL|\.EXPORT_ALL_VARIABLES|\.RECIPEPREFIX|\.IGNORE|\.SECONDEXPANSION|unexport)\b)"
-      R"(|^export$|^(?:override +)?(?:PATH\s*[:+?]*=|MAKEFLAGS\b.*[ =]-\w*[ine]\b)|\$[({]eval )");
+      R"(|^export$|^(?:override +)?(?:PATH\s*[:+?]*=|MAKEFLAGS\b.*[ =]-\w*[ine]\b)|\$[({]eval |MAKECMDGOALS)");
+  static const Pattern harmless(
+      R"(^(?:[-s]?include|(?:override |export )?define) |^\$[({](?:info|warning) )");
+  static const Pattern shell(R"(^(?:override +|export +)*(SHELL|\.SHELLFLAGS)\s*[:+?]*=\s*(.*))");
+  static const Pattern usual_shell(R"(\b(?:ba)?sh\b)");
   // Variables come first, since a recipe may name one that is set further down.
   std::vector<WrittenRule> written;
   size_t conditions = 0;
@@ -52,15 +53,58 @@ Rules::Rules(const FileTree& tree, const RepoPath& folder, std::string_view make
       conditions -= conditions > 0 ? 1 : 0;
     } else if (!line.empty() && first != "else") {
       is_in_definition = first == "define";
-      if (changes_recipes.found_in(line)) runs_lines_plainly_ = false;
+      if (changes_recipes.found_in(line)) is_understood_ = false;
       const size_t colon = find_outside_brackets(line, ":");
-      is_in_rule = !variables_.read(line, conditions > 0) && colon != std::string_view::npos;
+      const bool is_variable = variables_.read(line, conditions > 0);
+      is_in_rule = !is_variable && colon != std::string_view::npos;
+      // make may refuse the whole file, as it does for a recipe that starts with spaces.
+      if (!is_variable && !is_in_rule && !harmless.found_in(line)) is_understood_ = false;
+      if (const auto match = shell.first(line)) {
+        has_own_shell_ = true;
+        is_understood_ &= (*match)[1] != "SHELL" || usual_shell.found_in((*match)[2]);
+      }
       if (!is_in_rule) continue;
       written.push_back(written_rule(line, colon));
       written.back().rule.is_uncertain = conditions > 0;
     }
   }
   for (auto& each : written) add_rule(each.targets, each.rest, std::move(each.rule));
+  may_change_environment_ = variables_.has_unused(makefile);
+}
+
+std::optional<Strings> Rules::plain_lines(const std::string& target) const {
+  // What bash, or an option such as `pipefail`, may read otherwise than sh does.
+  static const Pattern needs_shell(R"([|;<>{`]|\[\[|\*\*|\$|\bsource )");
+  const auto rule = find(target);
+  if (!rule || rule->is_uncertain || !is_understood_) return std::nullopt;
+  Strings lines;
+  for (const auto& written : rule->recipe) {
+    const Expanded expanded = variables_.expand(written, rule->locals);
+    // These marks only keep make from printing the line, or have it run in a dry run.
+    const std::string line = expanded.text.substr(
+        std::min(expanded.text.find_first_not_of("@+ "), expanded.text.size()));
+    if (line.empty() || line.starts_with('#')) continue;
+    if (!expanded.is_certain || line.starts_with('-') || may_change_environment_ ||
+        (has_own_shell_ && needs_shell.found_in(line))) {
+      return std::nullopt;
+    }
+    lines.push_back(line);
+  }
+  return lines;
+}
+
+bool Rules::has_shared_prerequisite(const std::string& target) const {
+  constexpr size_t kMostTargets = 5000;
+  std::set<std::string> seen;
+  for (Strings pending{target}; !pending.empty();) {
+    const std::string next = std::move(pending.back());
+    pending.pop_back();
+    const auto rule = find(next);
+    if (!rule || (rule->recipe.empty() && rule->prerequisites.empty())) continue;
+    if (!seen.insert(next).second || seen.size() > kMostTargets) return true;
+    pending.insert(pending.end(), rule->prerequisites.begin(), rule->prerequisites.end());
+  }
+  return false;
 }
 
 void Rules::add_rule(std::string_view targets, std::string_view rest, Rule rule) {

@@ -25,8 +25,13 @@ class Rules {
   // By their targets, which are patterns or are not known.
   const std::map<std::string, Rule, std::less<>>& unnamed() const { return unnamed_; }
   const Variables& variables() const { return variables_; }
-  // A recipe's line may be run apart, with only the exported variables.
-  bool runs_lines_plainly() const { return runs_lines_plainly_; }
+  // All that it includes was found, and every line is understood.
+  bool is_understood() const { return is_understood_; }
+  // The recipe's lines, each for a shell of its own. Nothing unless they do the same without make,
+  // given the exported variables.
+  std::optional<Strings> plain_lines(const std::string& target) const;
+  // Whether make would come to some target twice on the way to this one, and make it only once.
+  bool has_shared_prerequisite(const std::string& target) const;
 
  private:
   void add_rule(std::string_view targets, std::string_view rest, Rule rule);
@@ -34,10 +39,11 @@ class Rules {
   Variables variables_;
   std::map<std::string, Rule, std::less<>> rules_;
   std::map<std::string, Rule, std::less<>> unnamed_;
-  bool runs_lines_plainly_;
+  bool is_understood_;
+  // It sets a shell or its options.
+  bool has_own_shell_ = false;
+  // It sets a variable that only a command can have a use for.
+  bool may_change_environment_ = false;
 };
-
-// Without the marks that only keep make from printing it, or have it run in a dry run.
-std::string_view without_marks(std::string_view line);
 
 }  // namespace testwake::tools::make

@@ -80,14 +80,18 @@ class MakeSteps : public StepSource {
     const Rules& rules = rules_in(call->folder);
     const auto exported = rules.variables().exported();
     if (is_bare) expansion.home = folder_of_stem(rules, call->folder, call->targets[0]);
-    if (!call->is_certain || !rules.runs_lines_plainly() || !exported) return expansion;
+    if (call->is_certain && call->folder != line.folder) {
+      expansion.in_own_folder = line;
+      expansion.in_own_folder->folder = call->folder;
+      expansion.in_own_folder->text =
+          shell::with_words(contains(line.words, "-B") ? "make -B" : "make", call->targets);
+    }
+    if (!call->is_certain || call->targets.size() > 1 || !exported) return expansion;
     ScriptLine around = line;
     around.folder = call->folder;
     ScriptLines lines;
-    for (const auto& target : call->targets) {
-      if (!add_target(rules, target, around, *exported, lines)) return expansion;
-    }
-    expansion.lines = std::move(lines);
+    if (add_target(rules, call->targets[0], around, *exported, lines))
+      expansion.lines = std::move(lines);
     return expansion;
   }
 
@@ -121,7 +125,7 @@ class MakeSteps : public StepSource {
       }
     }
     // A command that is on no list stands for what cannot be seen.
-    if (!texts.empty() && (has_unknown || !rules.runs_lines_plainly()))
+    if (!texts.empty() && (has_unknown || !rules.is_understood()))
       texts.push_back({call->folder, "make"});
     return texts;
   }
@@ -146,7 +150,8 @@ class MakeSteps : public StepSource {
   bool add_target(const Rules& rules, const std::string& target, ScriptLine around,
                   const Strings& exported, ScriptLines& lines) const {
     const auto rule = rules.find(target);
-    if (!rule || rule->is_uncertain) return false;
+    const auto recipe = rules.plain_lines(target);
+    if (!rule || !recipe || rules.has_shared_prerequisite(target)) return false;
     const auto add = [&](const std::string& script) {
       const auto found = lines_of(tree_, script, around);
       if (found) lines.insert(lines.end(), found->begin(), found->end());
@@ -158,13 +163,8 @@ class MakeSteps : public StepSource {
       if (!is_source && !add("make " + shell::quote(needed))) return false;
     }
     around.variables.insert(around.variables.end(), exported.begin(), exported.end());
-    return std::ranges::all_of(rule->recipe, [&](const std::string& written) {
-      const Expanded line = rules.variables().expand(written, rule->locals);
-      const std::string script(without_marks(line.text));
-      if (!line.is_certain || script.starts_with('-')) return false;
-      return script.empty() || script.starts_with('#') ||
-             std::ranges::all_of(unrolled(script), add);
-    });
+    return std::ranges::all_of(
+        *recipe, [&](const std::string& line) { return std::ranges::all_of(unrolled(line), add); });
   }
 
   const FileTree& tree_;

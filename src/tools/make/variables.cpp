@@ -1,5 +1,6 @@
 #include "variables.hpp"
 
+#include <set>
 #include "functions.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
@@ -32,7 +33,7 @@ bool Variables::read(std::string_view line, bool is_conditional) {
   const std::string name((*match)[2]);
   if (!(*match)[1].empty()) exported_.push_back(name);
   const auto sign = (*match)[3];
-  if (sign.empty()) return true;
+  if (sign.empty()) return !(*match)[1].empty();
   Expanded value = sign.starts_with(':') ? expand((*match)[4]) : Expanded{std::string((*match)[4])};
   if (sign.starts_with(':')) value.text = text::replace_all(value.text, "$", "$$");
   // The environment may have set one that is assigned with `?=`.
@@ -56,6 +57,16 @@ std::optional<Strings> Variables::exported() const {
     assignments.push_back(name + '=' + shell::quote(value.text));
   }
   return assignments;
+}
+
+bool Variables::has_unused(std::string_view makefile) const {
+  static const Pattern use(R"((?:\$[({]|ifn?def +)([\w.-]+))");
+  std::set<std::string_view> used{"SHELL", "MAKEFLAGS"};
+  used.insert(exported_.begin(), exported_.end());
+  for (const auto& match : use.all(makefile)) used.insert(match[1]);
+  return std::ranges::any_of(values_, [&](const auto& each) {
+    return !each.first.starts_with('.') && !used.contains(each.first);
+  });
 }
 
 Expanded Variables::expand(std::string_view text, const Locals& locals) const {

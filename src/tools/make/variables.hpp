@@ -29,6 +29,9 @@ class Variables {
   Expanded expand(std::string_view text, const Locals& locals = {}) const;
   // Each as shell text. Nothing if one has a value that is not known.
   std::optional<Strings> exported() const;
+  // Whether one is set that the Makefile neither exports nor names. make hands such a value on to
+  // its commands if the environment has that variable.
+  bool has_unused(std::string_view makefile) const;
 
  private:
   Expanded expand(std::string_view text, const Locals& locals, size_t depth) const;

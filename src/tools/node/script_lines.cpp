@@ -121,11 +121,15 @@ std::string with_programs(const FileTree& tree, const Installation& installation
                       {"", "pnp"})) {
     return fmt::format("yarn exec sh -c {} sh", shell::quote(line + R"( "$@")"));
   }
-  const std::string outer = path::relative(installation.folder, folder);
-  return fmt::format(
-      R"(export PATH="$PWD"/node_modules/.bin:{}"$PATH" && {})",
-      outer.empty() ? "" : "\"$PWD\"/" + shell::quote(path::join(outer, "node_modules/.bin")) + ':',
-      line);
+  std::string folders = R"("$PWD"/node_modules/.bin:)";
+  for (const auto outer :
+       folder.empty() ? std::vector<std::string_view>() : path::ancestors(folder)) {
+    if (outer == installation.folder || tree.has_file(path::join(outer, "package.json")))
+      folders +=
+          fmt::format(R"("$PWD"/{}:)",
+                      shell::quote(path::join(path::relative(outer, folder), "node_modules/.bin")));
+  }
+  return fmt::format(R"(export PATH={}"$PATH" && {})", folders, line);
 }
 
 std::string run_line(const Installation& installation, std::string_view script) {

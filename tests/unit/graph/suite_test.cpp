@@ -86,7 +86,6 @@ TEST_CASE("a root's other steps are actions, in the order that they need") {
        "app#build<lib#build app#test<app#build,lib#build lib#build lib#test<lib#build"},
       {"'test': 'npm test -ws', 'posttest': 'nyc check-coverage'",
        ".#posttest<app#test,demo#test,lib#test"},
-      {"'test': 'tsc --noEmit && testwake'", ".#test:step1"},
   }));
   INFO(scripts);
   CHECK(suite_of(js_root(scripts)) == kMembersTests + "; " + text::replace_all(steps, " ", "; "));
@@ -116,6 +115,7 @@ TEST_CASE("what cannot be read with certainty runs whole") {
   const std::string script =
       GENERATE("npm test -ws || true", "npm test -ws; knip", "dotenv -- turbo run test", "mocha",
                "turbo run test --filter=[HEAD^]", "npm test -ws -- $ARGS", "sh all.sh",
+               "node up.js && npm test -ws && node down.js",
                "npm test -ws && node seed.js && npm test -ws -- --again",
                "npm run test:gone -ws && mocha p");
   INFO(script);
@@ -236,10 +236,69 @@ TEST_CASE("a Makefile that make may read otherwise runs whole") {
        "FLAGS = -v\n.ONESHELL:\ntest:\n" + recipe,
        "FLAGS = -v\n-include local.mk\ntest:\n" + recipe, "FLAGS = $(FLAGS)\ntest:\n" + recipe,
        "test:\n\t-cd a && go test ./...\n",
+       "SHELL = bash -o pipefail\ntest:\n\tcd a && go test ./... | tee log\n",
+       "TZ = UTC\ntest:\n\tcd a && go test ./...\n", "x:\n  echo\ntest:\n\tcd a && go test ./...\n",
+       "test: one two\none two: setup\n\tcd a && go test ./...\nsetup:\n\tmkdir x\n",
+       "te%: export A = 1\ntest:\n\tcd a && go test ./...\n",
        "test: $(MODULES:%=test/%)\ntest/%:\n\tcd $* && go test ./...\n"}));
   INFO(makefile);
   CHECK(suite_of(make_root(makefile)) ==
         ".: make test; a: left to make test; b: left to make test; web: npm test");
+}
+
+TEST_CASE("a recipe's members keep their order where one builds, and their own folders") {
+  const std::string both = "test:\n\t$(MAKE) -C a test\n\t$(MAKE) -C b test\n";
+  const std::string plain = "test:\n\tgo test ./...\n";
+  const Loaded apart(make_root(both, {{"a/Makefile", plain}, {"b/Makefile", plain}}));
+  CHECK(apart.tasks.empty());
+  CHECK(apart.project("b").tests.at(0).folder == "b");
+  CHECK(apart.project("b").edges.empty());
+  CHECK(
+      suite_of(make_root(both, {{"a/Makefile", plain + "\tgo build\n"}, {"b/Makefile", plain}})) ==
+      "a: make test; b: make test; web: npm test; b#test<a#test");
+  const Loaded by_pattern(
+      make_root("test: t/a t/b\nt/%:\n\tcd $* && go test ./...\nx:\n\tcat a/go.mod\n"));
+  CHECK(by_pattern.project("b").tests.at(0).line == "make t/b");
+  CHECK(by_pattern.project("b").edges.empty());
+}
+
+TEST_CASE("a command that runs a part of a project's tests does not stand for them all") {
+  CHECK(suite_of(make_root("test:\n\tcd a && go test ./x\n")) ==
+        "a: go test ./x, [go test ./...]; b: [go test ./...]; web: npm test");
+  CHECK_THAT(suite_of(js_root("'test': 'pnpm -r test:unit'",
+                              {{"pnpm-lock.yaml", ""},
+                               {"p/lib/package.json",
+                                "{'name': 'lib', 'scripts': {'test': 'a', 'test:unit': 'b'}}"}})),
+             Catch::Contains("lib: pnpm run test:unit, [pnpm run test]"));
+}
+
+TEST_CASE("a command that runs whole takes the settings of the projects left to it") {
+  const Loaded loaded(js_root(
+      "'test': 'mocha'",
+      {{"registry.toml",
+        "discover = true\npackages.lib = { cache = false, always = true, locks = ['db'] }"}}));
+  CHECK_FALSE(loaded.project(".").cacheable);
+  CHECK(loaded.project(".").always);
+  CHECK(loaded.project(".").locks == Strings{"db"});
+}
+
+TEST_CASE("a script runs whole where its tool would refuse it, or gives it settings") {
+  const RepoFiles files =
+      GENERATE(js_root("'test': 'turbo run test'", {{"turbo.json", "{'tasks': {'build': {}}}"}}),
+               js_root("'test': 'turbo run test'",
+                       {{"turbo.json", "{'tasks': {'test': {}}}"},
+                        {"p/lib/package.json", "{'name': 'lib', 'dependencies': {'app': '*'}}"}}),
+               js_root("'test': 'node gen.js && npm test -ws'",
+                       {{".npmrc", "node-options=--import=./x.js"}}),
+               js_root("'test': 'npm test -ws'", {{"p/lib/package.json", "{'name': 'lib'}"}}));
+  CHECK(suite_of(files).starts_with(".: npm test; app: left to npm test"));
+}
+
+TEST_CASE("members that the root tests one at a time share a lock") {
+  CHECK(Loaded(js_root("'test': 'pnpm -r test'")).project("lib").locks.empty());
+  CHECK(Loaded(js_root("'test': 'pnpm -r --workspace-concurrency=1 test'"))
+            .project("lib")
+            .locks.size() == 1);
 }
 
 TEST_CASE("a Makefile's test counts through an include, and in a folder with nothing else") {

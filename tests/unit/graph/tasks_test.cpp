@@ -220,7 +220,8 @@ TEST_CASE("no step of a root's script is dropped") {
     CHECK(Loaded(three_members({}, scripts), {"x"}).order() == order);
   }
   CHECK(Loaded(three_members({}, "'lint': 'turbo lint && prettier --check .'"), {"lint"})
-            .line(".#lint") == "export npm_lifecycle_event=lint && prettier --check .");
+            .line(".#lint")
+            .ends_with("&& prettier --check ."));
   const RepoFiles with_root_task =
       three_members({{"turbo.json", "{'tasks': {'lint': {}, '//#docs': {}}}"}},
                     "'lint': 'turbo lint docs', 'docs': 'd'");

@@ -89,7 +89,10 @@ Outline::Outline(const FileTree& tree, const StepSources& sources, const Command
       const size_t before = pending.size();
       for (const StepSource* source : sources)
         std::ranges::move(source->started_by(folder, words), std::back_inserter(pending));
-      is_named_as_test_ |= seen.size() == 1 && std::ranges::any_of(words, is_test_name);
+      is_named_as_test_ |=
+          seen.size() == 1 && std::ranges::any_of(words, [](const std::string& word) {
+            return is_test_name(path::name(word));
+          });
       if (pending.size() == before) calls_.push_back({folder, words, text::join(words, " ")});
       is_a_script_ |= pending.size() > before;
     }
@@ -145,7 +148,7 @@ bool Outline::stays_in(const RepoPath& folder) const {
 
 bool Outline::builds(const RepoPath& folder) const {
   static const Pattern build(
-      R"(build|compile|\bgen(?:erate)?\b|codegen|^(?:tsup|tsdown|rollup|webpack|babel|swc|cp) )");
+      R"(build|compile|\bgen(?:erate)?\b|codegen|^(?:tsup|tsdown|rollup|webpack|babel|swc|cp|cc|c\+\+|gcc|clang) |^>$)");
   return std::ranges::any_of(calls_, [&](const Call& call) {
     return call.folder == folder && !is_check(call.text) && !is_runner(call.text) &&
            (is_compiler(call.text) || build.found_in(program_line(call.text)));
@@ -160,9 +163,15 @@ bool Outline::is_separate_test() const {
   });
 }
 
-bool Outline::starts_testwake() const {
-  return std::ranges::any_of(calls_,
-                             [](const Call& call) { return tools::starts_testwake(call.text); });
+bool Outline::names_a_part() const {
+  return std::ranges::any_of(calls_, [&](const Call& call) {
+    return is_runner(call.text) &&
+           std::any_of(call.words.begin() + 1, call.words.end(), [&](const std::string& word) {
+             const auto place = tree_.resolve(call.folder, text::replace_all(word, "...", ""));
+             return text::has(word, "/") && !word.starts_with('-') && place &&
+                    *place != call.folder;
+           });
+  });
 }
 
 bool Outline::may_test(std::string_view type, const std::vector<RepoPath>& folders) const {

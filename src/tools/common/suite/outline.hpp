@@ -26,8 +26,8 @@ class Outline {
   bool is_separate_test() const;
   // A script, a target or a file that it starts has a test's name.
   bool is_named_as_test() const { return is_named_as_test_; }
-  // It starts testwake, and not through a file.
-  bool starts_testwake() const;
+  // A runner is given a file or a folder below the one that it runs in.
+  bool names_a_part() const;
 
   // Whether it may run the tests of packages of this type, in or below one of the folders.
   bool may_test(std::string_view type, const std::vector<RepoPath>& folders) const;

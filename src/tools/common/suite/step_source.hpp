@@ -26,6 +26,8 @@ struct Expansion {
   std::optional<ScriptLines> lines;
   // The folder that its name says it is about, as that of `make test/api` does.
   std::optional<RepoPath> home;
+  // The same call from the folder that it changes to.
+  std::optional<ScriptLine> in_own_folder;
 };
 
 // A script or a recipe, as it is written.

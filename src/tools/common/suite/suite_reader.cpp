@@ -13,6 +13,18 @@ bool is_named_as_check(std::string_view name) {
   return check.found_in(name) && !text::has(name, "fix");
 }
 
+// The type of the task runner whose `test` is the package's command. Else its own type.
+std::string runner_type(const FileTree& tree, const Package& package) {
+  for (const Tool& tool : all_tools()) {
+    if (package.test && tool.task_runner.test_line != nullptr &&
+        package.test->line.starts_with(tool.type()) &&
+        tool.task_runner.test_line(tree, package.path) == package.test->line) {
+      return std::string(tool.type());
+    }
+  }
+  return package.type;
+}
+
 class SuiteReader {
  public:
   SuiteReader(const FileTree& tree, const StepSources& sources, size_t root,
@@ -40,9 +52,9 @@ class SuiteReader {
     for (const auto& script : entry.scripts) {
       const Command command{script, folder()};
       const Outline outline(tree_, sources_, command);
-      if (outline.starts_testwake()) continue;
       reading_.tests[root_].push_back(command);
-      note_whole(command, outline, script);
+      reading_.whole.push_back(command);
+      note_cover(root_, outline, script);
     }
     return std::move(reading_);
   }
@@ -69,8 +81,11 @@ class SuiteReader {
     }
     const Outline outline(tree_, sources_, line.bare_command());
     bool is_about_one = home != folder();
+    Command command = line.command();
     for (const StepSource* source : sources_) {
-      const auto named = source->expand(line).value_or(Expansion()).home;
+      const Expansion expansion = source->expand(line).value_or(Expansion());
+      if (expansion.in_own_folder) command = expansion.in_own_folder->command();
+      const auto& named = expansion.home;
       if (!named || !outline.has_runner() || !outline.stays_in(*named)) continue;
       home = *named;
       is_about_one = true;
@@ -83,7 +98,7 @@ class SuiteReader {
       if (package.is_project && (!owner || outline.may_test(package.type, {home})))
         owner = each->second;
     }
-    return owner ? std::optional(RunParts{{*owner, {line.command()}}}) : std::nullopt;
+    return owner ? std::optional(RunParts{{*owner, {command}}}) : std::nullopt;
   }
 
   // False if the steps cannot be put in an order that does the same.
@@ -106,6 +121,7 @@ class SuiteReader {
   // A project's tests are one action, and so is each of its tasks.
   bool keeps_its_order() const {
     bool has_tested = false;
+    bool has_prepared = false;
     bool has_changed_since = false;
     std::set<std::pair<RepoPath, std::string>> started;
     for (const auto& step : reading_.script.steps) {
@@ -113,6 +129,9 @@ class SuiteReader {
       has_tested |= step.role == Role::Tests;
       if (step.role == Role::Tests) continue;
       has_changed_since |= has_tested && step.role != Role::Checks;
+      // What sets something up and what takes it down again must not be replayed apart.
+      if (step.role == Role::Prepares && has_tested && has_prepared) return false;
+      has_prepared |= step.role == Role::Prepares && !has_tested;
       for (const auto& member : step.folders) {
         for (const auto& name : step.names) {
           if (!started.emplace(member, name).second) return false;
@@ -127,7 +146,16 @@ class SuiteReader {
     for (const auto& [at, commands] : parts) {
       std::ranges::copy(commands, std::back_inserter(reading_.tests[at]));
       reading_.types.insert(packages_[at].type);
-      if (step.names.empty()) step.folders.push_back(packages_[at].path);
+      if (step.is_serial) reading_.serial.insert(at);
+      const RepoPath& home = packages_[at].path;
+      if (step.names.empty()) step.folders.push_back(home);
+      for (const auto& command : commands) {
+        if (command.membership) continue;
+        const Outline outline(tree_, sources_, command);
+        if (outline.builds(home)) step.makers.push_back(home);
+        // A member's own script may test the packages inside it, but a module's runner does not.
+        if (outline.is_a_script() && command.folder == home) note_cover(at, outline, command.line);
+      }
     }
     step.commands.clear();
     reading_.script.steps.push_back(std::move(step));
@@ -156,7 +184,6 @@ class SuiteReader {
 
   // Each name is a step of its own, since it has a role of its own.
   void add_fan_out(const RootScript::Step& step, const StepSource& source) {
-    if (step.is_request) return add_request(step);
     const size_t first = reading_.script.steps.size();
     std::vector<std::pair<RootScript::Step, RunParts>> testing;
     for (const auto& name : step.names) {
@@ -173,7 +200,6 @@ class SuiteReader {
         has_runner |= outline.has_runner();
         only_checks &= outline.only_checks();
         only_compiles &= outline.only_compiles();
-        if (outline.builds(member)) one.makers.push_back(member);
         const auto at = package_at(member, source);
         // A package outside the root's folder has no part of its own.
         parts[at.value_or(root_)].push_back(command);
@@ -194,26 +220,16 @@ class SuiteReader {
       reading_.script.steps[at].joins_previous = true;
   }
 
-  // Where the suite starts testwake, each package's own convention is what it asks for.
-  void add_request(RootScript::Step step) {
-    const bool asks_for_tests = std::erase(step.names, kTestTask) > 0;
-    if (!step.names.empty()) reading_.script.steps.push_back(std::move(step));
-    if (asks_for_tests)
-      reading_.script.steps.push_back({.folders = reading_.script.members, .role = Role::Tests});
-  }
-
   void add_own(const Step& step, bool follows_members) {
     const Command command = step.line.command();
     const Outline outline(tree_, sources_, step.line.bare_command());
     const auto is_same = [&](const Command& each) {
       return each.line == command.line && each.folder == command.folder;
     };
-    // make runs a target once, however many others need it.
-    const bool is_repeat = !step.name.empty() && std::ranges::any_of(reading_.whole, is_same);
-    if (outline.starts_testwake() || is_repeat) return;
     if (!step.line.words.empty() && text::is_one_of(step.line.words[0], {"echo", "true", ":"}))
       return;
-    note_whole(command, outline, step.line.text);
+    reading_.whole.push_back(command);
+    note_cover(root_, outline, step.line.text);
     if (outline.only_tests() ||
         (follows_members && !outline.only_checks() && outline.is_separate_test())) {
       reading_.tests[root_].push_back(command);
@@ -230,19 +246,25 @@ class SuiteReader {
         {.command = command, .name = is_roots ? step.name : "", .role = role});
   }
 
-  void note_whole(const Command& command, const Outline& outline, const std::string& shown) {
-    reading_.whole.push_back(command);
-    std::map<std::string, std::vector<RepoPath>> by_type;
-    for (const size_t at : below_) {
-      const Package& package = packages_[at];
-      if (!package.is_project) continue;
+  // The packages below the tester that its command may test too.
+  void note_cover(size_t tester, const Outline& outline, const std::string& shown) {
+    const RepoPath& home = packages_[tester].path;
+    std::map<std::string, std::vector<size_t>> by_type;
+    for (auto each = by_folder_.lower_bound(home);
+         each != by_folder_.end() && each->first.starts_with(home); ++each) {
+      const Package& package = packages_[each->second];
+      if (!package.is_project || each->second == tester || !path::within(package.path, home))
+        continue;
       for (const auto& type : {package.type, runner_type(tree_, package)})
-        by_type[type].push_back(package.path);
+        by_type[type].push_back(each->second);
     }
-    for (const auto& [type, folders] : by_type) {
+    for (const auto& [type, inside] : by_type) {
+      std::vector<RepoPath> folders;
+      folders.reserve(inside.size());
+      for (const size_t at : inside) folders.push_back(packages_[at].path);
       if (!outline.may_test(type, folders)) continue;
-      reading_.types.insert(type);
-      reading_.left_to.emplace(type, shown);
+      for (const size_t at : inside)
+        reading_.left_to.emplace(at, SuiteReading::Cover{tester, shown});
     }
   }
 
@@ -256,17 +278,6 @@ class SuiteReader {
 };
 
 }  // namespace
-
-std::string runner_type(const FileTree& tree, const Package& package) {
-  for (const Tool& tool : all_tools()) {
-    if (package.test && tool.task_runner.test_line != nullptr &&
-        package.test->line.starts_with(tool.type()) &&
-        tool.task_runner.test_line(tree, package.path) == package.test->line) {
-      return std::string(tool.type());
-    }
-  }
-  return package.type;
-}
 
 SuiteReading read_suite(const FileTree& tree, const StepSources& sources, const SuiteEntry& entry,
                         size_t root, const std::vector<size_t>& below,

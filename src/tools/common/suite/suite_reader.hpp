@@ -14,14 +14,17 @@ struct SuiteReading {
   RunParts tests;
   // The types of the packages whose tests it is seen to run.
   std::set<std::string> types;
-  // By type: a command that runs whole, and may test any package of that type.
-  std::map<std::string, std::string> left_to;
+  // The packages that a command which runs whole may test too.
+  struct Cover {
+    size_t tester = 0;
+    std::string line;
+  };
+  std::map<size_t, Cover> left_to;
+  // Those that the suite asks to be tested one at a time.
+  std::set<size_t> serial;
   // The commands that run as they are written.
   std::vector<Command> whole;
 };
-
-// The type of the task runner whose `test` is the package's command. Else its own type.
-std::string runner_type(const FileTree& tree, const Package& package);
 
 // `below` are the other packages in or below the root's folder.
 SuiteReading read_suite(const FileTree& tree, const StepSources& sources, const SuiteEntry& entry,

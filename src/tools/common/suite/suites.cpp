@@ -1,6 +1,7 @@
 #include "suites.hpp"
 
 #include <utility>
+
 #include "suite_reader.hpp"
 #include "task_runner_packages.hpp"
 #include "testwake/base/error.hpp"
@@ -87,11 +88,13 @@ class Suites {
     const bool has_whole_tests = !std::ranges::all_of(reading.tests[root], is_narrowed);
     for (const size_t at : below) {
       Package& package = packages_[at];
-      auto found = reading.left_to.find(package.type);
-      if (found == reading.left_to.end()) found = reading.left_to.find(runner_type(tree_, package));
-      const std::string left_to = found == reading.left_to.end() ? "" : found->second;
-      if (has_whole_tests && package.is_project)
-        top.links.push_back({package.path, {top.manifest}, true, true});
+      const auto cover = reading.left_to.find(at);
+      const std::string left_to = cover == reading.left_to.end() ? "" : cover->second.line;
+      // Whatever may run a package's tests is affected by all that they are.
+      const size_t tester = left_to.empty() ? root : cover->second.tester;
+      if (package.is_project && (tester != root || has_whole_tests))
+        packages_[tester].links.push_back({package.path, {packages_[tester].manifest}, true, true});
+      if (reading.serial.contains(at)) package.locks.push_back(lock_of(root));
       if (!package.problem.empty()) continue;
       std::vector<Command> tests = std::move(reading.tests[at]);
       const bool is_touched = reading.types.contains(package.type) || !left_to.empty();
@@ -110,13 +113,15 @@ class Suites {
     for (auto& step : reading.script.steps) {
       if (!entry.is_whole_suite) step.makers.clear();
     }
-    link_nested(below);
     lock_shared_runs(reading.script, below, root);
     // What runs whole is its own convention, which also knows how to end a runner that watches.
     const bool runs_whole = reading.script.steps.empty() && !reading.whole.empty() && top.test;
     top.part =
         part_of(top, top.path, runs_whole ? top.own_tests() : reading.tests[root], "", whole, true);
-    top.is_project = !entry.is_only_a_root || !top.part->tests.empty();
+    // A step of a root in a folder may name files outside it, which only a project's scan finds.
+    const auto is_own = [](const RootScript::Step& step) { return step.command.has_value(); };
+    top.is_project = !entry.is_only_a_root || !top.part->tests.empty() ||
+                     (!top.path.empty() && std::ranges::any_of(reading.script.steps, is_own));
     top.suite = std::move(reading.script);
   }
 
@@ -124,17 +129,10 @@ class Suites {
                     const std::string& left_to, const std::vector<Outline>& whole,
                     bool is_root = false) const {
     SuitePart part{root, with_new({}, tests), tests.empty() ? left_to : "", package.unrun};
-    if (left_to.empty() && !is_root) {
-      for (const auto& own : package.own_tests()) {
-        if (!stands_for(part.tests, own)) part.unrun.push_back({own, {package.manifest}});
-      }
-      for (auto& further : further_runs(package)) {
-        if (stands_for(part.tests, further.command)) part.unrun.push_back(std::move(further));
-      }
+    for (auto& further :
+         left_to.empty() && !is_root ? further_runs(package) : std::vector<UnrunTests>()) {
+      if (stands_for(part.tests, further.command)) part.unrun.push_back(std::move(further));
     }
-    if (left_to.empty() && part.tests.empty() && package.has_test_files &&
-        (is_root || !package.test))
-      part.unrun.push_back({{"", package.path}, {package.manifest}});
     const auto is_run = [&](const UnrunTests& unrun) {
       const auto has = [&](const Outline& each) { return each.has_arguments_of(unrun.command); };
       const auto test_has = [&](const Command& test) {
@@ -144,35 +142,30 @@ class Suites {
              ((is_root || !left_to.empty()) && std::ranges::any_of(whole, has));
     };
     std::erase_if(part.unrun, is_run);
+    if (!left_to.empty()) return part;
+    std::vector<UnrunTests> own;
+    for (const auto& test : is_root ? std::vector<Command>() : package.own_tests()) {
+      if (!stands_for(part.tests, test)) own.push_back({test, {package.manifest}});
+    }
+    if (part.tests.empty() && package.has_test_files && (is_root || !package.test))
+      own.push_back({{"", package.path}, {package.manifest}});
+    part.unrun.insert(part.unrun.begin(), own.begin(), own.end());
     return part;
   }
 
   // Whether the suite's commands test what the package's own would.
   bool stands_for(const std::vector<Command>& tests, const Command& own) const {
     return std::ranges::any_of(tests, [&](const Command& test) {
-      if (text::has(test.line, own.line)) return true;
+      if (text::has(test.line + ' ', own.line + ' ')) return true;
       const Outline outline(tree_, sources_, own);
-      return Outline(tree_, sources_, test)
-          .includes(outline, test.membership || !outline.is_a_script());
+      const Outline suite(tree_, sources_, test);
+      const bool may_differ = test.membership || (!outline.is_a_script() && !suite.names_a_part());
+      return suite.includes(outline, may_differ);
     });
   }
 
-  // A member's script may test the packages inside it, which the suite then need not start.
-  void link_nested(const std::vector<size_t>& below) {
-    std::map<RepoPath, size_t, std::less<>> testers;
-    for (const size_t at : below) {
-      const Package& package = packages_[at];
-      if (!package.part) continue;
-      const auto& tests = package.part->tests;
-      if (std::ranges::any_of(tests, [](const Command& test) { return !test.membership; }))
-        testers.emplace(package.path, at);
-      if (!tests.empty() || !package.test) continue;
-      for (const auto folder : path::ancestors(package.path)) {
-        const auto outer = testers.find(folder);
-        if (outer != testers.end() && packages_[outer->second].type == package.type)
-          packages_[outer->second].links.push_back({package.path, {package.manifest}, true, true});
-      }
-    }
+  std::string lock_of(size_t root) const {
+    return "suite in " + path::display(packages_[root].path);
   }
 
   // Two runs of one runner in one folder may share files, so they keep apart as in the script.
@@ -182,10 +175,9 @@ class Suites {
              step.folders.size() > 1;
     };
     if (std::ranges::count_if(script.steps, is_run) < 2) return;
-    const std::string lock = "suite in " + path::display(packages_[root].path);
     below.push_back(root);
     for (const size_t at : below) {
-      if (packages_[at].part || at == root) packages_[at].locks.push_back(lock);
+      if (packages_[at].part || at == root) packages_[at].locks.push_back(lock_of(root));
     }
   }
 

@@ -36,7 +36,10 @@ bool hand_over(const FileTree& tree, const StepSources& sources, const Package& 
   const Outline outline(tree, sources, command);
   for (Package* package : beside) {
     if (!package->test || !tool_of(*package).ecosystem.has_scripts) continue;
-    const bool is_included = Outline(tree, sources, *package->test).includes(outline, false);
+    const Outline script(tree, sources, *package->test);
+    const bool is_included = script.includes(outline, false);
+    // A recipe that starts the script, and does more, is the whole suite.
+    if (!is_included && outline.includes(script, false)) continue;
     const auto is_its_own = [&](const Package* other) {
       return other->type == package->type || !has_suite(other);
     };

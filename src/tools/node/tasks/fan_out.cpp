@@ -200,6 +200,8 @@ void drop_launcher(Strings& words) {
 
 std::optional<FanOut> read_fan_out(Strings words) {
   static const Pattern plain_name(R"(^[\w][\w:.-]*$)");
+  static const Pattern serial(
+      R"( --sequential\b| (?:-j|--jobs|--(?:workspace-)?concurrency|--parallel|--max-?[Pp]arallel)[ =](?:1|false)(?: |$))");
   drop_launcher(words);
   if (words.empty()) return std::nullopt;
   const std::string program = words[0];
@@ -239,7 +241,8 @@ std::optional<FanOut> read_fan_out(Strings words) {
       !has_own_order && !is_unordered,
       is_foreach,
       sorted->arguments,
-      (program == "npm" && !sorted->has_any("--if-present")) || (program == "yarn" && !is_foreach)};
+      (program == "npm" && !sorted->has_any("--if-present")) || (program == "yarn" && !is_foreach),
+      serial.found_in(text::join(words, " "))};
 }
 
 }  // namespace testwake::tools::node

@@ -21,6 +21,7 @@ struct FanOut {
   Strings arguments;
   // A member without the script fails the command.
   bool needs_script = false;
+  bool is_serial = false;
 };
 
 // Nothing unless every word is understood.
@@ -29,5 +30,8 @@ std::optional<FanOut> read_fan_out(Strings words);
 // The members that the filters of any program but Nx take. Nothing if one is not understood.
 std::optional<std::vector<RepoPath>> filter_members(const FanOut& fan_out, const Members& members,
                                                     const RepoPath& root);
+
+// Whether the root's members depend on each other in a ring.
+bool has_cycle(const Members& members, const RepoPath& root);
 
 }  // namespace testwake::tools::node

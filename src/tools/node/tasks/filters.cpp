@@ -1,4 +1,5 @@
 // The filters of pnpm and Turborepo, and the plain names and paths that the others take.
+#include <numeric>
 #include <set>
 
 #include "fan_out.hpp"
@@ -29,6 +30,12 @@ class MemberFilter {
         const auto found = selected_by(std::string_view(filter).substr(excluding ? 1 : 0));
         // What takes nothing here may mean more to the program.
         if (!found || (found->empty() && !excluding)) return std::nullopt;
+        // pnpm may take a name without its scope.
+        const auto is_scoped = [&](const Manifest* each) {
+          return (*each)["name"].text().ends_with('/' + filter.substr(1));
+        };
+        if (found->empty() && program_ == "pnpm" && std::ranges::any_of(manifests_, is_scoped))
+          return std::nullopt;
         for (const size_t at : *found) taken[at] = !excluding;
       }
     }
@@ -37,6 +44,12 @@ class MemberFilter {
       if (taken[at]) folders.push_back(folders_[at]);
     }
     return folders;
+  }
+
+  bool has_cycle() const {
+    std::vector<size_t> all(folders_.size());
+    std::iota(all.begin(), all.end(), 0);
+    return components(arcs(false), all).size() < all.size();
   }
 
  private:
@@ -108,6 +121,11 @@ class MemberFilter {
 };
 
 }  // namespace
+
+bool has_cycle(const Members& members, const RepoPath& root) {
+  const std::string program;
+  return MemberFilter(program, members, root).has_cycle();
+}
 
 std::optional<std::vector<RepoPath>> filter_members(const FanOut& fan_out, const Members& members,
                                                     const RepoPath& root) {

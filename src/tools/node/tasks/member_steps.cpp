@@ -89,7 +89,8 @@ std::optional<RootScript::Step> NodeTasks::fan_out(const ScriptLine& line) const
       .folders = std::move(*folders),
       .is_filtered = !fan_out->filters.empty(),
       .in_dependency_order = fan_out->in_dependency_order,
-      .has_task_order = text::is_one_of(fan_out->program, {"turbo", "nx", "lerna"})};
+      .has_task_order = text::is_one_of(fan_out->program, {"turbo", "nx", "lerna"}),
+      .is_serial = fan_out->is_serial};
   if (std::ranges::all_of(fan_out->filters, excludes))
     std::ranges::copy_if(step.names, std::back_inserter(step.root_names), root_has);
   // A package manager does not start the script again that it was started from.
@@ -108,6 +109,7 @@ std::optional<RootScript::Step> NodeTasks::fan_out(const ScriptLine& line) const
   // A name that nothing here has may be a command of the program's, or a plugin's target.
   const bool is_known = fan_out->program == "nx" ? std::ranges::all_of(step.names, is_found)
                                                  : std::ranges::any_of(step.names, is_found);
+  if (fan_out->program == "turbo" && turbo_.may_refuse(root, step.names)) return std::nullopt;
   return is_known && add_commands(line, *fan_out, step) ? std::optional(step) : std::nullopt;
 }
 

@@ -1,9 +1,11 @@
 // The commands that start package scripts, as the steps of a root's script.
 #include <fmt/core.h>
+#include <array>
 
 #include "../scripts.hpp"
 #include "source.hpp"
 #include "testwake/base/glob.hpp"
+#include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
 
 namespace testwake::tools::node {
@@ -23,6 +25,18 @@ std::string take_folder_option(Strings& words) {
   return "";
 }
 
+// Settings that only the package manager gives to a script's commands.
+bool has_script_settings(const FileTree& tree, const Member& member) {
+  static const Pattern setting(
+      R"((?im)^\s*(?:node-?options|script-?shell|injectEnvironmentFiles)\s*[:=])");
+  const auto has_setting = [&](const char* name) {
+    return setting.found_in(text_or_empty(tree, path::join(member.installation.folder, name)));
+  };
+  return member.manifest.root.has("config") ||
+         std::ranges::any_of(std::array{".npmrc", "pnpm-workspace.yaml", ".yarnrc.yml"},
+                             has_setting);
+}
+
 std::string launcher_of(const Installation& installation) {
   return installation.manager == "npm"   ? "npx"
          : installation.manager == "bun" ? "bunx"
@@ -37,8 +51,9 @@ std::optional<SuiteEntry> NodeTasks::suite_of(const RepoPath& folder) const {
   const Member& root = found->second;
   const Node& scripts = scripts_in(folder);
   SuiteEntry entry{.is_only_a_root = is_root(folder) && root.listed_by.empty()};
+  // A `test` that starts testwake has made testwake a step of its own suite, and is passed over.
   const Strings names =
-      scripts.has("test") && calls_testwake(root, "test") ? Strings{"test"} : test_scripts(scripts);
+      scripts.has("test") && calls_testwake(root, "test") ? Strings() : test_scripts(scripts);
   const auto is_declared = [&](const auto& has_task) {
     return names != Strings{"test"} && entry.is_only_a_root &&
            std::ranges::any_of(members_of(folder), has_task);
@@ -134,6 +149,11 @@ std::optional<Expansion> NodeTasks::expand(const ScriptLine& line) const {
       all.insert(all.end(), lines->begin(), lines->end());
     }
   }
+  const auto needs_manager = [](const ScriptLine& each) {
+    return each.words.empty() || !(is_manager(each.words[0]) || read_fan_out(each.words));
+  };
+  if (has_script_settings(tree_, *call->member) && std::ranges::any_of(all, needs_manager))
+    return expansion;
   expansion.lines = std::move(all);
   return expansion;
 }
@@ -176,7 +196,9 @@ Command NodeTasks::command_of(const ScriptLine& line) const {
   if (const std::string cure = line.words.empty() ? "" : watch_cure(line.text); !cure.empty())
     ending.text += ' ' + cure;
   const Member& home = members_.at(line.home);
-  std::string variables = "export npm_lifecycle_event=" + shell::quote(line.script);
+  std::string variables = fmt::format(
+      R"(export npm_lifecycle_event={1} npm_execpath={0} npm_config_user_agent={0}/ INIT_CWD="$PWD")",
+      home.installation.manager, shell::quote(line.script));
   for (const std::string field : {"name", "version"}) {
     if (home.manifest[field].is_string())
       variables +=

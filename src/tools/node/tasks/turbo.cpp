@@ -1,5 +1,6 @@
 #include "turbo.hpp"
 
+#include "fan_out.hpp"
 #include "settings_file.hpp"
 #include "testwake/formats/documents.hpp"
 
@@ -76,6 +77,17 @@ void Turbo::extend(std::optional<OwnTask>& task, const RepoPath& root, const Rep
   if (definition.is_null()) return;
   if (!task || definition["extends"].is_false()) task = OwnTask{.after = std::vector<TaskLink>()};
   overlay(*task, definition, root, settings.file);
+}
+
+bool Turbo::may_refuse(const RepoPath& root, const Strings& names) const {
+  if (!settings_in(root).exists) return false;
+  const auto is_declared = [&](const std::string& name) {
+    return std::ranges::any_of(members_, [&](const auto& member) {
+      return (member.first == root || contains(member.second.listed_by, root)) &&
+             find(member.first, name);
+    });
+  };
+  return !std::ranges::all_of(names, is_declared) || has_cycle(members_, root);
 }
 
 std::optional<OwnTask> Turbo::find(const RepoPath& folder, const std::string& name) const {

@@ -13,6 +13,8 @@ class Turbo {
 
   // All but the command. Nothing if no turbo.json defines the task for this folder. Throws Error.
   std::optional<OwnTask> find(const RepoPath& folder, const std::string& name) const;
+  // It would stop at a task that it does not know, or at members that depend on each other.
+  bool may_refuse(const RepoPath& root, const Strings& names) const;
 
  private:
   const Manifest& settings_in(const RepoPath& folder) const;

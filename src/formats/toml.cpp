@@ -1,6 +1,8 @@
 // Cargo and uv accept TOML 1.1. The system's compiled toml++ does not, so only its headers are
 // used.
 #define TOML_ENABLE_UNRELEASED_FEATURES 1
+// One of its assertions fails on `[[[`, which it goes on to report as the mistake that it is.
+#define TOML_ASSERT(expression) static_assert(true)
 #include <toml++/toml.h>
 
 #include <sstream>

@@ -25,7 +25,8 @@ std::string Plan::name_of(size_t action) const {
 
 std::string Plan::title_of(size_t action) const {
   const Action& own = actions[action];
-  if (!own.builds_members) return own.task + " of " + project_of(action).name;
+  const std::string& name = project_of(action).name;
+  if (!own.builds_members) return own.task + " of " + (name == "." ? "the root" : name);
   const RepoPath& folder = own.commands.front().folder;
   return own.task + " of the workspace" + (folder.empty() ? "" : " in " + folder);
 }

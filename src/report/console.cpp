@@ -66,6 +66,12 @@ void Console::postponed(size_t action) {
 void Console::finished(size_t action, const Result& result) {
   running_.erase(action);
   unfinished_.erase(action);
+  // A project with only steps of the suite has had a line for each.
+  const auto is_own_step = [&](const Task& step) { return step.project == action && step.command; };
+  if (result.status == Status::NoTests && plan_.actions[action].commands.empty() &&
+      std::ranges::any_of(plan_.workspace->steps, is_own_step)) {
+    return;
+  }
   show_ending(label_of(action), result,
               action < plan_.goals ? plan_.decisions[action].reason.describe() : "",
               is_member(action));

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "testwake/model/file_tree.hpp"
-#include "testwake/model/finding.hpp"
 #include "testwake/model/package.hpp"
 #include "testwake/model/task_source.hpp"
 #include "testwake/tools/blame.hpp"
@@ -56,8 +55,6 @@ struct Ecosystem {
 struct TaskRunner {
   // The line that runs the folder's `test` task, if it has one.
   std::optional<std::string> (*test_line)(const FileTree&, const RepoPath& folder) = nullptr;
-  // The task's recipe, if it is one command that does the same without the task runner.
-  std::optional<std::string> (*plain_recipe)(const FileTree&, const RepoPath& folder) = nullptr;
 };
 
 // What `testwake run` finds.
@@ -230,8 +227,6 @@ struct Tool {
   Strings (*result_folders)(const std::string& home) = nullptr;
   Sources sources;
   JointResolution joint_resolution;
-  // For `doctor`. A finding without details is not shown.
-  Finding (*diagnose)(const Workspace&, const FileTree&) = nullptr;
   ReadRules reads;
   ProgramRules programs;
   InstallRules installation;

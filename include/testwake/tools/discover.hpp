@@ -6,15 +6,12 @@
 #include <vector>
 
 #include "testwake/model/file_tree.hpp"
-#include "testwake/model/finding.hpp"
 #include "testwake/model/package.hpp"
 
 namespace testwake::tools {
 
 // The packages of every ecosystem, sorted by path. Bad manifests give Package::problem.
 std::vector<Package> discover(const FileTree& tree);
-// What the tools have to tell `doctor`.
-std::vector<Finding> diagnose(const Workspace& workspace, const FileTree& tree);
 
 // The values that a registry's `type` may take, other spellings such as "cargo" included.
 Strings type_names();

@@ -237,8 +237,6 @@ std::vector<Finding> diagnose(const Session& session, unsigned commits) {
                                 undeclared_edges(workspace),
                                 unlisted_projects(session)};
   for (auto& finding : unrun_findings(session)) findings.push_back(std::move(finding));
-  for (auto& finding : tools::diagnose(workspace, session.tree()))
-    findings.push_back(std::move(finding));
   findings.push_back(unmatched_inputs(session));
   findings.push_back(full_run_causes(session, commits));
   std::erase_if(findings, [](const Finding& each) { return each.details.empty(); });

@@ -64,14 +64,6 @@ std::vector<Package> discover(const FileTree& tree) {
   return packages;
 }
 
-std::vector<Finding> diagnose(const Workspace& workspace, const FileTree& tree) {
-  std::vector<Finding> findings;
-  for (const Tool& tool : all_tools()) {
-    if (tool.diagnose != nullptr) findings.push_back(tool.diagnose(workspace, tree));
-  }
-  return findings;
-}
-
 Strings type_names() {
   Strings names;
   for (const Tool& tool : all_tools()) {

@@ -120,13 +120,4 @@ std::optional<std::string> make_test_line(const FileTree& tree, const RepoPath& 
   return line_for(tree, folder, rules, "test");
 }
 
-std::optional<std::string> plain_test_recipe(const FileTree& tree, const RepoPath& folder) {
-  const Rules rules = read_rules(tree, folder);
-  const auto lines = rules.plain_lines("test");
-  const bool is_plain = lines && lines->size() == 1 && rules.variables().exported() == Strings() &&
-                        rules.find("test").value_or(Rule()).prerequisites.empty() &&
-                        lines->front().find_first_of("$;&|<>()`#") == std::string::npos;
-  return is_plain ? std::optional(lines->front()) : std::nullopt;
-}
-
 }  // namespace testwake::tools::make

@@ -29,7 +29,7 @@ Rules::Rules(const FileTree& tree, const RepoPath& folder, std::string_view make
     : variables_(tree, folder), is_understood_(is_whole) {
   static const Pattern changes_recipes(
       R"(^(?:\.ONESHELL|\.EXPORT_ALL_VARIABLES|\.RECIPEPREFIX|\.IGNORE|\.SECONDEXPANSION|unexport)\b)"
-      R"(|^export$|^(?:override +)?(?:PATH\s*[:+?]*=|MAKEFLAGS\b.*[ =]-\w*[ine]\b)|\$[({]eval |MAKECMDGOALS)");
+      R"(|^export$|^(?:override +)?(?:PATH\s*[:+?]*=|MAKEFLAGS\b.*[ =]-\w*[ine]\b)|\$[({]eval )");
   static const Pattern harmless(
       R"(^(?:[-s]?include|(?:override |export )?define) |^\$[({](?:info|warning) )");
   static const Pattern shell(R"(^(?:override +|export +)*(SHELL|\.SHELLFLAGS)\s*[:+?]*=\s*(.*))");
@@ -69,6 +69,8 @@ Rules::Rules(const FileTree& tree, const RepoPath& folder, std::string_view make
     }
   }
   for (auto& each : written) add_rule(each.targets, each.rest, std::move(each.rule));
+  // A prerequisite that is made on its own would see itself there.
+  if (text::has(makefile, "MAKECMDGOALS")) is_understood_ = false;
   may_change_environment_ = variables_.has_unused(makefile);
 }
 

@@ -37,7 +37,7 @@ Tool make_tool() {
                           return make::target_line(tree, folder, "test");
                         },
                     .test_signs = R"((?m)(?:^|\s)g?make .*\btest\b)"},
-      .task_runner = {make::make_test_line, make::plain_test_recipe},
+      .task_runner = {make::make_test_line},
       .tasks = {.open = make::open_tasks, .open_steps = make::open_steps},
       .scripts = {.task_files = {{{"make", "gmake"}, {"GNUmakefile", "makefile", "Makefile"}},
                                  {{"just"}, {"justfile", "Justfile", ".justfile"}},

@@ -124,7 +124,8 @@ std::string with_programs(const FileTree& tree, const Installation& installation
   std::string folders = R"("$PWD"/node_modules/.bin:)";
   for (const auto outer :
        folder.empty() ? std::vector<std::string_view>() : path::ancestors(folder)) {
-    if (outer == installation.folder || tree.has_file(path::join(outer, "package.json")))
+    if (outer.empty() || outer == installation.folder ||
+        tree.has_file(path::join(outer, "package.json")))
       folders +=
           fmt::format(R"("$PWD"/{}:)",
                       shell::quote(path::join(path::relative(outer, folder), "node_modules/.bin")));

@@ -252,7 +252,9 @@ Strings test_scripts(const Node& scripts) {
 }
 
 Strings unrun_test_scripts(const Node& scripts, const Strings& run) {
+  static const Pattern chore(R"([:_.-](?:(?:es)?lint|format|prettier|knip|size|dev)$)");
   Strings names = other_test_scripts(scripts);
+  std::erase_if(names, [](const std::string& name) { return chore.found_in(name); });
   if (names.empty()) return names;
   const Strings started = commands_of(scripts, run);
   // Another way to run the same tests, as with coverage, leaves none out.

@@ -77,7 +77,7 @@ TEST_CASE("a member runs the script that the root names") {
 
 TEST_CASE("a root's other steps are actions, in the order that they need") {
   const auto [scripts, steps] = GENERATE(values<Row>({
-      {"'test': 'tsc --noEmit && npm test -ws'", ".#test:step1"},
+      {"'test': 'tsc --noEmit && npm test -ws'", ".#test(tsc)"},
       {"'test': 'npm test -ws && npm run lint', 'lint': 'eslint .'", ".#lint"},
       {"'test': 'npm run types -ws --if-present && npm test -ws'", "app#types lib#types"},
       {"'pretest': 'node gen.js', 'test': 'npm test -ws'",
@@ -93,9 +93,8 @@ TEST_CASE("a root's other steps are actions, in the order that they need") {
 
 TEST_CASE("only a step that is not known may change what any test reads") {
   const auto prepares_all = [](const std::string& step) {
-    return Loaded(js_root("'test': '" + step + " && npm test -ws'"))
-        .task(".#test:step1")
-        .prepares_all;
+    const Loaded loaded(js_root("'test': '" + step + " && npm test -ws'"));
+    return std::ranges::any_of(loaded.tasks, &Task::prepares_all);
   };
   CHECK(prepares_all("node gen.js"));
   CHECK(prepares_all("eslint --fix ."));
@@ -134,7 +133,7 @@ TEST_CASE("a root whose test is not about its members leaves them their own") {
 
 TEST_CASE("a root's runner is the suite, whatever scripts its members have") {
   CHECK(suite_of(js_root("'test': 'eslint . && jest'")) ==
-        "app: [npm test]; demo: [npm test]; lib: jest /p/lib/, [npm test]; .#test:step1");
+        "app: [npm test]; demo: [npm test]; lib: jest /p/lib/, [npm test]; .#test(eslint)");
   // With no `test`, it only adds to theirs.
   CHECK(suite_of(js_root("'test:unit': 'jest'")) ==
         "app: npm test; demo: npm test; lib: npm test, npm run test:unit -- /p/lib/");
@@ -176,10 +175,10 @@ TEST_CASE("the registry comes before a root's suite") {
   const std::string root = "discover = true\n[packages.root]\npath = '.'\n";
   CHECK(with(root + "test = false") == kMembersTests);
   CHECK(with("discover = true\npackages.demo.test = 'x'\npackages.app.test = false") ==
-        "demo: x; lib: npm test; .#test:step1");
+        "demo: x; lib: npm test; .#test(tsc)");
   CHECK(with("packages.demo.path = 'p/demo'") == "demo: npm test");
   CHECK(with(root + "test = 'x'") ==
-        "root: x; app: [npm test]; demo: [npm test]; lib: npm test; root#test:step1");
+        "root: x; app: [npm test]; demo: [npm test]; lib: npm test; root#test(tsc)");
 }
 
 TEST_CASE("with no `test`, every test script runs that needs no person") {

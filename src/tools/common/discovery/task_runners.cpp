@@ -11,12 +11,4 @@ std::optional<std::string> test_task_line(const FileTree& tree, const RepoPath& 
   return std::nullopt;
 }
 
-std::optional<std::string> plain_test_task(const FileTree& tree, const RepoPath& folder) {
-  for (const Tool& tool : all_tools()) {
-    if (tool.task_runner.plain_recipe == nullptr) continue;
-    if (auto line = tool.task_runner.plain_recipe(tree, folder)) return line;
-  }
-  return std::nullopt;
-}
-
 }  // namespace testwake::tools

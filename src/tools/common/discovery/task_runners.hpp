@@ -7,8 +7,7 @@
 
 namespace testwake::tools {
 
-// As TaskRunner::test_line and TaskRunner::plain_recipe.
+// As TaskRunner::test_line.
 std::optional<std::string> test_task_line(const FileTree& tree, const RepoPath& folder);
-std::optional<std::string> plain_test_task(const FileTree& tree, const RepoPath& folder);
 
 }  // namespace testwake::tools

@@ -1,5 +1,9 @@
 #include "suite_reader.hpp"
+
+#include <fmt/core.h>
+
 #include "testwake/base/pattern.hpp"
+#include "testwake/base/shell.hpp"
 
 namespace testwake::tools {
 namespace {
@@ -23,6 +27,17 @@ std::string runner_type(const FileTree& tree, const Package& package) {
     }
   }
   return package.type;
+}
+
+// As in `test(tsc)`, which no script or target is called.
+std::string name_for(const Step& step) {
+  const auto commands = shell::commands(step.line.text);
+  const Strings words = commands.empty() ? Strings() : shell::without_prefixes(commands.front());
+  if (words.empty()) return "";
+  const bool runs_a_file =
+      words.size() > 1 && !path::extension(words[1]).empty() && !words[1].starts_with('-');
+  return fmt::format("test({})",
+                     step.name.empty() ? path::name(words[runs_a_file ? 1 : 0]) : step.name);
 }
 
 class SuiteReader {
@@ -243,7 +258,9 @@ class SuiteReader {
                                             : Role::Prepares;
     const bool is_roots = step.line.folder == folder() && step.line.variables.empty();
     reading_.script.steps.push_back(
-        {.command = command, .name = is_roots ? step.name : "", .role = role});
+        {.command = command,
+         .name = is_roots && !step.name.empty() ? step.name : name_for(step),
+         .role = role});
   }
 
   // The packages below the tester that its command may test too.

@@ -118,6 +118,8 @@ class TaskLister {
       started.push_back(graph.need(*at, std::string(kTestTask)));
       for (const auto& name : step.has_task_order ? step.names : Strings()) {
         for (TaskLink link : graph.found(*at, name).after.value_or(std::vector<TaskLink>())) {
+          // A project that lacks the script only passes its order on.
+          if (link.name == name && name != kTestTask && !graph.has(*at, name)) continue;
           if (is_among_tests(link.name)) link.name = kTestTask;
           graph.follow(started.back(), link);
         }

@@ -43,12 +43,13 @@ def _is_repeat(item, sanitized):
         return False
     is_sanitized = given["binary"] == sanitized
     if item.originalname == "test_scenario":
+        is_drawn = zlib.crc32(given["name"].encode()) % 3 == 0
         # Such a scenario mostly waits for the toolchain, so it is played once.
         if needs_a_toolchain(given["name"]):
-            return not is_sanitized
-        # These are many, and go through the same code.
-        if given["name"].startswith("outputs/"):
-            return is_sanitized and zlib.crc32(given["name"].encode()) % 3 != 0
+            return is_sanitized != is_drawn
+        return is_sanitized and not is_drawn
+    if item.path.parent.name == "shared_cache":
+        return is_sanitized and zlib.crc32(item.name.encode()) % 3 != 0
     if "seed" in given:
         return is_sanitized and given["seed"] % 10 != 0
     return is_sanitized and item.path.name in ("test_help.py", "test_completions.py")

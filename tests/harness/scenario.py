@@ -9,7 +9,9 @@ from harness import TOP
 from harness.expectations import Expectations
 from harness.needs import need
 
-TOOLCHAIN_LINE = r"^needs .*\b(cargo|cmake|go|gradle|jest|mvn|node|npm|pnpm|pytest|vitest)\b"
+TOOLCHAIN_LINE = (
+    r"^needs .*\b(cargo|cmake|composer|go|gradle|jest|mvn|node|npm|pnpm|pytest|ruby|tox|vitest)\b"
+)
 
 
 def play(sandbox, file):

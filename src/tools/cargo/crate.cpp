@@ -13,9 +13,9 @@ Crate Crate::read(const FileTree& tree, const RepoPath& folder) {
   if (crate.name().empty() && !crate.is_virtual()) {
     keep_first(manifest.problem, manifest.file + ":1: it names no package and has no [workspace]");
   }
-  crate.members.include(manifest, manifest["workspace"]["members"]);
+  crate.members.include(tree, manifest, manifest["workspace"]["members"]);
   crate.members.exclude(manifest, manifest["workspace"]["exclude"]);
-  crate.default_members.include(manifest, manifest["workspace"]["default-members"]);
+  crate.default_members.include(tree, manifest, manifest["workspace"]["default-members"]);
   return crate;
 }
 

@@ -36,15 +36,15 @@ Folder read_folder(const FileTree& tree, const RepoPath& path) {
     pubspec.expect_map(pubspec[table]);
   }
   folder.overrides.expect_map(folder.overrides["dependency_overrides"]);
-  folder.members.include(pubspec, pubspec["workspace"]);
+  folder.members.include(tree, pubspec, pubspec["workspace"]);
   for (const auto& entry : pubspec["workspace"].items()) {
     const RepoPath member = path::join(path::join(path, entry.text()), "pubspec.yaml");
     if (!Glob::has_wildcard(entry.text()) && is_gone(tree, member))
       keep_first(pubspec.problem, gone_member(pubspec.origin(entry), member));
   }
-  folder.members.include(pubspec, pubspec["melos"]["packages"]);
+  folder.members.include(tree, pubspec, pubspec["melos"]["packages"]);
   Manifest melos = Manifest::read(tree, path, "melos.yaml");
-  folder.members.include(melos, melos["packages"]);
+  folder.members.include(tree, melos, melos["packages"]);
   folder.members.exclude(melos, melos["ignore"]);
   folder.list_problem = melos.problem;
   return folder;

@@ -42,25 +42,23 @@ struct Folder {
   bool builds_members = false;
   // Its `test` script starts a runner that seems to load the members' sources.
   bool tests_sources = false;
-  // Its list takes in a folder whose files git does not list.
-  bool has_unseen_member = false;
 
   bool is_workspace() const { return members.is_given() || !list_problem.empty(); }
 };
 
 void read_member_lists(const Survey& survey, Folder& folder) {
   const Node& workspaces = folder.manifest["workspaces"];
-  folder.members.include(folder.manifest,
+  folder.members.include(survey.tree(), folder.manifest,
                          workspaces.is_map() ? workspaces["packages"] : workspaces);
   if (!workspaces.is_null()) folder.list_problem = folder.manifest.problem;
   folder.pnpm = Manifest::read(survey.tree(), folder.path, "pnpm-workspace.yaml");
-  folder.members.include(folder.pnpm, folder.pnpm["packages"]);
+  folder.members.include(survey.tree(), folder.pnpm, folder.pnpm["packages"]);
   keep_first(folder.list_problem, folder.pnpm.problem);
 
   Manifest lerna = Manifest::read(survey.tree(), folder.path, "lerna.json");
-  folder.members.include(lerna, lerna["packages"]);
+  folder.members.include(survey.tree(), lerna, lerna["packages"]);
   if (lerna.exists && !folder.members.is_given()) {
-    folder.members.include(lerna, Node::list({"packages/*"}));
+    folder.members.include(survey.tree(), lerna, Node::list({"packages/*"}));
   }
   keep_first(folder.list_problem, lerna.problem);
 }
@@ -122,7 +120,6 @@ class Discovery {
     index_ = FolderIndex(folders_, &Folder::path);
     packages_.resize(folders_.size());
     siblings_.resize(folders_.size());
-    follow_symlinks();
   }
 
   std::vector<Package> run() && {
@@ -157,7 +154,7 @@ class Discovery {
                 .installation = folder.installation,
                 .is_workspace = folder.is_workspace(),
                 .is_live = folder.is_live,
-                .has_unseen_member = folder.has_unseen_member};
+                .has_unseen_member = folder.members.lists_unseen_folder()};
       for (const size_t outer :
            folder.listed_by ? index_.all_above(folder.path) : std::vector<size_t>()) {
         const Folder& root = folders_[outer];
@@ -169,17 +166,6 @@ class Discovery {
       }
     }
     return found;
-  }
-
-  void follow_symlinks() {
-    const LinkedFolders linked(survey_.tree());
-    if (linked.links.empty()) return;
-    std::vector<RepoPath> paths;
-    paths.reserve(folders_.size());
-    for (const auto& folder : folders_) paths.push_back(folder.path);
-    for (auto& root : folders_) {
-      if (root.members.is_given()) root.has_unseen_member = !root.members.follow(linked, paths);
-    }
   }
 
   void place(size_t at) {

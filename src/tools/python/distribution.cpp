@@ -60,7 +60,7 @@ class Reader {
     manifest.expect_strings(project["dependencies"]);
     manifest.expect_map(project["optional-dependencies"]);
     manifest.expect_map(manifest["dependency-groups"]);
-    made_.members.include(manifest, uv["workspace"]["members"]);
+    made_.members.include(tree_, manifest, uv["workspace"]["members"]);
     made_.members.exclude(manifest, uv["workspace"]["exclude"]);
     made_.marker = manifest.file;
     made_.name = (project.has("name") ? project : made_.tool("poetry"))["name"].text();

@@ -142,10 +142,13 @@ TEST_CASE("a root's runner is the suite, whatever scripts its members have") {
 TEST_CASE("turbo.json and nx.json are a suite, with all that the tests come after") {
   const std::string root = GENERATE("", "'test': 'turbo run test'");
   CHECK(
-      suite_of(js_root(root, {{"turbo.json", "{'tasks': {'test': {'dependsOn': ['^build']}}}"}})) ==
+      suite_of(js_root(
+          root, {{"turbo.json", "{'tasks': {'test': {'dependsOn': ['^build']}, 'build': {}}}"}})) ==
       kMembersTests + "; app#test<lib#build; lib#build");
   const std::string test = "'test': {'command': 'check', 'options': {'cwd': '{projectRoot}'}}";
   CHECK(suite_of({{"nx.json", "{'targetDefaults': {'test': {'dependsOn': ['gen']}}}"},
+                  {"a/a.test.js", ""},
+                  {"package.json", "{}"},
                   {"a/project.json", "{'name': 'a', 'targets': {" + test + "}}"},
                   {"b/project.json", "{'name': 'b', 'targets': {'gen': {'command': 'g'}, " + test +
                                          "}}"}}) == "a: check; b: check; b#gen; b#test<b#gen");
@@ -284,6 +287,8 @@ TEST_CASE("a command that runs whole takes the settings of the projects left to 
 TEST_CASE("a script runs whole where its tool would refuse it, or gives it settings") {
   const RepoFiles files =
       GENERATE(js_root("'test': 'turbo run test'", {{"turbo.json", "{'tasks': {'build': {}}}"}}),
+               js_root("'test': 'turbo run test'",
+                       {{"turbo.json", "{'tasks': {'test': {'dependsOn': ['x']}}}"}}),
                js_root("'test': 'turbo run test'",
                        {{"turbo.json", "{'tasks': {'test': {}}}"},
                         {"p/lib/package.json", "{'name': 'lib', 'dependencies': {'app': '*'}}"}}),

@@ -25,7 +25,8 @@ void MemberList::Patterns::add(Manifest& manifest, const Node& list, std::string
   }
 }
 
-void MemberList::include(Manifest& manifest, const Node& patterns) {
+void MemberList::include(const FileTree& tree, Manifest& manifest, const Node& patterns) {
+  if (patterns.is_list()) find_links(tree, manifest.folder());
   manifest.expect_strings(patterns);
   is_given_ = is_given_ || patterns.is_list();
   for (const std::string_view pattern : patterns.strings()) {
@@ -39,39 +40,42 @@ void MemberList::exclude(Manifest& manifest, const Node& patterns) {
   for (const auto& pattern : patterns.strings()) excluded_.add(manifest, patterns, pattern);
 }
 
-bool MemberList::lists(const RepoPath& folder) const {
+bool MemberList::names(const RepoPath& folder) const {
   if (excludes(folder)) return false;
   return included_.paths.contains(folder) ||
          std::any_of(included_.globs.begin(), included_.globs.end(),
                      [&](const Glob& glob) { return glob.matches(folder); });
 }
 
-LinkedFolders::LinkedFolders(const FileTree& files) : tree(files) {
-  for (const auto& file : tree.files()) {
-    if (file.kind != FileKind::Symlink && file.kind != FileKind::Submodule) continue;
+void MemberList::find_links(const FileTree& tree, std::string_view folder) {
+  links_.clear();
+  for (const auto* file : tree.under(folder)) {
+    if (file->kind != FileKind::Symlink && file->kind != FileKind::Submodule) continue;
     const auto target =
-        file.kind == FileKind::Symlink ? tree.follow_links(file.path) : std::nullopt;
-    if (!target || !tree.has_file(*target)) links.emplace_back(file.path, target);
+        file->kind == FileKind::Symlink ? tree.follow_links(file->path) : std::nullopt;
+    if (target && tree.has_file(*target)) continue;
+    const bool is_seen = target && !path::leaves_root(*target) && tree.has_folder(*target);
+    links_.emplace(is_seen ? target : std::nullopt, file->path);
   }
 }
 
-bool MemberList::follow(const LinkedFolders& linked, const std::vector<RepoPath>& packages) {
-  bool are_all_seen = true;
-  std::vector<RepoPath> found;
-  for (const auto& [link, target] : linked.links) {
-    if (!target || path::leaves_root(*target) || !linked.tree.has_folder(*target)) {
-      are_all_seen = are_all_seen && !lists(link) && !lists(path::any_file_in(link));
-      continue;
-    }
-    for (auto package = std::ranges::lower_bound(packages, *target);
-         package != packages.end() && package->starts_with(*target); ++package) {
-      if (path::within(*package, *target) &&
-          lists(path::join(link, path::relative(*package, *target))))
-        found.push_back(*package);
+bool MemberList::lists(const RepoPath& folder) const {
+  if (names(folder)) return true;
+  auto places = links_.empty() ? std::vector<std::string_view>() : path::ancestors(folder);
+  places.push_back(folder);
+  for (const auto place : places) {
+    for (auto [link, end] = links_.equal_range(RepoPath(place)); link != end; ++link) {
+      if (names(path::join(link->second, path::relative(folder, place)))) return true;
     }
   }
-  included_.paths.insert(found.begin(), found.end());
-  return are_all_seen;
+  return false;
+}
+
+bool MemberList::lists_unseen_folder() const {
+  const auto [first, end] = links_.equal_range(std::nullopt);
+  return std::any_of(first, end, [&](const auto& link) {
+    return names(link.second) || names(path::any_file_in(link.second));
+  });
 }
 
 bool MemberList::excludes(const RepoPath& folder) const {

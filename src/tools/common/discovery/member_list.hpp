@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -11,30 +12,20 @@
 namespace testwake::tools {
 
 // The folders that a workspace names, by path or by glob.
-// The symlinks and submodules that may stand for folders.
-struct LinkedFolders {
-  explicit LinkedFolders(const FileTree& files);
-
-  const FileTree& tree;
-  // Each with where it leads, if that is known.
-  std::vector<std::pair<RepoPath, std::optional<RepoPath>>> links;
-};
-
 class MemberList {
  public:
   // Takes a list of patterns, in which a leading `!` excludes. Faults become the manifest's
   // problem.
-  void include(Manifest& manifest, const Node& patterns);
+  void include(const FileTree& tree, Manifest& manifest, const Node& patterns);
   void exclude(Manifest& manifest, const Node& patterns);
 
   // Whether the workspace has a list at all, even an empty one.
-  // Takes in those of the sorted folders that it lists through a symlink. False if it lists a
-  // place whose files git does not.
-  bool follow(const LinkedFolders& linked, const std::vector<RepoPath>& packages);
-
   bool is_given() const { return is_given_; }
   // A path that is spelled out wins over an exclusion by glob.
+  // By its own path, or through a symlink.
   bool lists(const RepoPath& folder) const;
+  // It takes in a place whose files git does not list, as a symlink out of the repository is.
+  bool lists_unseen_folder() const;
   bool excludes(const RepoPath& folder) const;
 
  private:
@@ -46,6 +37,11 @@ class MemberList {
     void add(Manifest& manifest, const Node& list, std::string_view pattern);
   };
 
+  void find_links(const FileTree& tree, std::string_view folder);
+  bool names(const RepoPath& folder) const;
+
+  // Symlinks and submodules, by the folder that each leads to if that is in the tree.
+  std::multimap<std::optional<RepoPath>, RepoPath> links_;
   Patterns included_;
   Patterns excluded_;
   bool is_given_ = false;

@@ -1,5 +1,7 @@
 // The packages that only a task runner's files, or only tasks, make projects.
+#include "../../common/discovery/folder_index.hpp"
 #include "../parts.hpp"
+#include "../root_run.hpp"
 #include "nx.hpp"
 #include "testwake/base/error.hpp"
 
@@ -48,6 +50,13 @@ void add_nx_packages(const FileTree& tree, std::vector<Package>& packages) {
       if (const RepoPath file = path::join(project.root, name); tree.has_file(file))
         package->references.push_back({file, {project.file}});
     }
+  }
+  // The test files in a folder with only a project.json were taken for those of the package above.
+  const FolderIndex index(packages, &Package::path);
+  for (auto& package : packages) package.has_test_files = false;
+  for (const auto& file : tree.files()) {
+    const auto owner = is_test_file(file.path) ? index.above(file.path) : std::nullopt;
+    if (owner) packages[*owner].has_test_files = true;
   }
 }
 

@@ -1,5 +1,6 @@
 #include "turbo.hpp"
 
+#include <set>
 #include "fan_out.hpp"
 #include "settings_file.hpp"
 #include "testwake/formats/documents.hpp"
@@ -81,13 +82,22 @@ void Turbo::extend(std::optional<OwnTask>& task, const RepoPath& root, const Rep
 
 bool Turbo::may_refuse(const RepoPath& root, const Strings& names) const {
   if (!settings_in(root).exists) return false;
-  const auto is_declared = [&](const std::string& name) {
-    return std::ranges::any_of(members_, [&](const auto& member) {
-      return (member.first == root || contains(member.second.listed_by, root)) &&
-             find(member.first, name);
-    });
-  };
-  return !std::ranges::all_of(names, is_declared) || has_cycle(members_, root);
+  std::set<std::string> seen;
+  for (Strings pending = names; !pending.empty();) {
+    const std::string name = std::move(pending.back());
+    pending.pop_back();
+    if (!seen.insert(name).second) continue;
+    bool is_declared = false;
+    for (const auto& [folder, member] : members_) {
+      const auto task =
+          folder == root || contains(member.listed_by, root) ? find(folder, name) : std::nullopt;
+      if (!task || !task->after) continue;
+      is_declared = true;
+      for (const auto& link : *task->after) pending.push_back(link.name);
+    }
+    if (!is_declared) return true;
+  }
+  return has_cycle(members_, root);
 }
 
 std::optional<OwnTask> Turbo::find(const RepoPath& folder, const std::string& name) const {

@@ -37,9 +37,9 @@ TEST_CASE("a root's script is followed to its runner") {
 }
 
 TEST_CASE("a run that names files, or cannot be followed, stays whole") {
-  for (const std::string script : {"jest src", "jest --testPathPattern=a", "vitest run --dir p",
-                                   "vitest run; tsc", "jest | cat", "cd p && jest", "jest $FILES",
-                                   "jest || true", "vitest --shard=1/2"}) {
+  for (const std::string script :
+       {"jest src", "jest --testPathPattern=a", "vitest run --dir p", "vitest run; tsc",
+        "jest | cat", "cd p && jest", "jest $FILES", "jest || true", "vitest --shard=1/2"}) {
     INFO(script);
     const auto found = with_scripts(R"("test": ")" + script + '"');
     CHECK(found.test("p/a") == "none");

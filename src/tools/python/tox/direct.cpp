@@ -87,7 +87,7 @@ std::string direct_line(const TestEnvironment& environment, const Site& site) {
   const auto runner = std::find_if(steps.rbegin(), steps.rend(), std::mem_fn(&Step::runs_tests));
   if (!environment.takes_arguments() && runner != steps.rend())
     runner->words.emplace_back(kArguments);
-  const std::string line = chain_of(steps, site);
+  std::string line = chain_of(steps, site);
   const std::string last = chain_of(environment.last_steps, site);
   if (last.empty()) return line;
   return fmt::format("( {}; status=$?; {} && exit $status )", line, last);

@@ -132,6 +132,20 @@ TEST_CASE("tox's suite is its listed tests, once for all interpreters") {
       {"lint", "[testenv:lint]\ncommands = ruff\n[testenv:unit]\ncommands = pytest", "@unit"},
       {"lint", "[testenv:lint]\ncommands = ruff", "python3 -m pytest"},
       {"{env:LIST}", "commands = pytest", "tox"},
+      {"a, b", "commands = pytest\n  a: python check.py", "@a; @b"},
+      {"a, b", "commands = a: pytest -W error\n  b: pytest", "@a; @b"},
+      {"a, b", "commands = a: pytest --cov-fail-under=90\n  b: pytest", "@a; @b"},
+      {"a, b", "commands = pytest\nsetenv = a: PYTHONOPTIMIZE=1", "@a; @b"},
+      {"py3-{core,domain}", "commands = core: pytest tests/unit\n  domain: pytest tests/slow",
+       "@py-core; @py-domain"},
+      {"py{310,311}, py311-slow", "commands = !slow: pytest -m fast\n  slow: pytest -m slow",
+       "@py; @py-slow"},
+      {"py311, integration",
+       "commands = pytest\n[testenv:integration]\nallowlist_externals = bash\ncommands = bash "
+       "it.sh",
+       "@integration; @py"},
+      {"py311, smoke", "commands = pytest\n[testenv:smoke]\ncommands = python try.py",
+       "@py; @smoke"},
   };
   for (const auto& [list, settings, tests, left_out] : rows) {
     INFO(list << "\n" << settings);

@@ -278,15 +278,20 @@ TestEnvironment TestEnvironment::read(const FileTree& tree, const Config& config
   return made;
 }
 
+bool TestEnvironment::has_test_name() const {
+  static const Pattern test_name(
+      R"((?:^|[-_])(?:\w*tests?|unit|integration|functional|e2e|smoke|acceptance|regression)(?:[-_]|$))");
+  return test_name.found_in(text::replace_all(name, "latest", ""));
+}
+
 bool TestEnvironment::runs_tests() const {
   static const Pattern other_check(
       R"(\b(?:flake8|pylint|mypy|pyright|ty|ruff|black|isort|pre-commit|sphinx\S*|mkdocs|twine)"
       R"(|bandit|codespell|pycodestyle|check-manifest|build|coverage (?:[^r]|report)\w*)\b)");
-  static const Pattern test_name(R"((?:^|-)(?:tests?|unit|integration|functional|e2e)(?:-|$))");
   if (is_off) return false;
   if (std::any_of(steps.begin(), steps.end(), std::mem_fn(&Step::runs_tests))) return true;
   // An unknown program is taken for a runner where the name suggests one.
-  return (!interpreter_of(name).empty() || test_name.found_in(name)) &&
+  return (!interpreter_of(name).empty() || has_test_name()) &&
          std::any_of(steps.begin(), steps.end(), [](const Step& step) {
            return !step.installs() && !other_check.found_in(text::join(step.words, " "));
          });

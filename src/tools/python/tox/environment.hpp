@@ -59,6 +59,7 @@ struct TestEnvironment {
   bool runs_tests() const;
   bool takes_arguments() const;
   // `requirements`, with the files that they name.
+  bool has_test_name() const;
   Requirements read_requirements(const FileTree& tree) const;
 };
 

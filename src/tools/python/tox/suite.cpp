@@ -70,27 +70,39 @@ std::vector<Family> families_among(const FileTree& tree, const Config& config,
 // Benchmarks, and tests that need a service or another interpreter.
 bool is_special(const Family& family) {
   const auto interpreter = interpreter_of(family.environment.name);
-  if (!interpreter.empty()) return family.interpreters == 0 || is_preview(family.name);
+  if (!interpreter.empty()) return family.interpreters == 0;
   return family.needs_more();
 }
 
-// One of several runs over the same files, which the repository makes with fewer interpreters.
+// It repeats the chosen run against unreleased code, or with other variables and fewer
+// interpreters. A name alone shows nothing: `domain` ends as `djmain` does.
 bool is_variant(const Family& family, const Family& chosen) {
-  return family.interpreters > 0 && family.interpreters < chosen.interpreters &&
-         family.target.places == chosen.target.places;
+  if (family.interpreters == 0 || family.target.places != chosen.target.places) return false;
+  const bool is_same_run =
+      family.target.calls == chosen.target.calls && chosen.target.has_checks_of(family.target);
+  if (!is_preview(family.name) || is_preview(chosen.name))
+    return is_same_run && family.interpreters < chosen.interpreters;
+  const auto is_unreleased = [](const std::string& line) { return text::has(line, "://"); };
+  return is_same_run || std::ranges::any_of(family.environment.requirements, is_unreleased);
 }
 
 void add_pytest(const PytestCall& call, Strings& manner) {
   // These change only what is printed or measured, or how fast.
   static const Pattern cosmetic(
-      R"(^(?:-[vqsxl]+|-[rnW].*|--(?:verbose|quiet|cov|no-cov|junit|tb|color|durations|basetemp)"
-      R"(|numprocesses|dist|showlocals|strict|capture|maxfail|timeout).*)$)");
+      R"(^(?:-[vqsxl]+|-[rn].*|--(?:verbose|quiet|cov|no-cov|junit|tb|color|durations|basetemp)"
+      R"(|numprocesses|dist|showlocals|capture|maxfail).*)$)");
   manner.emplace_back("pytest");
   bool is_kept = true;
   for (const auto& option : call.options) {
-    if (option.starts_with('-')) is_kept = !cosmetic.found_in(option);
+    if (option.starts_with('-'))
+      is_kept = !cosmetic.found_in(option) || text::has(option, "fail-under");
     if (is_kept) manner.push_back(option);
   }
+}
+
+bool is_check(const Step& step) {
+  static const Pattern bookkeeping(R"(\bcoverage (?:erase|combine|xml|html|json|lcov)\b)");
+  return !step.installs() && !step.may_fail && !bookkeeping.found_in(text::join(step.words, " "));
 }
 
 bool may_hold_tests(const FileTree& tree, const RepoPath& place) {
@@ -116,12 +128,16 @@ Strings paths_in(const Strings& words, Strings& manner) {
 }  // namespace
 
 Target Target::of(const FileTree& tree, const Config& config, const TestEnvironment& environment) {
-  static const Pattern cosmetic(R"(^(?:COVERAGE_|COV_|PIP_|UV_|PYTHON|FORCE_COLOR|PY_COLORS))");
+  static const Pattern cosmetic(
+      R"(^(?:COVERAGE_|COV_|PIP_|UV_|PYTHON(?:UNBUFFERED|DONTWRITEBYTECODE)|FORCE_COLOR|PY_COLORS))");
   const auto& steps = environment.steps;
   const bool has_known_runner = std::ranges::any_of(steps, std::mem_fn(&Step::runs_tests));
   Target target{.has_named_places = true};
   for (const auto& step : steps) {
-    if (has_known_runner ? !step.runs_tests() : step.installs()) continue;
+    if (has_known_runner ? !step.runs_tests() : step.installs()) {
+      if (is_check(step)) target.checks.push_back(text::join(step.words, " "));
+      continue;
+    }
     Strings words = step.words;
     std::erase(words, kArguments);
     const size_t known = target.places.size();
@@ -136,6 +152,11 @@ Target Target::of(const FileTree& tree, const Config& config, const TestEnvironm
     target.has_named_places = false;
   }
   sort_unique(target.places);
+  for (const auto& step : environment.last_steps) {
+    if (is_check(step)) target.checks.push_back(text::join(step.words, " "));
+  }
+  sort_unique(target.checks);
+  target.calls = target.manner;
   for (const auto& [name, value] : environment.variables) {
     if (!cosmetic.found_in(name))
       target.manner.push_back(
@@ -154,7 +175,12 @@ bool Target::holds(std::string_view file) const {
                      [&](const RepoPath& place) { return path::within(file, place); });
 }
 
+bool Target::has_checks_of(const Target& other) const {
+  return std::includes(checks.begin(), checks.end(), other.checks.begin(), other.checks.end());
+}
+
 bool Target::covers(const Target& other) const {
+  if (!has_checks_of(other)) return false;
   // pytest's settings may keep a run without paths from some of its folder.
   if (!has_named_places)
     return manner == other.manner && places == other.places && !other.has_named_places;
@@ -162,7 +188,16 @@ bool Target::covers(const Target& other) const {
                                                [&](const RepoPath& place) { return holds(place); });
 }
 
-bool Family::needs_more() const { return environment.uses_external || text::has(name, "bench"); }
+bool Family::needs_more() const {
+  static const Pattern service(R"(\b(?:docker|podman|kubectl|vagrant)\b)");
+  const auto starts_service = [](const Step& step) {
+    return service.found_in(text::join(step.words, " "));
+  };
+  if (text::has(name, "bench")) return true;
+  // Many an ordinary suite starts from a shell script, or makes a folder first.
+  return environment.uses_external &&
+         (!environment.has_test_name() || std::ranges::any_of(environment.steps, starts_service));
+}
 
 Command Family::task(const Config& config) const {
   return {"tox -e " + shell::quote(environment.name), config.folder};

@@ -18,11 +18,16 @@ struct Target {
   bool has_named_places = false;
   // The runners, and their options and variables that may change which tests run, or how.
   Strings manner;
+  // The same without the variables.
+  Strings calls;
+  // The other commands that can fail it, sorted.
+  Strings checks;
 
   bool runs_pytest() const { return contains(manner, "pytest"); }
   // Django's runner counts.
   bool runs_unittest() const;
   bool holds(std::string_view file) const;
+  bool has_checks_of(const Target& other) const;
   bool covers(const Target& other) const;
 };
 

@@ -12,6 +12,15 @@ namespace {
 // Beyond this, running nested tests twice is better than a line that no one can read.
 constexpr size_t kMostIgnored = 200;
 
+struct TaskRunner {
+  const char* program;
+  const char* table;
+  const char* requirement;
+};
+
+constexpr TaskRunner kTaskRunners[] = {{"poe", "poe", "poethepoet"},
+                                       {"task", "taskipy", "taskipy"}};
+
 bool has(const FileTree& tree, std::string_view folder, std::string_view name) {
   return tree.has_file(path::join(folder, name));
 }
@@ -55,6 +64,7 @@ class Convention {
       (collection.start_of(file->path) ? collected : others).push_back(file);
     const bool is_all = files.size() == suite_.files.size();
     if (is_all && !asks_for_pytest() && run_unittest(files)) return;
+    if (!asks_for_pytest()) run_loaders(files);
     run_django(others);
     if (!is_all) {
       run_pytest(collected);
@@ -66,7 +76,8 @@ class Convention {
     const bool has_chosen = !commands.empty();
     Files unusual;
     for (const auto* file : others) {
-      const bool is_chosen = has_pytest_name(file->path) || !suite_.settings.test_paths.empty() ||
+      const bool is_chosen = has_pytest_name(file->path) || has_rare_name(file->path) ||
+                             !suite_.settings.test_paths.empty() ||
                              !suite_.settings.test_patterns.empty();
       (has_chosen && is_chosen ? left_out : unusual).push_back(file);
     }
@@ -107,8 +118,10 @@ class Convention {
     // By the folder of manage.py: where it has to be told to look. Its own folder is "".
     std::map<RepoPath, Strings> sites;
     std::erase_if(files, [&](const FileEntry* file) {
-      const auto site =
-          path::name(file->path).starts_with("test") ? site_of(file->path) : std::nullopt;
+      const auto name = path::name(file->path);
+      const bool is_found =
+          name.starts_with("test") || (name == "__init__.py" && !has_pytest_django());
+      const auto site = is_found ? site_of(file->path) : std::nullopt;
       if (!site) return false;
       const TestStyle style = TestStyle::of(tree_, *file);
       if (style.has_plain_tests && !style.has_test_cases) return false;
@@ -127,7 +140,23 @@ class Convention {
     }
   }
 
-  bool run_unittest(const Files& files) {
+  // pytest never calls `load_tests`, which is how unittest is given doctests.
+  void run_loaders(const Files& files) {
+    std::string names;
+    for (const auto* file : files) {
+      if (TestStyle::of(tree_, *file).has_loader)
+        names.append(" ").append(shell::quote(path::relative(file->path, home_)));
+    }
+    if (!names.empty()) commands.push_back({python_ + " -m unittest" + names, home_});
+  }
+
+  bool run_unittest(const Files& all) {
+    Files files;
+    Files passed_over;
+    for (const auto* file : all) {
+      const bool is_found = !has_rare_name(file->path) || path::name(file->path) == "__init__.py";
+      (is_found ? files : passed_over).push_back(file);
+    }
     if (files.empty() || suite_.has_other_tests) return false;
     std::string_view start = path::parent(files.front()->path);
     for (const auto* file : files) {
@@ -143,14 +172,15 @@ class Convention {
     if (start != home_) line += " -s " + shell::quote(path::relative(start, home_));
     if (top != start) line += " -t " + shell::quote(path::display(path::relative(top, home_)));
     commands.push_back({line, home_});
+    left_out = std::move(passed_over);
     return true;
   }
 
   bool is_plain_unittest(const FileEntry& file) const {
-    static const Pattern unittest(R"((?m)^class \w+\(.*TestCase\b)");
+    static const Pattern unittest(R"((?m)^class \w+\(.*TestCase\b|^def load_tests\b)");
     static const Pattern pytest(
         R"((?m)pytest|^(?:async )?def test|^class Test\w*(?:\((?:object)?\))?:)");
-    if (!path::name(file.path).starts_with("test")) return false;
+    if (!path::name(file.path).starts_with("test") && !has_rare_name(file.path)) return false;
     if (has(tree_, path::parent(file.path), "conftest.py")) return false;
     const std::string source = read_source(tree_, file).value_or("");
     return unittest.found_in(source) && !pytest.found_in(source);
@@ -210,6 +240,18 @@ std::string manager_of(const FileTree& tree, const Distribution& root) {
 std::string own_script(const Distribution& package, std::string_view manager) {
   if (package.tool("pdm")["scripts"].has("test")) return "pdm run test";
   if (manager == "pipenv" && package.has_pipenv_test) return "pipenv run test";
+  for (const auto& [program, table, requirement] : kTaskRunners) {
+    const Node& task = package.tool(table)["tasks"]["test"];
+    // A bare pytest is left to the convention, which can divide it.
+    if (task.is_null() || task.text() == "pytest" || text::has(task.text(), "testwake") ||
+        package.requirements.find(requirement) == nullptr) {
+      continue;
+    }
+    const std::string& option = package.requirements.find(requirement)->option;
+    if (manager.empty()) return fmt::format("{} test", program);
+    return fmt::format("{} run {}{} test", manager,
+                       manager == "uv" && !option.empty() ? option + " " : "", program);
+  }
   if (!manager.empty()) return "";
   const Node& environments = package.tool("hatch")["envs"];
   if (environments["default"]["scripts"].has("test")) return "hatch run test";

@@ -37,6 +37,22 @@ std::optional<Forwarding> by_project_script(const Call& call) {
                     .obstacle = obstacle};
 }
 
+// Poe and taskipy put arguments at the end of a task that is one command. Poe's others drop them.
+std::optional<Forwarding> by_task(const Call& call) {
+  const bool is_poe = call.program() == "poe";
+  const Manifest pyproject = Manifest::read(call.tree, call.folder, "pyproject.toml");
+  const Node& task = pyproject["tool"][is_poe ? "poe" : "taskipy"]["tasks"][call.words[1]];
+  // `task` is also the program that reads a Taskfile.
+  if (task.is_null() && !is_poe) return std::nullopt;
+  const std::string obstacle = "the task is not one command that ends in the runner";
+  const Node& command = task.is_map() ? task["cmd"] : task;
+  if (!command.is_string() || task.has("args")) return Forwarding{.obstacle = obstacle};
+  return Forwarding{.script = command.text(),
+                    .folder = call.folder,
+                    .pass = unchanged_words,
+                    .obstacle = obstacle};
+}
+
 }  // namespace
 
 std::optional<Forwarding> forwarding(const Call& call) {
@@ -52,6 +68,7 @@ std::optional<Forwarding> forwarding(const Call& call) {
     if (script.is_string())
       return Forwarding{.script = script.text(), .folder = call.folder, .pass = unchanged_words};
   }
+  if (text::is_one_of(program, {"poe", "task"}) && call.words.size() > 1) return by_task(call);
   if (program == "nox") return by_posargs(call, {"noxfile.py"});
   if (text::is_one_of(program, {"pdm", "hatch"}) && call.words.size() > 2 && call.words[1] == "run")
     return by_project_script(call);

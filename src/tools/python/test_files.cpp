@@ -20,12 +20,30 @@ std::string_view folder_of_tests(const FileTree& tree, std::string_view file) {
   return found;
 }
 
-bool imports_from_the_root(const FileTree& tree, const FileEntry& file) {
+bool has_module(const FileTree& tree, std::string_view folder, std::string_view name) {
+  const RepoPath place = path::join(folder, name);
+  const auto is_source = [](const FileEntry* file) { return file->path.ends_with(".py"); };
+  return tree.has_file(place + ".py") || std::ranges::any_of(tree.under(place), is_source);
+}
+
+// The outermost folder from `home` up that has a conftest.py, or a module that the file imports and
+// would not find otherwise.
+std::string_view start_for(const FileTree& tree, const FileEntry& file, std::string_view home) {
   static const Pattern import(R"((?m)^\s*(?:from|import) +(\w+))");
   const auto top = file.path.substr(0, file.path.find('/'));
   const std::string source = read_source(tree, file).value_or("");
-  return std::ranges::any_of(import.all(source),
-                             [&](const Pattern::Match& match) { return match[1] == top; });
+  const auto imports = import.all(source);
+  std::string_view start = home;
+  for (const auto folder : path::ancestors(home)) {
+    const auto is_there = [&](const Pattern::Match& match) {
+      if (folder.empty() && match[1] == top) return true;
+      return has_module(tree, folder, match[1]) && !has_module(tree, start, match[1]) &&
+             !has_module(tree, path::parent(file.path), match[1]);
+    };
+    if (tree.has_file(path::join(folder, "conftest.py")) || std::ranges::any_of(imports, is_there))
+      start = folder;
+  }
+  return start;
 }
 
 }  // namespace
@@ -34,18 +52,25 @@ bool has_pytest_name(std::string_view file) {
   return file.ends_with("_test.py") || path::name(file).starts_with("test_");
 }
 
+bool has_rare_name(std::string_view file) {
+  if (path::name(file) == "__init__.py") return is_test_folder(path::name(path::parent(file)));
+  return file.ends_with("_tests.py") && !path::name(file).starts_with("test");
+}
+
 TestStyle TestStyle::of(const FileTree& tree, const FileEntry& file) {
   static const Pattern test_case(R"((?m)^class \w+\([^)]*TestCase\b|^def load_tests\b)");
+  static const Pattern loader(R"((?m)^def load_tests\b)");
   static const Pattern derived(R"((?m)^class \w+\(\s*(?:[^o\s)]|o[^b]))");
   static const Pattern method(R"((?m)^\s+(?:async )?def test)");
   static const Pattern plain(R"((?m)^(?:async )?def test|^class Test\w*(?:\((?:object)?\))?:)");
   const std::string source = read_source(tree, file).value_or("");
   return {test_case.found_in(source) || (derived.found_in(source) && method.found_in(source)),
-          plain.found_in(source)};
+          plain.found_in(source), loader.found_in(source)};
 }
 
 bool is_test_file(const FileTree& tree, const Distribution& settings, const FileEntry& file) {
   static const Pattern test_case(R"((?ms)^class \w+\([^)]*Test.*^\s+(?:async )?def test)");
+  static const Pattern subclass(R"((?m)^class \w+\()");
   const std::string name(path::name(file.path));
   const auto matches = [&](const std::string& pattern) {
     return wildcard_matches(std::string(path::name(pattern)), name);
@@ -54,10 +79,16 @@ bool is_test_file(const FileTree& tree, const Distribution& settings, const File
                                      : std::ranges::any_of(settings.test_patterns, matches)) {
     return true;
   }
+  // Django's runner also finds the tests that a class only inherits.
+  if (name.starts_with("tests") && file_above(tree, path::parent(file.path), "manage.py") &&
+      subclass.found_in(read_source(tree, file).value_or(""))) {
+    return true;
+  }
   if (name == "tests.py" || has_pytest_name(file.path))
     return TestStyle::of(tree, file).has_tests();
   // Such as tests_views.py. A helper called testing.py has no test of its own.
-  return name.starts_with("test") && test_case.found_in(read_source(tree, file).value_or(""));
+  return (name.starts_with("test") || has_rare_name(file.path)) &&
+         test_case.found_in(read_source(tree, file).value_or(""));
 }
 
 bool has_other_tests(const FileTree& tree, const Distribution& settings, const RepoPath& folder,
@@ -102,7 +133,7 @@ std::vector<LooseTests> loose_tests(const Survey& survey, const FolderIndex& pac
     const LooseTests tests{RepoPath(folder), RepoPath(is_part ? path::parent(folder) : folder),
                            RepoPath(file.path)};
     LooseTests& known = by_folder.try_emplace(tests.folder, tests).first->second;
-    if (imports_from_the_root(tree, file)) known.home.clear();
+    known.home = RepoPath(start_for(tree, file, known.home));
   }
   std::vector<LooseTests> found;
   found.reserve(by_folder.size());

@@ -9,6 +9,9 @@ namespace testwake::tools::python {
 // Whether pytest would collect the file with its default settings.
 bool has_pytest_name(std::string_view file);
 
+// Names that no runner of pytest's kind looks for: api_tests.py, and a test folder's __init__.py.
+bool has_rare_name(std::string_view file);
+
 // What a file's text shows.
 struct TestStyle {
   static TestStyle of(const FileTree& tree, const FileEntry& file);
@@ -17,6 +20,8 @@ struct TestStyle {
   bool has_test_cases = false;
   // Tests that unittest would pass over.
   bool has_plain_tests = false;
+  // It defines `load_tests`.
+  bool has_loader = false;
 
   bool has_tests() const { return has_test_cases || has_plain_tests; }
 };

@@ -57,6 +57,15 @@ TEST_CASE("arguments pass through the scripts of a package") {
     CHECK(routed("npm test", package_scripting(R"("test": ")" + script + '"')) == "refused");
 }
 
+TEST_CASE("arguments pass through a task of Poe or taskipy that is one command") {
+  const Contents files{{"pyproject.toml",
+                        "tool.poe.tasks = {one = 'pytest -q', all = ['one', 'b']}\n"
+                        "tool.taskipy.tasks.test = 'mypy && pytest'"}};
+  CHECK(routed("uv run poe one", files) == "uv run poe one -x");
+  CHECK(routed("poe all", files) == "refused");
+  CHECK(routed("task test", files) == "task test -x");
+}
+
 TEST_CASE("arguments pass through a task runner that has a way for them") {
   CHECK(routed("make test", {{"Makefile", "test:\n\tA=1 pytest tests\n"}}) ==
         "sh -c 'A=1 pytest tests -x' sh");

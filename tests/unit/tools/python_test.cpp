@@ -46,6 +46,58 @@ TEST_CASE("test files that pytest would pass over are run, or named") {
   CHECK(chosen.left_out(".") == "python3 -m pytest ./e2e/test_b.py");
 }
 
+TEST_CASE("tests that only unittest finds are run, or named") {
+  const auto with = [](Contents files) {
+    files.emplace("pyproject.toml", kProject);
+    return Discovered(files);
+  };
+  const std::string loader = "def load_tests(loader, tests, pattern): pass";
+  const std::string unittest = "python3 -m unittest";
+  CHECK(with({{"test_a.py", kCase}, {"test_doc.py", loader}}).tests(".") == unittest + " discover");
+  CHECK(with({{"test_a.py", kPlain}, {"test_doc.py", loader}}).tests(".") ==
+        unittest + " test_doc.py; python3 -m pytest");
+  CHECK(with({{"tests/__init__.py", kCase}}).tests(".") == unittest + " discover -s tests -t .");
+  for (const auto& usual : {kCase, kPlain}) {
+    CHECK(with({{"test_a.py", usual}, {"api_tests.py", kCase}}).left_out(".") ==
+          "python3 -m pytest ./api_tests.py");
+  }
+  for (const auto& file : Contents{{"a/tests/__init__.py", kCase},
+                                   {"a/tests_views.py", "class Views(Mixin, Base): pass"}}) {
+    CHECK(with({{"manage.py", "import django"}, {"a/__init__.py", ""}, file}).tests(".") ==
+          "python3 manage.py test");
+  }
+}
+
+TEST_CASE("a test task of Poe or taskipy is the suite") {
+  const auto test_of = [](const std::string& settings) {
+    return Discovered({{"pyproject.toml", kProject + settings}, {"test_a.py", kPlain}}).tests(".");
+  };
+  const std::string needs = "project.dependencies = ['poethepoet', 'taskipy']\n";
+  CHECK(test_of(needs + "tool.poe.tasks.test = ['types', 'unit']") == "poe test");
+  CHECK(test_of(needs + "tool.taskipy.tasks.test = 'pytest --doctest-modules'") == "task test");
+  CHECK(test_of(needs + "tool.poe.tasks.test = 'pytest'") == "python3 -m pytest");
+}
+
+TEST_CASE("Python tests with no manifest start where their imports and fixtures are") {
+  const Discovered found({{"lib/m.py", ""},
+                          {"tools/test_a.py", "from lib import m\n" + kPlain},
+                          {"svc/conftest.py", ""},
+                          {"svc/jobs/test_a.py", kPlain}});
+  CHECK(found.tests("tools") == ".: python3 -m pytest ./tools");
+  CHECK(found.tests("svc/jobs") == "svc: python3 -m pytest ./jobs");
+}
+
+TEST_CASE("a part of the product may be named as sample folders are") {
+  const Discovered found({{"data/test_a.py", kPlain},
+                          {"services/user-data/test_a.py", kPlain},
+                          {"assets/tests/test_a.py", kPlain},
+                          {"assets/lib/test_a.py", kPlain},
+                          {"docs/data/test_a.py", kPlain},
+                          {"sample_data/test_a.py", kPlain},
+                          {"web/tests/data/test_a.py", kPlain}});
+  CHECK(found.projects() == "assets/tests data services/user-data");
+}
+
 TEST_CASE("pytest's settings come from the first file that has any") {
   const auto test_of = [](Contents files) {
     files.insert({{"a/pyproject.toml", kProject}, {"a/check_it.py", kPlain}});

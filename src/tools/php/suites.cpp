@@ -24,7 +24,7 @@ const Pattern& phpunit_signs() {
 Strings test_scripts(const Composer& composer) {
   static const Pattern test(R"(^tests?[:-])");
   static const Pattern unsuited(
-      R"(watch|debug|update|snapshot|cover|fix|mutat|infect|baseline|bench)");
+      R"([:_-](?:watch|x?debug|update|snapshot|cover|fix(?:er)?(?:$|[:_-])|mutat|infect|baseline|bench))");
   Strings names;
   for (const auto& script : composer.manifest["scripts"].items()) {
     if (test.found_in(script.key()) && !unsuited.found_in(script.key()) &&
@@ -54,6 +54,8 @@ class Convention {
       if (!has_main) {
         add_script(name);
       } else if (tests_more(name)) {
+        Strings reached;
+        scripts_left_out_ += composer_.script_text(name, reached);
         package_.unrun.push_back({composer_.script_command(name), {composer_.manifest.file}});
       }
     }
@@ -150,18 +152,46 @@ class Convention {
     }
   }
 
+  // The places with tests that a call of the runner is given.
+  Strings places_in(std::string_view call) const {
+    Strings places;
+    for (const auto word : text::words(call)) {
+      const auto place = tree_.resolve(composer_.folder, word);
+      const auto is_inside = [&](const FileEntry* file) {
+        return path::within(file->path, *place);
+      };
+      if (place && std::ranges::any_of(folder_.tests, is_inside)) places.push_back(*place);
+    }
+    return places;
+  }
+
   void note_files_left_out() {
-    static const Pattern other_files(R"( -c |--configuration|(?:unit|pest) +[^-\s])");
-    if (!folder_.config.has_suites() || other_files.found_in(scripts_) ||
-        has_settings("codeception"))
-      return;
+    static const Pattern other_settings(R"( -c |--configuration)");
+    static const Pattern call(R"(\b(?:phpunit|pest|paratest)((?: [^\n;&|]*)?))");
+    static const Pattern starts_with_path(R"(^ +[^-\s])");
+    if (other_settings.found_in(scripts_) || has_settings("codeception")) return;
+    const std::string scripts = scripts_ + "\n" + scripts_left_out_;
+    const auto calls = call.all(scripts);
+    Strings places;
+    bool runs_suites = calls.empty() || !call.found_in(scripts_);
+    for (const auto& each : calls) {
+      const Strings named = places_in(each[1]);
+      // A path that cannot be followed, such as a pattern, may reach any file.
+      if (named.empty() && starts_with_path.found_in(each[1])) return;
+      runs_suites = runs_suites || named.empty();
+      places.insert(places.end(), named.begin(), named.end());
+    }
+    if (runs_suites && !folder_.config.has_suites()) return;
     Files left = folder_.tests;
     std::erase_if(left, [&](const FileEntry* file) {
-      return !file->path.ends_with("Test.php") || folder_.config.start_of(file->path) ||
+      const auto holds_it = [&](const RepoPath& place) { return path::within(file->path, place); };
+      return !file->path.ends_with("Test.php") || std::ranges::any_of(places, holds_it) ||
+             (runs_suites && folder_.config.start_of(file->path)) ||
              !text::has(read_source(tree_, *file).value_or(""), "TestCase");
     });
     for (auto& command : commands_for(left, false))
-      package_.unrun.push_back({std::move(command), {folder_.config.file}});
+      package_.unrun.push_back(
+          {std::move(command), {runs_suites ? folder_.config.file : composer_.manifest.file}});
   }
 
   const FileTree& tree_;
@@ -173,6 +203,7 @@ class Convention {
   // The names and the text of the scripts among those.
   Strings reached_;
   std::string scripts_;
+  std::string scripts_left_out_;
 };
 
 }  // namespace

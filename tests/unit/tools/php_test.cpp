@@ -38,6 +38,13 @@ TEST_CASE("a PHP package's suite is its script, else its runner") {
         {"tests/Db/BTest.php", kTest}},
        "vendor/bin/phpunit",
        "vendor/bin/phpunit ./tests/Db"},
+      {R"("scripts": {"test:fixtures": "phpunit tests", "test:fix": "pint"})",
+       {},
+       script + "test:fixtures"},
+      {R"("scripts": {"test": "phpunit tests/ATest.php"})",
+       {{"tests/Db/BTest.php", kTest}},
+       script + "test",
+       "vendor/bin/phpunit ./tests/Db"},
       {R"("require": )", config, "composer validate --no-check-publish"},
   };
   for (auto [manifest, files, tests, left_out] : rows) {

@@ -3,6 +3,7 @@
 #include "testwake/base/glob.hpp"
 #include "testwake/graph/assemble.hpp"
 #include "testwake/model/project_index.hpp"
+#include "testwake/tools/gaps.hpp"
 #include "testwake/tools/test_files.hpp"
 #include "testwake/tools/unknown_suites.hpp"
 
@@ -58,6 +59,35 @@ std::vector<RepoPath> files_without_a_project(const Workspace& workspace, const 
   });
 }
 
+// A root's runner starts no tests of another language.
+std::vector<RepoPath> files_beside_the_root(const Workspace& workspace, const Registry& registry,
+                                            const FileTree& tree) {
+  const ProjectIndex index(workspace.projects);
+  const auto is_plain = [&](const Command& test) {
+    return tools::starts_only_known_runners(tree, test);
+  };
+  Strings types;
+  for (const size_t at : index.at("")) {
+    const Project& root = workspace.projects[at];
+    if (graph::has_test_setting(registry, root) || !std::ranges::all_of(root.tests, is_plain))
+      return {};
+    if (!root.tests.empty()) types.insert(types.end(), root.types.begin(), root.types.end());
+  }
+  if (types.empty() || !workspace.suites.empty()) return {};
+  const GlobSet ignore(workspace.ignore);
+  return tools::loose_tests(tree, [&](std::string_view file) {
+    const auto kind = tools::kind_of_test_file(file);
+    if (!kind || !kind->is_interpreted || contains(types, kind->type)) return false;
+    const auto is_member = [&](size_t holder) { return !workspace.projects[holder].path.empty(); };
+    const auto lies_under = [&](const RepoPath& manifest) {
+      return path::within(file, path::parent(manifest));
+    };
+    return std::ranges::none_of(index.around(file), is_member) && !ignore.matches(file) &&
+           std::ranges::none_of(workspace.unknown_suites, lies_under) &&
+           !is_named_by_a_project(workspace, file);
+  });
+}
+
 // A second table may run what a project's own suite leaves out.
 void forget_what_tables_run(const Registry& registry, Workspace& workspace) {
   const auto has_a_table = [&](const UnrunTests& unrun) {
@@ -99,6 +129,10 @@ void note_leftover_tests(const FileTree& tree, const Registry& registry, Workspa
     } else {
       workspace.unknown_suites.push_back(std::move(suite));
     }
+  }
+  for (const auto& suite : files_beside_the_root(workspace, registry, tree)) {
+    const bool is_file = tree.has_file(suite);
+    workspace.unrun.push_back({{"", is_file ? RepoPath(path::parent(suite)) : suite}, {suite}});
   }
 }
 

@@ -6,6 +6,7 @@
 #include "testwake/base/log.hpp"
 #include "testwake/base/platform.hpp"
 #include "testwake/sources/scans.hpp"
+#include "testwake/tools/test_files.hpp"
 #include "workspace_codec.hpp"
 #include "workspace_loading.hpp"
 
@@ -25,6 +26,15 @@ struct FileMark {
 
 FileMark mark_of(const FileTree& tree, const FileEntry& file, std::uint64_t scan) {
   return {quick_hash(file.id.raw()), scan >> 8U, tree.reliance_on(file)};
+}
+
+// All that the workspace takes from a file that does not count as read.
+std::optional<std::uint64_t> hash_of_findings(const FileTree& tree, const FileEntry& file,
+                                              sources::ScanCache* scans) {
+  const auto scan = sources::hash_of_scan(tree, file, scans);
+  const auto header = tools::header_of_test(tree, file);
+  if (!scan || !header) return std::nullopt;
+  return header->empty() ? *scan : quick_hash(*header, *scan);
 }
 
 // Nothing if it cannot be told which program this is.
@@ -57,7 +67,7 @@ bool still_holds(const FileTree& tree, std::string_view marks) {
     if (is_read) relied_on.emplace_back(&files[at], FileTree::Reliance{mark.reliance});
     if (mark.id == quick_hash(files[at].id.raw())) continue;
     if (is_read || ++edited > kMostEditedFiles) return false;
-    const auto scan = sources::hash_of_scan(tree, files[at], nullptr);
+    const auto scan = hash_of_findings(tree, files[at], nullptr);
     if (!scan || mark_of(tree, files[at], *scan).scan != mark.scan) return false;
   }
   for (const auto& [file, reliance] : relied_on) tree.rely_on(*file, reliance);
@@ -68,7 +78,7 @@ std::optional<std::string> marks_of(const FileTree& tree, sources::ScanCache& sc
   std::string marks;
   marks.reserve(tree.files().size() * sizeof(FileMark));
   for (const auto& file : tree.files()) {
-    const auto scan = sources::hash_of_scan(tree, file, &scans);
+    const auto scan = hash_of_findings(tree, file, &scans);
     if (!scan) return std::nullopt;
     const FileMark mark = mark_of(tree, file, *scan);
     marks.append(reinterpret_cast<const char*>(&mark), sizeof mark);

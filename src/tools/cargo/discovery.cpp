@@ -3,6 +3,8 @@
 #include "commands.hpp"
 #include "parts.hpp"
 #include "testwake/base/parallel.hpp"
+#include "testwake/base/shell.hpp"
+#include "testwake/tools/test_files.hpp"
 
 namespace testwake::tools::cargo {
 namespace {
@@ -52,10 +54,29 @@ class Discovery {
     parallel_for(crates_.size(), [&](size_t at) { packages[at] = describe(at); });
     for (size_t at = 0; at < crates_.size(); ++at)
       add_commands(tree_, crates_, at, crate_sources_[at], source_files_, packages);
+    for (size_t at = 0; at < crates_.size(); ++at) note_if_left_out(at, packages);
     return packages;
   }
 
  private:
+  // A crate that its workspace leaves out is no project, so the first member speaks of its tests.
+  void note_if_left_out(size_t at, std::vector<Package>& packages) const {
+    const Crate& crate = crates_[at];
+    if (packages[at].is_project || crates_.is_member(at) || crate.is_virtual()) return;
+    const auto outer = crates_.claimed_by(crate);
+    if (!outer || survey_.is_among_tests(crate.path) || is_among_samples(crate.manifest.file) ||
+        !survey_.stands_alone(crate.path, false) || !holds_tests(at)) {
+      return;
+    }
+    const RepoPath& home = crates_[*outer].path;
+    const std::vector<size_t> members = crates_.packages_of(*outer);
+    if (members.empty()) return;
+    packages[members.front()].unrun.push_back(
+        {{"cargo test --manifest-path " + shell::quote(path::relative(crate.manifest.file, home)),
+          home},
+         {crates_[*outer].manifest.file}});
+  }
+
   size_t root_of(size_t at) const { return crates_.root_of(at); }
 
   bool is_project(size_t at) const {

@@ -5,9 +5,9 @@
 #include <bit>
 #include <map>
 
-#include "../common/discovery/manifest.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"
+#include "testwake/tools/test_files.hpp"
 
 namespace testwake::tools::go {
 namespace {
@@ -145,7 +145,7 @@ std::vector<TaggedTests> tagged_tests(const FileTree& tree, const Files& sources
   std::map<Strings, Origin> found;
   for (const FileEntry* file : sources) {
     if (!file->path.ends_with("_test.go") || is_named_for_other_platform(file->path)) continue;
-    const std::string source = read_source(tree, *file).value_or("");
+    const std::string source = header_of_test(tree, *file).value_or("");
     const auto match = constraint.first(source);
     if (!match || (*match)[0].starts_with("package")) continue;
     const std::string older = blanks.replace(std::string(text::trim((*match)[2])), "||");

@@ -123,6 +123,11 @@ class Discovery {
         (survey_.has(above, "pubspec.yaml") || survey_.has(above, "package.json"))) {
       return false;
     }
+    // Inside a Maven build, one with no tests is a sample or a shell that Maven never starts.
+    if (!is_tested && !folder.empty() && !included_.contains(folder) &&
+        file_above(tree_, above, "pom.xml")) {
+      return false;
+    }
     static const Pattern resources(R"((?:^|/)src/\w+/(?:resources|projects|fixtures)/)");
     return !resources.found_in(folder) &&
            survey_.stands_alone(folder, is_tested || included_.contains(folder));

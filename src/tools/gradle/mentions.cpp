@@ -45,6 +45,13 @@ class MentionReader {
       const bool moves_sources = kind == Scope::Kind::Allprojects && !match[1].empty();
       facts_.has_own_code |= kind == Scope::Kind::Own || moves_sources;
     }
+    static const Pattern quoted_task(
+        R"(\b(?:register|create|named|getByName|task)\s*\([^(){}\n]*)");
+    for (const auto& match : script_.find(quoted_task)) {
+      const auto names = script_.strings_in(match[0]);
+      facts_.has_own_code |= !names.empty() && text::is_one_of(names.front(), {"test", "check"}) &&
+                             scope_of(match[0]).kind == Scope::Kind::Own;
+    }
     drop_repeats();
     return std::move(facts_);
   }

@@ -5,6 +5,7 @@
 #include "../../tool.hpp"
 #include "manifest.hpp"
 #include "survey.hpp"
+#include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/tools/test_commands.hpp"
 
@@ -110,13 +111,34 @@ bool holds_tests(const FileTree& tree, const FileEntry& file) {
          !starts_test_runner(source);
 }
 
+std::optional<std::string> header_of_test(const FileTree& tree, const FileEntry& file) {
+  if (!file.path.ends_with("_test.go") || file.absent || file.kind == FileKind::Symlink) return "";
+  try {
+    const std::string source = tree.bytes_to_scan(file);
+    if (!has_bytes(file, source)) return std::nullopt;
+    return source.starts_with("package ") ? "" : source.substr(0, source.find("\npackage "));
+  } catch (const Error&) {
+    return "";
+  }
+}
+
 bool is_among_samples(std::string_view file) {
   static const Pattern samples(
       R"((?i)(?:^|/)_*(?:[^/]*[-_.])?(?:docs?|documentation|examples?|samples?|demos?|tutorials?)"
       R"(|guides?|snippets?|exercises?|data|datasets?|corpus|assets|static|public|resources|dist)"
       R"(|bench|benchmarks?|playgrounds?|archived?|snapshots?|golden|fixtures?|templates?))"
       R"((?:[-_]src)?_*/)");
-  return samples.found_in(file);
+  // These also name parts of a product, as in `services/user-data` or `assets/tests`.
+  static const Pattern product(
+      R"((?i)(?:^|/)(?:(?:[^/]*[-_.])?(?:data|datasets?|resources))"
+      R"(|(?:[^/]*[-_.])?(?:assets|public|templates?|archive|snapshots?)/(?:tests?|__tests__|spec))/)");
+  static const Pattern for_tests(R"((?i)test|spec|e2e|sample|example|fixture|mock|/main/)");
+  const auto part = product.first(file);
+  if (!part) return samples.found_in(file);
+  const size_t start = static_cast<size_t>((*part)[0].data() - file.data());
+  const size_t end = file.find('/', start + 1);
+  return for_tests.found_in(file.substr(0, end)) || samples.found_in(file.substr(0, start + 1)) ||
+         samples.found_in(file.substr(end));
 }
 
 std::vector<const FileEntry*> real_test_files(const FileTree& tree,

@@ -75,6 +75,14 @@ TEST_CASE("a member runs the script that the root names") {
   CHECK(suite_of(files) == "app: [npm test]; demo: [npm test]; lib: npm run test:ci");
 }
 
+TEST_CASE("a root's script that only repeats a step of its suite is not said to be left out") {
+  const Loaded loaded(
+      js_root("'test': 'npm run test:ci -w lib', 'test:ci': 'npm run test:ci -ws', 'test:e2e': 'x'",
+              {{"p/lib/package.json", "{'name': 'lib', 'scripts': {'test:ci': 'mocha'}}"}}));
+  REQUIRE(loaded.workspace.unrun.size() == 1);
+  CHECK(loaded.workspace.unrun[0].command.line == "npm run test:e2e");
+}
+
 TEST_CASE("a root's other steps are actions, in the order that they need") {
   const auto [scripts, steps] = GENERATE(values<Row>({
       {"'test': 'tsc --noEmit && npm test -ws'", ".#test(tsc)"},

@@ -220,6 +220,14 @@ bool Outline::includes(const Outline& other, bool loosely) const {
   });
 }
 
+bool Outline::only_names(const std::string& task) const {
+  return std::ranges::all_of(calls_, [&](const Call& call) {
+    return std::ranges::any_of(call.words, [&](const std::string& word) {
+      return word == task || word.ends_with('=' + task);
+    });
+  });
+}
+
 bool Outline::has_arguments_of(const Command& other) const {
   const auto commands = shell::commands(other.line);
   if (commands.empty()) return false;

@@ -35,6 +35,8 @@ class Outline {
   bool has_arguments_of(const Command& other) const;
   // Whether it starts each command that the other starts. With `loosely`, each program will do.
   bool includes(const Outline& other, bool loosely) const;
+  // Each command has this name among its arguments, as one that starts a task of that name does.
+  bool only_names(const std::string& task) const;
   bool is_a_script() const { return is_a_script_; }
 
  private:

@@ -118,6 +118,13 @@ class Suites {
     const bool runs_whole = reading.script.steps.empty() && !reading.whole.empty() && top.test;
     top.part =
         part_of(top, top.path, runs_whole ? top.own_tests() : reading.tests[root], "", whole, true);
+    // Such a script of the root's only starts the members' scripts that the suite runs anyway.
+    std::erase_if(top.part->unrun, [&](const UnrunTests& unrun) {
+      return std::ranges::any_of(reading.script.steps, [&](const RootScript::Step& step) {
+        return !step.names.empty() && unrun.command.line.ends_with(' ' + step.names.front()) &&
+               Outline(tree_, sources_, unrun.command).only_names(step.names.front());
+      });
+    });
     // A step of a root in a folder may name files outside it, which only a project's scan finds.
     const auto is_own = [](const RootScript::Step& step) { return step.command.has_value(); };
     top.is_project = !entry.is_only_a_root || !top.part->tests.empty() ||

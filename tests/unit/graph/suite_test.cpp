@@ -270,6 +270,10 @@ TEST_CASE("a recipe's members keep their order where one builds, and their own f
       make_root("test: t/a t/b\nt/%:\n\tcd $* && go test ./...\nx:\n\tcat a/go.mod\n"));
   CHECK(by_pattern.project("b").tests.at(0).line == "make t/b");
   CHECK(by_pattern.project("b").edges.empty());
+  const RepoFiles root_module{{"go.mod", "module top"}, {"top_test.go", "package top"}};
+  CHECK(suite_of(make_root("test: t/. t/a\nt/%:\n\tcd $* && go list ./... | xargs go test\n",
+                           root_module)) ==
+        "top: make t/.; a: make t/a; b: [go test ./...]; web: npm test");
 }
 
 TEST_CASE("a command that runs a part of a project's tests does not stand for them all") {

@@ -168,8 +168,9 @@ class SuiteReader {
         if (command.membership) continue;
         const Outline outline(tree_, sources_, command);
         if (outline.builds(home)) step.makers.push_back(home);
-        // A member's own script may test the packages inside it, but a module's runner does not.
-        if (outline.is_a_script() && command.folder == home) note_cover(at, outline, command.line);
+        // A member's own script may test the packages inside it. A root's target for it does not.
+        const bool is_own = command.folder == home && (at == root_ || home != folder());
+        if (outline.is_a_script() && is_own) note_cover(at, outline, command.line);
       }
     }
     step.commands.clear();

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <random>
+#include <thread>
+
 #include "backends.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
@@ -24,6 +27,10 @@ std::vector<curl_slist> linked_list(Strings& headers) {
     nodes[at] = {headers[at].data(), at + 1 < nodes.size() ? &nodes[at + 1] : nullptr};
   }
   return nodes;
+}
+
+bool may_pass(long status) {
+  return status == 429 || status == 500 || status == 502 || status == 503 || status == 504;
 }
 
 }  // namespace
@@ -52,7 +59,7 @@ std::optional<std::string> HttpReply::blob() && {
 
 HttpReply HttpClient::get(const std::string& target, const HttpLogin& login) {
   static const Pattern origin(R"(^(https?://[\w.:\[\]-]+)/)");
-  HttpReply reply = request(server_, server_.shown() + target, std::nullopt, login);
+  HttpReply reply = request(server_, address_of(target), std::nullopt, login);
   const auto moved_to = origin.first(reply.redirect);
   if (!moved_to) return reply;
   const Url other = Url::parse((*moved_to)[1]);
@@ -63,16 +70,32 @@ HttpReply HttpClient::get(const std::string& target, const HttpLogin& login) {
 
 HttpReply HttpClient::put(const std::string& target, std::string_view body,
                           const HttpLogin& login) {
-  return request(server_, server_.shown() + target, body, login);
+  return request(server_, address_of(target), body, login);
 }
 
 HttpReply HttpClient::request(const Url& server, const std::string& address,
                               std::optional<std::string_view> body, const HttpLogin& login) {
+  HttpReply reply = request_once(server, address, body, login);
+  for (const unsigned milliseconds : {40U, 120U, 360U}) {
+    if (!may_pass(reply.status) || *remote_.abandoned) break;
+    // Requests that were refused together should not come back together.
+    std::this_thread::sleep_for(
+        std::chrono::milliseconds(milliseconds + std::random_device()() % milliseconds));
+    reply = request_once(server, address, body, login);
+  }
+  return reply;
+}
+
+HttpReply HttpClient::request_once(const Url& server, const std::string& address,
+                                   std::optional<std::string_view> body, const HttpLogin& login) {
   auto connection = idle_.take();
   if (!connection) connection = std::make_unique<Connection>(remote_);
   connection->aim(server, address);
   connection->set(CURLOPT_USERAGENT, "testwake");
   Strings headers = login.headers;
+  // Records change in place, and a stale one may hold a withdrawn pass. On a GET this speaks to
+  // proxies. S3 and its like keep it from a PUT, and serve the object with it.
+  headers.emplace_back("Cache-Control: no-cache");
   if (body) {
     headers.emplace_back("Content-Type: application/octet-stream");
     connection->set(CURLOPT_CUSTOMREQUEST, "PUT");
@@ -80,12 +103,11 @@ HttpReply HttpClient::request(const Url& server, const std::string& address,
     connection->set(CURLOPT_POSTFIELDS, body->data());
   }
   auto list = linked_list(headers);
-  if (!list.empty()) connection->set(CURLOPT_HTTPHEADER, list.data());
+  connection->set(CURLOPT_HTTPHEADER, list.data());
   if (!login.user.empty() || !login.password.empty()) {
     connection->set(CURLOPT_USERNAME, login.user.c_str());
     connection->set(CURLOPT_PASSWORD, login.password.c_str());
   }
-  if (!login.aws_scope.empty()) connection->set(CURLOPT_AWS_SIGV4, login.aws_scope.c_str());
   HttpReply reply;
   connection->set(CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(kLargestBlob));
   connection->set(CURLOPT_WRITEFUNCTION, keep_body);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "aws_settings.hpp"
+#include "aws_signature.hpp"
 #include "backends.hpp"
 #include "http_client.hpp"
 #include "testwake/base/error.hpp"
@@ -51,7 +52,8 @@ class S3Store : public BlobStore {
         aws_(std::move(aws)) {}
 
   std::optional<std::string> get(const Digest& name) override {
-    HttpReply reply = client_.get('/' + shelved(name), login_for(""));
+    const std::string target = '/' + shelved(name);
+    HttpReply reply = client_.get(target, login_for("GET", target, ""));
     const std::string code = s3_error_code(reply);
     if (reply.status == 404 && code != "NoSuchBucket") return std::nullopt;
     if (reply.status == 403 && code == "AccessDenied") {
@@ -66,23 +68,17 @@ class S3Store : public BlobStore {
   }
 
   void put(const Digest& name, std::string_view bytes) override {
-    require_s3_success(client_.put('/' + shelved(name), bytes, login_for(bytes)));
+    const std::string target = '/' + shelved(name);
+    require_s3_success(client_.put(target, bytes, login_for("PUT", target, bytes)));
   }
 
   Strings credential_variables() const override { return aws_.credential_variables; }
 
  private:
-  HttpLogin login_for(std::string_view body) const {
+  HttpLogin login_for(std::string_view method, const std::string& target,
+                      std::string_view body) const {
     if (aws_.key_id.empty()) return {};
-    // libcurl before 8.0 does not add this header, which S3 demands.
-    HttpLogin login{{"x-amz-content-sha256: " + Digest::of(body).hex()},
-                    aws_.key_id,
-                    aws_.secret,
-                    fmt::format("aws:amz:{}:s3", aws_.region)};
-    if (!aws_.session_token.empty()) {
-      login.headers.push_back("x-amz-security-token: " + aws_.session_token);
-    }
-    return login;
+    return {signed_headers(aws_, method, client_.address_of(target), body, std::time(nullptr))};
   }
 
   std::string shown_;

@@ -76,6 +76,7 @@ std::unique_ptr<SharedCache> SharedCache::open(const CacheSettings& settings,
   }
   made->identity_ = identity_of(*chosen);
   made->trigger_reads_name_ = name_of_trigger_reads(settings.name_space);
+  made->name_space_ = settings.name_space;
   made->envelope_ = std::make_shared<Envelope>(chosen->trusted, chosen->signer);
   made->shares_logs_ = settings.share_logs;
   made->shares_outputs_ = settings.share_outputs;
@@ -132,6 +133,19 @@ std::vector<UnitRecords> SharedCache::unit_records(const std::vector<Digest>& ac
   wait(reading_seconds_left_);
   std::vector<UnitRecords> found(answers.size());
   std::transform(answers.begin(), answers.end(), found.begin(), arrived<UnitRecords>);
+  return found;
+}
+
+std::vector<KeyOutline> SharedCache::outlines(const std::vector<ActionId>& actions) {
+  std::vector<std::future<KeyOutline>> answers;
+  answers.reserve(actions.size());
+  for (const auto& action : actions) {
+    answers.push_back(fetch(*requests_, name_of_outline(name_space_, name_of(action)), envelope_,
+                            decode_outline));
+  }
+  wait(reading_seconds_left_);
+  std::vector<KeyOutline> found(answers.size());
+  std::transform(answers.begin(), answers.end(), found.begin(), arrived<KeyOutline>);
   return found;
 }
 

@@ -72,6 +72,15 @@ void SharedCache::publish(const Digest& action_id, SharedPass pass, const Result
   });
 }
 
+void SharedCache::publish_outline(const ActionId& action, const KeyOutline& outline) {
+  if (!writes_) return;
+  requests_->send([name = name_of_outline(name_space_, name_of(action)),
+                   record = encode_outline(outline),
+                   envelope = envelope_](storage::BlobStore& store) {
+    if (const auto blob = envelope->wrap(name, record)) store.put(name, *blob);
+  });
+}
+
 // Some stores cannot delete, so an empty list takes the record's place.
 void SharedCache::withdraw(const Digest& action_id) {
   if (!writes_) return;

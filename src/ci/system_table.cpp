@@ -25,7 +25,8 @@ std::span<const System> systems() {
        .target = "GITHUB_BASE_REF",
        .branch = "GITHUB_REF",
        .read_more = read_github_event,
-       .own = kGitHubVariables},
+       .own = kGitHubVariables,
+       .of_image = kHostedImageVariables},
       {.marker = "GITLAB_CI",
        // The first is set only where HEAD is a trial merge into that commit.
        .target = "CI_MERGE_REQUEST_TARGET_BRANCH_SHA CI_MERGE_REQUEST_DIFF_BASE_SHA "
@@ -39,6 +40,7 @@ std::span<const System> systems() {
        .branch = "BUILD_SOURCEBRANCH",
        .shard = {"SYSTEM_JOBPOSITIONINPHASE", "SYSTEM_TOTALJOBSINPHASE", 1},
        .own = kAzureVariables,
+       .of_image = kHostedImageVariables,
        .has_common_names = true},
       {.marker = "BITBUCKET_BUILD_NUMBER",
        .target = "BITBUCKET_PR_DESTINATION_BRANCH",

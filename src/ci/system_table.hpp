@@ -28,6 +28,7 @@ struct System {
   void (*read_more)(const Environment&, Event&) = nullptr;
   ShardVariables shard;
   std::string_view own;
+  std::string_view of_image;
   // Names such as WORKSPACE may mean anything outside this system.
   bool has_common_names = false;
 };

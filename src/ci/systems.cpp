@@ -2,6 +2,7 @@
 
 #include "system_table.hpp"
 #include "testwake/base/text.hpp"
+#include "testwake/base/variable_list.hpp"
 
 namespace testwake::ci {
 namespace {
@@ -43,12 +44,31 @@ Event event_of(const Environment& environment) {
 std::vector<std::string_view> job_variables(const Environment& environment) {
   std::vector<std::string_view> names;
   for (const System& system : systems()) {
-    if (system.has_common_names && !is_running(system, environment)) continue;
-    for (const auto name : text::words(system.own)) {
-      if (environment.all().contains(name)) names.push_back(name);
+    if (is_running(system, environment)) {
+      add_listed_variables(system.own, environment, Families::Match, names);
+      add_listed_variables(system.of_image, environment, Families::Match, names);
+    } else if (!system.has_common_names) {
+      add_listed_variables(system.own, environment, Families::Skip, names);
     }
   }
+  sort_unique(names);
   return names;
+}
+
+std::vector<std::string_view> shard_variables(const Environment& environment) {
+  std::vector<std::string_view> names;
+  for (const System& system : systems()) {
+    const ShardVariables& shard = system.shard;
+    if (environment.get(shard.index).empty() || environment.get(shard.count) == "1") continue;
+    names.insert(names.end(), {shard.index, shard.count});
+  }
+  return names;
+}
+
+std::vector<std::string_view> variable_lists() {
+  std::vector<std::string_view> lists;
+  for (const System& system : systems()) lists.insert(lists.end(), {system.own, system.of_image});
+  return lists;
 }
 
 }  // namespace testwake::ci

@@ -1,43 +1,51 @@
 #include "testwake/fingerprint/variables.hpp"
 
+#include "ambient_variables.hpp"
+#include "testwake/base/files.hpp"
 #include "testwake/base/glob.hpp"
+#include "testwake/base/pattern.hpp"
+#include "testwake/base/variable_list.hpp"
 
 namespace testwake::fingerprint {
 namespace {
 
-// Exact names only: a wider net would catch variables that do change what tests do. PATH and the
-// version managers' folders are here because the programs they lead to are in the key.
-constexpr std::string_view kShellAndMachine = R"(
-  _ PWD OLDPWD PATH HOME USER USERNAME LOGNAME SHELL SHLVL HOSTNAME MAIL TMPDIR TMP TEMP
-  PS1 PS2 PS4 PROMPT PROMPT_COMMAND HISTFILE HISTSIZE HISTFILESIZE HISTCONTROL MANPATH INFOPATH
-  EDITOR VISUAL PAGER LESS LESSOPEN LESSCLOSE BROWSER LS_COLORS LSCOLORS MOTD_SHOWN
-  TERM TERMINFO TERM_PROGRAM TERM_PROGRAM_VERSION TERM_SESSION_ID COLORTERM COLORFGBG COLUMNS LINES
-  TTY GPG_TTY GPG_AGENT_INFO TMUX TMUX_PANE STY WINDOW WINDOWID ZELLIJ ZELLIJ_PANE_ID
-  ZELLIJ_SESSION_NAME ITERM_SESSION_ID ITERM_PROFILE LC_TERMINAL LC_TERMINAL_VERSION KITTY_PID
-  KITTY_WINDOW_ID KITTY_PUBLIC_KEY KITTY_LISTEN_ON WEZTERM_PANE WEZTERM_UNIX_SOCKET
-  ALACRITTY_WINDOW_ID ALACRITTY_SOCKET ALACRITTY_LOG GNOME_TERMINAL_SCREEN GNOME_TERMINAL_SERVICE
-  KONSOLE_DBUS_SESSION KONSOLE_DBUS_SERVICE KONSOLE_DBUS_WINDOW VTE_VERSION WT_SESSION
-  WT_PROFILE_ID WSL_INTEROP SHELL_SESSION_ID STARSHIP_SESSION_KEY ATUIN_SESSION ATUIN_HISTORY_ID
-  DIRENV_DIR DIRENV_FILE DIRENV_DIFF DIRENV_WATCHES FNM_MULTISHELL_PATH __MISE_DIFF __MISE_SESSION
-  __MISE_ORIG_PATH PYENV_DIR NVM_BIN NVM_INC VIRTUAL_ENV_PROMPT
-  VSCODE_GIT_ASKPASS_NODE VSCODE_GIT_ASKPASS_MAIN VSCODE_GIT_ASKPASS_EXTRA_ARGS
-  VSCODE_GIT_IPC_HANDLE VSCODE_IPC_HOOK_CLI VSCODE_INJECTION VSCODE_NONCE GIT_ASKPASS GIT_EDITOR
-  GIT_PAGER GIT_EXEC_PATH
-  SSH_AUTH_SOCK SSH_AGENT_PID SSH_CLIENT SSH_CONNECTION SSH_TTY SUDO_COMMAND SUDO_USER SUDO_UID
-  SUDO_GID XAUTHORITY DBUS_SESSION_BUS_ADDRESS SESSION_MANAGER DESKTOP_SESSION DESKTOP_STARTUP_ID
-  XDG_CACHE_HOME XDG_RUNTIME_DIR XDG_SESSION_ID XDG_SESSION_TYPE XDG_SESSION_CLASS XDG_SEAT XDG_VTNR
-  XDG_ACTIVATION_TOKEN INVOCATION_ID JOURNAL_STREAM SYSTEMD_EXEC_PID MANAGERPID
-  SECURITYSESSIONID XPC_SERVICE_NAME XPC_FLAGS __CFBundleIdentifier __CF_USER_TEXT_ENCODING
-)";
-
-bool is_built_in(const std::string& name, const std::vector<std::string_view>& job_variables) {
-  static const auto names = text::words(kShellAndMachine);
-  return name.starts_with("TESTWAKE_") || contains(names, name) || contains(job_variables, name);
-}
+using Listed = std::vector<std::string_view>;
 
 bool matches_any(const Strings& patterns, const std::string& name) {
   return std::any_of(patterns.begin(), patterns.end(),
                      [&](const std::string& pattern) { return wildcard_matches(pattern, name); });
+}
+
+Listed listed_in(std::string_view list, const Environment& environment) {
+  Listed names;
+  add_listed_variables(list, environment, Families::Match, names);
+  return names;
+}
+
+// Other flags, such as -i and NAME=value, change what a make below it does.
+bool only_paces_make(std::string_view flags) {
+  static const Pattern harmless(
+      R"(^(?:[sw]+|-j\d*|--jobserver-(?:auth|fds)=.*|--no-print-directory)$)");
+  const auto words = text::words(flags);
+  return std::all_of(words.begin(), words.end(),
+                     [](std::string_view word) { return harmless.found_in(word); });
+}
+
+Listed ambient_names(const Environment& environment, Listed names) {
+  add_listed_variables(kShellVariables, environment, Families::Match, names);
+  add_listed_variables(kLauncherVariables, environment, Families::Match, names);
+  if (!environment.get("npm_execpath").empty())
+    add_listed_variables(kPackageScriptVariables, environment, Families::Match, names);
+  if (only_paces_make(environment.get("MAKEFLAGS"))) names.emplace_back("MAKEFLAGS");
+  return names;
+}
+
+// bash runs that file before every script, so its content counts. CircleCI gives it a new name in
+// each job. bash expands the name, and takes a relative one from each script's own folder.
+std::string bash_env_in_key(const std::string& file, const Environment& environment) {
+  if (!file.starts_with('/') || file.find_first_of("$`") != std::string::npos) return file;
+  const std::string content = files::is_file(file) ? files::read(file).value_or("") : "";
+  return text::join({environment.is_on("CIRCLECI") ? "" : file, content}, "\n");
 }
 
 }  // namespace
@@ -52,17 +60,47 @@ std::string without_places(std::string_view text, const Environment& environment
   return text::replace_all(marked, home + '/', {"\0~/", 3});
 }
 
-NamedDigests variables_in_key(const Environment& environment, const EnvSettings& settings,
+KeyVariables variables_in_key(const Environment& environment, const EnvSettings& settings,
                               std::string_view top,
                               const std::vector<std::string_view>& job_variables) {
-  NamedDigests digests;
+  const Listed places = listed_in(kPlaceVariables, environment);
+  const Listed scratch = listed_in(kScratchVariables, environment);
+  const Listed ambient = ambient_names(environment, job_variables);
+  KeyVariables found;
   for (const auto& [name, value] : environment.all()) {
-    const bool counts =
-        settings.only ? matches_any(*settings.only, name) : !is_built_in(name, job_variables);
-    if (!counts || matches_any(settings.ignore, name)) continue;
-    digests[name] = Hasher().field(name).field(without_places(value, environment, top)).finish();
+    const bool may_count = settings.only
+                               ? matches_any(*settings.only, name)
+                               : !name.starts_with("TESTWAKE_") && !contains(places, name);
+    if (!may_count || matches_any(settings.ignore, name)) continue;
+    const bool is_ambient = !settings.only && contains(ambient, name);
+    const std::string counted = is_ambient && contains(scratch, name) ? "set"
+                                : name == "BASH_ENV" ? bash_env_in_key(value, environment)
+                                                     : value;
+    (is_ambient ? found.if_named : found.always)[name] =
+        Hasher().field(name).field(without_places(counted, environment, top)).finish();
   }
-  return digests;
+  return found;
+}
+
+// To activate the nearest .venv changes nothing for uv, which would find it anyway, and nothing for
+// Python, which is in the key with its packages. The others may keep an environment elsewhere.
+std::string_view variables_read_by(const NamedDigests& programs, const Environment& environment,
+                                   const std::string& folder, std::string_view top) {
+  constexpr std::string_view kActive = "VIRTUAL_ENV";
+  const std::string& active = environment.get(kActive);
+  if (active.empty()) return "";
+  bool runs_python = false;
+  for (const auto& [name, digest] : programs) {
+    if (text::is_one_of(name, {"poetry", "pdm", "pipenv", "hatch", "maturin"})) return kActive;
+    runs_python |= name.starts_with("py") || name.starts_with("uv");
+  }
+  if (!runs_python) return "";
+  for (std::string_view place = folder; place.size() >= top.size() && place.size() > 1;
+       place = path::parent(place)) {
+    if (const auto nearest = files::real_path(path::join(place, ".venv")))
+      return nearest == files::real_path(active) ? "" : kActive;
+  }
+  return kActive;
 }
 
 }  // namespace testwake::fingerprint

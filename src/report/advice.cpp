@@ -36,6 +36,25 @@ void about_variables(const Plan& plan, Strings& lines, Edit& edit) {
   edit().add_to_ignored_variables(names);
 }
 
+// A miss for changed input files alone is expected, and gets no line.
+void about_shared_misses(const Plan& plan, Strings& lines) {
+  std::map<Strings, Strings> names_by_cause;
+  for (size_t at = 0; at < plan.decisions.size(); ++at) {
+    const Decision& decision = plan.decisions[at];
+    if (!decision.selected || !decision.missed_shared_by || decision.missed_shared_by->empty())
+      continue;
+    names_by_cause[*decision.missed_shared_by].push_back(
+        at < plan.goals ? plan.name_of(at) : "the " + plan.title_of(at));
+  }
+  size_t shown = 0;
+  for (const auto& [cause, names] : names_by_cause) {
+    if (++shown > kMostInAdvice) break;
+    lines.push_back(
+        fmt::format("The shared cache missed for {}. The latest pass there differs in: {}.",
+                    text::summarize(names, kMostInAdvice), text::summarize(cause, kMostInAdvice)));
+  }
+}
+
 // The deepest files give way to their folders until the list is short. A folder that holds a
 // project never stands in, since every change to that project would then count.
 Strings as_few_paths(Strings files, const Workspace& workspace) {
@@ -162,6 +181,7 @@ void about_reuse(const Plan& plan, const Outcome& outcome, Strings& lines) {
 Strings advice(const Plan& plan, const Outcome& outcome) {
   Strings lines;
   Edit edit{plan.registry};
+  about_shared_misses(plan, lines);
   about_variables(plan, lines, edit);
   about_reads(plan, outcome, lines, edit);
   about_unbuilt_files(plan, outcome, lines, edit);

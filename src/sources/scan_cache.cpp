@@ -11,8 +11,6 @@
 namespace testwake::sources {
 namespace {
 
-constexpr std::string_view kSettledFile = "sources";
-constexpr std::string_view kRecentFile = "sources-recent";
 constexpr size_t kMostRecentEntries = 1024;
 // Room for other branches' and older commits' blobs.
 constexpr size_t kMostUnusedBytes = size_t{4} << 20U;
@@ -41,13 +39,16 @@ char* write_key(char* out, const Digest& blob, std::uint8_t language) {
 
 }  // namespace
 
-ScanCache::ScanCache(StateFolder state) : state_(std::move(state)) {}
+ScanCache::ScanCache(StateFolder state, std::string name)
+    : state_(std::move(state)),
+      settled_file_(std::move(name)),
+      recent_file_(settled_file_ + "-recent") {}
 
 void ScanCache::open() {
   if (!slots_.empty()) return;
-  load(kSettledFile);
+  load(settled_file_);
   settled_ = entries_.size();
-  load(kRecentFile);
+  load(recent_file_);
   saved_ = entries_.size();
   size_t count = entries_.size();
   for (const auto& [thread, records] : offered_) count += records.size();
@@ -129,7 +130,7 @@ void ScanCache::save() {
   if (entries_.size() - settled_ > kMostRecentEntries) save_all();
   std::vector<std::string_view> recent;
   for (size_t at = settled_; at < entries_.size(); ++at) recent.push_back(entries_[at].record);
-  state_.save(kRecentFile, sealed_texts(source_version(), std::move(recent)));
+  state_.save(recent_file_, sealed_texts(source_version(), std::move(recent)));
 }
 
 // Keeps all that this process used, and the newest of the rest.
@@ -147,7 +148,7 @@ void ScanCache::save_all() {
   if (saving_.valid()) saving_.get();
   saving_ = std::async(std::launch::async,
                        [this, bytes = sealed_texts(source_version(), std::move(all))] {
-                         state_.save(kSettledFile, bytes);
+                         state_.save(settled_file_, bytes);
                        });
   settled_ = entries_.size();
 }

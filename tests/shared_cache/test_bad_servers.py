@@ -1,6 +1,7 @@
 """Servers that stall, lie or point elsewhere. Each is a mock on loopback."""
 
 import http.server
+import itertools
 import socketserver
 import threading
 from contextlib import ExitStack, suppress
@@ -82,9 +83,17 @@ def mock(sandbox, serve):
 def test_lookups_run_at_once(sandbox, mock):
     # A request for each project, and one for the reads that select.
     all_came = threading.Barrier(5, timeout=WAIT_SECONDS)
-    mock.get = lambda request: (all_came.wait(), request.answer(404))
+
+    def get(request):
+        # Those that follow ask why they missed.
+        if next(arrivals) < all_came.parties:
+            all_came.wait()
+        request.answer(404)
+
+    arrivals = itertools.count()
+    mock.get = get
     expect(run_all(sandbox, "-j1"), SHOP)
-    assert len(mock.logins) == 5
+    assert len(mock.logins) == 5 + 4
 
 
 def test_a_run_that_the_local_cache_answers_asks_nothing(sandbox, mock):
@@ -110,7 +119,8 @@ def test_a_stalled_upload_holds_up_no_test(sandbox, mock):
 
     mock.before_put = stall
     assert expect(run_all(sandbox, "-j1", write=True), "blog store").ran == ["blog", "store"]
-    assert len(mock.blobs) == 3
+    # Each has a pass and an outline.
+    assert len(mock.blobs) == 3 * 2
 
 
 def test_uploads_that_never_end_are_one_warning(sandbox, mock):
@@ -139,6 +149,29 @@ LIES = {
 def test_a_lie_is_one_warning_and_a_miss(sandbox, mock, lie):
     mock.get, warning = LIES[lie]
     assert TOKEN not in expect(run_all(sandbox, "-v", write=True), SHOP, warning=warning).output
+
+
+@pytest.mark.parametrize("url", ["http://{}", "turbo+http://{}", "s3://bucket"])
+def test_a_busy_server_is_asked_again_and_told_not_to_cache(sandbox, serve, url):
+    seen, controls = set(), set()
+
+    class Busy(Keeper):
+        def answer(self, status, body=b"", **headers):
+            controls.add(self.headers["Cache-Control"])
+            if (self.command, self.path) not in seen:
+                seen.add((self.command, self.path))
+                if self.command == "PUT":
+                    del self.server.blobs[self.path]
+                status, body = (503 if self.command == "PUT" else 500), b""
+            super().answer(status, body, **headers)
+
+    address = serve(Busy).address
+    sandbox.env |= {"TESTWAKE_REMOTE": url.format(address), "AWS_ENDPOINT_URL": f"http://{address}"}
+    use(sandbox, "app")
+    expect(run_all(sandbox, write=True), "app")
+    new_machine(sandbox)
+    expect(run_all(sandbox), "")
+    assert controls == {"no-cache"}
 
 
 def test_what_arrived_in_time_is_used(sandbox, mock):

@@ -31,6 +31,16 @@ struct SharedPass {
   Digest outputs;
 };
 
+// Enough of the key of an action's latest pass to explain a miss. No hit depends on it.
+struct KeyOutline {
+  // A few digits of each part's digest. Empty for a part that may hold a secret.
+  std::map<std::string, std::string> parts;
+  // Only their names.
+  Strings variables;
+  // A few digits of the key without its input files.
+  std::string all_but_files;
+};
+
 struct SharedOutputs {
   Outputs outputs;
   std::vector<Digest> pieces;
@@ -65,11 +75,14 @@ class SharedCache {
   // Gives the digest for SharedPass::outputs; empty if they may not or cannot be shared.
   Digest publish_outputs(Outputs outputs, const OutputStore& store);
   std::vector<UnitRecords> unit_records(const std::vector<Digest>& action_ids);
+  // One has no parts if it is not there.
+  std::vector<KeyOutline> outlines(const std::vector<ActionId>& actions);
   // Sorted.
   ReadSet trigger_reads(const ActionId& action);
 
   // These do nothing without the right to write, and never wait. The result's secrets are masked.
   void publish(const Digest& action_id, SharedPass pass, const Result& result);
+  void publish_outline(const ActionId& action, const KeyOutline& outline);
   void withdraw(const Digest& action_id);
   // Adds the passes, and removes those of the units that have failed.
   void publish_units(const Digest& action_id, UnitRecords update);
@@ -97,6 +110,7 @@ class SharedCache {
   std::string folder_;
   Digest identity_;
   Digest trigger_reads_name_;
+  std::string name_space_;
   Strings credential_variables_;
   // Absolute folders, and what stands for each in a log.
   std::vector<std::pair<std::string, std::string>> private_folders_;

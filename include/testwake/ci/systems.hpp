@@ -31,5 +31,9 @@ Shard parse_shard(std::string_view written, unsigned planned, const Environment&
 
 // Those of its variables that only tell one job from another.
 std::vector<std::string_view> job_variables(const Environment& environment);
+// Those among them that say which of several parallel jobs this is.
+std::vector<std::string_view> shard_variables(const Environment& environment);
+// The lists that job_variables() goes by, of every system.
+std::vector<std::string_view> variable_lists();
 
 }  // namespace testwake::ci

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "testwake/cache/checked_outputs.hpp"
+#include "testwake/engine/action_variables.hpp"
 #include "testwake/engine/session.hpp"
 #include "testwake/engine/unlisted_inputs.hpp"
 #include "testwake/fingerprint/installed.hpp"
@@ -18,6 +19,10 @@ inline constexpr std::string_view kEnvFilesPart = ".env files that git ignores";
 inline constexpr std::string_view kProducerInputsPart = "the inputs of its builds";
 inline constexpr std::string_view kVersionPart = "testwake's version";
 inline constexpr std::string_view kVariablesPart = "variables";
+inline constexpr std::string_view kArgumentsPart = "extra arguments";
+inline constexpr std::string_view kUnlistedPart = "shared or linked files that git does not list";
+// With the path of a .env file after it.
+inline constexpr std::string_view kEnvFilePart = "file ";
 
 Digest digest_of(const NamedDigests& parts);
 // The same in any order. Empty if all of them are.
@@ -36,7 +41,10 @@ class Fingerprinter {
   Fingerprinter& operator=(const Fingerprinter&) = delete;
   ~Fingerprinter();
 
-  const NamedDigests& variables() const { return variables_; }
+  // All that are in that key.
+  NamedDigests variables(const Fingerprint& fingerprint) const;
+  // Of the variables that a file names and that are not in every key. Empty if there are none.
+  Digest variables_named_in(const FileEntry& file);
   // For every project, its parts for ignored inputs and .env files. Empty if none has any.
   std::vector<NamedDigests> unlisted_parts();
   // For each of `wanted`. Nothing for an action with more inputs than can be listed.
@@ -81,7 +89,7 @@ class Fingerprinter {
                                         const std::vector<size_t>& actions_wanted);
   void add_producer_parts(const std::vector<Action>& actions, size_t action, NamedDigests& parts);
   std::vector<graph::InputGraph::Seed> modified_inputs(const std::vector<RepoPath>& modified);
-  void add_own_parts(const Action& action, const Known& known, NamedDigests& parts);
+  void add_own_parts(const Action& action, Known& known);
 
   const Session& session_;
   fingerprint::DiskDigests digests_;
@@ -89,7 +97,7 @@ class Fingerprinter {
   fingerprint::DiskDigests output_digests_;
   cache::CheckedOutputs checked_outputs_;
   fingerprint::Toolchains toolchains_;
-  NamedDigests variables_;
+  ActionVariables variables_;
   Digest variables_digest_;
   UnlistedInputs unlisted_;
   // By action.

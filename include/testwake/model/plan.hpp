@@ -26,6 +26,8 @@ struct Fingerprint {
   NamedDigests parts;
   // The same without the files of built dependencies. Empty unless it has producers.
   Digest own_key;
+  // The variables that are in it only because the action names them.
+  NamedDigests named_variables;
 };
 
 // What is decided of a project's units before its runner lists them. Any other unit runs.
@@ -95,6 +97,10 @@ struct Decision {
   std::optional<double> expected_seconds;
   // The variables that were all that kept it from a cached result.
   Strings missed_by_variables;
+  // What differs from its latest pass in the shared cache, other than its input files. Nothing
+  // unless that was looked up.
+  std::optional<Strings> missed_shared_by;
+  bool shared_files_differ = false;
 };
 
 struct Plan {

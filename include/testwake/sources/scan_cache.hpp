@@ -18,7 +18,8 @@ namespace testwake::sources {
 // What each blob imports and points at. One cache serves any number of trees, one at a time.
 class ScanCache {
  public:
-  explicit ScanCache(StateFolder state = StateFolder());
+  // `name` is that of the file that it is kept in.
+  explicit ScanCache(StateFolder state = StateFolder(), std::string name = "sources");
   ScanCache(const ScanCache&) = delete;
   ScanCache& operator=(const ScanCache&) = delete;
 
@@ -54,6 +55,8 @@ class ScanCache {
   void save_all();
 
   StateFolder state_;
+  std::string settled_file_;
+  std::string recent_file_;
   std::vector<std::shared_ptr<const std::string_view>> loaded_;
   std::pmr::monotonic_buffer_resource added_;
   std::mutex offering_;

@@ -9,8 +9,6 @@
 #include "../selection/selection.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/version.hpp"
-#include "testwake/ci/systems.hpp"
-#include "testwake/fingerprint/variables.hpp"
 #include "testwake/git/repository.hpp"
 
 namespace testwake::engine {
@@ -37,15 +35,6 @@ std::vector<bool> members_of(const InputGraph::Order& order, size_t nodes) {
     for (const NodeId node : cycle) members[node] = true;
   }
   return members;
-}
-
-// Each job may reach the shared cache with credentials of its own. That it has some still counts.
-Environment environment_in_key(const Session& session) {
-  Environment environment = git::without_hook_variables(session.environment);
-  for (const auto& name : session.shared ? session.shared->credential_variables() : Strings()) {
-    if (!environment.get(name).empty()) environment.set(name, "set");
-  }
-  return environment;
 }
 
 void set_part(NamedDigests& parts, std::string_view name, const Digest& digest) {
@@ -127,7 +116,7 @@ NamedDigests command_parts(const Session& session, const Action& action) {
       action.is_goal && (action.is_test() || session.place.registry.for_tasks);
   for (const auto& argument : takes_arguments ? session.request.test_arguments : Strings())
     arguments.field(argument);
-  parts["extra arguments"] = arguments.finish();
+  parts[std::string(kArgumentsPart)] = arguments.finish();
   parts["namespace"] = Digest::of(session.place.registry.cache.name_space);
   parts["platform"] = platform();
   parts[std::string(kVersionPart)] = Digest::of(source_version());
@@ -141,15 +130,24 @@ Fingerprinter::Fingerprinter(const Session& session)
       checked_outputs_(session.cache ? session.state() : StateFolder()),
       toolchains_(session.place.root, session.place.checkout.top, session.tree(),
                   git::without_hook_variables(session.environment), digests_),
-      variables_(fingerprint::variables_in_key(
-          environment_in_key(session), session.place.registry.env, session.place.checkout.top,
-          ci::job_variables(session.environment))),
-      variables_digest_(digest_of(variables_)),
+      variables_(session),
+      variables_digest_(digest_of(variables_.in_every_key())),
       unlisted_(session, digests_) {}
 
 Fingerprinter::~Fingerprinter() {
   digests_.save();
   output_digests_.save();
+}
+
+NamedDigests Fingerprinter::variables(const Fingerprint& fingerprint) const {
+  NamedDigests all = variables_.in_every_key();
+  all.insert(fingerprint.named_variables.begin(), fingerprint.named_variables.end());
+  return all;
+}
+
+Digest Fingerprinter::variables_named_in(const FileEntry& file) {
+  const NamedDigests named = variables_.named_in(file);
+  return named.empty() ? Digest() : digest_of(named);
 }
 
 std::vector<NamedDigests> Fingerprinter::unlisted_parts() {
@@ -168,7 +166,7 @@ std::vector<NamedDigests> Fingerprinter::unlisted_parts() {
   return found;
 }
 
-// By node, and not yet folded.
+// By node, and not yet folded. The same files are scanned for the variables that they name.
 std::vector<Digest> Fingerprinter::file_digests(const Order& order) {
   const InputGraph& graph = session_.graph;
   const std::vector<bool> wanted = members_of(order, graph.size());
@@ -180,14 +178,19 @@ std::vector<Digest> Fingerprinter::file_digests(const Order& order) {
   };
   std::vector<NodeId> groups;
   std::string record;
+  std::vector<const FileEntry*> inputs;
   for (const auto& entry : session_.tree().files()) {
     groups.clear();
     graph.groups_of(entry.path, InputGraph::Lockfiles::Narrowed, groups);
+    if (std::none_of(groups.begin(), groups.end(), [&](NodeId group) { return wanted[group]; }))
+      continue;
+    inputs.push_back(&entry);
     record.assign(entry.path)
         .append({'\0', static_cast<char>(entry.kind), entry.absent ? '-' : '+'});
     record += entry.id.raw();
     for (const NodeId group : groups) add(group, record);
   }
+  variables_.scan_inputs(order, inputs);
   const auto& projects = session_.workspace->projects;
   for (size_t at = 0; at < projects.size(); ++at) {
     for (const auto& each : projects[at].resolutions) {
@@ -227,12 +230,18 @@ std::vector<Digest> Fingerprinter::installed_digests(const Order& order,
   return found;
 }
 
-void Fingerprinter::add_own_parts(const Action& action, const Known& known, NamedDigests& parts) {
+void Fingerprinter::add_own_parts(const Action& action, Known& known) {
+  Fingerprint& made = known.fingerprint;
+  NamedDigests& parts = made.parts;
   parts.merge(command_parts(session_, action));
-  parts[std::string(kVariablesPart)] = variables_digest_;
+  made.named_variables =
+      variables_.named_by(action, inputs_of(session_, action), known.tools.programs);
+  parts[std::string(kVariablesPart)] =
+      made.named_variables.empty() ? variables_digest_ : digest_of(variables(made));
   for (const auto& [name, digest] : known.tools.programs) parts["program " + name] = digest;
   const Project& project = session_.workspace->projects[action.project];
-  for (const auto& [file, digest] : unlisted_.env_files_of(project)) parts["file " + file] = digest;
+  for (const auto& [file, digest] : unlisted_.env_files_of(project))
+    parts[std::string(kEnvFilePart) + file] = digest;
 }
 
 // Sorted, since the places of actions differ with what was asked for.
@@ -302,7 +311,7 @@ std::vector<std::optional<Fingerprint>> Fingerprinter::of(const std::vector<Acti
     }
     const NodeId node = inputs_of(session_, action);
     known.has_too_many_inputs |= !too_many[node].empty();
-    add_own_parts(action, known, parts);
+    add_own_parts(action, known);
     // No key holds that of a test, unless a task comes after it.
     if (actions.size() > session_.workspace->projects.size() || !action.is_test()) {
       NamedDigests recipe = parts;
@@ -311,7 +320,7 @@ std::vector<std::optional<Fingerprint>> Fingerprinter::of(const std::vector<Acti
     }
     set_part(parts, kFilesPart, files[node]);
     set_part(parts, kIgnoredInputsPart, ignored[node]);
-    set_part(parts, "shared or linked files that git does not list", outside[node]);
+    set_part(parts, kUnlistedPart, outside[node]);
     set_part(parts, kEnvFilesPart, env_files[node]);
     set_part(parts, kInstalledPart, installed[place]);
     if (!action.after.empty()) known.own_files = own_files[node];

@@ -263,6 +263,7 @@ void Lookup::apply(size_t action, const Verdict& verdict, Asked& asked) {
   decision.cleared = verdict.kind == Verdict::Kind::Unaffected;
   if (decision.cleared || verdict.kind == Verdict::Kind::Replay) {
     Match& match = asked.matches[verdict.record];
+    decision.missed_shared_by.reset();
     decision.result = std::move(match.result);
     decision.outputs = std::move(match.outputs);
     decision.needs_restore = match.record.files == Record::Files::Restorable;
@@ -290,7 +291,8 @@ void Lookup::compare_with_last_run(size_t action, const policy::Options& options
   Strings parts = differing_names(last->parts, decision.fingerprint->parts);
   std::erase(parts, kProducerInputsPart);
   if (options.replays && parts == Strings{std::string(kVariablesPart)})
-    decision.missed_by_variables = differing_names(last->variables, fingerprinter_.variables());
+    decision.missed_by_variables =
+        differing_names(last->variables, fingerprinter_.variables(*decision.fingerprint));
 }
 
 void Lookup::finish() {

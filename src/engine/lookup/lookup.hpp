@@ -83,6 +83,7 @@ class Lookup {
   std::optional<Match> local_match(size_t action, Basis basis, const ReadSet& reads,
                                    const Digest& key) const;
   std::optional<Match> shared_match(size_t action, Basis basis, const cache::SharedPass& pass);
+  void explain_shared_misses(std::vector<size_t> actions);
   bool covers_trigger_reads(size_t action, const ReadSet& reads, unsigned oldest) const;
   void check_outputs(size_t action, Match& match) const;
   void apply(size_t action, const policy::Verdict& verdict, Asked& asked);

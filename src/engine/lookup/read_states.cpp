@@ -101,9 +101,12 @@ Digest ReadStates::file_state(const Read& read) {
   const FileEntry* entry = session_.tree().find(read.path);
   if (entry != nullptr && !entry->absent && entry->kind != FileKind::Submodule) {
     const bool has_content = read.kind == Kind::Content || entry->kind == FileKind::Symlink;
+    // A script that only the trace has shown may name variables too.
+    const Digest named = has_content ? fingerprinter_.variables_named_in(*entry) : Digest();
     return Hasher()
         .field(std::to_string(static_cast<int>(entry->kind)))
         .field(has_content ? entry->id.raw() : "")
+        .field(named.raw())
         .finish();
   }
   const std::string file = path::join(session_.place.root, read.path);

@@ -2,6 +2,7 @@
 // of reads, and the keys that passed with them.
 #include <climits>
 
+#include "key_outline.hpp"
 #include "lookup.hpp"
 #include "shared_reads.hpp"
 #include "testwake/trace/probe.hpp"
@@ -51,7 +52,34 @@ bool Lookup::fetch(const std::vector<Question>& questions) {
   for (auto& [action, matches] : fetched_) {
     for (auto& match : matches) check_outputs(action, match);
   }
+  std::vector<size_t> missed;
+  for (const auto& [action, basis] : wanted) {
+    if (basis == Basis::Inputs && !fetched_.contains(action)) missed.push_back(action);
+  }
+  explain_shared_misses(std::move(missed));
   return !fetched_.empty();
+}
+
+void Lookup::explain_shared_misses(std::vector<size_t> actions) {
+  // So many take one round trip, and most misses of one run have the same cause.
+  constexpr size_t kMostExplained = 16;
+  // This machine's own last run tells more.
+  std::erase_if(
+      actions, [&](size_t action) { return plan_.decisions[action].expected_seconds.has_value(); });
+  actions.resize(std::min(actions.size(), kMostExplained));
+  if (actions.empty()) return;
+  std::vector<ActionId> ids;
+  ids.reserve(actions.size());
+  for (const size_t action : actions) ids.push_back(plan_.id_of(action));
+  const auto outlines = session_.shared->outlines(ids);
+  for (size_t at = 0; at < actions.size(); ++at) {
+    if (outlines[at].parts.empty()) continue;
+    Decision& decision = plan_.decisions[actions[at]];
+    const Fingerprint& own = decision.fingerprint.value();
+    OutlineDifferences found = differences_from(outlines[at], own, fingerprinter_.variables(own));
+    decision.missed_shared_by = std::move(found.others);
+    decision.shared_files_differ = found.in_files;
+  }
 }
 
 std::optional<Lookup::Match> Lookup::shared_match(size_t action, Basis basis,

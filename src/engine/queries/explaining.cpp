@@ -35,10 +35,11 @@ Strings differences(const Session& session, Fingerprinter& fingerprinter, size_t
   if (contains(parts, kVersionPart))
     return {"Its last cached run was by another version of testwake."};
   for (const auto& part : parts) {
-    const Strings details = part == kFilesPart ? changed_inputs(session, last, project)
-                            : part == kVariablesPart
-                                ? differing_names(last.variables, fingerprinter.variables())
-                                : Strings();
+    const Strings details =
+        part == kFilesPart ? changed_inputs(session, last, project)
+        : part == kVariablesPart
+            ? differing_names(last.variables, fingerprinter.variables(fingerprint))
+            : Strings();
     lines.push_back(fmt::format("  {}{}{}", part, details.empty() ? "" : ": ",
                                 text::summarize(details, kMostListed)));
   }
@@ -48,6 +49,18 @@ Strings differences(const Session& session, Fingerprinter& fingerprinter, size_t
     lines.push_back("  what its tests read or ran: " + text::summarize(reads, kMostListed));
   if (lines.size() == 1) return {"Its last result on these inputs has expired or been removed."};
   return lines;
+}
+
+Strings shared_differences(Strings parts, bool files_differ) {
+  if (files_differ) parts.emplace(parts.begin(), kFilesPart);
+  if (parts.empty()) {
+    return {
+        "Its latest pass in the shared cache had these inputs. What it read beyond them or the "
+        "inputs of its builds differ, or that pass has been removed."};
+  }
+  for (auto& part : parts) part.insert(0, "  ");
+  parts.emplace(parts.begin(), "From its latest pass in the shared cache, these differ:");
+  return parts;
 }
 
 // The plan that would be made for this goal alone.
@@ -115,6 +128,8 @@ Strings explain_cache(const Session& session, Fingerprinter& fingerprinter, cons
     lines = differences(session, fingerprinter, action.project, *now.fingerprint, *last);
     if (!now.waits && !now.producers.empty())
       lines.push_back(why_not_cut_off(session, fingerprinter, alone, goal));
+  } else if (now.missed_shared_by) {
+    lines = shared_differences(*now.missed_shared_by, now.shared_files_differ);
   }
   if (now.waits) add_producers_to_run(alone, lines);
   if (!now.untraced.empty()) {

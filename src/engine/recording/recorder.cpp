@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "../lookup/key_outline.hpp"
 #include "../lookup/lookup.hpp"
 #include "../lookup/opened_tests.hpp"
 #include "input_folders.hpp"
@@ -310,9 +311,12 @@ void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pend
   // A command that made the first install itself has another key now than it started with.
   if (policy::withdraws_passes(result.status) && decision.fingerprint->key != fingerprint.key)
     note_failure(fingerprint);
+  const NamedDigests variables = fingerprinter_.variables(fingerprint);
+  if (admission.shareable && session_.shared)
+    session_.shared->publish_outline(plan_.id_of(action), outline_of(fingerprint, variables));
   if (!file_list_) file_list_ = cache.store_file_list(session_.tree());
   cache.store_last_run(plan_.id_of(action),
-                       {result.seconds, fingerprint.parts, fingerprinter_.variables(), *file_list_,
+                       {result.seconds, fingerprint.parts, variables, *file_list_,
                         std::move(pending.seen.front().value()), folded.unseen});
 }
 

@@ -23,8 +23,9 @@ WAYS = {
     "untraced": ("configure_project app 'trace = false'", []),
     "build": ("configure_project app 'build = \"sh test.sh\"'", []),
     "nested": (
-        "mv app/test.sh app/family.sh && put app/test.sh '[ -z \"$IN\" ] || exec sh family.sh' "
-        "'IN=1 testwake --all'",
+        "mv app/test.sh app/family.sh && put app/test.sh 'testwake --project inner' && "
+        "put inner/code.txt fine && printf '%s\\n' '[packages.inner]' 'path = \"inner\"' "
+        "'test = \"sh ../app/family.sh\"' >>registry.toml",
         [],
     ),
 }
@@ -37,7 +38,7 @@ def test_a_kill_ends_the_commands(sandbox, way, kill):
     sandbox.write("app/test.sh", FAMILY)
     use(sandbox, "app")
     assert sandbox.shell(change).code == 0
-    job = sandbox.start("testwake", "--all", *options)
+    job = sandbox.start("testwake", "--project", "app", *options)
     marks = [sandbox.outside / name for name in ("command", "child", "grouped", "orphan", "daemon")]
     try:
         wait_until(lambda: all(mark.exists() for mark in marks))

@@ -133,7 +133,15 @@ std::vector<size_t> ProducerFinder::builds_making(size_t action, const SeenRead&
 void ProducerFinder::add_learned(size_t action, const std::vector<SeenRead>& reads) {
   std::vector<size_t> makers;
   for (const auto& seen : builds_.empty() ? std::vector<SeenRead>() : reads) {
-    for (const size_t build : builds_making(action, seen)) makers.push_back(build);
+    for (const size_t build : builds_making(action, seen)) {
+      // The repository's own command does not build it either, and a runner's search for tests
+      // looks into every folder.
+      const bool does_without = plan_.actions[build].is_guessed &&
+                                plan_.actions[build].is_doubted &&
+                                plan_.actions[action].is_test() &&
+                                (seen.state.empty() || seen.read.kind != Read::Kind::Content);
+      if (!does_without) makers.push_back(build);
+    }
   }
   if (makers.empty()) return;
   sort_unique(makers);

@@ -84,10 +84,13 @@ void ProducerFinder::leave_out_unneeded(size_t action) {
   plan_.decisions[action].producers = std::move(needed);
 }
 
-void ProducerFinder::add_left_out(size_t action) {
+void ProducerFinder::add_left_out(size_t action, bool has_passed) {
   auto& producers = plan_.decisions[action].producers;
   const std::vector<size_t> awaited = declared_producers(plan_, action);
   for (const size_t producer : suggested_producers(plan_, action)) {
+    // The repository's own command passes without such a build, whatever server the test used.
+    if (has_passed && plan_.actions[producer].is_guessed && plan_.actions[producer].is_doubted)
+      continue;
     if (!plan_.actions[producer].commands.empty() && !contains(awaited, producer) &&
         !contains(producers, producer)) {
       producers.push_back(producer);

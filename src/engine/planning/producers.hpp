@@ -18,8 +18,8 @@ class ProducerFinder {
   void add_all(const TriggerReadsByAction& reads);
   // Adds the builds that make these reads of the action, and that it does not wait for yet.
   void add_learned(size_t action, const std::vector<SeenRead>& reads);
-  // Adds the guessed builds that were left out.
-  void add_left_out(size_t action);
+  // Adds the guessed builds that were left out. After a traced pass, a doubted one stays out.
+  void add_left_out(size_t action, bool has_passed);
 
  private:
   std::vector<size_t> builds_making(size_t action, const SeenRead& seen);

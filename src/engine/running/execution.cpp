@@ -323,7 +323,8 @@ class Executor {
     const bool is_traced = ended.run.own->incomplete.empty();
     held_.erase(action);
     if (result.status != Status::Cancelled) finder_.add_learned(action, seen.reads);
-    if (!seen.stands_without_builds) finder_.add_left_out(action);
+    if (!seen.stands_without_builds)
+      finder_.add_left_out(action, is_traced && !is_failure(result.status));
     const size_t added = decision.producers.size() - producers;
     if (added == 0) return progress_.finish(action, result, ended.outputs.get(), ended.run.own);
     if (added > decision.learned.size() - learned) recorder_.note_lack_of_producer(action);

@@ -58,7 +58,8 @@ class Split {
   // pytest looks for its settings from the paths that it is given, and takes no conftest.py from
   // above the place where it finds them. So a part must find the same ones as the whole.
   bool keeps_settings(const Distribution& root, const RepoPath& member) const {
-    for (const auto folder : path::ancestors(path::any_file_in(member))) {
+    const RepoPath inside = path::any_file_in(member);
+    for (const auto folder : path::ancestors(inside)) {
       if (folder == root.path && root.configures_pytest) return true;
       if (Distribution::read(tree_, RepoPath(folder)).configures_pytest) return false;
       const bool has_conftest = tree_.has_file(path::join(folder, "conftest.py"));

@@ -19,6 +19,7 @@ constexpr std::string_view kResult = "result";
 constexpr std::string_view kLastRun = "last";
 constexpr std::string_view kFileList = "files";
 constexpr std::string_view kKnownReads = "reads";
+constexpr std::string_view kReadList = "list";
 constexpr std::string_view kTriggerReads = "selecting";
 constexpr std::string_view kUnitRecords = "units";
 constexpr std::string_view kLastUnitId = "subject";
@@ -177,6 +178,12 @@ bool LocalCache::is_suspended(const Project& project) const {
 void LocalCache::set_suspended(const Project& project, bool suspended) {
   if (!suspended) return clear_mark(name_of(project), kSuspension);
   set_mark(name_of(project), kSuspension, "");
+}
+
+std::string LocalCache::read_list(const Digest& name) const { return read(name, kReadList); }
+
+void LocalCache::store_read_list(const Digest& name, std::string_view packed) {
+  if (read_list(name) != packed) put(name, kReadList, one_chunk(packed));
 }
 
 Digest LocalCache::store_file_list(const FileTree& tree) {

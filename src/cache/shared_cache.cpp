@@ -136,6 +136,23 @@ std::vector<UnitRecords> SharedCache::unit_records(const std::vector<Digest>& ac
   return found;
 }
 
+Strings SharedCache::read_lists(const std::vector<Digest>& names) {
+  std::vector<std::future<std::string>> answers;
+  answers.reserve(names.size());
+  for (const auto& name : names) {
+    const auto answer = std::make_shared<std::promise<std::string>>();
+    answers.push_back(answer->get_future());
+    requests_->send([name, answer](storage::BlobStore& store) {
+      std::string blob = store.get(name).value_or("");
+      answer->set_value(Digest::of(blob) == name ? std::move(blob) : "");
+    });
+  }
+  if (!names.empty()) wait(reading_seconds_left_);
+  Strings found(answers.size());
+  std::transform(answers.begin(), answers.end(), found.begin(), arrived<std::string>);
+  return found;
+}
+
 std::vector<KeyOutline> SharedCache::outlines(const std::vector<ActionId>& actions) {
   std::vector<std::future<KeyOutline>> answers;
   answers.reserve(actions.size());

@@ -72,6 +72,14 @@ void SharedCache::publish(const Digest& action_id, SharedPass pass, const Result
   });
 }
 
+void SharedCache::publish_read_list(std::string packed) {
+  const Digest name = Digest::of(packed);
+  if (!writes_ || packed.size() > storage::kLargestBlob || !published_lists_.insert(name).second)
+    return;
+  requests_->send(
+      [name, blob = std::move(packed)](storage::BlobStore& store) { store.put(name, blob); });
+}
+
 void SharedCache::publish_outline(const ActionId& action, const KeyOutline& outline) {
   if (!writes_) return;
   requests_->send([name = name_of_outline(name_space_, name_of(action)),

@@ -8,7 +8,9 @@
 namespace testwake::cache {
 namespace {
 
-constexpr std::string_view kUnitRecordsFormat = "testwake unit records 1";
+constexpr std::string_view kUnitRecordsFormat = "testwake unit records 2";
+// Its records are never looked up again, but can still be cleared by project.
+constexpr std::string_view kFirstUnitRecordsFormat = "testwake unit records 1";
 constexpr double kMicrosecondsInSecond = 1e6;
 
 using Indexes = std::vector<std::uint32_t>;
@@ -59,7 +61,7 @@ std::string encode(const UnitRecords& records, std::string_view project) {
     out.text(pass.name).text(pass.file).digest(pass.siblings).number(pass.group);
     out.number(pass.skipped ? 1 : 0);
     out.number(to_ticks(pass.seconds, kMicrosecondsInSecond));
-    out.number(pass.stored_ns);
+    out.number(pass.stored_ns).number(pass.is_isolated ? 1 : 0);
   }
   out.number(records.failed.size());
   for (const auto& name : records.failed) out.text(name);
@@ -84,7 +86,8 @@ std::optional<UnitRecords> decode_unit_records(std::string_view bytes) {
     records.passes.push_back({std::string(in->text()), std::string(in->text()), in->digest(),
                               static_cast<std::uint32_t>(in->number()), in->number() != 0,
                               static_cast<double>(in->number()) / kMicrosecondsInSecond,
-                              static_cast<std::int64_t>(in->number() & INT64_MAX)});
+                              static_cast<std::int64_t>(in->number() & INT64_MAX),
+                              in->number() != 0});
   }
   for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left)
     records.failed.emplace(in->text());
@@ -93,6 +96,7 @@ std::optional<UnitRecords> decode_unit_records(std::string_view bytes) {
 
 std::string project_of_unit_records(std::string_view bytes) {
   auto in = Decoder::open(kUnitRecordsFormat, bytes);
+  if (!in) in = Decoder::open(kFirstUnitRecordsFormat, bytes);
   return in ? std::string(in->text()) : "";
 }
 

@@ -18,11 +18,12 @@ constexpr std::string_view kFormatVersion = "1";
 TraceSettings read_tracing(const Node& value, TraceSettings tracing) {
   tracing.trace = boolean(value["trace"], tracing.trace);
   if (const auto reuse = string(value["reuse"])) {
-    if (!text::is_one_of(reuse->text, {"off", "observe", "on"}))
-      expected(value["reuse"], R"("off", "observe" or "on")");
-    tracing.reuse = reuse->text == "on"    ? Reuse::On
-                    : reuse->text == "off" ? Reuse::Off
-                                           : Reuse::Observe;
+    if (!text::is_one_of(reuse->text, {"auto", "off", "observe", "on"}))
+      expected(value["reuse"], R"("auto", "off", "observe" or "on")");
+    tracing.reuse = reuse->text == "on"     ? Reuse::On
+                    : reuse->text == "auto" ? Reuse::Auto
+                    : reuse->text == "off"  ? Reuse::Off
+                                            : Reuse::Observe;
   }
   if (const auto unit = string(value["unit"])) {
     if (!text::is_one_of(unit->text, {"project", "file", "test"}))

@@ -2,6 +2,7 @@
 #include "testwake/graph/input_graph.hpp"
 
 #include "testwake/graph/housekeeping.hpp"
+#include "testwake/model/registry.hpp"
 
 namespace testwake::graph {
 namespace {
@@ -35,10 +36,11 @@ InputGraph::InputGraph(const Workspace& workspace, const FileTree& tree)
   for (size_t left = workspace.projects.size(); left > 0; --left) {
     projects_.push_back({add_node(), add_node(), add_node(), add_node(Kind::Holds),
                          add_node(Kind::Holds), add_node(Kind::Resolves), add_node(Kind::Resolves),
-                         add_node()});
+                         add_node(), add_node()});
   }
   for (size_t project = 0; project < projects_.size(); ++project) {
     link_project(project);
+    link_declared_by_hand(project);
     link_to_outer_projects(project);
   }
   link_unreadable_projects();
@@ -117,6 +119,21 @@ void InputGraph::link_project(size_t project) {
     link(reference.test_only ? nodes.inputs : nodes.dependencies,
          reference_group(reference.path, reference.is_glob, reference.with_ignored),
          Label{Kind::PointsAt, reference.path, &reference.origin});
+  }
+}
+
+// No arc leads here from a project's inputs, so these nodes select nothing.
+void InputGraph::link_declared_by_hand(size_t project) {
+  const Project& own = workspace_.projects[project];
+  const NodeId node = projects_[project].by_hand;
+  link(node, shared_group_);
+  for (const auto& edge : own.edges) {
+    const ProjectNodes& other = projects_[edge.project];
+    link(node, edge.declared && edge.origin.file == kRegistryFile ? other.exports : other.by_hand);
+  }
+  for (const auto& reference : own.references) {
+    if (reference.origin.file == kRegistryFile)
+      link(node, reference_group(reference.path, reference.is_glob, reference.with_ignored));
   }
 }
 

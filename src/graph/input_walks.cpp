@@ -128,7 +128,9 @@ void InputGraph::add_spread(const std::vector<Seed>& seeds, const Workspace& tod
 }
 
 InputGraph::Order InputGraph::order_for(const std::vector<size_t>& projects) const {
-  return components(arcs_, inputs_of_each(*this, projects));
+  std::vector<NodeId> starts = inputs_of_each(*this, projects);
+  for (const size_t project : projects) starts.push_back(declared_by_hand(project));
+  return components(arcs_, starts);
 }
 
 std::vector<bool> InputGraph::reached_from(const std::vector<size_t>& projects) const {

@@ -85,11 +85,19 @@ ReuseVerdict decide_reuse(const Facts& facts, const Options& options) {
   // Someone who asks for a failure to be run again wants a run.
   if (!options.replays || options.retry_failed)
     return {Reusing::Nothing, "this run reuses nothing"};
+  if (facts.is_always_run) return {Reusing::Nothing, "it has `always = true`"};
+  const bool is_auto = options.reuse == Reuse::Auto;
+  if (is_auto && options.tests_all) return {Reusing::Nothing, "--all goes by declared inputs"};
+  if (is_auto && facts.piece == Piece::UnitInProcess)
+    return {Reusing::Nothing, "it shares a process with other tests"};
   if (facts.learned_producers != Producers::Ready)
     return {Reusing::Nothing, "it reads what a build makes"};
   if (options.reuse == Reuse::Observe) return {Reusing::Observed, "reuse only observes"};
   if (facts.suspended) return {Reusing::Nothing, "a failed audit has suspended reuse"};
-  if (facts.drawn_for_audit) return {Reusing::Audited, "it was drawn for the audit"};
+  // By default, no runner is started for the audit alone.
+  const bool may_be_audited = !is_auto || facts.piece != Piece::Action;
+  if (facts.drawn_for_audit && may_be_audited)
+    return {Reusing::Audited, "it was drawn for the audit"};
   return {Reusing::Reused};
 }
 

@@ -98,6 +98,10 @@ class LocalCache {
   std::optional<Digest> last_unit_action_id(const Project& project) const;
   bool is_suspended(const Project& project) const;
   void set_suspended(const Project& project, bool suspended);
+  // In their packed form, by the names that ReadLists gives them. Reading is safe from many
+  // threads.
+  std::string read_list(const Digest& name) const;
+  void store_read_list(const Digest& name, std::string_view packed);
   Digest store_file_list(const FileTree& tree);
   // The files that differ from a stored list; nothing if the list is gone.
   std::optional<std::vector<RepoPath>> files_changed_since(const Digest& list,

@@ -48,6 +48,8 @@ class InputGraph {
   NodeId inputs_of(size_t project) const { return projects_[project].inputs; }
   // Its inputs without what only its tests use.
   NodeId build_inputs_of(size_t project) const { return projects_[project].build_inputs; }
+  // Those of its inputs that the registry declares, for it or for what it depends on.
+  NodeId declared_by_hand(size_t project) const { return projects_[project].by_hand; }
   NodeId files_of(size_t project, bool test_only) const;
   NodeId resolutions_of(size_t project, bool test_only) const;
   const std::vector<DiskGroup>& disk_groups() const { return disk_groups_; }
@@ -91,6 +93,7 @@ class InputGraph {
     NodeId resolutions;
     NodeId test_resolutions;
     NodeId build_inputs;
+    NodeId by_hand;
   };
 
   // A step, before it has a place in a chain.
@@ -129,6 +132,7 @@ class InputGraph {
   NodeId above_group(std::string_view folder);
   NodeId reference_group(std::string_view path, bool is_glob, bool with_ignored);
   void link_project(size_t project);
+  void link_declared_by_hand(size_t project);
   void link_to_outer_projects(size_t inner);
   void link_unreadable_projects();
   void link_symlinks(const FileTree& tree);

@@ -15,6 +15,10 @@
 //   probe/CONTEXT\nPATH    the same for a look at whether it exists
 //   list/CONTEXT\nPATH     the same for a folder's names
 //   search                 this thread's next listing is for kSearch
+//   finds/PATTERN          the search heeds only files whose names match such a pattern, in which
+//                          `*` is the one wildcard; with none, every name that it lists counts
+//   runtime                this process claims what its tests read of paths that have a meaning, so
+//                          its other uses of them are its own, and count by that meaning
 //   start, made, take      for runners that start built programs; see docs/adapters.md
 #pragma once
 

@@ -28,6 +28,10 @@ struct Fingerprint {
   Digest own_key;
   // The variables that are in it only because the action names them.
   NamedDigests named_variables;
+  // Of the inputs that the registry declares by hand, which count even where nothing reads them.
+  Digest declared_by_hand;
+  // Of all installed packages. It counts only in a record that has Read::Kind::Installation.
+  Digest installed;
 };
 
 // What is decided of a project's units before its runner lists them. Any other unit runs.
@@ -42,6 +46,8 @@ struct UnitPlan {
   std::vector<RepoPath> held;
   // One of them passed on another machine.
   bool has_remote_pass = false;
+  // The time of the units whose passes hold, and that run because the runner does not isolate them.
+  double seconds_not_isolated = 0;
 
   const UnitResult* find(std::string_view name) const;
 };

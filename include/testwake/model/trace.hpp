@@ -6,9 +6,11 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_map>
 
 #include "testwake/base/files.hpp"
 #include "testwake/model/marks.hpp"
+#include "testwake/model/reads.hpp"
 
 namespace testwake {
 
@@ -42,6 +44,8 @@ struct Use {
   Context context = kSharedContext;
   // The context's adapter has said so, and so claimed the path.
   bool claimed = false;
+  // A tool has read it for its own purpose, so it counts by its meaning, where that is known.
+  bool by_meaning = false;
 
   auto operator<=>(const Use&) const = default;
 };
@@ -60,10 +64,9 @@ struct TracedPath {
   bool moved_in = false;
 };
 
-// Files that a tool keeps for itself. What a command reads there is not among its inputs.
+// Files that a tool keeps for itself. They are no outputs, and select nothing by a diff.
 enum class ToolState : std::uint8_t {
   None,
-  // Installed packages, which keys cover by other means.
   Installed,
   // The tool gives the same result without it.
   Cache,
@@ -82,9 +85,39 @@ struct TracedState {
   bool written = false;
 };
 
+// An installed file, or one outside the repository. It counts for every unit of the run.
+struct OutsidePath {
+  // As it was when first touched; nothing if it was missing.
+  std::optional<FileStamp> first_seen;
+  // How it counts, for a read or a look and for a listing.
+  std::optional<Read::Kind> use;
+  std::optional<Read::Kind> listing;
+  // The command would download or make it again if it were missing.
+  bool is_replaceable = false;
+  // If it changes during the run, it is taken for a tool's own notes and does not count.
+  bool may_be_bookkeeping = true;
+  // The run has put something in this folder.
+  bool is_written_to = false;
+};
+
 struct Trace {
   // From the repository's top, with symlinks resolved, and without tool state.
   std::map<std::string, TracedPath, std::less<>> paths;
+  // By absolute path: files in tools' build folders, git's own data, and all the rest.
+  std::map<std::string, TracedPath, std::less<>> derived;
+  std::map<std::string, TracedPath, std::less<>> git_data;
+  std::unordered_map<std::string, OutsidePath> outside;
+  // What `outside` has become once the run has ended, and the first of it that was modified.
+  std::vector<SeenRead> lists;
+  std::string modified_outside;
+  // The servers that it used and did not start, by address, and the absolute paths that they run
+  // from.
+  std::map<std::string, TracedPath, std::less<>> servers;
+  std::set<std::string> server_paths;
+  // Something that it read and that cannot be read again, such as a named pipe.
+  std::string unrepeatable;
+  // Every file that the runner's search can find has a name that matches one of these.
+  std::set<std::string> search_patterns;
   // Programs that were run or sought: a name on PATH, or an absolute path outside the repository.
   std::set<std::string> programs;
   // By absolute path. Only products are here, unless `follows_state` is set before the run.

@@ -32,6 +32,8 @@ struct UnitPass {
   bool skipped = false;
   double seconds = 0;
   std::int64_t stored_ns = 0;
+  // Its runner gave it a process or a module registry of its own.
+  bool is_isolated = false;
   // It is from the shared cache. This is not stored.
   bool is_remote = false;
 };

@@ -89,6 +89,15 @@ enum class Producers : std::uint8_t {
   Ready,
 };
 
+// What a pass is of.
+enum class Piece : std::uint8_t {
+  // A unit that shares its process with others.
+  UnitInProcess,
+  // One that its runner gives a process or a module registry of its own.
+  IsolatedUnit,
+  Action,
+};
+
 struct Facts {
   Reach reach = Reach::Affected;
   bool is_test = false;
@@ -104,6 +113,9 @@ struct Facts {
   // A failed audit has suspended its reuse.
   bool suspended = true;
   bool drawn_for_audit = true;
+  // The registry says `always`, for something that no trace can see.
+  bool is_always_run = true;
+  Piece piece = Piece::UnitInProcess;
 };
 
 struct Options {
@@ -114,6 +126,8 @@ struct Options {
   // How long a failure is replayed.
   double failure_seconds = 0;
   Reuse reuse = Reuse::Off;
+  // `--all`, as release jobs give it.
+  bool tests_all = true;
 };
 
 struct Verdict {

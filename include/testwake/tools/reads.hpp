@@ -45,6 +45,16 @@ struct MarkedFolder {
   ToolState state = ToolState::Other;
 };
 
+// What a file or a folder's names mean to the tools that read them for their own purpose. A
+// lockfile that discovery understands needs none: it means what it resolves for the project.
+struct Meaning {
+  // Both take an absolute path. The first must not touch the disk.
+  bool (*covers)(std::string_view path);
+  // Of what is there now; empty if nothing is. What it does not understand has to count. `top` is
+  // the checkout's place, which must not show in the digest.
+  Digest (*of)(const std::string& path, const std::string& top);
+};
+
 // Hooks are lists, so that the rules of all tools can be one value of this type too.
 struct ReadRules {
   // Tool state that git does not list, by name: one set for each kind of ToolState.
@@ -57,7 +67,9 @@ struct ReadRules {
   NameSet managers_folders;
   // Folders for caches in a folder of installed packages.
   NameSet caches_among_packages;
-  // Folders that hold only what their tool would make again, wherever they lie.
+  // Folders that hold only what their tool would make again. Reads there are left out if the name
+  // starts with `.` or `_`, or if the folder lies at most two levels below one for caches or
+  // settings.
   NameSet named_caches;
   // Folders of programs that a toolchain has built or unpacked for itself.
   NameSet program_caches;
@@ -91,9 +103,19 @@ struct ReadRules {
   // The source that a compiled file is read in place of. All paths are absolute.
   std::vector<std::optional<std::string> (*)(std::string_view file, std::string_view top)>
       source_of;
+  // Whether an absolute folder is a store that its tool fills from a lockfile as it goes. A file
+  // there may be missing when a record is looked up, but not different.
+  std::vector<bool (*)(const std::string& folder)> downloads;
+  // Whether an absolute path, with all below it, is a tool's own notes or is named by its content,
+  // so that no result depends on it. It must be quick. Never asked about the repository's own
+  // files.
+  std::vector<bool (*)(std::string_view path)> is_bookkeeping;
+  std::vector<Meaning> meanings;
 };
 
 // Those of all tools together.
 const ReadRules& read_rules();
+// Null if no tool gives the absolute path a meaning.
+const Meaning* meaning_of(std::string_view path);
 
 }  // namespace testwake::tools

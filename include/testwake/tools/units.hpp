@@ -58,6 +58,8 @@ struct Journal {
   bool explained = false;
   // The contexts have claimed all that they take from the build, so no other need count it.
   bool claims_build = false;
+  // Each unit has a process or a module registry of its own.
+  bool isolates = false;
 };
 
 struct Recognition {

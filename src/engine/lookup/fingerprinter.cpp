@@ -323,6 +323,7 @@ std::vector<std::optional<Fingerprint>> Fingerprinter::of(const std::vector<Acti
     set_part(parts, kUnlistedPart, outside[node]);
     set_part(parts, kEnvFilesPart, env_files[node]);
     set_part(parts, kInstalledPart, installed[place]);
+    known.fingerprint.declared_by_hand = files[graph.declared_by_hand(action.project)];
     if (!action.after.empty()) known.own_files = own_files[node];
     set_keys(known.fingerprint, known.own_files);
   }

@@ -7,7 +7,11 @@ Digest key_without_reads(Basis basis, const Fingerprint& fingerprint) {
   if (basis == Basis::Outputs) return fingerprint.own_key;
   NamedDigests rest = fingerprint.parts;
   for (const auto part : {kFilesPart, kProducerInputsPart}) rest.erase(std::string(part));
-  return Hasher().field("reuse").field(digest_of(rest).raw()).finish();
+  return Hasher()
+      .field("reuse")
+      .field(digest_of(rest).raw())
+      .field(fingerprint.declared_by_hand.raw())
+      .finish();
 }
 
 Digest key_with_reads(const Digest& rest, const std::vector<SeenRead>& reads) {

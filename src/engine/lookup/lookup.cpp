@@ -37,7 +37,8 @@ policy::Options options_for(const Session& session, const Plan& plan, size_t act
           .timeout = request.timeout ? request.timeout : project.timeout,
           .retries = request.retries.value_or(project.retries.value_or(0)),
           .failure_seconds = session.place.registry.cache.failure_seconds,
-          .reuse = may_reuse ? project.tracing.reuse : Reuse::Off};
+          .reuse = may_reuse ? project.tracing.reuse : Reuse::Off,
+          .tests_all = request.all};
 }
 
 Lookup::Lookup(const Session& session, Fingerprinter& fingerprinter, Plan& plan)
@@ -58,6 +59,8 @@ Lookup::Asked& Lookup::prepare(const Question& question) {
     const bool may_reuse = session_.cache && asked.options.reuse != Reuse::Off;
     facts.has_hidden_products = false;
     facts.is_test = plan_.actions[question.action].is_test();
+    facts.is_always_run = project.always;
+    facts.piece = policy::Piece::Action;
     facts.suspended = may_reuse && session_.cache->is_suspended(project);
     facts.drawn_for_audit = may_reuse && is_drawn(project.tracing.audit);
   }

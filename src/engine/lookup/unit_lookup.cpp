@@ -53,6 +53,8 @@ class UnitPlanner {
                                 : UnitResult{pass->name, pass->file, UnitResult::Verdict::Run,
                                              pass->seconds, Reusing::Nothing,
                                              describe_change(*change)});
+      if (change == nullptr && !pass->is_isolated && question_.options.reuse == Reuse::Auto)
+        found.seconds_not_isolated += pass->seconds;
       if (found.known.back().reusing != Reusing::Reused) continue;
       reused.push_back(pass);
       groups.push_back(pass->group);
@@ -76,6 +78,7 @@ class UnitPlanner {
 
   UnitResult offered(const UnitPass& pass) const {
     policy::Facts facts = question_.facts;
+    facts.piece = pass.is_isolated ? policy::Piece::IsolatedUnit : policy::Piece::UnitInProcess;
     facts.drawn_for_audit = question_.decision->reusing == Reusing::Audited ||
                             is_drawn(question_.project->tracing.audit);
     const auto [reusing, why] = policy::decide_reuse(facts, question_.options);
@@ -91,7 +94,9 @@ class UnitPlanner {
 }  // namespace
 
 bool keeps_unit_records(const Project& project, const Decision& decision) {
-  return project.tracing.unit != Unit::Project && project.tracing.trace && decision.fingerprint;
+  const TraceSettings& tracing = project.tracing;
+  return tracing.has_units() && tracing.trace && decision.fingerprint &&
+         (tracing.asks_for_units() || decision.untraced.empty());
 }
 
 void decide_units(const Session& session, ReadStates& states,
@@ -101,7 +106,8 @@ void decide_units(const Session& session, ReadStates& states,
   for (const auto& each : questions) {
     const Result& result = each.decision->result;
     // A pass from the shared cache does not list its units.
-    const bool lacks_units = result.status == Status::Passed && result.units.empty();
+    const bool lacks_units = result.status == Status::Passed && result.units.empty() &&
+                             each.project->tracing.asks_for_units();
     if (!keeps_unit_records(*each.project, *each.decision) ||
         (result.status != Status::Run && !(result.cached && lacks_units)))
       continue;

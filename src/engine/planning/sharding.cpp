@@ -172,7 +172,7 @@ std::vector<UnitWeights> weigh_units(const Session& session, const Plan& plan,
   std::vector<UnitWeights> parts(weights.size());
   for (size_t at = 0; at < weights.size(); ++at) {
     const Project& project = session.workspace->projects[at];
-    if (weights[at] == 0 || !plan.actions[at].is_test() || project.tracing.unit == Unit::Project)
+    if (weights[at] == 0 || !plan.actions[at].is_test() || !project.tracing.asks_for_units())
       continue;
     parts[at] = timed_weights(plan.decisions[at].units.get(), reported[project.name]);
     if (parts[at].empty()) {

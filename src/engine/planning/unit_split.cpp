@@ -6,7 +6,7 @@
 namespace testwake::engine {
 
 bool can_be_divided(const Session& session, const Project& project) {
-  if (project.tracing.unit == Unit::Project || project.tests.size() != 1) return false;
+  if (!project.tracing.asks_for_units() || project.tests.size() != 1) return false;
   const Command& test = project.tests.front();
   const std::string& root = session.place.root;
   return !tools::recognise(test.line, path::join(root, test.folder), root).adapters.empty();

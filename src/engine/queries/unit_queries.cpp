@@ -24,7 +24,7 @@ std::optional<Fingerprint> fingerprint_of_tests(const Session& session,
 
 FoundRecords nearest_records(const Session& session, Fingerprinter& fingerprinter, size_t project) {
   const Project& own = session.workspace->projects[project];
-  if (!session.cache || own.tracing.unit == Unit::Project || own.tests.empty()) return {};
+  if (!session.cache || !own.tracing.has_units() || own.tests.empty()) return {};
   if (const auto fingerprint = fingerprint_of_tests(session, fingerprinter, project)) {
     const Digest action_id = unit_action_id(own, *fingerprint);
     UnitRecords records = std::move(find_unit_records(session, {action_id}).front());

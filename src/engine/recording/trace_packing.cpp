@@ -7,8 +7,8 @@
 namespace testwake {
 
 void each_field(Is<Use> auto& value, auto&& visit) {
-  auto& [way, by, owner, incremental, context, claimed] = value;
-  visit(way, by, owner, incremental, context, claimed);
+  auto& [way, by, owner, incremental, context, claimed, by_meaning] = value;
+  visit(way, by, owner, incremental, context, claimed, by_meaning);
 }
 
 }  // namespace testwake
@@ -37,7 +37,7 @@ void each_field(Is<PackedTrace> auto& value, auto&& visit) {
   visit(paths, programs, builds_members);
 }
 
-constexpr std::string_view kTraceFormat = "testwake trace 1";
+constexpr std::string_view kTraceFormat = "testwake trace 2";
 
 std::string pack_trace(const Trace& trace) {
   if (!trace.incomplete.empty()) return "";

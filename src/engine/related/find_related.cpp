@@ -47,7 +47,7 @@ Related find_related(const Session& session, Fingerprinter& fingerprinter,
   std::map<RepoPath, Related::Test> tests;
   for (const auto& test : related.tests) tests.emplace(test.file, test);
   for (size_t project = 0; project < session.workspace->projects.size(); ++project) {
-    if (session.workspace->projects[project].tracing.unit == Unit::Project) continue;
+    if (!session.workspace->projects[project].tracing.has_units()) continue;
     for (const auto& record : recorded_tests(session, fingerprinter, project, related.files)) {
       for (const auto& file : test_files_of(session.tree(), record.file)) {
         const auto listed = tests.find(file);

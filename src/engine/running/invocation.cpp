@@ -42,7 +42,8 @@ void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder
   }
   const Launcher traced = trace_->incomplete.empty() ? launcher.tracing(*trace_) : launcher;
   if (first.is_test() && first.is_goal) {
-    if (runs_by_unit(session_.request, plan_.decisions[actions_.front()]))
+    const bool is_traced_batch = actions_.size() > 1 && trace_->incomplete.empty();
+    if (is_traced_batch || runs_by_unit(session_.request, plan_.decisions[actions_.front()]))
       units_ = std::make_unique<UnitRun>(session_, plan_, actions_);
     attempts_ = run_tests(session_, traced.by_unit(units_.get()), actions_);
   } else {

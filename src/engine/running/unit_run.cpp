@@ -50,7 +50,7 @@ void list_as_one_unit(const Session& session, const Project& project, const Deci
                       Result& result) {
   const bool passed = result.status == Status::Passed || result.status == Status::Flaky;
   const bool failed = result.status == Status::Failed || result.status == Status::Timeout;
-  if (project.tracing.unit == Unit::Project || !result.units.empty() || !(passed || failed)) return;
+  if (!project.tracing.asks_for_units() || !result.units.empty() || !(passed || failed)) return;
   const auto is_one_unit = [&](const Command& test) {
     const std::string& root = session.place.root;
     return tools::recognise(test.line, path::join(root, test.folder), root).is_one_unit;
@@ -69,7 +69,7 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
   const auto& projects = plan.workspace->projects;
   const Project& first = projects[members_.front()];
   job_ = {.root = session.place.root,
-          .unit = first.tracing.unit,
+          .unit = first.tracing.unit == Unit::Test ? Unit::Test : Unit::File,
           .only = session.request.only_tests,
           .share = plan.decisions[members_.front()].unit_share,
           .listed = listed_by_reused_units(plan, members_)};
@@ -170,6 +170,7 @@ void UnitRun::collect(const std::string& folder, const process::Ending& ending, 
   const bool trusted = journal.ended && attempt.is_sound() &&
                        (ending.passed() || (journal.explained && has_failure));
   claims_build_ &= journal.claims_build;
+  isolates_ &= journal.isolates;
   for (auto& entry : journal.entries) add(std::move(entry), trusted);
   for (const size_t member : members_) {
     const auto& units = plan_.decisions[member].units;
@@ -230,17 +231,27 @@ UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace
   }
   std::map<RepoPath, Digest> digests;
   for (auto& [file, names] : siblings) digests[file] = digest_of_units(std::move(names));
-  for (auto& [pass, context] : evidence.passes) pass.siblings = digests[pass.file];
+  for (auto& [pass, context] : evidence.passes) {
+    pass.siblings = digests[pass.file];
+    pass.is_isolated = isolates_;
+  }
 
   if (result.status == Status::NoTests && !result.units.empty()) {
     result.status = Status::Passed;
     result.note.clear();
   }
+  const Decision& decision = plan_.decisions[member];
+  if (!runs_by_unit(session_.request, decision)) result.units.clear();
+  // Someone who has not asked for units is told of them only when they save something.
+  if (!plan_.project_of(member).tracing.asks_for_units() && !evidence.leaves_some_out) {
+    if (evidence.reuses) result.add_note(tally_of(result.units));
+    return evidence;
+  }
   if (!result.units.empty()) result.add_note(tally_of(result.units));
   if (!unsupported_reason_.empty() && result.status != Status::Cancelled) {
     result.add_note((result.units.empty() ? "run whole, because " : "not recorded, because ") +
                     unsupported_reason_);
-  } else if (plan_.decisions[member].units && !trace.incomplete.empty()) {
+  } else if (decision.units && !trace.incomplete.empty()) {
     result.add_note("not recorded, because " + trace.incomplete);
   }
   if (unsupported_reason_.empty() && result.status == Status::Passed && result.units.empty() &&

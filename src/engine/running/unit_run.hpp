@@ -8,7 +8,8 @@
 
 namespace testwake::engine {
 
-// Whether a project's runner is given a job.
+// Whether a project's result lists its units. A traced batch is given a job in any case, since only
+// the adapter can say whose read is whose.
 bool runs_by_unit(const Request& request, const Decision& decision);
 // Where the runner has no finer unit, gives the project, run or replayed, itself as its unit.
 void list_as_one_unit(const Session& session, const Project& project, const Decision& decision,
@@ -49,6 +50,7 @@ class UnitRun {
   // Why nothing may be recorded.
   std::string unsupported_reason_;
   bool claims_build_ = true;
+  bool isolates_ = true;
   // A member has several commands, and a unit has passed only if it has in each.
   bool has_several_runs_ = false;
   // One of them failed, perhaps before it came to a unit that passed in another.

@@ -27,7 +27,8 @@ struct Case {
               .learned_producers = Producers::Ready,
               .has_hidden_products = false,
               .suspended = false,
-              .drawn_for_audit = false};
+              .drawn_for_audit = false,
+              .is_always_run = false};
   Options options{.replays = true, .failure_seconds = 60, .reuse = Reuse::On};
 
   Verdict verdict() const { return decide(facts, std::span(&record, 1), options); }
@@ -148,13 +149,19 @@ TEST_CASE("a pass on reads alone answers only where reuse is on and nothing stop
   const auto wanted = [&] {
     if (one.options.reuse == Reuse::Off || !one.options.replays || one.options.retry_failed)
       return Reusing::Nothing;
+    const bool is_auto = one.options.reuse == Reuse::Auto;
+    if (one.facts.is_always_run ||
+        (is_auto && (one.options.tests_all || one.facts.piece == Piece::UnitInProcess)))
+      return Reusing::Nothing;
     if (one.options.reuse == Reuse::Observe) return Reusing::Observed;
     if (one.facts.suspended) return Reusing::Nothing;
+    if (is_auto && one.facts.piece == Piece::Action) return Reusing::Reused;
     return one.facts.drawn_for_audit ? Reusing::Audited : Reusing::Reused;
   };
-  CHECK(exceptions({up_to(one.options.reuse, Reuse::On), either(one.options.replays),
-                    either(one.options.retry_failed), either(one.facts.suspended),
-                    either(one.facts.drawn_for_audit)},
+  CHECK(exceptions({up_to(one.options.reuse, Reuse::Auto), either(one.options.replays),
+                    either(one.options.retry_failed), either(one.options.tests_all),
+                    either(one.facts.suspended), either(one.facts.drawn_for_audit),
+                    either(one.facts.is_always_run), up_to(one.facts.piece, Piece::Action)},
                    [&] {
                      return one.verdict().reusing == wanted() &&
                             decide_reuse(one.facts, one.options).reusing == wanted() &&

@@ -43,6 +43,9 @@ void add_rules(ReadRules& all, const ReadRules& more) {
   append(all.phase_after, more.phase_after);
   append(all.shows_incremental, more.shows_incremental);
   append(all.source_of, more.source_of);
+  append(all.downloads, more.downloads);
+  append(all.is_bookkeeping, more.is_bookkeeping);
+  append(all.meanings, more.meanings);
 }
 
 }  // namespace
@@ -61,6 +64,13 @@ const ReadRules& read_rules() {
     return all;
   }();
   return rules;
+}
+
+const Meaning* meaning_of(std::string_view path) {
+  for (const Meaning& meaning : read_rules().meanings) {
+    if (meaning.covers(path)) return &meaning;
+  }
+  return nullptr;
 }
 
 }  // namespace testwake::tools

@@ -56,6 +56,7 @@ void add_line(const formats::Node& line, Journal& journal, std::map<std::string,
   journal.ended = true;
   journal.explained = line["explained"].is_true();
   journal.claims_build = line["claims_build"].is_true();
+  journal.isolates = line["isolates"].is_true();
 }
 
 }  // namespace

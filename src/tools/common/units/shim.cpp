@@ -90,6 +90,8 @@ void ShimContext::end(bool explained, bool claims_build) const {
   using formats::Node;
   Node line = Node::map();
   line.set("end", Node::boolean(true)).set("explained", Node::boolean(explained));
+  // Every runner that a shim stands in for starts a process for each unit.
+  line.set("isolates", Node::boolean(true));
   append(line.set("claims_build", Node::boolean(claims_build)));
 }
 

@@ -99,7 +99,11 @@ function reportEndOnExit(config) {
   });
   // Jest sets its exit code in a later listener, unless it forces the exit.
   process.prependListener("exit", (code) =>
-    job.say({ end: true, explained: isExplained && hasFinished && (!code || config.forceExit) }),
+    job.say({
+      end: true,
+      explained: isExplained && hasFinished && (!code || config.forceExit),
+      isolates: true,
+    }),
   );
 }
 

@@ -92,7 +92,7 @@ function join() {
     }
   });
   process.on("uncaughtExceptionMonitor", () => (isExplained = false));
-  process.on("exit", () => job.say({ end: true, explained: isExplained }));
+  process.on("exit", () => job.say({ end: true, explained: isExplained, isolates: true }));
 }
 
 module.exports = { join };

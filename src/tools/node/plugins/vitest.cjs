@@ -138,7 +138,7 @@ function narrowRun(vitest) {
     const isOnlyTests = hasSwappedCode && process.exitCode === ONLY_TESTS_FAILED;
     if (isOnlyTests) process.exitCode = 1;
     const isOrderly = hasEnded && hasClosed && vitest.state.getUnhandledErrors().length === 0;
-    job.say({ end: true, explained: isOnlyTests && isOrderly });
+    job.say({ end: true, explained: isOnlyTests && isOrderly, isolates: true });
   });
 }
 

@@ -44,6 +44,7 @@ InputGraph::InputGraph(const Workspace& workspace, const FileTree& tree)
     link_to_outer_projects(project);
   }
   link_unreadable_projects();
+  link_ecosystem_files();
   link_symlinks(tree);
 }
 
@@ -168,6 +169,32 @@ void InputGraph::link_unreadable_projects() {
   }
 }
 
+// These count as other loose files do, but only for the projects that use their ecosystem.
+void InputGraph::link_ecosystem_files() {
+  if (workspace_.ecosystem_files.empty()) return;
+  ByPath<NodeId> unheld_by_type;
+  ByPath<std::vector<std::pair<std::string_view, NodeId>>> by_folder;
+  for (const auto& [file, type] : workspace_.ecosystem_files) {
+    if (!unheld_by_type.contains(type)) unheld_by_type[type] = add_node(Kind::Unheld);
+    const NodeId above = add_node(Kind::Below);
+    ecosystem_files_[file] = {above, unheld_by_type[type]};
+    by_folder[path::parent(file)].emplace_back(type, above);
+  }
+  for (size_t at = 0; at < projects_.size(); ++at) {
+    const Project& project = workspace_.projects[at];
+    const auto link_if_used = [&](std::string_view type, NodeId group) {
+      if (!contains(project.unused_types, type)) link(projects_[at].exports, group);
+    };
+    for (const auto& [type, group] : unheld_by_type) link_if_used(type, group);
+    if (project.path.empty()) continue;
+    for (const auto folder : path::ancestors(project.path)) {
+      const auto* files = lookup(by_folder, folder);
+      if (files == nullptr) continue;
+      for (const auto& [type, group] : *files) link_if_used(type, group);
+    }
+  }
+}
+
 // Whoever has a symlink among its inputs has its target too.
 void InputGraph::link_symlinks(const FileTree& tree) {
   struct Symlink {
@@ -255,6 +282,19 @@ std::optional<RepoPath> InputGraph::holder_of(std::string_view file) const {
   return std::nullopt;
 }
 
+// A .gitattributes decides the bytes that git checks out for every file below its folder.
+void InputGraph::add_converted(std::string_view folder, std::vector<NodeId>& groups) const {
+  for (const auto& [place, node] : references_) {
+    if (path::within(place, folder)) groups.push_back(node);
+  }
+  for (const auto& [prefix, globs] : globs_) {
+    for (const auto& each : globs) {
+      if (path::within(prefix, folder) || each.glob.may_cover_below(folder))
+        groups.push_back(each.node);
+    }
+  }
+}
+
 void InputGraph::groups_of(std::string_view file, Lockfiles lockfiles,
                            std::vector<NodeId>& groups) const {
   const FolderFacts& facts = facts_of(path::parent(file));
@@ -263,6 +303,7 @@ void InputGraph::groups_of(std::string_view file, Lockfiles lockfiles,
   for (const GlobGroup* group : facts.globs) {
     if (group->glob.covers(file)) groups.push_back(group->node);
   }
+  if (path::name(file) == ".gitattributes") add_converted(path::parent(file), groups);
   if (ignore_.matches(file)) return;
   if (shared_.matches(file)) groups.push_back(shared_group_);
   if (path::leaves_root(file)) return;
@@ -282,8 +323,9 @@ void InputGraph::groups_of(std::string_view file, Lockfiles lockfiles,
     }
   }
   if ((held && !facts.above) || narrowed || is_housekeeping(file)) return;
-  if (facts.above) groups.push_back(*facts.above);
-  if (!held) groups.push_back(unheld_);
+  const auto* own = lookup(ecosystem_files_, file);
+  if (facts.above) groups.push_back(own != nullptr ? own->first : *facts.above);
+  if (!held) groups.push_back(own != nullptr ? own->second : unheld_);
 }
 
 }  // namespace testwake::graph

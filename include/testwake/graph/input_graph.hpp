@@ -135,6 +135,8 @@ class InputGraph {
   void link_declared_by_hand(size_t project);
   void link_to_outer_projects(size_t inner);
   void link_unreadable_projects();
+  void link_ecosystem_files();
+  void add_converted(std::string_view folder, std::vector<NodeId>& groups) const;
   void link_symlinks(const FileTree& tree);
   Users users_by_node() const;
   const FolderFacts& facts_of(std::string_view folder) const;
@@ -154,6 +156,8 @@ class InputGraph {
   NodeId unheld_ = 0;
   NodeId shared_group_ = 0;
   ByPath<NodeId> above_;
+  // For each ecosystem file: the groups that take the place of `above_` and `unheld_`.
+  ByPath<std::pair<NodeId, NodeId>> ecosystem_files_;
   ByPath<NodeId> references_;
   ByPath<NodeId> glob_nodes_;
   // By fixed prefix.

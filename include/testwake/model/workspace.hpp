@@ -26,6 +26,8 @@ struct Reference {
   bool test_only = false;
   // Files that git ignores count too.
   bool with_ignored = false;
+  // A source computes a path that may lead to any of these files, and names none of them.
+  bool is_computed = false;
 };
 
 struct Edge {
@@ -57,6 +59,12 @@ struct Resolution {
   bool operator==(const Resolution&) const = default;
 };
 
+// A file that only one ecosystem's tools read, such as package.json or go.sum.
+struct EcosystemFile {
+  RepoPath path;
+  std::string type;
+};
+
 // Tests that the suite does not run, by the repository's own choice.
 struct UnrunTests {
   // What would run them. Its line is empty for test files that no command is known for.
@@ -69,6 +77,8 @@ struct Project {
   RepoPath path;
   // The ecosystems whose markers it has, or the registry's `type`.
   Strings types;
+  // Those of which it shows no sign. Their manifests count for it only if it points at them.
+  Strings unused_types;
   std::vector<Command> tests;
   std::optional<Command> build;
 
@@ -123,6 +133,8 @@ struct Workspace {
   Strings shared;
   // Files that count only through Project::resolutions. Sorted.
   std::vector<RepoPath> understood;
+  // Those of the types that some project does not use.
+  std::vector<EcosystemFile> ecosystem_files;
   // The manifests of tests that no project runs, since discovery does not know their toolchain.
   std::vector<RepoPath> unknown_suites;
   Strings warnings;

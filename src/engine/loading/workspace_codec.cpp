@@ -25,8 +25,8 @@ void each_field(Is<Command> auto& value, auto&& visit) {
 }
 
 void each_field(Is<Reference> auto& value, auto&& visit) {
-  auto& [path, origin, is_glob, test_only, with_ignored] = value;
-  visit(path, origin, is_glob, test_only, with_ignored);
+  auto& [path, origin, is_glob, test_only, with_ignored, is_computed] = value;
+  visit(path, origin, is_glob, test_only, with_ignored, is_computed);
 }
 
 void each_field(Is<Edge> auto& value, auto&& visit) {
@@ -42,6 +42,11 @@ void each_field(Is<Import> auto& value, auto&& visit) {
 void each_field(Is<Resolution> auto& value, auto&& visit) {
   auto& [file, digest, test_only] = value;
   visit(file, digest, test_only);
+}
+
+void each_field(Is<EcosystemFile> auto& value, auto&& visit) {
+  auto& [path, type] = value;
+  visit(path, type);
 }
 
 void each_field(Is<TraceSettings> auto& value, auto&& visit) {
@@ -73,19 +78,21 @@ void each_field(Is<Task> auto& value, auto&& visit) {
 }
 
 void each_field(Is<Project> auto& value, auto&& visit) {
-  auto& [name, path, types, tests, build, edges, references, imports, resolutions, test_only_files,
-         fences, holds, problem, lacks_command, unrun, own_tests, left_to, always, cacheable, locks,
-         timeout, retries, tracing, quarantined, build_outputs, build_is_guessed,
+  auto& [name, path, types, unused_types, tests, build, edges, references, imports, resolutions,
+         test_only_files, fences, holds, problem, lacks_command, unrun, own_tests, left_to, always,
+         cacheable, locks, timeout, retries, tracing, quarantined, build_outputs, build_is_guessed,
          build_is_doubted] = value;
-  visit(name, path, types, tests, build, edges, references, imports, resolutions, test_only_files,
-        fences, holds, problem, lacks_command, unrun, own_tests, left_to, always, cacheable, locks,
-        timeout, retries, tracing, quarantined, build_outputs, build_is_guessed, build_is_doubted);
+  visit(name, path, types, unused_types, tests, build, edges, references, imports, resolutions,
+        test_only_files, fences, holds, problem, lacks_command, unrun, own_tests, left_to, always,
+        cacheable, locks, timeout, retries, tracing, quarantined, build_outputs, build_is_guessed,
+        build_is_doubted);
 }
 
 void each_field(Is<Workspace> auto& value, auto&& visit) {
-  auto& [projects, ignore, shared, understood, unknown_suites, warnings, suites, steps, unrun] =
-      value;
-  visit(projects, ignore, shared, understood, unknown_suites, warnings, suites, steps, unrun);
+  auto& [projects, ignore, shared, understood, ecosystem_files, unknown_suites, warnings, suites,
+         steps, unrun] = value;
+  visit(projects, ignore, shared, understood, ecosystem_files, unknown_suites, warnings, suites,
+        steps, unrun);
 }
 
 }  // namespace testwake

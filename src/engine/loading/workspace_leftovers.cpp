@@ -30,6 +30,7 @@ std::vector<RepoPath> manifests_without_a_project(const Workspace& workspace,
 // A project's settings may name tests outside its folder.
 bool is_named_by_a_project(const Workspace& workspace, std::string_view file) {
   const auto names_it = [&](const Reference& reference) {
+    if (reference.is_computed) return false;
     return reference.is_glob ? Glob(reference.path).covers(file)
                              : !reference.path.empty() && path::within(file, reference.path);
   };

@@ -61,7 +61,7 @@ std::string encode(const UnitRecords& records, std::string_view project) {
     out.text(pass.name).text(pass.file).digest(pass.siblings).number(pass.group);
     out.number(pass.skipped ? 1 : 0);
     out.number(to_ticks(pass.seconds, kMicrosecondsInSecond));
-    out.number(pass.stored_ns).number(pass.is_isolated ? 1 : 0);
+    out.number(pass.stored_ns).number(pass.is_isolated ? 1 : 0).digest(pass.attachment);
   }
   out.number(records.failed.size());
   for (const auto& name : records.failed) out.text(name);
@@ -87,7 +87,7 @@ std::optional<UnitRecords> decode_unit_records(std::string_view bytes) {
                               static_cast<std::uint32_t>(in->number()), in->number() != 0,
                               static_cast<double>(in->number()) / kMicrosecondsInSecond,
                               static_cast<std::int64_t>(in->number() & INT64_MAX),
-                              in->number() != 0});
+                              in->number() != 0, in->digest()});
   }
   for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left)
     records.failed.emplace(in->text());

@@ -1,4 +1,4 @@
-// The bytes of outputs, by content, and which action has made which file.
+// The bytes of outputs and of units' attachments, by content, and which action has made which file.
 //
 //   DIGEST.blob = a file's bytes, as they are
 //   ACTION.made = sealed "testwake made files 1": the fields of each MadeFile
@@ -63,6 +63,8 @@ class OutputStore {
   void add(const Digest& content, const ChunkSource& bytes);
   // Reading throws Error if it is missing, or at its end if it is damaged.
   ChunkSource read(const OutputFile& file) const;
+  // For bytes that fit in memory. Nothing if they are missing or damaged.
+  std::optional<std::string> read_whole(const Digest& content) const;
 
   std::shared_ptr<const Ledger> ledger(const ActionId& action) const;
   FileStamp ledger_stamp(const ActionId& action) const;

@@ -48,6 +48,8 @@ struct UnitPlan {
   bool has_remote_pass = false;
   // The time of the units whose passes hold, and that run because the runner does not isolate them.
   double seconds_not_isolated = 0;
+  // UnitPass::attachment, of the reused units that have one.
+  NamedDigests attachments;
 
   const UnitResult* find(std::string_view name) const;
 };

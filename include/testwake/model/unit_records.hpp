@@ -34,6 +34,8 @@ struct UnitPass {
   std::int64_t stored_ns = 0;
   // Its runner gave it a process or a module registry of its own.
   bool is_isolated = false;
+  // Names the file that its adapter left for the runs that reuse it. Empty if there is none.
+  Digest attachment;
   // It is from the shared cache. This is not stored.
   bool is_remote = false;
 };

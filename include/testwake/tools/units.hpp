@@ -5,6 +5,7 @@
 // unit that testwake does not know of always runs. docs/adapters.md has the formats.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "testwake/model/reads.hpp"
@@ -28,6 +29,12 @@ struct UnitJob {
   std::vector<RepoPath> held;
   // The folders whose names the reused units of every project are known to depend on.
   std::vector<RepoPath> listed;
+  // By reused unit: the file with its attachment, from the job's folder.
+  std::map<std::string, std::string> attachments;
+  // The folders of all the projects of the batch, also those that are not being tested.
+  std::vector<RepoPath> batch;
+  // testwake has made the command from the suite's, by adding filters for some of those projects.
+  bool is_filtered = false;
 
   // The journal's word for a unit that need not run; empty if it has to.
   std::string_view skip_reason(const std::string& name, const RepoPath& file) const;
@@ -43,6 +50,10 @@ struct Journal {
     UnitResult unit;
     // What its marks call it.
     std::string context;
+    // The file to keep with its pass, from the job's folder. Empty if there is none.
+    std::string attachment;
+    // It is an exception to `isolates`.
+    bool shares_process = false;
   };
 
   // Whose adapter took the job; empty if none did.

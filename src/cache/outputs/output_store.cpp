@@ -137,6 +137,14 @@ ChunkSource OutputStore::read(const OutputFile& file) const {
   };
 }
 
+std::optional<std::string> OutputStore::read_whole(const Digest& content) const {
+  const Descriptor blob = store_.open(content, kBlob);
+  auto bytes = blob ? files::read_part(blob.get()) : std::nullopt;
+  if (!bytes || Digest::of(*bytes) == content) return bytes;
+  store_.remove(content, kBlob);
+  return std::nullopt;
+}
+
 namespace {
 
 // Newest first.

@@ -1,6 +1,8 @@
 #include "unit_lookup.hpp"
 
 #include "lookup.hpp"
+#include "testwake/base/error.hpp"
+#include "testwake/base/log.hpp"
 #include "unit_judge.hpp"
 
 namespace testwake::engine {
@@ -58,6 +60,7 @@ class UnitPlanner {
       if (found.known.back().reusing != Reusing::Reused) continue;
       reused.push_back(pass);
       groups.push_back(pass->group);
+      if (!pass->attachment.empty()) found.attachments.emplace(pass->name, pass->attachment);
       found.has_remote_pass |= pass->is_remote;
     }
     for (const auto& name : records.failed)
@@ -90,6 +93,27 @@ class UnitPlanner {
   const Session& session_;
   const UnitQuestion& question_;
 };
+
+// One that cannot be had is missed when the job is handed over, and its unit then runs.
+void download_attachments(const Session& session, const std::vector<UnitQuestion>& asked) {
+  if (!session.shared || session.purpose != Purpose::Run) return;
+  std::vector<Digest> names;
+  for (const auto& each : asked) {
+    if (!each.decision->units) continue;
+    for (const auto& [unit, name] : each.decision->units->attachments) {
+      if (!session.outputs->has(name)) names.push_back(name);
+    }
+  }
+  sort_unique(names);
+  const Strings blobs = session.shared->read_lists(names);
+  try {
+    for (size_t at = 0; at < names.size(); ++at) {
+      if (!blobs[at].empty()) session.outputs->add(names[at], one_chunk(blobs[at]));
+    }
+  } catch (const Error& error) {
+    log::debug(std::string("some attachments are not kept: ") + error.what());
+  }
+}
 
 }  // namespace
 
@@ -127,6 +151,7 @@ void decide_units(const Session& session, ReadStates& states,
       if (judge.holds(*pass)) decision.result.units.push_back(as_reused(*pass));
     }
   }
+  download_attachments(session, asked);
 }
 
 }  // namespace testwake::engine

@@ -43,8 +43,14 @@ void UnitRecorder::store(const Project& project, const Fingerprint& fingerprint,
 
 void UnitRecorder::publish() {
   if (!session_.shared) return;
-  for (auto& [action_id, update] : std::exchange(updates_, {}))
+  for (auto& [action_id, update] : std::exchange(updates_, {})) {
+    for (const auto& pass : update.passes) {
+      if (pass.attachment.empty()) continue;
+      if (auto blob = session_.outputs->read_whole(pass.attachment))
+        session_.shared->publish_read_list(std::move(*blob));
+    }
     session_.shared->publish_units(action_id, std::move(update));
+  }
 }
 
 }  // namespace testwake::engine

@@ -18,7 +18,12 @@ UnitResult with_plan(UnitResult unit, const UnitPlan* plan) {
   if (unit.reusing == Reusing::Reused) return planned == nullptr ? unit : *planned;
   if (plan == nullptr || unit.is_left_to_others()) return unit;
   unit.reason = planned == nullptr ? "it has no record" : planned->reason;
-  if (planned != nullptr && planned->reusing != Reusing::Reused) unit.reusing = planned->reusing;
+  if (planned == nullptr) return unit;
+  if (planned->reusing == Reusing::Reused) {
+    unit.reason = "its runner could not use its earlier pass";
+  } else {
+    unit.reusing = planned->reusing;
+  }
   return unit;
 }
 
@@ -106,6 +111,9 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
         by_path_.emplace(projects[at].path, at);
     }
   }
+  job_.batch.reserve(by_path_.size());
+  for (const auto& [folder, at] : by_path_) job_.batch.push_back(folder);
+  job_.is_filtered = membership && !membership->run.whole_line.empty();
 }
 
 void UnitRun::prepare(process::ShellRun& run, const std::string& folder) {
@@ -116,6 +124,10 @@ void UnitRun::prepare(process::ShellRun& run, const std::string& folder) {
   try {
     if (folder.empty() || folder.find_first_of(": \t\n\"'\\") != std::string::npos)
       throw Error("there is no temporary folder with a plain name; set TMPDIR");
+    for (const size_t member : members_) {
+      if (const auto& units = plan_.decisions[member].units)
+        attachments_.hand_out(*units, folder, job_);
+    }
     process::ShellRun joined = run;
     tools::hand_over(job_, found.adapters, folder, joined);
     run = std::move(joined);
@@ -135,7 +147,8 @@ std::string UnitRun::shortfall_of(const tools::Journal& journal) const {
     if (!std::binary_search(job_.reused_files.begin(), job_.reused_files.end(), file))
       missing.push_back(file);
   }
-  for (const auto& [unit, context] : journal.entries) {
+  for (const auto& entry : journal.entries) {
+    const UnitResult& unit = entry.unit;
     if (has_run(unit)) continue;
     const auto word = unit.reusing == Reusing::Reused ? "reused" : name_of(unit.verdict);
     has_left_out |= unit.verdict != UnitResult::Verdict::Cancelled;
@@ -171,19 +184,19 @@ void UnitRun::collect(const std::string& folder, const process::Ending& ending, 
                        (ending.passed() || (journal.explained && has_failure));
   claims_build_ &= journal.claims_build;
   isolates_ &= journal.isolates;
-  for (auto& entry : journal.entries) add(std::move(entry), trusted);
+  for (auto& entry : journal.entries) add(std::move(entry), trusted, folder);
   for (const size_t member : members_) {
     const auto& units = plan_.decisions[member].units;
     if (!units) continue;
     for (const auto& unit : units->known) {
       if (unit.reusing == Reusing::Reused &&
           std::binary_search(journal.reused_files.begin(), journal.reused_files.end(), unit.file))
-        add({unit}, trusted);
+        add({unit}, trusted, folder);
     }
   }
 }
 
-void UnitRun::add(tools::Journal::Entry entry, bool trusted) {
+void UnitRun::add(tools::Journal::Entry entry, bool trusted, const std::string& folder) {
   const auto [place, is_new] = seen_.try_emplace(entry.unit.name);
   Seen& seen = place->second;
   seen.doubted |= has_run(entry.unit) && (!trusted || !entry.unit.passed());
@@ -191,7 +204,14 @@ void UnitRun::add(tools::Journal::Entry entry, bool trusted) {
       seen.entry.unit.failed_earlier || seen.entry.unit.verdict == UnitResult::Verdict::Failed;
   // A pass in one command does not make up for a failure in another.
   if (has_several_runs_ && seen.entry.unit.verdict == UnitResult::Verdict::Failed) return;
-  if (is_new || entry.unit.verdict != UnitResult::Verdict::Cancelled) seen.entry = std::move(entry);
+  if (!is_new && entry.unit.verdict == UnitResult::Verdict::Cancelled) return;
+  seen.entry = std::move(entry);
+  seen.attachment = Digest();
+  if (seen.entry.attachment.empty() || seen.doubted || !has_run(seen.entry.unit)) return;
+  // One attachment cannot serve two commands.
+  seen.attachment = has_several_runs_
+                        ? std::nullopt
+                        : attachments_.keep(path::join(folder, seen.entry.attachment));
 }
 
 // A filter may take in a file of a project that is not being tested.
@@ -221,20 +241,20 @@ UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace
     evidence.reuses |= unit.reusing == Reusing::Reused;
     if (seen.doubted || (lacks_a_run_ && has_run(unit))) {
       evidence.doubted.push_back(unit.name);
-    } else if (has_run(unit) && unit.name == name) {
-      evidence.passes.emplace_back(
-          UnitPass{
-              name, unit.file, {}, 0, unit.verdict == UnitResult::Verdict::Skipped, unit.seconds},
-          seen.entry.context);
+    } else if (has_run(unit) && unit.name == name && seen.attachment) {
+      evidence.passes.emplace_back(UnitPass{.name = name,
+                                            .file = unit.file,
+                                            .skipped = unit.verdict == UnitResult::Verdict::Skipped,
+                                            .seconds = unit.seconds,
+                                            .is_isolated = isolates_ && !seen.entry.shares_process,
+                                            .attachment = *seen.attachment},
+                                   seen.entry.context);
     }
     result.units.push_back(std::move(unit));
   }
   std::map<RepoPath, Digest> digests;
   for (auto& [file, names] : siblings) digests[file] = digest_of_units(std::move(names));
-  for (auto& [pass, context] : evidence.passes) {
-    pass.siblings = digests[pass.file];
-    pass.is_isolated = isolates_;
-  }
+  for (auto& [pass, context] : evidence.passes) pass.siblings = digests[pass.file];
 
   if (result.status == Status::NoTests && !result.units.empty()) {
     result.status = Status::Passed;

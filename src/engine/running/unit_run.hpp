@@ -5,6 +5,7 @@
 #include "launcher.hpp"
 #include "testwake/fingerprint/secrets.hpp"
 #include "testwake/tools/units.hpp"
+#include "unit_attachments.hpp"
 
 namespace testwake::engine {
 
@@ -34,10 +35,12 @@ class UnitRun {
     tools::Journal::Entry entry;
     // It has failed, or has run where something failed that no unit answers for.
     bool doubted = false;
+    // Nothing if its adapter attached a file that could not be kept.
+    std::optional<Digest> attachment;
   };
 
   std::string shortfall_of(const tools::Journal& journal) const;
-  void add(tools::Journal::Entry entry, bool trusted);
+  void add(tools::Journal::Entry entry, bool trusted, const std::string& folder);
   std::optional<size_t> owner_of(const RepoPath& file) const;
 
   const Session& session_;
@@ -46,6 +49,7 @@ class UnitRun {
   // All the projects of the members' batch, by path. Empty for a project with none.
   std::map<RepoPath, size_t, std::less<>> by_path_;
   tools::UnitJob job_;
+  UnitAttachments attachments_{session_};
   std::map<std::string, Seen> seen_;
   // Why nothing may be recorded.
   std::string unsupported_reason_;

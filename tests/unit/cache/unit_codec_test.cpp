@@ -9,7 +9,8 @@ namespace {
 UnitRecords sample_unit_records() {
   return {.reads = {{{"data.txt"}, Digest::of("data")}, {{"/bin/sh", Read::Kind::Program}}},
           .groups = {{"", {1}, {}}, {"t.py::a", {0}, {0}}},
-          .passes = {{"t.py::a", "t.py", Digest::of("siblings"), 1, true, 1.5, 7}},
+          .passes = {{"t.py::a", "t.py", Digest::of("siblings"), 1, true, 1.5, 7, true,
+                      Digest::of("coverage")}},
           .failed = {"t.py::b"}};
 }
 
@@ -21,6 +22,7 @@ TEST_CASE("unit records come back as they were stored") {
   REQUIRE(records.passes.size() == 1);
   CHECK(records.passes[0].skipped);
   CHECK(records.passes[0].seconds == 1.5);
+  CHECK(records.passes[0].attachment == Digest::of("coverage"));
   CHECK(records.reads.at(0).state == Digest::of("data"));
   CHECK(records.failed.contains("t.py::b"));
 }
@@ -50,7 +52,7 @@ TEST_CASE("unit records with a right checksum are refused if they do not hold to
 
 TEST_CASE("a list in unit records that claims more than is there is refused") {
   for (int lists_before = 0; lists_before <= 4; ++lists_before) {
-    Encoder out("testwake unit records 1");
+    Encoder out("testwake unit records 2");
     out.text("shop");
     for (int at = 0; at < lists_before; ++at) out.number(0);
     if (lists_before < 4) out.number(UINT64_MAX);

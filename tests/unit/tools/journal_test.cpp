@@ -53,6 +53,19 @@ TEST_CASE("a journal gives its units by name, and each reused file once") {
   CHECK(journal.entries[1].unit.seconds == 3.5);
 }
 
+TEST_CASE("a line that only adds to what is known of a unit is no verdict") {
+  const Journal journal = journal_of(R"({"unit":"a","attachment":"counts"}
+{"unit":"a","is":"passed"}
+{"unit":"a","shares_process":true}
+{"unit":"b","attachment":"other"}
+)");
+  REQUIRE(journal.entries.size() == 2);
+  CHECK(journal.entries[0].unit.verdict == UnitResult::Verdict::Passed);
+  CHECK(journal.entries[0].attachment == "counts");
+  CHECK(journal.entries[0].shares_process);
+  CHECK(journal.entries[1].unit.verdict == UnitResult::Verdict::Cancelled);
+}
+
 TEST_CASE("a journal with a torn line has no end, wherever the line is") {
   CHECK(journal_of("{\"end\":true}\n").ended);
   CHECK_FALSE(journal_of("{\"end\":true}\n{\"unit\":\"a\",\"is\":\"fai").ended);

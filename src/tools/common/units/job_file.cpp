@@ -32,6 +32,10 @@ void write_job(const UnitJob& job, const std::string& folder) {
   node.set("reused", Node::list(job.reused)).set("reused_files", Node::list(job.reused_files));
   node.set("only", Node::list(job.only)).set("held", Node::list(job.held));
   node.set("listed", Node::list(job.listed));
+  Node attachments = Node::map();
+  for (const auto& [unit, file] : job.attachments) attachments.set(unit, Node::string(file));
+  node.set("attachments", std::move(attachments)).set("batch", Node::list(job.batch));
+  node.set("filtered", Node::boolean(job.is_filtered));
   if (job.share) {
     Node owners = Node::map();
     for (const auto& [file, shard] : job.share->owners) owners.set(file, Node::number(shard));
@@ -48,6 +52,7 @@ UnitJob read_job(const std::string& folder) {
   const Node node = formats::read_json(files::read(file).value_or(""), file);
   UnitJob job{node["root"].text(), node["unit"].text() == "test" ? Unit::Test : Unit::File,
               node["reused"].strings(), node["reused_files"].strings(), node["only"].strings()};
+  for (const auto& each : node["attachments"].items()) job.attachments[each.key()] = each.text();
   if (const Node& share = node["share"]; !share.is_null()) {
     job.share = UnitShare{{whole_number(share["index"]), whole_number(share["count"])}};
     if (job.share->shard.count == 0)

@@ -23,6 +23,9 @@ struct Progress {
     unit.name = line["unit"].text();
     if (line.has("file")) unit.file = line["file"].text();
     if (line.has("context")) entry.context = line["context"].text();
+    if (line.has("attachment")) entry.attachment = line["attachment"].text();
+    entry.shares_process |= line["shares_process"].is_true();
+    if (!line.has("is") && (line.has("attachment") || line.has("shares_process"))) return;
     unit.seconds += line["seconds"].as_number();
     const std::string& word = line["is"].text();
     if (word == "found") {

@@ -65,6 +65,9 @@ std::string encode(const UnitRecords& records, std::string_view project) {
   }
   out.number(records.failed.size());
   for (const auto& name : records.failed) out.text(name);
+  out.number(records.process.stored_ns).number(records.process.changes.size());
+  for (const auto& change : records.process.changes)
+    out.digest(change.digest).text(change.by).number(change.is_setting ? 1 : 0);
   return std::move(out).seal();
 }
 
@@ -91,6 +94,9 @@ std::optional<UnitRecords> decode_unit_records(std::string_view bytes) {
   }
   for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left)
     records.failed.emplace(in->text());
+  records.process.stored_ns = static_cast<std::int64_t>(in->number() & INT64_MAX);
+  for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left)
+    records.process.changes.push_back({in->digest(), std::string(in->text()), in->number() != 0});
   return in->ok() && holds_together(records) ? std::optional(std::move(records)) : std::nullopt;
 }
 

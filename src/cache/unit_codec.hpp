@@ -2,7 +2,8 @@
 // Envelope).
 //
 //   records = sealed "testwake unit records 1": the project's name, or nothing if shared; then four
-//             lists, each after its length: reads, groups, passes, and the names of failed units
+//             lists, each after its length: reads, groups, passes, and the names of failed units;
+//             then the ProcessRecord
 //   read    = path, kind, state
 //   group   = name, reads, needs; each of the two is a text of 4-byte little-endian indexes
 //   pass    = the stored fields of UnitPass, with its time in microseconds

@@ -77,6 +77,7 @@ std::vector<bool> UnitRecords::needed_by(std::vector<size_t> starts) const {
 }
 
 void UnitRecords::add_older(const UnitRecords& older) {
+  if (older.process.stored_ns > process.stored_ns) process = older.process;
   const auto first_read = static_cast<std::uint32_t>(reads.size());
   const auto first_group = static_cast<std::uint32_t>(groups.size());
   reads.insert(reads.end(), older.reads.begin(), older.reads.end());

@@ -77,6 +77,18 @@ bool fails_audit(Reusing reusing, const Result& result) {
           std::any_of(result.units.begin(), result.units.end(), is_failed_audit));
 }
 
+bool confirms_audit(const Result& result, Reuse reuse) {
+  const auto is_other_failure = [](const UnitResult& unit) {
+    return unit.reusing != Reusing::Audited && unit.verdict == UnitResult::Verdict::Failed;
+  };
+  return reuse == Reuse::Auto && result.attempts < 2 && fails_audit(Reusing::Nothing, result) &&
+         std::none_of(result.units.begin(), result.units.end(), is_other_failure);
+}
+
+bool suspends_reuse(Reusing reusing, const Result& result, Reuse reuse) {
+  return fails_audit(reusing, result) && (reuse != Reuse::Auto || result.attempts > 1);
+}
+
 bool is_good(const Result& result) {
   constexpr Status kGood[] = {Status::Unaffected, Status::NoTests, Status::Passed, Status::Flaky,
                               Status::OtherShard};

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "testwake/base/shell.hpp"
+#include "testwake/base/units.hpp"
 #include "testwake/formats/documents.hpp"
 #include "testwake/model/registry.hpp"
 #include "testwake/report/registry_edit.hpp"
@@ -176,6 +177,21 @@ void about_reuse(const Plan& plan, const Outcome& outcome, Strings& lines) {
   }
 }
 
+void about_finer_units(const Plan& plan, const Outcome& outcome, Strings& lines) {
+  constexpr double kFewestSeconds = 2;
+  constexpr double kSmallestShare = 0.25;
+  double spent = 0;
+  for (const auto& result : outcome.results) spent += result.cached ? 0 : result.seconds;
+  // Units that run side by side take more time than their command.
+  const double saved = std::min(outcome.seconds_not_isolated, spent);
+  if (!plan.changes.everything.empty() || saved < kFewestSeconds || saved < kSmallestShare * spent)
+    return;
+  lines.push_back(fmt::format(
+      "Finer units would have saved about {} of {}: `reuse = \"on\"` with `unit = \"file\"` "
+      "leaves out test files that share a process too.",
+      units::format_seconds(saved), units::format_seconds(spent)));
+}
+
 }  // namespace
 
 Strings advice(const Plan& plan, const Outcome& outcome) {
@@ -191,6 +207,7 @@ Strings advice(const Plan& plan, const Outcome& outcome) {
   }
   about_builds_left_out(plan, lines);
   about_reuse(plan, outcome, lines);
+  about_finer_units(plan, outcome, lines);
   return lines;
 }
 

@@ -50,6 +50,7 @@ struct UnitPlan {
   double seconds_not_isolated = 0;
   // UnitPass::attachment, of the reused units that have one.
   NamedDigests attachments;
+  ProcessRecord process;
 
   const UnitResult* find(std::string_view name) const;
 };
@@ -164,6 +165,8 @@ struct Outcome {
   std::map<size_t, std::vector<size_t>> missing_edges;
   // By goal: the projects, not among its inputs, of which it read much or read what git ignores.
   std::map<size_t, std::vector<size_t>> used_projects;
+  // The time of units that no change reached, and that ran because they share a process.
+  double seconds_not_isolated = 0;
   // By project.
   std::map<size_t, UnbuiltFile> unbuilt;
   // The signal that stopped the run, or 0.

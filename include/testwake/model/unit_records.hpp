@@ -12,6 +12,7 @@
 #include "testwake/base/path.hpp"
 #include "testwake/base/text.hpp"
 #include "testwake/model/reads.hpp"
+#include "testwake/model/units.hpp"
 
 namespace testwake {
 
@@ -47,6 +48,7 @@ struct UnitRecords {
   std::vector<UnitPass> passes;
   // The units that have not passed since they last failed here.
   std::set<std::string, std::less<>> failed;
+  ProcessRecord process;
 
   // By group: whether one of `starts` needs it.
   std::vector<bool> needed_by(std::vector<size_t> starts) const;

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "testwake/base/digest.hpp"
 #include "testwake/base/path.hpp"
 
 namespace testwake {
@@ -44,6 +45,34 @@ struct UnitResult {
   bool is_left_to_others() const {
     return verdict == Verdict::OtherShard || verdict == Verdict::Unaffected;
   }
+};
+
+// Something that tests left changed in a process that they share, as their adapter reports it.
+struct ProcessReport {
+  std::string what;
+  std::string value;
+  // A test file, a set-up file or a project's folder.
+  RepoPath by;
+  // It was set on purpose, and is not perhaps a cache.
+  bool is_setting = false;
+
+  auto operator<=>(const ProcessReport&) const = default;
+};
+
+// The same as it is stored, since a value may be a secret.
+struct ProcessChange {
+  Digest digest;
+  RepoPath by;
+  bool is_setting = false;
+
+  auto operator<=>(const ProcessChange&) const = default;
+};
+
+// The changes with which all the tests of a process last passed together.
+struct ProcessRecord {
+  // 0 if there has been no such run.
+  std::int64_t stored_ns = 0;
+  std::vector<ProcessChange> changes;
 };
 
 // What `why` says of a unit.

@@ -81,6 +81,10 @@ bool withdraws_passes(Status status);
 // Whether a run's result, beside what was decided of it, shows that reuse would have hidden a
 // failure.
 bool fails_audit(Reusing reusing, const Result& result);
+// Whether a failed audit is run again before it counts. Nobody asked for it, so a flaky test must
+// not turn it red. A failure of any other unit stands as it is.
+bool confirms_audit(const Result& result, Reuse reuse);
+bool suspends_reuse(Reusing reusing, const Result& result, Reuse reuse);
 
 // From a list of good statuses, so that a new status fails until it is added there.
 bool is_good(const Result& result);

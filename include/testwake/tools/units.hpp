@@ -35,6 +35,10 @@ struct UnitJob {
   std::vector<RepoPath> batch;
   // testwake has made the command from the suite's, by adding filters for some of those projects.
   bool is_filtered = false;
+  // No test that shares the process is left out, now or on the strength of this run.
+  bool alone = false;
+  // The folders of a batch's projects, if its tests are left out only project by project.
+  std::vector<RepoPath> members;
 
   // The journal's word for a unit that need not run; empty if it has to.
   std::string_view skip_reason(const std::string& name, const RepoPath& file) const;
@@ -60,10 +64,13 @@ struct Journal {
   std::string runner;
   // Why what it says must not be recorded.
   std::string declined;
+  // Why it ran every unit, whatever the job said.
+  std::string whole;
   // Sorted by name.
   std::vector<Entry> entries;
   // Of UnitJob::reused_files, those that the runner came to.
   std::vector<RepoPath> reused_files;
+  std::vector<ProcessReport> changes;
   bool ended = false;
   // Nothing failed but the units that are said to.
   bool explained = false;

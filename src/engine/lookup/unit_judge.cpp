@@ -22,6 +22,8 @@ Digest unit_action_id(const Project& project, const Fingerprint& fingerprint) {
   return Hasher()
       .field(key_without_reads(Basis::Reads, fingerprint).raw())
       .field(project.tracing.unit == Unit::Test ? "test" : "file")
+      // By default an adapter may spare itself what only the reuse of single units needs.
+      .field(project.tracing.reuse == Reuse::Auto ? "auto" : "")
       .finish();
 }
 
@@ -29,6 +31,11 @@ Digest recorded_state(const Digest& action_id, const Digest& state) {
   constexpr size_t kKeptBytes = 16;
   const Digest whole = Hasher().field(action_id.raw()).field(state.raw()).finish();
   return Digest::from_raw(whole.raw().substr(0, kKeptBytes));
+}
+
+ProcessChange recorded_change(const Digest& action_id, const ProcessReport& report) {
+  return {recorded_state(action_id, Hasher().field(report.what).field(report.value).finish()),
+          report.by, report.is_setting};
 }
 
 std::vector<UnitRecords> find_unit_records(const Session& session,

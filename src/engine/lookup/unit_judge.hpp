@@ -12,6 +12,8 @@ Digest unit_action_id(const Project& project, const Fingerprint& fingerprint);
 // As records hold a state. Only someone who knows the action ID can test a guess at a file's bytes.
 Digest recorded_state(const Digest& action_id, const Digest& state);
 
+ProcessChange recorded_change(const Digest& action_id, const ProcessReport& report);
+
 // This machine's records, and then the shared cache's. One for each action ID.
 std::vector<UnitRecords> find_unit_records(const Session& session,
                                            const std::vector<Digest>& action_ids);

@@ -3,6 +3,7 @@
 #include "lookup.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
+#include "testwake/policy/wake.hpp"
 #include "unit_judge.hpp"
 
 namespace testwake::engine {
@@ -45,13 +46,14 @@ class UnitPlanner {
     std::map<std::string_view, Digest> newest_siblings;
     for (const auto& pass : records.passes) newest_siblings.try_emplace(pass.file, pass.siblings);
     UnitPlan found;
+    found.process = records.process;
     std::vector<const UnitPass*> reused;
     std::vector<size_t> groups;
     for (const UnitPass* pass : judge.best_passes()) {
       const Read* change = judge.to_changes().end_of(pass->group);
       if (change != nullptr && has_gone(*pass, newest_siblings[pass->file])) continue;
       found.known.push_back(change == nullptr
-                                ? offered(*pass)
+                                ? offered(*pass, records.process)
                                 : UnitResult{pass->name, pass->file, UnitResult::Verdict::Run,
                                              pass->seconds, Reusing::Nothing,
                                              describe_change(*change)});
@@ -79,7 +81,14 @@ class UnitPlanner {
                                   !files::stamp(path::join(session_.place.root, pass.file)));
   }
 
-  UnitResult offered(const UnitPass& pass) const {
+  UnitResult offered(const UnitPass& pass, const ProcessRecord& process) const {
+    const auto is_its_setting = [&](const ProcessChange& change) {
+      return policy::runs_along(change) && change.by == pass.file;
+    };
+    if (std::ranges::any_of(process.changes, is_its_setting)) {
+      return {pass.name,    pass.file,        UnitResult::Verdict::Run,
+              pass.seconds, Reusing::Nothing, "its file leaves a setting in the process"};
+    }
     policy::Facts facts = question_.facts;
     facts.piece = pass.is_isolated ? policy::Piece::IsolatedUnit : policy::Piece::UnitInProcess;
     facts.drawn_for_audit = question_.decision->reusing == Reusing::Audited ||

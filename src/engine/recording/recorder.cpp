@@ -55,6 +55,8 @@ Recorder::Seen Recorder::add(const Ended& ended) {
 
   const TracedRun run = ended.run.is_attributed() ? own_part_of(ended.run) : ended.run;
   Pending pending{result, ended.outputs, learner_.learn(action, result, run)};
+  pending.process_changes = ended.process_changes;
+  pending.is_held = ended.is_held;
   Reads& reads = pending.reads;
   if (plan_.actions[action].is_goal) missing_inputs_[action] = reads.folded.missing_inputs;
   note_opened_tests(ended);
@@ -162,7 +164,8 @@ void Recorder::withdraw_passes(size_t action, const Result& result) {
   }
   if (decision.fingerprint && policy::withdraws_passes(result.status))
     note_failure(*decision.fingerprint);
-  if (!policy::fails_audit(decision.reusing, result)) return;
+  if (!policy::suspends_reuse(decision.reusing, result, plan_.project_of(action).tracing.reuse))
+    return;
   session_.cache->set_suspended(plan_.project_of(action), true);
   suspended_.push_back(action);
 }
@@ -222,7 +225,9 @@ void Recorder::store_pending(bool is_last) {
     mask_.reset();
   }
   std::vector<size_t> actions;
-  for (const auto& [action, pending] : pending_) actions.push_back(action);
+  for (const auto& [action, pending] : pending_) {
+    if (is_last || !pending.is_held) actions.push_back(action);
+  }
   try {
     std::set<RepoPath> with_old_bytes;
     const auto modified = modified_files(actions, with_old_bytes);
@@ -275,6 +280,8 @@ void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pend
       modified_on_disk(session_, states, folded).empty()) {
     units_.store(project, fingerprint, std::move(pending.units), states);
   }
+  if (admission.units && pending.process_changes)
+    units_.store_process(project, fingerprint, *pending.process_changes);
   if (pending.evidence.left_units_out) return;
 
   Result& result = pending.result;

@@ -26,6 +26,10 @@ struct Ended {
   bool are_all_transparent = false;
   // Those whose files in temporary or cache folders it used.
   std::vector<size_t> with_hidden_products;
+  // If all the tests of its process have passed together: what they left changed there.
+  std::optional<std::vector<ProcessReport>> process_changes;
+  // It has woken other tests, so nothing of it is stored before the run ends.
+  bool is_held = false;
 };
 
 class Recorder {
@@ -43,6 +47,8 @@ class Recorder {
   Seen add(const Ended& ended);
   // For the attempt that was added last.
   void note_lack_of_producer(size_t action);
+  // Nothing of its held attempt is stored.
+  void drop(size_t action) { pending_.erase(action); }
   // Listed files that an action has written with the bytes that they had.
   void note_written_back(const std::vector<RepoPath>& files);
   // A check scans the whole tree, so results wait until one is cheap beside the time gone by.
@@ -63,6 +69,8 @@ class Recorder {
     policy::Evidence evidence;
     // What was modified while it ran.
     std::string modified;
+    std::optional<std::vector<ProcessReport>> process_changes;
+    bool is_held = false;
   };
 
   void withdraw_passes(size_t action, const Result& result);

@@ -41,6 +41,25 @@ void UnitRecorder::store(const Project& project, const Fingerprint& fingerprint,
   });
 }
 
+void UnitRecorder::store_process(const Project& project, const Fingerprint& fingerprint,
+                                 const std::vector<ProcessReport>& reports) {
+  constexpr size_t kMostChanges = 5000;
+  const Digest action_id = unit_action_id(project, fingerprint);
+  ProcessRecord record{wall_clock_ns()};
+  record.changes.reserve(reports.size());
+  for (const auto& report : reports) record.changes.push_back(recorded_change(action_id, report));
+  session_.cache->update_unit_records(action_id, project, [&](UnitRecords& records) {
+    // Each part of a suite fills other caches, so those are kept from earlier runs.
+    for (const auto& older : records.process.changes) {
+      if (!older.is_setting && record.changes.size() < kMostChanges)
+        record.changes.push_back(older);
+    }
+    sort_unique(record.changes);
+    records.process = record;
+  });
+  if (session_.shared) updates_[action_id].process = std::move(record);
+}
+
 void UnitRecorder::publish() {
   if (!session_.shared) return;
   for (auto& [action_id, update] : std::exchange(updates_, {})) {

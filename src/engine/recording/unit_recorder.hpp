@@ -14,6 +14,9 @@ class UnitRecorder {
   void withdraw(const Project& project, const Fingerprint& fingerprint, const Strings& units);
   void store(const Project& project, const Fingerprint& fingerprint, UnitRecords passes,
              ReadStates& states);
+  // After store().
+  void store_process(const Project& project, const Fingerprint& fingerprint,
+                     const std::vector<ProcessReport>& reports);
   // One write for each record, since two would race.
   void publish();
 

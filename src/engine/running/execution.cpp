@@ -1,6 +1,6 @@
 // A run goes in rounds. An action whose attempt shows that it needs a build, or whose outputs
-// cannot be restored, is postponed to the next round, with all that comes after it. Most runs have
-// one.
+// cannot be restored, is postponed to the next round, with all that comes after it. So is a test
+// that another has woken. Most runs have one round.
 #include "testwake/engine/execution.hpp"
 
 #include <fmt/core.h>
@@ -18,6 +18,7 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/schedule/jobs.hpp"
+#include "waking.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -41,9 +42,13 @@ class Executor {
         cancel_(cancel != nullptr ? *cancel : own_cancel_.emplace()),
         progress_(session, plan, observer, cancel_),
         site_(session, fingerprinter, plan),
-        finder_(session, plan) {}
+        finder_(session, plan),
+        waking_(session, fingerprinter, plan) {}
 
   Outcome run() && {
+    waking_.wake_companions();
+    if (const auto companions = reopen_woken(); !companions.empty())
+      require(session_, fingerprinter_, companions, progress_.finished(), plan_);
     std::vector<size_t> selected;
     for (size_t at = 0; at < plan_.decisions.size(); ++at) {
       if (plan_.decisions[at].selected) selected.push_back(at);
@@ -56,6 +61,7 @@ class Executor {
     trap.reset();
     Outcome& outcome = progress_.outcome();
     sort_unique(outcome.written);
+    for (const size_t action : waking_.distrusted(outcome)) recorder_.drop(action);
     recorder_.close(outcome);
     if (history_) {
       history_->record(outcome, fingerprinter_,
@@ -102,7 +108,22 @@ class Executor {
     if (plan_.actions[action].commands.empty()) progress_.pass_over(action);
   }
 
+  std::vector<size_t> reopen_woken() {
+    std::vector<size_t> actions;
+    for (const auto& [action, woken] : waking_.take_woken(progress_.outcome())) {
+      Decision& decision = plan_.decisions[action];
+      decision.selected = true;
+      decision.in_doubt = false;
+      decision.reason = Reason::stated(woken.reason);
+      if (woken.must_run) must_run_.insert(action);
+      progress_.reopen(action);
+      actions.push_back(action);
+    }
+    return actions;
+  }
+
   std::vector<size_t> next_round() {
+    for (const size_t action : reopen_woken()) postponed_.insert(action);
     std::vector<size_t> wanted(postponed_.begin(), postponed_.end());
     postponed_.clear();
     std::erase_if(wanted, [&](size_t at) { return !plan_.decisions[at].selected; });
@@ -242,7 +263,7 @@ class Executor {
     for (const size_t action : actions) {
       if (!plan_.decisions[action].waits) continue;
       Question& question = questions.emplace_back(progress_.question_about(action));
-      question.must_run = unrestorable_.contains(action);
+      question.must_run = must_run_.contains(action);
       if (const auto held = held_.find(action); held != held_.end()) question.held = &held->second;
     }
     if (questions.empty()) return;
@@ -283,7 +304,7 @@ class Executor {
                            trouble));
     Decision& decision = plan_.decisions[action];
     if (decision.optional) decision = {.producers = decision.producers};
-    unrestorable_.insert(action);
+    must_run_.insert(action);
     postponed_.insert(action);
   }
 
@@ -308,8 +329,17 @@ class Executor {
     Invocation& invocation = *work.invocation;
     recorder_.note_written_back(invocation.written_back());
     progress_.note_writes(*invocation.trace());
-    for (const size_t action : invocation.actions())
-      conclude_attempt(invocation.take_ending(action, recorder_));
+    std::vector<Ended> endings;
+    endings.reserve(invocation.actions().size());
+    for (const size_t action : invocation.actions()) {
+      endings.push_back(invocation.take_ending(action, recorder_));
+      const auto& units = plan_.decisions[action].units;
+      if (units && invocation.units() != nullptr && invocation.units()->could_narrow()) {
+        progress_.outcome().seconds_not_isolated += units->seconds_not_isolated;
+      }
+    }
+    waking_.review(invocation, endings);
+    for (Ended& ended : endings) conclude_attempt(std::move(ended));
   }
 
   void conclude_attempt(Ended ended) {
@@ -344,11 +374,12 @@ class Executor {
   Progress progress_;
   OutputSite site_;
   ProducerFinder finder_;
+  Waking waking_;
   // These two are nothing unless something runs.
   std::optional<Launcher> launcher_;
   std::optional<RunHistory> history_;
   std::set<size_t> postponed_;
-  std::set<size_t> unrestorable_;
+  std::set<size_t> must_run_;
   std::map<size_t, HeldAttempt> held_;
 };
 

@@ -42,10 +42,14 @@ void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder
   }
   const Launcher traced = trace_->incomplete.empty() ? launcher.tracing(*trace_) : launcher;
   if (first.is_test() && first.is_goal) {
-    const bool is_traced_batch = actions_.size() > 1 && trace_->incomplete.empty();
+    // A lone member may change the process for the others.
+    const bool is_member = plan_.project_of(actions_.front()).tracing.reuse != Reuse::Off &&
+                           can_join_batches(plan_.project_of(actions_.front()));
+    const bool is_traced_batch = (actions_.size() > 1 || is_member) && trace_->incomplete.empty();
     if (is_traced_batch || runs_by_unit(session_.request, plan_.decisions[actions_.front()]))
       units_ = std::make_unique<UnitRun>(session_, plan_, actions_);
     attempts_ = run_tests(session_, traced.by_unit(units_.get()), actions_);
+    if (units_) confirm_audits(traced.by_unit(units_.get()), recorder);
   } else {
     attempts_[actions_.front()] = run_task(traced);
   }
@@ -72,6 +76,22 @@ void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder
     session_.outputs->note_made(
         plan_.id_of(action), actions_.size() == 1 ? captured_.made : cache::made_files(*outputs));
   }
+}
+
+// The whole invocation runs again, since a test may fail only beside the others.
+void Invocation::confirm_audits(const Launcher& launcher, Recorder& recorder) {
+  std::vector<size_t> doubted;
+  for (const auto& [action, attempt] : attempts_) {
+    if (!is_failure(attempt.result.status)) continue;
+    Result result = attempt.result;
+    units_->conclude(action, result, *trace_, recorder.mask());
+    if (policy::confirms_audit(result, plan_.project_of(action).tracing.reuse))
+      doubted.push_back(action);
+  }
+  if (doubted.empty()) return;
+  const auto again = run_tests(session_, launcher, actions_);
+  for (const size_t action : doubted)
+    attempts_[action] = with_retries(attempts_[action], 1, [&] { return again.at(action); });
 }
 
 // Only what was asked for gets the extra arguments, and retries. A suite's steps get only retries.

@@ -21,10 +21,13 @@ class Invocation {
   const std::vector<size_t>& actions() const { return actions_; }
   const std::shared_ptr<Trace>& trace() const { return trace_; }
   const std::vector<RepoPath>& written_back() const { return captured_.written_back; }
+  // Null unless it was given a job.
+  const UnitRun* units() const { return units_.get(); }
   // All of it but what concerns its producers. Call it once for each action.
   Ended take_ending(size_t action, Recorder& recorder);
 
  private:
+  void confirm_audits(const Launcher& launcher, Recorder& recorder);
   Attempt run_task(const Launcher& launcher) const;
   std::shared_ptr<const Outputs> outputs_of(size_t action) const;
 

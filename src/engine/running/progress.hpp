@@ -21,6 +21,8 @@ class Progress {
               std::shared_ptr<const Trace> trace = nullptr);
   // For an action with nothing to do or to show.
   void pass_over(size_t action);
+  // It is to be decided again, and its next result replaces this one.
+  void reopen(size_t action) { is_finished_[action] = false; }
   void note_writes(const Trace& trace);
 
   // Adds what the record of an attempt takes from its producers.

@@ -8,17 +8,6 @@
 namespace testwake::engine {
 namespace {
 
-// A project with limits of its own needs an invocation of its own. So does one in quarantine, which
-// must neither fail others nor hide their failures.
-bool can_join_batches(const Project& project) {
-  const auto is_member = [&](const Command& test) {
-    return test.membership &&
-           test.membership->run.runner == project.tests.front().membership->run.runner;
-  };
-  return !project.tests.empty() && !project.timeout && !project.retries && !project.quarantined &&
-         std::ranges::all_of(project.tests, is_member);
-}
-
 // Such a command goes through its batch even for one member.
 bool needs_its_run(const Command& test) {
   if (!test.membership) return false;
@@ -182,6 +171,33 @@ class TestRunner {
 };
 
 }  // namespace
+
+// A project with limits of its own needs an invocation of its own. So does one in quarantine, which
+// must neither fail others nor hide their failures.
+bool can_join_batches(const Project& project) {
+  const auto is_member = [&](const Command& test) {
+    return test.membership &&
+           test.membership->run.runner == project.tests.front().membership->run.runner;
+  };
+  return !project.tests.empty() && !project.timeout && !project.retries && !project.quarantined &&
+         std::ranges::all_of(project.tests, is_member);
+}
+
+std::vector<size_t> members_of_process(const Plan& plan, size_t action) {
+  const Project& own = plan.project_of(action);
+  if (!can_join_batches(own)) return {action};
+  std::vector<size_t> members;
+  for (size_t at = 0; at < plan.goals; ++at) {
+    const Project& other = plan.project_of(at);
+    const auto is_in_batch = [&](const Command& test) {
+      return test.membership->run == own.tests.front().membership->run;
+    };
+    if (plan.actions[at].is_test() && can_join_batches(other) &&
+        std::ranges::any_of(other.tests, is_in_batch))
+      members.push_back(at);
+  }
+  return members;
+}
 
 Attempt with_retries(Attempt attempt, unsigned retries, const std::function<Attempt()>& run_again) {
   const auto may_retry = [&] {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "test_running.hpp"
 #include "testwake/base/error.hpp"
 
 namespace testwake::engine {
@@ -78,6 +79,15 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
           .only = session.request.only_tests,
           .share = plan.decisions[members_.front()].unit_share,
           .listed = listed_by_reused_units(plan, members_)};
+  const auto in_process = members_of_process(plan, members_.front());
+  const auto goes_by_project = [&](size_t member) {
+    return projects[member].tracing.reuse == Reuse::Auto;
+  };
+  if (std::ranges::all_of(in_process, goes_by_project) && !job_.share && job_.only.empty()) {
+    job_.alone = in_process.size() == 1;
+    job_.members.reserve(in_process.size());
+    for (const size_t member : in_process) job_.members.push_back(projects[member].path);
+  }
   bool is_first_to_reuse = true;
   for (const size_t member : members_) {
     const auto& units = plan.decisions[member].units;
@@ -185,6 +195,8 @@ void UnitRun::collect(const std::string& folder, const process::Ending& ending, 
   claims_build_ &= journal.claims_build;
   isolates_ &= journal.isolates;
   for (auto& entry : journal.entries) add(std::move(entry), trusted, folder);
+  if (!journal.whole.empty()) whole_reason_ = journal.whole;
+  process_changes_.insert(process_changes_.end(), journal.changes.begin(), journal.changes.end());
   for (const size_t member : members_) {
     const auto& units = plan_.decisions[member].units;
     if (!units) continue;
@@ -268,6 +280,7 @@ UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace
     return evidence;
   }
   if (!result.units.empty()) result.add_note(tally_of(result.units));
+  if (!whole_reason_.empty()) result.add_note("run whole, because " + whole_reason_);
   if (!unsupported_reason_.empty() && result.status != Status::Cancelled) {
     result.add_note((result.units.empty() ? "run whole, because " : "not recorded, because ") +
                     unsupported_reason_);

@@ -30,6 +30,12 @@ class UnitRun {
   UnitEvidence conclude(size_t member, Result& result, const Trace& trace,
                         const fingerprint::SecretMask& mask) const;
 
+  // Whether its tests share a process with some that may be left out, and what they changed there.
+  bool shares_process() const { return !isolates_ && !job_.alone; }
+  const std::vector<ProcessReport>& process_changes() const { return process_changes_; }
+  // Its runner would leave out single units, if the registry asked for that.
+  bool could_narrow() const { return unsupported_reason_.empty() && whole_reason_.empty(); }
+
  private:
   struct Seen {
     tools::Journal::Entry entry;
@@ -53,6 +59,9 @@ class UnitRun {
   std::map<std::string, Seen> seen_;
   // Why nothing may be recorded.
   std::string unsupported_reason_;
+  // Why nothing was left out, though all may be recorded.
+  std::string whole_reason_;
+  std::vector<ProcessReport> process_changes_;
   bool claims_build_ = true;
   bool isolates_ = true;
   // A member has several commands, and a unit has passed only if it has in each.

@@ -160,4 +160,18 @@ TEST_CASE("an audit fails only where what it drew has failed") {
   CHECK(!fails_audit(Reusing::Audited, {.status = Status::Passed}));
 }
 
+TEST_CASE("by default, a failed audit suspends reuse only once a rerun confirms it") {
+  const UnitResult drawn{.verdict = UnitResult::Verdict::Failed, .reusing = Reusing::Audited};
+  const UnitResult other{.verdict = UnitResult::Verdict::Failed};
+  const Result once{.status = Status::Failed, .attempts = 1, .units = {drawn}};
+  const Result twice{.status = Status::Failed, .attempts = 2, .units = {drawn}};
+  CHECK(confirms_audit(once, Reuse::Auto));
+  CHECK(!confirms_audit(once, Reuse::On));
+  CHECK(!confirms_audit(twice, Reuse::Auto));
+  CHECK(!confirms_audit({.status = Status::Failed, .units = {drawn, other}}, Reuse::Auto));
+  CHECK(!suspends_reuse(Reusing::Nothing, once, Reuse::Auto));
+  CHECK(suspends_reuse(Reusing::Nothing, once, Reuse::On));
+  CHECK(suspends_reuse(Reusing::Nothing, twice, Reuse::Auto));
+}
+
 }  // namespace admit_test

@@ -36,6 +36,7 @@ void write_job(const UnitJob& job, const std::string& folder) {
   for (const auto& [unit, file] : job.attachments) attachments.set(unit, Node::string(file));
   node.set("attachments", std::move(attachments)).set("batch", Node::list(job.batch));
   node.set("filtered", Node::boolean(job.is_filtered));
+  node.set("alone", Node::boolean(job.alone)).set("members", Node::list(job.members));
   if (job.share) {
     Node owners = Node::map();
     for (const auto& [file, shard] : job.share->owners) owners.set(file, Node::number(shard));

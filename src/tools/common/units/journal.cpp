@@ -55,6 +55,11 @@ void add_line(const formats::Node& line, Journal& journal, std::map<std::string,
   if (line.has("runner")) journal.runner = line["runner"].text();
   if (line.has("declined") && journal.declined.empty()) journal.declined = line["declined"].text();
   if (line.has("reused_file")) journal.reused_files.push_back(line["reused_file"].text());
+  if (line.has("whole")) journal.whole = line["whole"].text();
+  if (line.has("changed")) {
+    journal.changes.push_back({line["changed"].text(), line["to"].text(),
+                               path::join("", line["by"].text()), line["setting"].is_true()});
+  }
   if (!line.has("end")) return;
   journal.ended = true;
   journal.explained = line["explained"].is_true();

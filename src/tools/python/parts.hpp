@@ -11,6 +11,7 @@ std::unique_ptr<TaskSource> open_tasks(const FileTree& tree);
 Runner pytest_runner();
 Adapter pytest_adapter();
 ReadRules reads();
+std::vector<Meaning> meanings();
 ProgramRules programs();
 InstallRules install_rules();
 std::optional<Uninstalled> uninstalled(const Disk& disk, const Project& project,

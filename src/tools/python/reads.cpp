@@ -1,4 +1,6 @@
+#include "../common/units/job_file.hpp"
 #include "parts.hpp"
+#include "testwake/base/pattern.hpp"
 
 namespace testwake::tools::python {
 namespace {
@@ -27,6 +29,21 @@ std::optional<Use> as_package_manager(const Process& process) {
   return std::nullopt;
 }
 
+// Python lists its packages before it loads the adapter, which could only then send the mark
+// `runtime`. So a process that is sure to load it counts as having sent that from its start.
+std::optional<Use> as_runtime_with_adapter(const Process& process) {
+  static const Pattern loads_adapter(R"(^(?:python|pypy)3\.(?:[89]|\d\d))");
+  // Any option before the script or module, such as -I, may keep it from that.
+  static const Pattern plain_start(R"(^[^\x00]*\x00(?:-[BbOqu]+\x00)*(?:[^-]|-[mc]))");
+  if (!process.program.starts_with("py") || !loads_adapter.found_in(process.program) ||
+      !plain_start.found_in(process.command_line))
+    return std::nullopt;
+  const auto job = process.variable(kJobVariable);
+  const std::string folders = process.variable("PYTHONPATH").value_or("") + ':';
+  if (!job || !folders.starts_with(path::join(*job, "python:"))) return std::nullopt;
+  return Use{.by_meaning = true};
+}
+
 }  // namespace
 
 ReadRules reads() {
@@ -42,8 +59,9 @@ ReadRules reads() {
       .marks_of_left_out = {"pyvenv.cfg"},
       .toolchain_files = {"requirements*", "pyproject.toml", "setup.py", "setup.cfg", "uv.toml"},
       .drivers = {"uv"},
-      .as_driver = {as_package_manager},
-      .source_of = {source_of_bytecode}};
+      .as_driver = {as_package_manager, as_runtime_with_adapter},
+      .source_of = {source_of_bytecode},
+      .meanings = meanings()};
 }
 
 }  // namespace testwake::tools::python

@@ -51,13 +51,13 @@ TEST_CASE("unit records with a right checksum are refused if they do not hold to
 }
 
 TEST_CASE("a list in unit records that claims more than is there is refused") {
-  for (int lists_before = 0; lists_before <= 4; ++lists_before) {
+  for (int lists_before = 0; lists_before <= 6; ++lists_before) {
     Encoder out("testwake unit records 2");
     out.text("shop");
     for (int at = 0; at < lists_before; ++at) out.number(0);
-    if (lists_before < 4) out.number(UINT64_MAX);
+    if (lists_before < 6) out.number(UINT64_MAX);
     const std::string bytes = std::move(out).seal();
-    CHECK(decode_unit_records(bytes).has_value() == (lists_before == 4));
+    CHECK(decode_unit_records(bytes).has_value() == (lists_before == 6));
   }
 }
 

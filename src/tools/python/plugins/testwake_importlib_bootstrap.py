@@ -8,44 +8,39 @@ from __future__ import annotations
 import builtins
 import os
 import sys
-from opcode import opmap
 
+import testwake_loader
 from testwake_keepers import Module, is_own, is_standard, keepers_of
-from testwake_marks import SHARED, Contexts, claim, probe, send
+from testwake_launchers import pass_job_on
+from testwake_marks import SEARCH, SERVING, SHARED, Contexts, claim, probe, send
+from testwake_packages import claim_all_packages, holds_packages, note_scan, probe_for_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable
     from types import CodeType, FrameType
     from typing import Any
 
 PLUGIN = "testwake_pytest"
 _LISTINGS = ("os.listdir", "os.scandir")
 _HIDDEN_READS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "sqlite3.connect")
-_EVENTS = frozenset(("open", "exec", *_LISTINGS, *_HIDDEN_READS))
+_EVENTS = frozenset(("open", "exec", "os.exec", *_LISTINGS, *_HIDDEN_READS))
 _WRITING = os.O_WRONLY | os.O_TRUNC | os.O_EXCL
 _FILE_HELPERS = ("os.", "glob.", "pathlib.", "py.", "_pytest._py.")
-# Not all of pytest: it also runs the generators that are given to `parametrize`, such as a glob.
-_SEARCHERS = (
-    "_frozen_importlib_external.",
-    "importlib._bootstrap_external.",
-    "importlib.metadata.",
-    "importlib_metadata.",
-    "_pytest.config.",
-    "_pytest.main.",
-    "_pytest.pathlib.",
-)
+_IMPORTERS = ("_frozen_importlib_external.", "importlib._bootstrap_external.")
+# These read manifests for their own purpose, as reads.cpp has it.
+_IS_PACKAGE_MANAGER = os.path.basename(sys.argv[0]) in ("poetry", "pdm", "hatch", "pipenv")
+_SCANNERS = ("importlib.metadata.", "testwake_packages.")
 
 
 def _is_in(frame: FrameType, packages: tuple[str, ...]) -> bool:
     return f"{frame.f_globals.get('__name__')}.".startswith(packages)
 
 
-def _is_search(frame: FrameType | None) -> bool:
-    """Any new file would change these listings. What an import looks for is probed instead."""
+def _lister(frame: FrameType | None) -> str:
     while frame is not None and _is_in(frame, _FILE_HELPERS):
         frame = frame.f_back
-    return frame is not None and _is_in(frame, _SEARCHERS)
+    return f"{frame.f_globals.get('__name__')}." if frame is not None else ""
 
 
 def _path_in(arguments: tuple[Any, ...]) -> str:
@@ -68,17 +63,6 @@ def _caller(depth: int) -> FrameType | None:
         return None
 
 
-def _attributes_used(code: CodeType) -> Iterator[str]:
-    names, steps, wanted = code.co_names, code.co_code, opmap["IMPORT_FROM"]
-    imported = set()
-    if len(names) < 256 and wanted in steps[::2]:
-        imported = {names[steps[at + 1]] for at in range(0, len(steps), 2) if steps[at] == wanted}
-    yield from (name for name in names if name not in imported)
-    for constant in code.co_consts:
-        if type(constant) is type(code):
-            yield from _attributes_used(constant)
-
-
 class Imports:
     def __init__(self) -> None:
         self.contexts = Contexts()
@@ -90,6 +74,12 @@ class Imports:
         self.settled: set[str] = set()
         self.module_contexts: dict[str, str] = {}
         self.module_code: dict[str, CodeType] = {}
+        self.claimed: set[tuple[str, str]] = set()
+        # The modules whose listings only seek what `finds` marks have named.
+        self.searchers: tuple[str, ...] = (*_IMPORTERS, *_SCANNERS, "importlib_metadata.")
+        # Called when modules have been loaded, and no library is in the middle of its import.
+        self.after_load: Callable[[], None] | None = None
+        self.loading: list[str] = []
 
     def begin(self) -> None:
         self.contexts.enter(SHARED)
@@ -100,7 +90,7 @@ class Imports:
         self.active = True
 
     def context_of(self, name: str) -> str:
-        """An installed package is one context, since the key covers all of it."""
+        """An installed package is one context, since its files count for every unit."""
         if name not in self.module_contexts:
             parent = name.rpartition(".")[0]
             top = name.partition(".")[0]
@@ -124,7 +114,8 @@ class Imports:
 
     def note_import(self, name: str, scope: Any, wanted: Any, level: int) -> None:
         frame = _caller(3)
-        key = (self.contexts.current(), id(scope), frame and frame.f_lasti, name, *(wanted or ()))
+        importer = scope.get("__name__") if type(scope) is dict else None
+        key = (self.contexts.current(), importer, frame and frame.f_lasti, name, *(wanted or ()))
         if key in self.noted:
             return
         self.noted.add(key)
@@ -141,29 +132,66 @@ class Imports:
         self.note_use([name, *(each for each in below if each in sys.modules)], frame)
 
     def note_event(self, event: str, arguments: tuple[Any, ...]) -> None:
-        frame = _caller(3)
-        if event in _LISTINGS and _is_search(frame):
-            # The mark lasts until a listing, so it would hide the reads after one that fails.
-            if isinstance(arguments[0], int) or probe(_path_in(arguments) + "/."):
-                send("search")
-        elif not self.active:
-            return
-        elif event == "exec":
+        if event == "exec":
             file = getattr(arguments[0], "co_filename", "<")
-            if is_own(file):
+            if self.active and is_own(file):
                 self.module_code.setdefault(file, arguments[0])
-        elif event in _HIDDEN_READS:
-            keepers = [self.context_of(keeper) for keeper in keepers_of(frame)]
+        elif event == "open":
+            if not isinstance(arguments[0], int) and not arguments[2] & _WRITING:
+                self.note_open(_path_in(arguments), arguments[1] is None)
+        elif event in _LISTINGS:
+            if not isinstance(arguments[0], int):
+                self.note_listing(_path_in(arguments), _caller(3))
+        elif self.active and event in _HIDDEN_READS:
+            keepers = [self.context_of(keeper) for keeper in keepers_of(_caller(3))]
             if keepers:
                 self.contexts.split_off(keepers)
-        elif not isinstance(arguments[0], int):
-            path = _path_in(arguments)
-            if "\0" in path or "/__pycache__/" in path or not is_own(path):
+        elif event in ("subprocess.Popen", "os.exec"):
+            pass_job_on(arguments[1], arguments[-1])
+
+    def note_open(self, path: str, may_be_from_descriptor: bool) -> None:
+        if path.endswith(".pyc") or "\0" in path or not is_own(path):
+            return
+        if path.startswith(testwake_loader.folder):
+            return
+        current = self.contexts.current()
+        if path.endswith(".py"):
+            if current == SERVING:
+                claim("read", SEARCH, path)
                 return
-            if event == "open" and arguments[2] & _WRITING:
-                return
-            for keeper in set(keepers_of(frame)):
-                claim("read" if event == "open" else "list", self.context_of(keeper), path)
+        elif _IS_PACKAGE_MANAGER:
+            return
+        elif (current, path) not in self.claimed and ("/" in path or not may_be_from_descriptor):
+            # Otherwise a manifest or a lockfile would count only by its meaning.
+            if path.startswith("/"):
+                self.claimed.add((current, path))
+            claim("read", SHARED if current in (SEARCH, SERVING) else current, path)
+        self.claim_for_keepers("read", path, _caller(4))
+
+    def note_listing(self, path: str, frame: FrameType | None) -> None:
+        lister = _lister(frame)
+        if holds_packages(path) and not lister.startswith((*_IMPORTERS, *_SCANNERS)):
+            claim_all_packages(path)
+        if "\0" in path or not is_own(path):
+            return
+        if self.contexts.current() == SERVING:
+            claim("list", SEARCH, path)
+        elif not lister.startswith(self.searchers):
+            if self.contexts.current() != SEARCH:
+                self.claim_for_keepers("list", path, frame)
+        # The mark lasts until a listing, so it would hide the reads after one that fails.
+        elif probe(path + "/."):
+            send("search")
+
+    def claim_for_keepers(self, verb: str, path: str, frame: FrameType | None) -> None:
+        for keeper in set(keepers_of(frame)) if self.active else ():
+            claim(verb, self.context_of(keeper), path)
+
+    def note_loaded(self) -> None:
+        if self.after_load and all(
+            is_own(_origin_of(sys.modules.get(name, sys))) for name in self.loading
+        ):
+            self.after_load()
 
     def guarded(self, note: Any, *arguments: Any) -> None:
         """Nothing here may fail a test."""
@@ -176,30 +204,17 @@ class Imports:
 
     def note_sources(self) -> None:
         """A module may be loaded without an import, as under --import-mode=importlib."""
-        for name, module in sys.modules.copy().items():
-            file = vars(module).get("__file__") if type(module) is Module else None
-            if isinstance(file, str) and file in self.module_code:
-                claim("read", self.context_of(name), file)
+        from testwake_references import References
 
-    def note_submodules_in_use(self) -> None:
-        """`package.part` works without an import once another test has imported it."""
-        modules = {
-            name: vars(each) for name, each in sys.modules.copy().items() if type(each) is Module
-        }
-        for name, scope in modules.items():
-            code = self.module_code.get(scope.get("__file__") or "")
-            used = set(_attributes_used(code)) if code else set()
-            packages = [scope[each].__name__ for each in used if type(scope.get(each)) is Module]
-            for package in packages:
-                self.contexts.need(self.context_of(name), self.context_of(package))
-            packages += used
-            for package in packages:
-                if "__path__" not in modules.get(package, ()):
-                    continue
-                for part in (f"{package}.{each}" for each in used & modules[package].keys()):
-                    if part in modules:
-                        self.contexts.need(self.context_of(name), self.context_of(part))
-                        packages.append(part)
+        references = References()
+        for name, scope in references.scopes.items():
+            file = scope.get("__file__")
+            if isinstance(file, str) and file in self.module_code:
+                context = self.context_of(name)
+                claim("read", context, file)
+                for other in references.of(self.module_code[file], scope):
+                    if other not in self.settled:
+                        self.contexts.need(context, self.context_of(other))
 
 
 IMPORTS = Imports()
@@ -207,9 +222,10 @@ IMPORTS = Imports()
 
 def install() -> None:
     bootstrap: Any = sys.modules["_frozen_importlib"]
-    finder: Any = sys.modules["_frozen_importlib_external"].FileFinder
+    external: Any = sys.modules["_frozen_importlib_external"]
     real_import, real_load = builtins.__import__, bootstrap._find_and_load
-    real_find, settled = finder.find_spec, IMPORTS.settled
+    real_find, real_scan = external.FileFinder.find_spec, external.PathFinder.find_distributions
+    settled = IMPORTS.settled
 
     def __import__(
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
@@ -222,27 +238,37 @@ def install() -> None:
 
     def find_and_load(name: str, *rest: Any) -> Any:
         __tracebackhide__ = True
+        if name.startswith(testwake_loader.PREFIX) and probe(f"{testwake_loader.folder}/{name}.py"):
+            return testwake_loader.load(name)
         if not IMPORTS.active:
-            if name == "_pytest" and name not in sys.modules and "TESTWAKE_UNITS" in os.environ:
-                others = os.environ.get("PYTEST_PLUGINS")
-                os.environ["PYTEST_PLUGINS"] = f"{others},{PLUGIN}" if others else PLUGIN
-            return real_load(name, *rest)
+            module = real_load(name, *rest)
+            if name == "_pytest.config" and PLUGIN not in getattr(
+                module, "default_plugins", PLUGIN
+            ):
+                module.default_plugins = (*module.default_plugins, PLUGIN)
+            return module
         IMPORTS.guarded(IMPORTS.note_use, [name], _caller(1))
         if name in sys.modules:
             return real_load(name, *rest)
         IMPORTS.contexts.enter(IMPORTS.context_of(name))
+        IMPORTS.loading.append(name)
         try:
             return real_load(name, *rest)
         finally:
+            IMPORTS.loading.remove(name)
             IMPORTS.contexts.leave()
+            IMPORTS.guarded(IMPORTS.note_loaded)
 
     def find_spec(self: Any, name: str, target: Any = None) -> Any:
-        if is_own(self.path):
-            stem = f"{self.path}/{name.rpartition('.')[2]}"
-            probe(stem + ".py")
-            if probe(stem):
-                probe(stem + "/__init__.py")
+        if is_own(self.path) or holds_packages(self.path):
+            probe_for_module(self.path, name)
         return real_find(self, name, target)
+
+    def find_distributions(*arguments: Any, **named: Any) -> Any:
+        found = list(real_scan(*arguments, **named))
+        context = arguments[0] if arguments else named.get("context")
+        IMPORTS.guarded(note_scan, context, found, _caller(1))
+        return iter(found)
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event in _EVENTS:
@@ -250,5 +276,7 @@ def install() -> None:
 
     builtins.__import__ = __import__
     bootstrap._find_and_load = find_and_load
-    finder.find_spec = find_spec
+    external.FileFinder.find_spec = find_spec
+    external.PathFinder.find_distributions = staticmethod(find_distributions)
     sys.addaudithook(audit)
+    send("runtime")

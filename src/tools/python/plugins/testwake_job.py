@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 
-VARIABLE = "TESTWAKE_UNITS"
+from testwake_launchers import VARIABLE
 
 
 def digest_of(text: str) -> str:
@@ -25,6 +25,8 @@ class Job:
         self.held = set(job["held"])
         self.only = set(job["only"])
         self.share = job.get("share")
+        self.alone: bool = job["alone"]
+        self.members: list[str] = job["members"]
         self.lines: list[dict[str, object]] = []
         self.has_left_out = False
 
@@ -36,6 +38,15 @@ class Job:
         self.say(runner=runner)
         self.flush()
         return True
+
+    def reuse_nothing(self) -> None:
+        self.reused.clear()
+        self.reused_files.clear()
+
+    def leave_nothing_out(self) -> None:
+        self.reuse_nothing()
+        self.only.clear()
+        self.share = None
 
     def skip_reason(self, name: str, file: str) -> str:
         if name in self.reused:

@@ -27,7 +27,6 @@ _RUNNERS = (
 )
 _SOURCE_READERS = ("linecache", "hypothesis.internal.constants_ast")
 _STANDARD_LIBRARY = sys.modules["os"].__file__.rpartition("/")[0] + "/"  # type: ignore[union-attr]
-_PLUGINS = __file__.rpartition("/")[0]
 _verdicts: dict[tuple[str, CodeType], bool] = {}
 
 
@@ -41,7 +40,7 @@ def is_standard(path: str) -> bool:
 
 def is_own(path: str) -> bool:
     """Whether the path may be the repository's. The tracer has the last word."""
-    return not (is_installed(path) or (path + "/").startswith((_STANDARD_LIBRARY, _PLUGINS, "<")))
+    return not (is_installed(path) or (path + "/").startswith((_STANDARD_LIBRARY, "<")))
 
 
 def _can_change(value: object, names: tuple[str, ...], depth: int = 0) -> bool:
@@ -68,6 +67,18 @@ def _definitions(scope: dict[str, Any]) -> Iterator[object]:
         if issubclass(type(value), type):
             for member in list(object.__getattribute__(value, "__dict__").values()):
                 yield member.__func__ if type(member) is staticmethod else member
+
+
+def assigns_global(scope: dict[str, Any], name: str) -> bool:
+    """Whether one of the module's own functions may."""
+    for value in _definitions(scope):
+        inner: Any = value.__func__ if type(value) is classmethod else value
+        while type(inner) is Function:
+            code = inner.__code__
+            if name in code.co_names and opmap["STORE_GLOBAL"] in code.co_code[::2]:
+                return True
+            inner = vars(inner).get("__wrapped__")
+    return False
 
 
 def _is_memoised(code: CodeType, scope: dict[str, Any]) -> bool:

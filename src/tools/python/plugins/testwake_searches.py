@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import functools
+import re
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from testwake_importlib_bootstrap import IMPORTS
-from testwake_marks import SEARCH, SHARED
+from testwake_marks import SEARCH, SERVING, send
+
+if TYPE_CHECKING:
+    import pytest
+
+_FINDING_HOOKS = ("pytest_collect_file", "pytest_collect_directory")
 
 
 def _run_in(context: str, holder: object, name: str) -> None:
@@ -36,18 +42,25 @@ def overlook_search_for_conftests(plugins: Any) -> None:
     if hasattr(plugins, "_get_directory"):
         _run_in(SEARCH, plugins, "_get_directory")
         plugins._get_directory = functools.lru_cache(None)(plugins._get_directory)
-    load = "_loadconftestmodules" if hasattr(plugins, "_loadconftestmodules") else "_importconftest"
-    first_look = getattr(plugins, "_set_initial_conftests", None)
-    if first_look is None or not hasattr(plugins, load):
-        return
-
-    def look(*arguments: object, **named: object) -> None:
-        __tracebackhide__ = True
-        _run_in(SHARED, plugins, load)
-        try:
-            first_look(*arguments, **named)
-        finally:
-            delattr(plugins, load)
-
-    plugins._set_initial_conftests = look
     _run_in(SEARCH, plugins, "_set_initial_conftests")
+
+
+def overlook_sources_in_report(module: str, kind: str, method: str) -> None:
+    """It reads all sources to say something of each, which fails no run that their tests pass."""
+    _run_in(SERVING, getattr(sys.modules.get(module), kind, None), method)
+
+
+def say_what_is_found(config: pytest.Config, finds_sources: bool) -> None:
+    """Once all conftest.py files are loaded. Other names may come and go where pytest looks."""
+    patterns = {"conftest.py", "__init__.py", *config.getini("python_files")}
+    if config.pluginmanager.has_plugin("doctest"):
+        patterns.update(config.getoption("doctestglob", None) or ["test*.txt"])
+    if finds_sources or config.getoption("doctestmodules", None):
+        patterns.update(("*.py", "*.pyw"))
+    for name in _FINDING_HOOKS:
+        hook = getattr(config.pluginmanager.hook, name, None)
+        for each in hook.get_hookimpls() if hook else ():
+            if not str(each.function.__module__).startswith("_pytest."):
+                patterns.add("*")
+    for pattern in patterns:
+        send("finds/" + re.sub(r"\[.*\]|\?", "*", pattern.rpartition("/")[2]))

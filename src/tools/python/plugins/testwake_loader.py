@@ -1,0 +1,27 @@
+"""Loads the adapter's modules as if they had no files.
+
+So coverage does not measure them, tracebacks leave them out, and sys.path stays as it was.
+"""
+
+import sys
+
+PREFIX = "testwake_"
+folder = ""
+
+
+def load(name: str) -> object:
+    if name not in sys.modules:
+        with open(f"{folder}/{name}.py", "rb") as file:
+            code = compile(file.read(), f"<{name}>", "exec")
+        module = sys.modules[name] = type(sys)(name)
+        exec(code, vars(module))
+    return sys.modules[name]
+
+
+def start(plugins: str) -> None:
+    global folder
+    folder = plugins
+    # Until the hooks are in place, no import finds these.
+    for name in ("marks", "keepers", "packages", "launchers", "importlib_bootstrap"):
+        load(PREFIX + name)
+    sys.modules[PREFIX + "importlib_bootstrap"].install()

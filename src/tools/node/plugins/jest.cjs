@@ -3,7 +3,11 @@
 
 const { createRequire } = require("node:module");
 const { basename, dirname } = require("node:path");
+const attachments = require("./attachments.cjs");
+const cache = require("./jest_cache.cjs");
+const coverage = require("./jest_coverage.cjs");
 const files = require("./jest_files.cjs");
+const types = require("./jest_types.cjs");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
 const { afterRequire, around, before, preloadInWorkers } = require("./wrapping.cjs");
@@ -14,6 +18,8 @@ let startsWorkers = false;
 // Whether nothing has failed so far but test files.
 let isExplained = false;
 let hasFinished = false;
+/** @type {{ projects: any[], coverage: [test: any, result: any][] } | undefined} Of a full run. */
+let narrowed;
 
 /**
  * @param {any} config The global one.
@@ -22,7 +28,7 @@ let hasFinished = false;
 function unsupportedReasonIn(config, projects) {
   return job.firstThatHolds({
     "watch mode is on": config.watch || config.watchAll,
-    "coverage is on": config.collectCoverage,
+    "coverage is on, and needs every test file": config.collectCoverage && job.isPartial,
     "--onlyChanged is on": config.onlyChanged,
     "--onlyFailures is on": config.onlyFailures,
     "Jest runs related tests": config.findRelatedTests,
@@ -70,6 +76,13 @@ function claimMockFolders(projects) {
 const identify = ({ path, context: { config } }) => [path, config.id];
 
 /**
+ * Unlike a project's id, this is the same in every checkout.
+ * @param {any} test
+ */
+const nameOfProject = ({ context: { config } }) =>
+  [config.displayName?.name, job.nameOf(config.rootDir), basename(config.testEnvironment)].join();
+
+/**
  * @param {any} test
  * @param {any} result
  */
@@ -77,6 +90,74 @@ function reportResult(test, result) {
   const hasFailed = result.numFailingTests > 0 || result.testExecError;
   const verdict = hasFailed ? "failed" : result.skipped ? "skipped" : "passed";
   job.report(...identify(test), verdict, result.perfStats?.runtime);
+}
+
+/**
+ * @param {any} config The global one.
+ * @param {any} test
+ * @param {any} result
+ */
+function attachTo(config, test, result) {
+  const notes = result.testwake ?? files.notesOn(test.context.config, result);
+  delete result.testwake;
+  if (!config.collectCoverage && notes.globalTypes.length === 0) return;
+  attachments.attach(job.nameOf(test.path), {
+    project: nameOfProject(test),
+    globalTypes: notes.globalTypes,
+    coverage: config.collectCoverage ? coverage.partFrom(result, notes.supports) : undefined,
+  });
+}
+
+/**
+ * Has each reused test file run after all, if a global type has changed or its coverage cannot be
+ * merged exactly.
+ * @param {any} config The global one.
+ * @param {any[]} tests
+ * @returns {Promise<[test: any, result: any][]>} The coverage of those that are still reused.
+ */
+async function checkReused(config, tests) {
+  /** @type {Map<any, any>} */
+  const transformers = new Map();
+  /** @param {any} project Its configuration. */
+  const transformerOf = (project) => {
+    const fromRunner = createRequire(project.runner);
+    if (!transformers.has(project))
+      transformers.set(project, fromRunner("@jest/transform").createScriptTransformer(project));
+    return transformers.get(project);
+  };
+  /** @type {[test: any, result: any][]} */
+  const results = [];
+  for (const test of tests) {
+    const unit = job.nameOf(test.path);
+    if (!job.isReused(unit)) continue;
+    const transformer = () => transformerOf(test.context.config);
+    try {
+      const parts = attachments.partsOf(unit);
+      const own = parts.filter((each) => each.project === nameOfProject(test));
+      if (own.length > 1 || own.length < Math.min(parts.length, 1)) throw new Error("no such part");
+      for (const digest of own[0]?.globalTypes ?? []) {
+        const jests = await transformer();
+        if (!files.forAllFiles(() => types.globalsOf(jests)).includes(digest)) job.runAnyway(unit);
+      }
+      if (config.collectCoverage && job.isReused(unit))
+        results.push([test, await coverage.resultFrom(own[0].coverage, transformer, config)]);
+    } catch {
+      job.runAnyway(unit);
+    }
+  }
+  return results.filter(([test]) => job.isReused(job.nameOf(test.path)));
+}
+
+/** @param {any} Reporter Jest's, for coverage. */
+function completeCoverage(Reporter) {
+  around(Reporter.prototype, "onRunComplete", (proceed, [, results], reporter) => {
+    if (!narrowed) return proceed();
+    for (const [test, result] of narrowed.coverage) reporter.onTestResult(test, result);
+    startsWorkers = false;
+    files.beginReport();
+    // It looks for untested files only in the projects that it is given.
+    return proceed(new Set(narrowed.projects), results).finally(files.endReport);
+  });
 }
 
 /** @param {any} Runner */
@@ -124,11 +205,20 @@ async function schedule(scheduler, tests, run) {
     if (runsNothing && (await hasObsoleteSnapshotFile(project)))
       unsupported = "a snapshot file is obsolete";
   }
+  try {
+    if (!unsupported) cache.chooseFolders(projects.map((each) => each.config));
+  } catch {
+    unsupported = "its cache folder cannot be written";
+  }
   if (!job.take("Jest", unsupported)) return run(tests);
 
   for (const runner of new Set(projects.map((each) => each.config.runner)))
     followRunner(require(runner).default);
-  before(scheduler._dispatcher, "onTestFileResult", reportResult);
+  before(scheduler._dispatcher, "onTestFileResult", (test, result) => {
+    reportResult(test, result);
+    attachTo(config, test, result);
+  });
+  narrowed = { projects, coverage: await files.apartFromTests(() => checkReused(config, tests)) };
   reportEndOnExit(config);
   const results = await run(job.narrow(tests, identify));
   const { unchecked, filesRemoved } = results.snapshot;
@@ -137,13 +227,30 @@ async function schedule(scheduler, tests, run) {
   return results;
 }
 
+/**
+ * A threshold is for the whole suite, and a part of it could pass or fail on its own.
+ * @param {any} config The global one.
+ */
+function withoutFilters(config) {
+  if (!job.isFiltered || !config.collectCoverage || !config.coverageThreshold) return config;
+  const testPathPatterns = config.testPathPatterns && new config.testPathPatterns.constructor([]);
+  return { ...config, testPathPattern: "", testPathPatterns };
+}
+
+/** @param {any} project Its configuration. */
+function beginSearch({ moduleFileExtensions }) {
+  // Jest's index holds only these, and it finds tests, mocks and untested files in that.
+  for (const extension of [...moduleFileExtensions, "snap"]) marks.finds(`*.${extension}`);
+  marks.workFor(marks.SEARCH);
+}
+
 /** @param {any} core */
 function followCore(core) {
   job.hideFromTests();
   const unknown = job.unknownVersion("Jest", core.getVersion(), KNOWN_VERSIONS);
   if (unknown) return void job.take("Jest", unknown);
-  around(core.SearchSource.prototype, "getTestPaths", (proceed) =>
-    proceed().finally(() => marks.workFor(marks.SHARED)),
+  around(core.SearchSource.prototype, "getTestPaths", (proceed, [config, ...rest]) =>
+    proceed(withoutFilters(config), ...rest).finally(() => marks.workFor(marks.SHARED)),
   );
   return {
     /** @param {...unknown} given */
@@ -166,8 +273,9 @@ function followCore(core) {
 function join() {
   files.followJest();
   afterRequire(/^@jest\/core$/, followCore);
+  afterRequire(/^@jest\/reporters$/, (exported) => completeCoverage(exported.CoverageReporter));
   afterRequire(/^jest-runtime$/, (exported) =>
-    before(exported.default, "createHasteMap", () => marks.workFor(marks.SEARCH)),
+    before(exported.default, "createHasteMap", beginSearch),
   );
   preloadInWorkers(
     (script) => startsWorkers && script.includes("/jest-worker/build/"),

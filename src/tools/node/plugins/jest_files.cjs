@@ -7,31 +7,28 @@
 const fs = require("node:fs");
 const Module = require("node:module");
 const { dirname } = require("node:path");
+const cache = require("./jest_cache.cjs");
+const types = require("./jest_types.cjs");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
-const { afterRequire, around, before, callers } = require("./wrapping.cjs");
+const { afterRequire, around, before, callers, ending } = require("./wrapping.cjs");
 
 /** @type {Set<any>} */
 const resolvers = new Set();
-/** @type {WeakMap<object, Set<string>>} The files whose imports each compiler was asked for. */
-const typeChecked = new WeakMap();
+/** @type {Map<string, object>} What each file was last transformed with, under V8's coverage. */
+const transformOptions = new Map();
 let context = marks.SHARED;
 let sharedCalls = 0;
+let loadsForAll = 0;
+let isReporting = false;
 
 /** @param {() => any} call It may be asynchronous. */
 function forAllFiles(call) {
   if (context === marks.SHARED) return call();
   if (sharedCalls++ === 0) marks.workFor(marks.SERVING);
-  const leave = () => {
+  return ending(call, () => {
     if (--sharedCalls === 0) marks.workFor(context);
-  };
-  let result;
-  try {
-    return (result = call());
-  } finally {
-    if (result instanceof Promise) result.then(leave, leave);
-    else leave();
-  }
+  });
 }
 
 function forgetResolutions() {
@@ -70,59 +67,99 @@ function followResolver(Resolver) {
   }
 }
 
-/**
- * ts-jest checks a file against the types of all that it imports, however indirectly. It may have
- * those from an earlier test file, or only their times if the result is in Jest's cache.
- * @param {any} transformer Jest's, which has just transformed the file.
- * @param {string} file
- */
-function shareImportedTypes(transformer, file) {
-  const compiler = transformer._getTransformer(file)?.transformer._compiler?._compilerInstance;
-  if (!compiler?._languageService) return;
-  const asked = typeChecked.get(compiler) ?? new Set();
-  typeChecked.set(compiler, asked);
-  const pending = [file];
-  for (const importer of pending) {
-    if (asked.has(importer)) continue;
-    asked.add(importer);
-    const source = transformer._cacheFS.get(importer) ?? fs.readFileSync(importer, "utf8");
-    for (const imported of compiler.getResolvedModules(source, importer, transformer._cacheFS)) {
-      marks.claim("read", marks.SHARED, imported);
-      pending.push(imported);
-    }
-  }
-}
+/** The context that needs the module which is being transformed. */
+const user = () => (loadsForAll > 0 ? marks.SHARED : context);
 
-/** @param {any} transformer */
+/** @param {any} transformer Jest's, for one project. */
 function followTransformer(transformer) {
-  around(transformer, "requireAndTranspileModule", (proceed) => forAllFiles(proceed));
+  const config = transformer._config;
+  around(transformer, "requireAndTranspileModule", (proceed) => {
+    ++loadsForAll;
+    return ending(
+      () => forAllFiles(proceed),
+      () => --loadsForAll,
+    );
+  });
+  // These may answer from memory.
+  for (const method of ["transform", "transformAsync"])
+    before(transformer, method, (file) => types.need(user(), file));
   for (const method of ["transformSource", "transformSourceAsync"]) {
-    around(transformer, method, (proceed, [file]) => {
+    around(transformer, method, (proceed, [file, , options]) => {
+      if (isReporting) return proceed();
       // It looks up the real path. Only looks are claimed, so what a transformer reads stays shared.
       for (let path = file; path.startsWith(`${job.root}/`); path = dirname(path))
         marks.claim("probe", context, path);
-      /** @param {unknown} result */
-      const withTypes = (result) => {
-        shareImportedTypes(transformer, file);
-        return result;
-      };
-      return forAllFiles(() =>
-        method.endsWith("Async") ? proceed().then(withTypes) : withTypes(proceed()),
-      );
+      if (options.coverageProvider === "v8") transformOptions.set(file, options);
+      const isTypeScript = types.isTsJest(transformer._getTransformer(file)?.transformer);
+      return forAllFiles(() => cache.whileTransforming({ file, isTypeScript }, proceed));
     });
   }
+  around(transformer, "_createCachedFilename", (proceed, [file]) => {
+    if (isReporting) return proceed();
+    const salt = cache.unlogged(() => types.digestFor(transformer, file));
+    types.need(user(), file);
+    return cache.entryFor(config, proceed(), salt);
+  });
+  before(transformer, "_buildTransformResult", () => cache.unlogged(() => cache.logCalls(config)));
   return transformer;
+}
+
+/**
+ * What the main process needs to know of a test file that has run in this one.
+ * @param {any} config Its project's.
+ * @param {any} result
+ */
+function notesOn(config, result) {
+  /** @type {string[]} */
+  const covered = (result.v8Coverage ?? []).map((/** @type {any} */ each) => each.result.url);
+  /** @param {string} file */
+  const supportsOf = (file) =>
+    Object.entries(transformOptions.get(file) ?? {}).filter(([name]) => /^supports/.test(name));
+  return {
+    globalTypes: types.globalsSeenIn(config),
+    supports: Object.fromEntries(
+      covered.map((file) => [file, Object.fromEntries(supportsOf(file))]),
+    ),
+  };
+}
+
+/**
+ * Runs work of the adapter's own as if it were a test file's, so that no unit depends on it.
+ * @template Result
+ * @param {() => Promise<Result>} work
+ */
+async function apartFromTests(work) {
+  marks.workFor((context = marks.REPORT));
+  try {
+    return await work();
+  } finally {
+    marks.workFor((context = marks.SHARED));
+  }
+}
+
+/** The tests are over, and the coverage report reads files that none of them has loaded. */
+function beginReport() {
+  endFile();
+  isReporting = true;
+  marks.workFor(marks.REPORT);
+}
+
+function endReport() {
+  marks.workFor(marks.SHARED);
 }
 
 /** Has to come before Jest is loaded. */
 function followJest() {
+  cache.followNode();
   afterRequire(/^jest-resolve$/, (exported) => followResolver(exported.default));
   afterRequire(/^@jest\/transform$/, (exported) => {
     const { createScriptTransformer } = exported;
     return {
       /** @param {...unknown} given */
       createScriptTransformer: (...given) =>
-        forAllFiles(() => createScriptTransformer(...given)).then(followTransformer),
+        forAllFiles(() =>
+          cache.whileTransforming({}, () => createScriptTransformer(...given)),
+        ).then(followTransformer),
     };
   });
   // Tests have a `require` of their own. This one keeps its modules for the next file.
@@ -131,8 +168,19 @@ function followJest() {
   );
   // Under ts-jest, TypeScript lists the whole project as it reads its settings.
   before(fs, "readdirSync", () => {
-    if (sharedCalls > 0 && callers().includes("/typescript/lib/")) marks.searchNext();
+    if (sharedCalls === 0 || !callers().includes("/typescript/lib/")) return;
+    for (const extension of ["ts", "tsx", "mts", "cts", "js", "jsx"]) marks.finds(`*.${extension}`);
+    marks.searchNext();
   });
 }
 
-module.exports = { beginFile, endFile, followJest };
+module.exports = {
+  apartFromTests,
+  beginFile,
+  beginReport,
+  endFile,
+  endReport,
+  followJest,
+  forAllFiles,
+  notesOn,
+};

@@ -12,6 +12,7 @@ const FOLDER = dirname(__dirname);
 /**
  * @type {{
  *   root: string, reused: string[], only: string[], listed: string[],
+ *   attachments: Record<string, string>, batch: string[], filtered: boolean,
  *   share?: { index: number, count: number, owners: Record<string, number> },
  * }}
  */
@@ -30,14 +31,36 @@ function say(...lines) {
 /** @param {string} file */
 const nameOf = (file) => relative(job.root, file);
 
-/** @param {string} name */
-function skipReasonOf(name) {
+/**
+ * @param {string} name
+ * @param {string} [file] If the unit is not named after it.
+ */
+function skipReasonOf(name, file = name) {
   if (reused.has(name)) return "reused";
-  if (only.size > 0 && !only.has(name)) return "unaffected";
+  if (only.size > 0 && !only.has(file)) return "unaffected";
   if (!job.share) return "";
-  const drawn = (parseInt(digestOf(name).slice(0, 6), 16) % job.share.count) + 1;
-  const owner = Object.hasOwn(job.share.owners, name) ? job.share.owners[name] : drawn;
+  const drawn = (parseInt(digestOf(file).slice(0, 6), 16) % job.share.count) + 1;
+  const owner = Object.hasOwn(job.share.owners, file) ? job.share.owners[file] : drawn;
   return owner === job.share.index ? "" : "other-shard";
+}
+
+/** @param {string} unit */
+const isReused = (unit) => reused.has(unit);
+
+/** @param {string} unit A reused one whose earlier pass will not do. */
+const runAnyway = (unit) => void reused.delete(unit);
+
+/** @param {string} unit */
+const attachmentOf = (unit) => (Object.hasOwn(job.attachments, unit) ? job.attachments[unit] : "");
+
+/**
+ * The folder of the batch's innermost project around a file.
+ * @param {string} name
+ */
+function projectOf(name) {
+  let folder = dirname(name);
+  while (folder !== dirname(folder) && !job.batch.includes(folder)) folder = dirname(folder);
+  return folder;
 }
 
 /**
@@ -69,12 +92,12 @@ function take(runner, unsupported) {
  * Reports each case as found or left out, and gives those that have to run.
  * @template Case
  * @param {Case[]} cases
- * @param {(each: Case) => [file: string, part: string]} identify
+ * @param {(each: Case) => [file: string, part: string, unit?: string]} identify
  */
 function narrow(cases, identify) {
-  const lines = cases.map(identify).map(([file, part]) => {
-    const unit = nameOf(file);
-    return { unit, file: unit, case: part, is: skipReasonOf(unit) || "found" };
+  const lines = cases.map(identify).map(([path, part, unit = nameOf(path)]) => {
+    const file = nameOf(path);
+    return { unit, file, case: part, is: skipReasonOf(unit, file) || "found" };
   });
   say(...lines);
   return cases.filter((_, at) => lines[at].is === "found");
@@ -85,9 +108,10 @@ function narrow(cases, identify) {
  * @param {string} part
  * @param {string} verdict
  * @param {number} milliseconds
+ * @param {string} [unit]
  */
-function report(file, part, verdict, milliseconds) {
-  say({ unit: nameOf(file), case: part, is: verdict, seconds: (milliseconds || 0) / 1000 });
+function report(file, part, verdict, milliseconds, unit = nameOf(file)) {
+  say({ unit, case: part, is: verdict, seconds: (milliseconds || 0) / 1000 });
 }
 
 /**
@@ -119,6 +143,14 @@ function hideFromTests() {
 
 module.exports = {
   root: job.root,
+  folder: FOLDER,
+  isFiltered: job.filtered,
+  // Some units are for other shards, or were not asked for.
+  isPartial: only.size > 0 || Boolean(job.share),
+  attachmentOf,
+  isReused,
+  projectOf,
+  runAnyway,
   skipReasonOf,
   firstThatHolds,
   hideFromTests,

@@ -7,6 +7,8 @@ const { existsSync } = require("node:fs");
 const SHARED = "";
 const SEARCH = "search";
 const SERVING = "serving";
+// No unit needs it, so its reads only decide whether the runner starts.
+const REPORT = "the runner's reports";
 const LONGEST_CONTEXT = 500;
 
 /** @typedef {"read" | "probe" | "list"} Way */
@@ -40,6 +42,9 @@ const workFor = (context) => send(`in/${plain(context)}`);
 
 const searchNext = () => send("search");
 
+/** @param {string} pattern For the name of a file, with `*` as the one wildcard. */
+const finds = (pattern) => sendOnce(`finds/${pattern}`);
+
 /** @param {string} context */
 const done = (context) => send(`done/${plain(context)}`);
 
@@ -72,6 +77,7 @@ function beginWork(units) {
 }
 
 module.exports = {
+  REPORT,
   SEARCH,
   SERVING,
   SHARED,
@@ -79,6 +85,7 @@ module.exports = {
   claim,
   digestOf,
   done,
+  finds,
   need,
   searchNext,
   workFor,

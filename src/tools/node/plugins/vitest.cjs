@@ -1,12 +1,15 @@
 // Vitest's adapter, in its main process.
 "use strict";
 
-const { readFileSync, readdirSync, realpathSync } = require("node:fs");
+const { promises, readFileSync, readdirSync, realpathSync } = require("node:fs");
 const { dirname, join: joinPath } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
+const coverage = require("./vitest_coverage.cjs");
+const search = require("./vitest_search.cjs");
 const serving = require("./vitest_serving.cjs");
+const types = require("./vitest_types.cjs");
 const { around, preloadInWorkers } = require("./wrapping.cjs");
 
 const KNOWN_VERSIONS = [2, 3, 4, 5];
@@ -15,20 +18,27 @@ const WORKER_SCRIPT = /\/tinypool\/dist\/|\/vitest\/dist\/workers\/(?!watchdog)/
 // Stands for exit code 1 once the tests are over, so that a later failure shows by replacing it.
 const ONLY_TESTS_FAILED = 113;
 
+let isNarrowing = false;
+
 /**
- * @param {any} config A project's.
- * @param {any} root The run's.
+ * @typedef {object} Case One project's run, or type check, of one test file.
+ * @property {any} specification
+ * @property {any} project
+ * @property {string} projectName
+ * @property {string} file
+ * @property {string} unit
+ * @property {string} unitFile
+ * @property {boolean} isTypeTest
+ * @property {boolean} isIsolated
  */
-function unsupportedReasonInProject(config, root) {
+
+/** @param {any} config A project's. */
+function unsupportedReasonInProject(config) {
   const { pool, experimental } = config;
-  // Up to Vitest 3, the run's setting applies to every project without showing in theirs.
-  const isolates = [config, root].map((each) => each.poolOptions?.[pool]?.isolate ?? each.isolate);
   return job.firstThatHolds({
     "browser mode is on": config.browser?.enabled,
-    "typecheck is on": config.typecheck?.enabled,
     "it has a pool of its own": !KNOWN_POOLS.includes(pool) || config.poolRunner,
     "poolMatchGlobs is set": config.poolMatchGlobs?.length,
-    "isolation is off": isolates.includes(false) && !String(pool).startsWith("vm"),
     "Vitest runs benchmarks": config.benchmark?.enabled,
     "experimental.fsModuleCache is on": experimental?.fsModuleCache,
     "experimental.preParse is on": experimental?.preParse,
@@ -37,34 +47,58 @@ function unsupportedReasonInProject(config, root) {
 }
 
 /** @param {any} vitest */
-function unsupportedReasonIn({ config, mode, projects }) {
-  const ofRun = job.firstThatHolds({
+function unsupportedReasonIn({ config, mode }) {
+  return job.firstThatHolds({
     "Vitest runs benchmarks": mode !== "test",
     "watch mode is on": config.watch,
-    "coverage is on": config.coverage?.enabled,
+    "coverage is on, and needs every test file": config.coverage?.enabled && job.isPartial,
     "--changed is on": config.changed,
     "--last-failed is on": config.cliOptions?.lastFailed,
     "Vitest runs related tests": config.related,
     "--shard is on": config.shard,
     "snapshots are being updated": config.snapshotOptions?.updateSnapshot === "all",
   });
+}
+
+/**
+ * @param {any} config A project's.
+ * @param {any} root The run's. Up to Vitest 3, it applies to every project without showing there.
+ */
+function isolates(config, root) {
+  const { pool } = config;
   return (
-    ofRun ||
-    (projects
-      .map((/** @type {any} */ each) => unsupportedReasonInProject(each.config, config))
-      .find(Boolean) ??
-      "")
+    String(pool).startsWith("vm") ||
+    [config, root].every((each) => {
+      const { isolate = each.isolate, singleFork, singleThread } = each.poolOptions?.[pool] ?? {};
+      return isolate !== false && !singleFork && !singleThread;
+    })
   );
 }
 
 /**
+ * @param {any} vitest
  * @param {any} specification
- * @returns {[file: string, project: string]}
+ * @returns {Case}
  */
-function identify(specification) {
+function caseOf(vitest, specification) {
   const project = specification[0] ?? specification.project;
-  return [specification.moduleId ?? specification[1], project.config.name || ""];
+  const file = specification.moduleId ?? specification[1];
+  const isTypeTest = (specification.pool ?? specification[2]?.pool) === "typescript";
+  return {
+    specification,
+    project,
+    projectName: project.config.name || "",
+    file,
+    unit: job.nameOf(file),
+    unitFile: file,
+    isTypeTest,
+    isIsolated: isTypeTest || isolates(project.config, vitest.config),
+  };
 }
+
+/** @param {{ projectName: string, file: string, isTypeTest: boolean }} each */
+const partOf = ({ projectName, file, isTypeTest }) =>
+  isTypeTest ? `${projectName} types ${job.nameOf(file)}` : projectName;
 
 /**
  * @param {any} task
@@ -93,28 +127,94 @@ function bypassModuleCache(vitest) {
   }
 }
 
+/**
+ * Vite keeps bundles of dependencies until the lockfile changes, and so would not read a linked or
+ * patched package again. Without their index, it makes them anew.
+ */
+function ignoreDependencyCache() {
+  around(promises, "readFile", (proceed, [file]) => {
+    if (!/\/deps\w*\/_metadata\.json$/.test(String(file)) || isNarrowing) return proceed();
+    return proceed().then((/** @type {unknown} */ index) =>
+      /"browserHash"/.test(String(index)) && /"src":/.test(String(index)) ? "" : index,
+    );
+  });
+}
+
+/**
+ * @param {any} vitest
+ * @param {Case[]} ran
+ */
+function reportResults(vitest, ran) {
+  const units = new Map(ran.map((each) => [`${each.file}\0${partOf(each)}`, each.unit]));
+  for (const result of vitest.state.getFiles()) {
+    const { filepath: file, projectName, pool, meta } = result;
+    const isTypeTest = pool === "typescript" || Boolean(meta?.typecheck);
+    const part = partOf({ projectName: projectName || "", file, isTypeTest });
+    const verdict = verdictOf(result, vitest.isCancelling);
+    job.report(file, part, verdict, result.result?.duration, units.get(`${file}\0${part}`));
+  }
+}
+
+/**
+ * Gives the cases that have to run.
+ * @param {any} vitest
+ * @param {Case[]} found
+ */
+async function narrow(vitest, found) {
+  const tests = found.filter((each) => !each.isTypeTest);
+  serving.beginSetUp(found.map((each) => each.file));
+  types.plan(found.filter((each) => each.isTypeTest));
+  /** @type {Promise<void> | undefined} */
+  let earlySetUp;
+  around(vitest, "initializeGlobalSetup", async (proceed) => {
+    // Vitest does not try a failed set-up again, so the failure has to come from here.
+    await earlySetUp;
+    await proceed();
+    serving.beginServing(vitest);
+  });
+  const setUp = () =>
+    (earlySetUp ??= vitest.initializeGlobalSetup(found.map((each) => each.specification)));
+  const provider = vitest.coverageProvider;
+  const reused = provider ? await coverage.takeReused(tests, setUp) : [];
+  const kept = job.narrow(found, (each) => [each.unitFile, partOf(each), each.unit]);
+  const sharing = kept.filter((each) => !each.isIsolated);
+  job.say(...sharing.map(({ unit }) => ({ unit, shares_process: true })));
+  if (provider) {
+    const ran = kept.filter((each) => !each.isTypeTest);
+    coverage.follow(provider, ran, reused);
+    for (const step of ["generateCoverage", "reportCoverage"])
+      around(provider, step, (proceed) => serving.whileCovering(proceed));
+  }
+  return kept;
+}
+
 /** @param {any} vitest */
 function narrowRun(vitest) {
-  bypassModuleCache(vitest);
   let hasEnded = false;
-  around(vitest, "runFiles", async (proceed, [found, ...rest]) => {
-    const kept = job.narrow(found, identify);
+  around(vitest, "runFiles", async (proceed, [specifications, ...rest]) => {
+    /** @type {Case[]} */
+    const found = specifications.map((/** @type {any} */ each) => caseOf(vitest, each));
+    const projects = [...new Set(found.map((each) => each.project))];
+    const declined = projects.map((each) => unsupportedReasonInProject(each.config)).find(Boolean);
+    if (declined) {
+      job.say({ declined });
+      isNarrowing = false;
+      marks.workFor(marks.SHARED);
+      return proceed();
+    }
+    bypassModuleCache(vitest);
+    const kept = await narrow(vitest, found);
     if (kept.length === 0) {
       vitest.config.passWithNoTests = true;
       vitest.logger.printNoTestFound = () => {};
     }
-    serving.beginSetUp(kept.map((each) => identify(each)[0]));
-    const outcome = await proceed(kept, ...rest);
-    for (const file of vitest.state.getFiles()) {
-      const verdict = verdictOf(file, vitest.isCancelling);
-      job.report(file.filepath, file.projectName || "", verdict, file.result?.duration);
-    }
+    const outcome = await proceed(
+      kept.map((each) => each.specification),
+      ...rest,
+    );
+    reportResults(vitest, kept);
     hasEnded = true;
     return outcome;
-  });
-  around(vitest, "initializeGlobalSetup", async (proceed) => {
-    await proceed();
-    serving.beginServing(vitest);
   });
   let hasSwappedCode = false;
   around(vitest, "report", (proceed, [event]) => {
@@ -193,7 +293,7 @@ function join() {
   const unknown = job.unknownVersion("Vitest", version, KNOWN_VERSIONS);
   if (unknown) return void job.take("Vitest", unknown);
 
-  let isNarrowing = false;
+  ignoreDependencyCache();
   serving.followNode();
   preloadInWorkers(
     (script) => isNarrowing && WORKER_SCRIPT.test(script),
@@ -205,9 +305,12 @@ function join() {
       if (job.take("Vitest", unsupportedReasonIn(vitest))) {
         isNarrowing = true;
         narrowRun(vitest);
-        marks.workFor(marks.SEARCH);
+        search.follow(vitest);
       }
-      return proceed();
+      // A threshold is for the whole suite, and a part of it could pass or fail on its own.
+      const { enabled, thresholds = {} } = vitest.config.coverage ?? {};
+      const needsAll = job.isFiltered && enabled && Object.keys(thresholds).length > 0;
+      return needsAll ? proceed([]) : proceed();
     });
   // This ends first: Vitest waits for the same module, and then loads its configuration.
   importVitestClass(folder)

@@ -12,7 +12,7 @@ const { fileURLToPath } = require("node:url");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
 const requests = require("./vitest_requests.cjs");
-const { around, before, beforeFileCalls } = require("./wrapping.cjs");
+const { SPAWN_CALLS, around, before, beforeFileCalls } = require("./wrapping.cjs");
 
 /**
  * @typedef {object} Work
@@ -21,6 +21,7 @@ const { around, before, beforeFileCalls } = require("./wrapping.cjs");
  * @property {boolean} [isFetch]
  * @property {boolean} [isLookup]
  * @property {boolean} [hasGlobs]
+ * @property {boolean} [isApart] No test's modules are made from what it reads or starts.
  */
 
 /** @type {Work} */
@@ -37,7 +38,7 @@ const current = new AsyncLocalStorage();
 const testFiles = new Set();
 /** @type {Set<string>} Every file that an import has led to. */
 const modules = new Set();
-/** @type {"starting" | "setting up" | "serving"} */
+/** @type {"starting" | "setting up" | "serving" | "covering"} */
 let phase = "starting";
 
 /** @param {string} id */
@@ -73,11 +74,13 @@ function takeModule(work, file) {
  */
 function noteFileCall(way, file) {
   const work = current.getStore();
-  if (phase === "starting" || work === REPORTING) return;
+  if (phase === "starting" || phase === "covering" || work === REPORTING) return;
   if (way === "probe" && file.includes("/node_modules/")) return;
   if (!work) {
     // Vitest looks in each test file for the name of its environment.
     if (!testFiles.has(file) || phase !== "serving") marks.claim(way, marks.SHARED, file);
+  } else if (work.isApart) {
+    marks.claim(way, work.context, file);
   } else if (way === "probe") {
     if (SETTINGS.test(basename(file))) marks.claim(way, marks.SHARED, file);
     else if (work.isLookup || modules.has(file)) marks.claim(way, work.context, file);
@@ -99,10 +102,11 @@ function followNode() {
     );
   }
   // A compiler that a plug-in starts may inline any file.
-  for (const name of ["spawn", "spawnSync", "exec", "execSync", "execFile", "execFileSync"]) {
+  for (const name of SPAWN_CALLS) {
     around(require("node:child_process"), name, (proceed) => {
       if (phase !== "serving") return proceed();
-      marks.workFor(marks.SHARED);
+      const work = current.getStore();
+      marks.workFor(work?.isApart ? work.context : marks.SHARED);
       try {
         return proceed();
       } finally {
@@ -136,7 +140,7 @@ function filesTried(id, importer, found) {
 function followPlugins(container, takesRequests) {
   around(container, "resolveId", async (proceed, [id, importer]) => {
     const outer = current.getStore();
-    if (outer === REPORTING || !(outer || takesRequests)) return proceed();
+    if (phase === "covering" || outer === REPORTING || !(outer || takesRequests)) return proceed();
     const context = outer?.context ?? requests.resolving(id, importer);
     const resolved = await current.run({ context, files: new Set(), isLookup: true }, proceed);
     const file = fileOf(resolved?.id ?? "");
@@ -151,6 +155,7 @@ function followPlugins(container, takesRequests) {
     ["transform", 1],
   ])) {
     around(container, hook, (proceed, given) => {
+      if (phase === "covering") return proceed();
       const file = fileOf(given[position]);
       const outer = current.getStore();
       const hasGlobs = hook === "transform" && /import\.meta\.glob|import\(\s*`/.test(given[0]);
@@ -228,6 +233,7 @@ function beginSetUp(files) {
 
 /** @param {any} vitest */
 function beginServing(vitest) {
+  if (phase === "serving") return;
   followProjects(vitest.projects);
   for (const runner of new Set([vitest, ...vitest.projects].map((each) => each.runner)))
     shareImportsOf(runner);
@@ -241,4 +247,35 @@ function beginServing(vitest) {
  */
 const whileReporting = (report) => current.run(REPORTING, report);
 
-module.exports = { beginServing, beginSetUp, followNode, whileReporting };
+/**
+ * @template Result
+ * @param {string} context
+ * @param {() => Result} work
+ */
+const workingFor = (context, work) =>
+  current.run({ context, files: new Set(), isApart: true }, work);
+
+/**
+ * The tests are over, and the coverage report reads files that none of them has loaded.
+ * @param {() => Promise<unknown>} step
+ */
+async function whileCovering(step) {
+  const earlier = phase;
+  phase = "covering";
+  marks.workFor(marks.REPORT);
+  try {
+    return await step();
+  } finally {
+    phase = earlier;
+    marks.workFor(phase === "serving" ? marks.SERVING : marks.SHARED);
+  }
+}
+
+module.exports = {
+  beginServing,
+  beginSetUp,
+  followNode,
+  whileCovering,
+  whileReporting,
+  workingFor,
+};

@@ -13,6 +13,7 @@ const OWN_ENVIRONMENTS = ["node", "jsdom", "happy-dom", "edge-runtime"];
 const EXTERNAL_LOADER = /\bFileMap\.|\.findNearestPackageData\b/;
 
 let context = marks.SHARED;
+let previous = marks.SHARED;
 let hasFetched = false;
 /** @type {Map<string, string>} The context that loaded each custom environment. */
 const environments = new Map();
@@ -25,6 +26,10 @@ function noteIncoming(message) {
   context = marks.beginWork(
     task.files.map((/** @type {any} */ file) => job.nameOf(file.filepath ?? file)),
   );
+  // Only a vm pool gives the next file a module registry of its own. In any other worker that is
+  // used again, a file takes from memory whatever the files before it have loaded or read.
+  if (!process.env.VITEST_VM_POOL) marks.need(context, previous);
+  previous = context;
   hasFetched = false;
   const { name } = task.environment;
   if (OWN_ENVIRONMENTS.includes(name)) return;

@@ -41,6 +41,21 @@ function before(owner, name, listener) {
 }
 
 /**
+ * Like `finally`, for a call that may or may not be asynchronous.
+ * @param {() => any} call
+ * @param {() => void} end
+ */
+function ending(call, end) {
+  let result;
+  try {
+    return (result = call());
+  } finally {
+    if (result instanceof Promise) result.then(end, end);
+    else end();
+  }
+}
+
+/**
  * Shows each matching module to a listener, once.
  * @param {RegExp} request
  * @param {(exported: any) => object | void} listener It may give exports to use in place of the
@@ -64,13 +79,15 @@ function afterRequire(request, listener) {
 }
 
 /** The nearest frames of the stack, whatever the runner has done to `Error`. */
-function callers() {
+function callers(most = 10) {
   const { prepareStackTrace, stackTraceLimit } = Error;
-  Object.assign(Error, { prepareStackTrace: undefined, stackTraceLimit: 10 });
+  Object.assign(Error, { prepareStackTrace: undefined, stackTraceLimit: most });
   const { stack = "" } = new Error();
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
   return stack;
 }
+
+const SPAWN_CALLS = ["spawn", "spawnSync", "exec", "execSync", "execFile", "execFileSync"];
 
 /** @type {Record<Way, string[]>} */
 const FILE_CALLS = {
@@ -130,11 +147,13 @@ function hidePreload(preload) {
 }
 
 module.exports = {
+  SPAWN_CALLS,
   afterRequire,
   around,
   before,
   beforeFileCalls,
   callers,
+  ending,
   hidePreload,
   preloadInWorkers,
 };

@@ -34,32 +34,36 @@ void DiskDigests::load() {
   const auto bytes = state_.load(name_);
   for (auto in = Decoder::open(kFormat, *bytes); in && in->more();) {
     std::string path(in->text());
-    records_.emplace_hint(records_.end(), std::move(path), Record{in->stamp(), in->digest()});
+    records_.emplace(std::move(path), Record{in->stamp(), in->digest()});
   }
 }
 
 Digest DiskDigests::of(const std::string& path, const Filter& filter) {
   const auto stamp = files::stamp(path);
-  if (!stamp || !S_ISREG(stamp->mode)) return {};
+  return stamp && S_ISREG(stamp->mode) ? of_stamped(path, *stamp, filter) : Digest();
+}
+
+Digest DiskDigests::of_stamped(const std::string& path, const FileStamp& stamp,
+                               const Filter& filter) {
   std::call_once(loaded_, [&] { load(); });
   {
     const std::lock_guard lock(mutex_);
     if (const auto known = records_.find(path);
-        known != records_.end() && known->second.stamp == *stamp) {
+        known != records_.end() && known->second.stamp == stamp) {
       known->second.used = true;
       return known->second.digest;
     }
   }
-  const bool settled = stamp->settled_at(wall_clock_ns());
-  const auto digest = read_digest(path, *stamp, filter);
+  const bool settled = stamp.settled_at(wall_clock_ns());
+  const auto digest = read_digest(path, stamp, filter);
   if (!digest) {
     // A program may be run but not read; its stamp then stands for its content.
     Encoder unreadable("unreadable");
-    return Digest::of(std::move(unreadable.stamp(*stamp)).seal());
+    return Digest::of(std::move(unreadable.stamp(stamp)).seal());
   }
   if (settled) {
     const std::lock_guard lock(mutex_);
-    records_[path] = {*stamp, *digest, true};
+    records_[path] = {stamp, *digest, true};
     learned_ = true;
   }
   return *digest;

@@ -175,6 +175,8 @@ Program Toolchains::inspect(const std::string& name, const std::string& file,
         known->read_answer != nullptr) {
       tools::Answer read = known->read_answer(answer.out);
       hasher.field(read.version);
+      // The records of one environment's files say nothing of another's.
+      for (const auto& needed : read.needs) hasher.field(portable(needed));
       program.package_folders = std::move(read.package_folders);
       program.needs.insert(program.needs.end(), read.needs.begin(), read.needs.end());
     } else {

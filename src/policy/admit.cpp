@@ -14,6 +14,7 @@ std::string_view reason_to_drop(const Evidence& evidence) {
     return "it has no verdict";
   if (evidence.inputs_modified) return "an input changed during the run";
   if (evidence.lacked_producer) return "it ran before a build that it needs";
+  if (evidence.read_unrepeatable) return "it read a named pipe";
   if (evidence.is_test) return "";
   // A replay replaces all that the command does, so all of that has to be known.
   if (!evidence.traced && !evidence.declares_outputs) return "its outputs are not known";

@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "callers.hpp"
 #include "testwake/base/path.hpp"
 #include "testwake/tools/reads.hpp"
 
@@ -15,21 +16,6 @@ namespace {
 
 // Each process that is known holds a descriptor, so those that have ended are dropped this often.
 constexpr size_t kProcessesBetweenSweeps = 32;
-
-struct Lineage {
-  pid_t process = 0;
-  pid_t parent = 0;
-};
-
-Lineage lineage_of(pid_t thread) {
-  const std::string status = files::read(fmt::format("/proc/{}/status", thread)).value_or("");
-  const auto field = [&](std::string_view name) {
-    const size_t start = status.find(name);
-    if (start == std::string::npos) return 0;
-    return static_cast<pid_t>(std::strtol(status.c_str() + start + name.size(), nullptr, 10));
-  };
-  return {field("\nTgid:"), field("\nPPid:")};
-}
 
 // False where the kernel does not tell.
 bool has_started(pid_t process, pid_t thread, pid_t child) {
@@ -81,6 +67,8 @@ void Attribution::follow(pid_t thread, std::string_view verb, std::string_view r
     built_.add(named(context), std::string(other));
   } else if (verb == "use") {
     for (const Context user : contexts_of(thread)) add_need(user, named(rest));
+  } else if (verb == "runtime") {
+    processes_[process_of(thread)].is_runtime = true;
   } else if (verb == "search") {
     searching_[thread] = false;
   }

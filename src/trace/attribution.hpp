@@ -23,6 +23,9 @@ class Attribution {
   // The thread is about to make a call on a path.
   void note_call(pid_t thread, bool is_listing);
   Contexts contexts_of(pid_t thread);
+  // Its process has sent the mark `runtime`, and has not become another program since.
+  bool is_runtime(pid_t thread) { return processes_[process_of(thread)].is_runtime; }
+  void note_new_program(pid_t thread) { processes_[process_of(thread)].is_runtime = false; }
 
   // Whether the command that this thread is about to become may be one that a mark has announced.
   bool awaits_command_from(pid_t thread);
@@ -41,6 +44,7 @@ class Attribution {
     Contexts started_for;
     std::map<pid_t, Context> marks;
     pid_t parent = 0;
+    bool is_runtime = false;
   };
 
   pid_t process_of(pid_t thread);

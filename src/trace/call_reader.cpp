@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <array>
 #include <climits>
 #include <csignal>
@@ -45,6 +44,19 @@ void CallReader::mark_incomplete(std::string cause) {
   if (trace_.incomplete.empty()) trace_.incomplete = std::move(cause);
 }
 
+// Container profiles from before 2021 deny the quick way.
+bool CallReader::read_memory(std::uint64_t address, char* into, size_t size) const {
+  const iovec local{into, size};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process.
+  const iovec remote{reinterpret_cast<void*>(address), size};
+  if (process_vm_readv(thread_, &local, 1, &remote, 1, 0) == static_cast<ssize_t>(size))
+    return true;
+  if (errno != EPERM && errno != ENOSYS) return false;
+  const Descriptor memory = files::open_to_read(fmt::format("/proc/{}/mem", thread_));
+  return memory &&
+         pread(memory.get(), into, size, static_cast<off_t>(address)) == static_cast<ssize_t>(size);
+}
+
 // In short pieces, each within a page: most paths are short, and the next page may be unmapped.
 std::optional<std::string> CallReader::memory_at(std::uint64_t address, size_t most, bool as_text) {
   constexpr size_t kPage = 4096;
@@ -52,12 +64,9 @@ std::optional<std::string> CallReader::memory_at(std::uint64_t address, size_t m
   std::string bytes;
   while (bytes.size() < most) {
     const size_t size = std::min({piece.size(), kPage - address % kPage, most - bytes.size()});
-    const iovec local{piece.data(), size};
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process.
-    const iovec remote{reinterpret_cast<void*>(address), size};
-    if (process_vm_readv(thread_, &local, 1, &remote, 1, 0) != static_cast<ssize_t>(size)) {
+    if (!read_memory(address, piece.data(), size)) {
       // With a bad address or a dead caller, the call does nothing either.
-      if (errno != EFAULT && errno != ESRCH)
+      if (errno != EFAULT && errno != ESRCH && errno != EIO && errno != ENOENT)
         mark_incomplete("a process's memory could not be read");
       return std::nullopt;
     }
@@ -104,6 +113,7 @@ void CallReader::follow_mark(std::string_view mark) {
   if (!attribution_) return;
   const auto verb = mark.substr(0, mark.find('/'));
   const auto rest = mark.substr(std::min(verb.size() + 1, mark.size()));
+  if (verb == "finds") trace_.search_patterns.emplace(rest);
   const size_t split = rest.find("\n/");
   if (!text::is_one_of(verb, {"read", "probe", "list", "take"}) || split == std::string_view::npos)
     return attribution_->follow(thread_, verb, rest);
@@ -128,14 +138,18 @@ void CallReader::follow_mark(std::string_view mark) {
 }
 
 std::vector<Use> CallReader::describe(Way way) {
-  const Use use = callers_.describe(thread_, way);
+  Use use = callers_.describe(thread_, way);
   if (!attribution_) return {use};
+  use.by_meaning |= attribution_->is_runtime(thread_);
   std::vector<Use> uses;
   for (const Context context : attribution_->contexts_of(thread_)) {
     // Whatever a unit starts is part of its test.
-    uses.push_back(context < kFirstNamedContext ? use
-                                                : Use{.way = way, .incremental = use.incremental});
+    uses.push_back(
+        context < kFirstNamedContext
+            ? use
+            : Use{.way = way, .incremental = use.incremental, .by_meaning = use.by_meaning});
     uses.back().context = context;
+    uses.back().by_meaning |= context == kSearchContext;
     // What an adapter looks at for itself, such as a lockfile, is no input of the tests.
     if (context == kSearchContext && program_of(thread_) == path::name(platform::own_program()))
       uses.back().by = Use::By::Crawl;
@@ -168,8 +182,10 @@ int CallReader::read(const seccomp_notif& trapped) {
     // Some programs fall back to plain calls. Another might skip its tests instead.
     if (tools::read_rules().work_without_io_uring.has(program_of(thread_))) return ENOSYS;
     mark_incomplete("a program used io_uring");
-  } else if (call->kind == Kind::Connect) {
-    connect();
+  } else if (call->kind == Kind::Connect || call->kind == Kind::Bind) {
+    use_socket(*call);
+  } else if (call->kind == Kind::Accept) {
+    servers_.note_listen(thread_, static_cast<int>(trapped.data.args[0]));
   } else if (call->kind == Kind::Mount) {
     mark_incomplete("a program changed its root or its mounts");
   } else if (call->kind == Kind::Listen) {
@@ -212,6 +228,8 @@ void CallReader::read_path_call(const Call& call, const std::string& file, std::
     case Kind::Link:
       return rename_or_link(call, file);
     case Kind::Connect:
+    case Kind::Bind:
+    case Kind::Accept:
     case Kind::Ring:
     case Kind::Mount:
     case Kind::Listen:
@@ -238,24 +256,22 @@ void CallReader::rename_or_link(const Call& call, const std::string& target) {
   paths_.move_in(target, is_own_work);
 }
 
-// A package manager's look for updates is nothing that the command's result depends on.
-void CallReader::connect() {
-  if (trace_.uses_server || (!trace_.follows_state && !trace_.has_producers)) return;
-  sockaddr_un address{};
-  const auto bytes = memory_at(trapped_->data.args[1],
-                               std::min<size_t>(trapped_->data.args[2], sizeof address - 1), false);
-  if (!bytes) return;
-  std::memcpy(&address, bytes->data(), bytes->size());
-  if (address.sun_family == AF_UNIX && address.sun_path[0] != '\0') {
-    // One that is newer than the command is its own, and the C library tries that of nscd.
-    const std::string socket = path::join(folder_of(-1).value_or("/"), address.sun_path);
-    const auto stamp = files::stamp(socket);
-    if (!stamp || stamp->changed_ns >= started_ns_ || text::has(socket, "/nscd/")) return;
-  } else if (address.sun_family != AF_UNIX && address.sun_family != AF_INET &&
-             address.sun_family != AF_INET6) {
-    return;
-  }
-  trace_.uses_server = callers_.describe(thread_, Way::Read).by != Use::By::Toolchain;
+// A package manager looks for updates, or downloads what its lockfile names by content.
+void CallReader::use_socket(const Call& call) {
+  const auto& arguments = trapped_->data.args;
+  const int socket = static_cast<int>(arguments[0]);
+  const auto address =
+      memory_at(arguments[call.path],
+                std::min<size_t>(arguments[call.path + 1], sizeof(sockaddr_storage)), false);
+  if (!address) return;
+  const std::string folder = folder_of(-1).value_or("/");
+  if (call.kind == Kind::Bind) return servers_.note_bind(thread_, socket, *address, folder);
+  if (callers_.describe(thread_, Way::Read).by == Use::By::Toolchain) return;
+  const auto server = servers_.other_server(thread_, socket, *address, folder);
+  if (!server) return;
+  trace_.uses_server = true;
+  trace_.server_paths.insert(server->paths.begin(), server->paths.end());
+  for (auto& use : describe(Way::Read)) trace_.servers[server->address].uses.insert(std::move(use));
 }
 
 void CallReader::open(const std::string& file, std::uint64_t flags) {
@@ -273,8 +289,6 @@ void CallReader::open(const std::string& file, std::uint64_t flags) {
     note_write(file, true);
     return paths_.add_to(file);
   }
-  if (file.ends_with("/index") && program_of(thread_) == "git" && folder_of(-1) == top_)
-    mark_incomplete("it asked git which files there are");
   // A file opened for both may well be only read. If it is rewritten, its stamp will show that.
   use(file, Way::Read, follow);
 }
@@ -309,6 +323,7 @@ void CallReader::execute(const std::string& file) {
   }
   callers_.forget(thread_);
   if (!files::is_file(file)) return;
+  if (attribution_) attribution_->note_new_program(thread_);
   if (std::string hidden = hidden_work_of(path::name(file)); !hidden.empty())
     mark_incomplete(std::move(hidden));
   if (dropped_privileges_ && gains_privileges(file)) {

@@ -7,6 +7,7 @@
 #include "callers.hpp"
 #include "calls.hpp"
 #include "path_log.hpp"
+#include "servers.hpp"
 #include "signal_risk.hpp"
 
 namespace testwake::trace {
@@ -17,17 +18,19 @@ class CallReader {
       : top_(scope.top),
         trace_(trace),
         paths_(scope, trace),
-        callers_(scope.top),
+        callers_(scope),
         dropped_privileges_(dropped_privileges) {
     if (scope.follows_marks) attribution_.emplace(scope, trace);
   }
 
   // The error to fail the call with, or 0 to let it go on.
   int read(const seccomp_notif& trapped);
+  void finish() { paths_.finish(); }
   const Tracer::Effect& effect() const { return effect_; }
   bool signals_fail_calls() const { return signals_.can_fail_calls(); }
 
  private:
+  bool read_memory(std::uint64_t address, char* into, size_t size) const;
   std::optional<std::string> memory_at(std::uint64_t address, size_t most, bool as_text);
   std::optional<std::string> folder_of(int position);
   std::optional<std::string> path_of(int folder, int position);
@@ -36,7 +39,7 @@ class CallReader {
   void note_write(const std::string& file, bool keeps_content);
   void read_path_call(const Call& call, const std::string& file, std::uint64_t flags);
   void rename_or_link(const Call& call, const std::string& target);
-  void connect();
+  void use_socket(const Call& call);
   void open(const std::string& file, std::uint64_t flags);
   void note_command(std::uint64_t arguments);
   void execute(const std::string& file);
@@ -51,10 +54,10 @@ class CallReader {
   std::optional<Attribution> attribution_;
   bool dropped_privileges_;
   Tracer::Effect effect_;
+  Servers servers_;
   SignalRisk signals_;
   const seccomp_notif* trapped_ = nullptr;
   pid_t thread_ = 0;
-  std::int64_t started_ns_ = wall_clock_ns();
 };
 
 }  // namespace testwake::trace

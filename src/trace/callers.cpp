@@ -1,8 +1,10 @@
 #include "callers.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "testwake/base/path.hpp"
+#include "testwake/base/platform.hpp"
 
 namespace testwake::trace {
 namespace {
@@ -23,7 +25,30 @@ bool is_main_thread(pid_t thread) {
   return text::has(proc_file(thread, "status"), fmt::format("\nTgid:\t{}\n", thread));
 }
 
+tools::Process process_at(pid_t thread) {
+  return {program_of(thread), proc_file(thread, "cmdline"),
+          [thread](std::string_view name) { return variable_of(thread, std::string(name) + '='); },
+          [thread] { return files::link_target(fmt::format("/proc/{}/cwd", thread)); },
+          [thread] { return is_main_thread(thread); }};
+}
+
+bool only_starts_others(std::string_view program) {
+  return text::is_one_of(program, {"sh", "dash", "bash", "busybox", "zsh", "make", "gmake", "xargs",
+                                   "timeout", "time", "flock"}) ||
+         program == path::name(platform::own_program());
+}
+
 }  // namespace
+
+Lineage lineage_of(pid_t thread) {
+  const std::string status = files::read(fmt::format("/proc/{}/status", thread)).value_or("");
+  const auto field = [&](std::string_view name) {
+    const size_t start = status.find(name);
+    if (start == std::string::npos) return 0;
+    return static_cast<pid_t>(std::strtol(status.c_str() + start + name.size(), nullptr, 10));
+  };
+  return {field("\nTgid:"), field("\nPPid:")};
+}
 
 std::string program_of(pid_t thread) {
   return std::string(
@@ -35,13 +60,30 @@ std::string hidden_work_of(std::string_view program) {
   return uses_daemon ? fmt::format("{} may work through a daemon", program) : "";
 }
 
+// A package manager that a test has started is part of that test, and all that it reads counts.
+// So it is taken for the command's own only where nothing but shells and its like stand above it,
+// and where it works in the command's folder, or above or below that.
+bool Callers::drives_the_command(pid_t thread) const {
+  const std::string folder = process_at(thread).working_folder().value_or("");
+  if (path::within(folder, top_) && !path::within(folder, folder_) &&
+      !path::within(folder_, folder))
+    return false;
+  for (pid_t above = lineage_of(thread).parent; above > 1 && above != getpid();
+       above = lineage_of(above).parent) {
+    const tools::Process process = process_at(above);
+    if (!only_starts_others(process.program) && use_by(process).by != Use::By::Toolchain)
+      return false;
+  }
+  return true;
+}
+
 Callers::Caller Callers::identify(pid_t thread) const {
-  const tools::Process process{
-      program_of(thread), proc_file(thread, "cmdline"),
-      [thread](std::string_view name) { return variable_of(thread, std::string(name) + '='); },
-      [thread] { return files::link_target(fmt::format("/proc/{}/cwd", thread)); },
-      [thread] { return is_main_thread(thread); }};
+  const tools::Process process = process_at(thread);
   Caller caller{use_by(process)};
+  if (caller.use.by == Use::By::Toolchain) {
+    caller.use.by_meaning = true;
+    if (!drives_the_command(thread)) caller.use.by = Use::By::Tests;
+  }
   for (const auto role_of : rules_.role_of) {
     if (caller.role == Role::Other) caller.role = role_of(process);
   }

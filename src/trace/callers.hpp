@@ -6,12 +6,13 @@
 #include <unordered_map>
 
 #include "testwake/tools/reads.hpp"
+#include "testwake/trace/tracer.hpp"
 
 namespace testwake::trace {
 
 class Callers {
  public:
-  explicit Callers(const std::string& top) : top_(top) {}
+  explicit Callers(const Scope& scope) : top_(scope.top), folder_(scope.folder) {}
 
   Use describe(pid_t thread, Use::Way way);
   // The thread is about to become another program.
@@ -32,11 +33,21 @@ class Callers {
   Caller identify(pid_t thread) const;
   Use use_by(const tools::Process& process) const;
 
+  bool drives_the_command(pid_t thread) const;
+
   const std::string& top_;
+  const std::string& folder_;
   const tools::ReadRules& rules_ = tools::read_rules();
   std::unordered_map<pid_t, Caller> known_;
   Phase phase_ = Phase::Tests;
 };
+
+struct Lineage {
+  pid_t process = 0;
+  pid_t parent = 0;
+};
+
+Lineage lineage_of(pid_t thread);
 
 // The name of the program that a thread runs.
 std::string program_of(pid_t thread);

@@ -37,6 +37,16 @@ constexpr Call kCalls[] = {
     {"faccessat", Kind::Probe, 0, 1},
     {"faccessat2", Kind::Probe, 0, 1, 3},
     {"chdir", Kind::Probe, -1, 0},
+    {"statfs", Kind::Probe, -1, 0},
+    {"getxattr", Kind::Probe, -1, 0},
+    {"listxattr", Kind::Probe, -1, 0},
+    {"inotify_add_watch", Kind::Probe, -1, 1},
+    {"name_to_handle_at", Kind::Probe, 0, 1},
+    {"chmod", Kind::Probe, -1, 0},
+    {"fchmodat", Kind::Probe, 0, 1},
+    {"utimensat", Kind::Probe, 0, 1},
+    {"lgetxattr", Kind::ProbeLink, -1, 0},
+    {"llistxattr", Kind::ProbeLink, -1, 0},
     {"readlink", Kind::ProbeLink, -1, 0},
     {"readlinkat", Kind::ProbeLink, 0, 1},
     {"execve", Kind::Execute, -1, 0},
@@ -57,7 +67,10 @@ constexpr Call kCalls[] = {
     {"renameat2", Kind::Rename, 2, 3},
     {"link", Kind::Link, -1, 1},
     {"linkat", Kind::Link, 2, 3},
-    {"connect", Kind::Connect},
+    {"connect", Kind::Connect, -1, 1},
+    {"sendto", Kind::Connect, -1, 4},
+    {"bind", Kind::Bind, -1, 1},
+    {"listen", Kind::Accept},
     {"io_uring_setup", Kind::Ring},
     {"chroot", Kind::Mount},
     {"pivot_root", Kind::Mount},
@@ -82,8 +95,9 @@ void add_rule(scmp_filter_ctx filter, const Call& call) {
   const auto require = [&](scmp_datum_t mask, scmp_datum_t value) {
     conditions.push_back({static_cast<unsigned>(call.flags), SCMP_CMP_MASKED_EQ, mask, value});
   };
-  // The C library spells fstat this way, after nearly every open.
-  if (call.kind == Kind::Probe && call.flags >= 0) require(AT_EMPTY_PATH, 0);
+  // Most data is sent on a connection, with no address, and most times are set on an open file.
+  if (call.kind == Kind::Connect || std::string_view(call.name) == "utimensat")
+    conditions.push_back({static_cast<unsigned>(call.path), SCMP_CMP_NE, 0});
   if (call.kind == Kind::Listen)
     require(SECCOMP_FILTER_FLAG_NEW_LISTENER, SECCOMP_FILTER_FLAG_NEW_LISTENER);
   if (call.kind == Kind::Handle || call.kind == Kind::Signal) {
@@ -94,6 +108,19 @@ void add_rule(scmp_filter_ctx filter, const Call& call) {
     seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, seccomp_syscall_resolve_name(call.name),
                            conditions.size(), conditions.data());
   };
+  // Libraries spell fstat with a descriptor and this flag alone, after nearly every open.
+  if (call.kind == Kind::Probe && call.flags >= 0) {
+    const scmp_datum_t here = static_cast<std::uint32_t>(AT_FDCWD);
+    conditions = {{static_cast<unsigned>(call.folder), SCMP_CMP_MASKED_EQ, UINT32_MAX, here}};
+    add();
+    for (const scmp_datum_t flag : {AT_SYMLINK_NOFOLLOW, AT_NO_AUTOMOUNT}) {
+      conditions.clear();
+      require(flag, flag);
+      add();
+    }
+    conditions.clear();
+    require(AT_EMPTY_PATH, 0);
+  }
   if (call.kind != Kind::Handle) return add();
   for (const scmp_datum_t signal : kFollowedSignals) {
     conditions.push_back({0, SCMP_CMP_MASKED_EQ, UINT32_MAX, signal});

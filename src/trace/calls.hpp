@@ -25,7 +25,10 @@ struct Call {
     // The path is the target, and the argument before its folder the source.
     Rename,
     Link,
+    // `path` is the position of the address.
     Connect,
+    Bind,
+    Accept,
     Ring,
     // After it, a path may mean one thing to the process and another to the tracer.
     Mount,

@@ -10,15 +10,8 @@ namespace {
 
 using Way = Use::Way;
 
-constexpr int kMostHops = 40;
-
-// Most calls are for these, and none of them leads into a repository.
-bool is_system_path(std::string_view file) {
-  for (const auto* folder :
-       {"/usr/lib/", "/usr/include/", "/usr/share/", "/lib/", "/etc/", "/sys/", "/dev/"}) {
-    if (file.starts_with(folder)) return true;
-  }
-  return false;
+bool is_device(std::string_view file) {
+  return file.starts_with("/dev/") && !file.starts_with("/dev/shm/");
 }
 
 std::optional<std::string> source_of(std::string_view file, std::string_view top) {
@@ -26,6 +19,12 @@ std::optional<std::string> source_of(std::string_view file, std::string_view top
     if (auto source = hook(file, top)) return source;
   }
   return std::nullopt;
+}
+
+bool is_recorded(const Place& place) { return place.area == Area::Repository; }
+
+bool is_for_compiled_sources(std::string_view folder) {
+  return contains(tools::read_rules().compile_caches, '/' + std::string(path::name(folder)) + '/');
 }
 
 // Programs that a toolchain has built or unpacked for itself.
@@ -41,65 +40,18 @@ bool is_cached_program(std::string_view file) {
 
 }  // namespace
 
-PathLog::PathLog(const Scope& scope, Trace& trace) : scope_(scope), trace_(trace) {
-  for (const auto folder : text::split(scope.search_path, ':')) {
+PathLog::PathLog(const Scope& scope, Trace& trace)
+    : scope_(scope), trace_(trace), places_(scope), outside_(scope, trace) {
+  for (const auto folder : text::split(scope.environment.get("PATH"), ':')) {
     if (folder.starts_with('/')) search_folders_.insert(path::join(folder, ""));
   }
 }
 
-const PathLog::Place& PathLog::folder_at(const std::string& written, int& hops) {
-  static const Place root{"/"};
-  if (written.size() <= 1) return root;
-  if (const auto known = folders_.find(written); known != folders_.end()) return known->second;
-  Place place = place_at(written, true, hops);
-  // A descriptor or a working folder under /proc may lead elsewhere at the next call.
-  return folders_[written.starts_with("/proc/") ? "/proc/" : written] = std::move(place);
-}
-
-PathLog::Place PathLog::place_at(const std::string& written, bool follow, int& hops) {
-  return step(folder_at(std::string(path::parent(written)), hops), path::name(written), follow,
-              hops);
-}
-
-PathLog::Place PathLog::step(Place from, std::string_view name, bool follow, int& hops) {
-  if (name.empty() || name == ".") return from;
-  const auto restart = [&](const std::string& written) {
-    Place place = place_at(written, true, hops);
-    place.links.insert(place.links.end(), from.links.begin(), from.links.end());
-    return place;
-  };
-  if (name == "..") return restart(std::string(path::parent(from.real)));
-
-  const std::string folder = from.real;
-  from.real.append(folder == "/" ? "" : "/").append(name);
-  const bool inside = path::within(from.real, scope_.top);
-  if (inside && from.state == ToolState::None && from.real != scope_.top) {
-    const auto from_top = std::string_view(from.real).substr(scope_.top.size() + 1);
-    from.state = tool_state_of(scope_.tree, path::relative(from_top, scope_.prefix), from.real);
-  } else if (from.state == ToolState::Installed && is_cache_among_packages(name)) {
-    from.state = ToolState::Cache;
-  } else if (from.state == ToolState::Installed && is_generated_among_packages(from.real)) {
-    from.state = ToolState::Other;
-  } else if (from.state == ToolState::Cache && tools::read_rules().products.has(name)) {
-    from.state = ToolState::Product;
+bool PathLog::is_own_output(std::string_view real) const {
+  for (; !made_.empty() && real.size() > 1; real = path::parent(real)) {
+    if (made_.contains(real)) return true;
   }
-  const auto target = follow && hops < kMostHops ? files::link_target(from.real) : std::nullopt;
-  if (!target) return from;
-  ++hops;
-  if (inside && from.state == ToolState::None) from.links.push_back(from.real);
-  return restart(target->starts_with('/') ? *target : folder + '/' + *target);
-}
-
-bool PathLog::is_recorded(const Place& place) const {
-  return place.state == ToolState::None && path::within(place.real, scope_.top);
-}
-
-bool PathLog::is_own_output(const std::string& real) const {
-  if (made_.empty()) return false;
-  const auto folders = path::ancestors(real);
-  return made_.contains(real) ||
-         std::any_of(folders.begin(), folders.end(),
-                     [&](std::string_view folder) { return made_.contains(std::string(folder)); });
+  return false;
 }
 
 TracedPath& PathLog::traced(const std::string& real) {
@@ -115,7 +67,8 @@ bool PathLog::is_scratch(const Place& place) const {
   const auto is_in = [&](std::string_view folder) {
     return folder.size() > 1 && path::within(place.real, folder);
   };
-  return is_in(scope_.temporary_folder) || (is_in("/tmp") && !is_in(scope_.home)) ||
+  return is_in(scope_.environment.get("TMPDIR")) ||
+         (is_in("/tmp") && !is_in(scope_.environment.get("HOME"))) ||
          text::has(place.real, "/.cache/");
 }
 
@@ -143,8 +96,8 @@ TracedState* PathLog::traced_state(const Place& place, bool writes) {
   return &found->second;
 }
 
-void PathLog::note(const std::string& real, Way way, const Describe& describe) {
-  if (is_own_output(real)) return;
+bool PathLog::note_own_file(const std::string& real, Way way, const Describe& describe) {
+  if (is_own_output(real)) return false;
   TracedPath& path = traced(real);
   // Opening a folder shows nothing until it is listed.
   if (way == Way::Read && path.first_seen && S_ISDIR(path.first_seen->mode)) way = Way::Probe;
@@ -154,28 +107,83 @@ void PathLog::note(const std::string& real, Way way, const Describe& describe) {
   // Something else has made it since it was sought, and may remove it before the run ends.
   if (is_new_use && !path.first_seen && path.uses.size() > 1)
     path.first_seen = files::link_stamp(real);
+  return false;
+}
+
+// A build driver's look at its own folder says nothing that its look at the sources does not. A
+// task's use of such state is kept with its outputs instead.
+bool PathLog::note_derived(const Place& place, Way way, const Describe& describe) {
+  const bool is_git = place.area == Area::Git;
+  if (is_own_output(place.real) || (trace_.follows_state && !is_git)) return false;
+  std::vector<Use> uses = describe(way);
+  std::erase_if(uses, [&](const Use& use) {
+    const bool is_by_a_build = use.by != Use::By::Tests || use.incremental;
+    return !is_git && (use.by == Use::By::Toolchain || (way != Way::Read && is_by_a_build));
+  });
+  if (uses.empty()) return false;
+  const auto [found, is_new] = (is_git ? trace_.git_data : trace_.derived).try_emplace(place.real);
+  if (is_new) found->second.first_seen = files::link_stamp(place.real);
+  found->second.uses.insert(uses.begin(), uses.end());
+  return false;
+}
+
+bool PathLog::note(const Place& place, Way way, const Describe& describe) {
+  if (place.area == Area::Repository) return note_own_file(place.real, way, describe);
+  if (place.area == Area::Git || place.area == Area::Build)
+    return note_derived(place, way, describe);
+  // Beside compiled sources, a file of another kind is one that some build has left.
+  if (place.state == ToolState::Cache && place.depth > 0 && way == Way::Read &&
+      is_for_compiled_sources(path::parent(place.real)))
+    return note_derived(place, way, describe);
+  if (place.area >= Area::Temporary || place.real == platform::own_program()) return true;
+  const bool is_own = is_own_output(place.real);
+  if (is_own && places_.is_in_temporary_folder(place.real)) return true;
+  return outside_.note(place, describe(way).front(), is_own);
+}
+
+// A compiled file that is no newer than the last change of its source may have been made from
+// other text. It then counts by its own bytes too.
+void PathLog::note_compiled(const std::string& compiled, const std::string& source,
+                            const Describe& describe) {
+  use(source, Way::Read, true, describe);
+  if (!path::within(source, scope_.top) || places_.at(source, true).area != Area::Repository)
+    return;
+  const auto made = files::stamp(compiled);
+  const auto changed = files::stamp(source);
+  if (made && changed && made->modified_ns < changed->changed_ns)
+    note_derived(places_.at(compiled, true), Way::Read, describe);
+}
+
+void PathLog::note_pipe(const Place& place) {
+  if (place.area > Area::Temporary || is_own_output(place.real)) return;
+  if (const auto stamp = files::link_stamp(place.real); stamp && S_ISFIFO(stamp->mode))
+    trace_.unrepeatable = place.real;
 }
 
 bool PathLog::note_search(const std::string& written) {
-  if (!search_folders_.contains(std::string(path::parent(written)))) return false;
+  if (!search_folders_.contains(path::parent(written))) return false;
   const auto name = path::name(written);
   if (!text::is_one_of(name, {"", ".", ".."})) trace_.programs.emplace(name);
   return true;
 }
 
 void PathLog::use(const std::string& written, Way way, bool follow, const Describe& describe) {
-  if (is_system_path(written) && !path::within(written, scope_.top)) return;
-  if (way == Way::Probe) note_search(written);
-  if (const auto source = way == Way::Read ? source_of(written, scope_.top) : std::nullopt) {
-    return use(*source, way, true, describe);
-  }
-  int hops = 0;
-  Place folder = folder_at(std::string(path::parent(written)), hops);
-  // Elsewhere, a last look for a symlink is worth its time only for what is really read.
-  follow = follow && (way != Way::Probe || is_recorded(folder));
-  const Place place = step(std::move(folder), path::name(written), follow, hops);
-  for (const auto& link : place.links) note(link, Way::Read, describe);
-  if (is_recorded(place)) return note(place.real, way, describe);
+  PathSet& settled = settled_.at(static_cast<size_t>(way) * 2 + (follow ? 1 : 0));
+  if (settled.contains(written) || is_device(written)) return;
+  if (const auto source = way == Way::Read ? source_of(written, scope_.top) : std::nullopt)
+    return note_compiled(written, *source, describe);
+  const Place place = places_.at(written, follow);
+  // A search along PATH counts by the program that it finds, whichever folders it tries first.
+  const bool is_search = way == Way::Probe && note_search(written);
+  if (is_search && place.area != Area::Repository && !path::within(written, scope_.top)) return;
+
+  bool is_settled = !written.starts_with("/proc/");
+  for (const auto& [real, area] : place.links)
+    is_settled &= note({.real = real, .area = area, .depth = 1}, Way::Read, describe);
+  is_settled &= note(place, way, describe);
+  if (way == Way::Read) note_pipe(place);
+  if (is_settled) settled.insert(written);
+  if (place.area == Area::Repository) return;
   if (trace_.has_producers && is_scratch(place) && !is_in_cache(place.real))
     trace_.scratch_uses.insert(place.real);
   if (TracedState* state = traced_state(place, false))
@@ -184,32 +192,34 @@ void PathLog::use(const std::string& written, Way way, bool follow, const Descri
 
 void PathLog::execute(const std::string& written, const Describe& describe) {
   const bool on_path = note_search(written);
-  use(written, Way::Read, true, describe);
-  int hops = 0;
-  const Place place = place_at(written, true, hops);
+  const Place place = places_.at(written, true);
+  // Outside the repository, a program counts by its name or path, as one of `programs`.
+  if (path::within(written, scope_.top) || path::within(place.real, scope_.top) ||
+      place.area == Area::Build || !(on_path || is_lasting_program(place.real)))
+    use(written, Way::Read, true, describe);
   if (on_path || path::within(written, scope_.top) || path::within(place.real, scope_.top) ||
       written.starts_with("/proc/") || trace_.programs.contains(written)) {
     return;
   }
-  // Adapters start testwake itself, as a shim for a runner.
-  if (files::is_file(place.real) && !is_own_output(place.real) && !is_cached_program(place.real) &&
-      place.real != platform::own_program()) {
-    trace_.programs.insert(written);
-  }
+  if (place.area != Area::Build && is_lasting_program(place.real)) trace_.programs.insert(written);
+}
+
+// Adapters start testwake itself, as a shim for a runner.
+bool PathLog::is_lasting_program(const std::string& real) const {
+  return files::is_file(real) && !is_own_output(real) && !is_cached_program(real) &&
+         real != platform::own_program();
 }
 
 void PathLog::write(const std::string& written, bool replaces, bool is_log) {
-  if (written.starts_with("/dev/") && !path::within(written, scope_.top)) return;
-  int hops = 0;
-  const Place place = place_at(written, !replaces, hops);
-  // Not clear(), which takes as long as the table was ever large.
-  if (replaces && (folders_.contains(written) || folders_.contains(place.real)))
-    folders_ = decltype(folders_)();
+  if (is_device(written)) return;
+  const Place place = places_.at(written, !replaces);
+  if (replaces && places_.note_replaced(written, place.real)) settled_ = {};
+  // What is there now may be a link to somewhere else, or a file that was sought in vain before.
+  for (auto& settled : settled_) settled.erase(written);
   if (!is_recorded(place)) {
     if (TracedState* state = traced_state(place, true)) state->written = true;
     if (trace_.follows_state && !is_log && is_scratch(place) && !is_in_cache(place.real))
       trace_.scratch_writes.insert(place.real);
-    if (place.state != ToolState::None) return;
   }
   if (is_own_output(place.real)) {
     // Another command may write to a folder that this one made, so each file is noted.
@@ -227,8 +237,7 @@ void PathLog::write(const std::string& written, bool replaces, bool is_log) {
 
 void PathLog::move_in(const std::string& written, bool is_own_work) {
   write(written, true);
-  int hops = 0;
-  const Place place = place_at(written, false, hops);
+  const Place place = places_.at(written, false);
   if (is_own_work) {
     only_moved_.erase(place.real);
   } else {
@@ -241,8 +250,7 @@ void PathLog::move_in(const std::string& written, bool is_own_work) {
 }
 
 bool PathLog::is_own_work(const std::string& written) {
-  int hops = 0;
-  const Place place = place_at(written, false, hops);
+  const Place place = places_.at(written, false);
   if (place.state != ToolState::None) {
     const auto state = trace_.state.find(place.real);
     return state != trace_.state.end() && state->second.written && !state->second.read;
@@ -250,9 +258,8 @@ bool PathLog::is_own_work(const std::string& written) {
   auto places = path::ancestors(place.real);
   places.push_back(place.real);
   return is_own_output(place.real) &&
-         std::none_of(places.begin(), places.end(), [&](std::string_view each) {
-           return only_moved_.contains(std::string(each));
-         });
+         std::none_of(places.begin(), places.end(),
+                      [&](std::string_view each) { return only_moved_.contains(each); });
 }
 
 // `mkdir -p` tries folders that exist, and what is in those is not the run's own.
@@ -261,9 +268,8 @@ void PathLog::make(const std::string& written) {
 }
 
 void PathLog::add_to(const std::string& written) {
-  if (is_system_path(written) && !path::within(written, scope_.top)) return;
-  int hops = 0;
-  const Place place = place_at(written, true, hops);
+  if (is_device(written)) return;
+  const Place place = places_.at(written, true);
   if (is_recorded(place)) {
     TracedPath& path = traced(place.real);
     path.appended |= !std::exchange(path.written, true) && !is_own_output(place.real);
@@ -273,14 +279,25 @@ void PathLog::add_to(const std::string& written) {
 }
 
 Strings PathLog::listed_below(const std::string& written) {
-  int hops = 0;
-  const Place place = place_at(written, false, hops);
+  const Place place = places_.at(written, false);
   if (!is_recorded(place)) return {};
   const std::string root = path::join(scope_.top, scope_.prefix);
   Strings found;
   for (const FileEntry* entry : scope_.tree.under(path::relative(place.real, root)))
     found.push_back(path::join(root, entry->path));
   return found;
+}
+
+void PathLog::finish() {
+  std::unordered_set<std::string_view> written_to;
+  for (const auto& file : made_) written_to.insert(path::parent(file));
+  outside_.finish([&](const std::string& real) { return is_own_output(real); },
+                  [&](const std::string& real) { return written_to.contains(real); });
+  // What the run has rewritten in a build folder is the tool's own notes, or was found out of date.
+  std::erase_if(trace_.derived, [&](const auto& each) {
+    return is_own_output(each.first) || written_to.contains(each.first) ||
+           each.second.first_seen != files::link_stamp(each.first);
+  });
 }
 
 }  // namespace testwake::trace

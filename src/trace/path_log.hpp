@@ -1,10 +1,7 @@
-// Turns the paths that calls name into paths of the repository, and notes how each was used.
+// Notes how each path that a call names was used, in the part of the trace that its place goes to.
 #pragma once
 
-#include <unordered_map>
-#include <unordered_set>
-
-#include "testwake/trace/tracer.hpp"
+#include "outside_log.hpp"
 
 namespace testwake::trace {
 
@@ -31,23 +28,25 @@ class PathLog {
   void add_to(const std::string& written);
   // The files that git lists in a folder, at any depth.
   Strings listed_below(const std::string& written);
+  void finish();
 
  private:
-  struct Place {
-    // With no symlinks.
-    std::string real;
-    ToolState state = ToolState::None;
-    // The repository's symlinks on the way.
-    Strings links;
+  struct TextHash {
+    using is_transparent = void;
+    size_t operator()(std::string_view text) const { return std::hash<std::string_view>()(text); }
   };
+  using PathSet = std::unordered_set<std::string, TextHash, std::equal_to<>>;
 
-  const Place& folder_at(const std::string& written, int& hops);
-  Place place_at(const std::string& written, bool follow, int& hops);
-  Place step(Place from, std::string_view name, bool follow, int& hops);
-  bool is_recorded(const Place& place) const;
-  bool is_own_output(const std::string& real) const;
+  bool is_own_output(std::string_view real) const;
   TracedPath& traced(const std::string& real);
-  void note(const std::string& real, Use::Way way, const Describe& describe);
+  // These three are true if no later use of that way can add anything.
+  bool note(const Place& place, Use::Way way, const Describe& describe);
+  bool note_own_file(const std::string& real, Use::Way way, const Describe& describe);
+  bool note_derived(const Place& place, Use::Way way, const Describe& describe);
+  void note_compiled(const std::string& compiled, const std::string& source,
+                     const Describe& describe);
+  void note_pipe(const Place& place);
+  bool is_lasting_program(const std::string& real) const;
   bool is_scratch(const Place& place) const;
   bool is_in_cache(const std::string& real) const;
   TracedState* traced_state(const Place& place, bool writes);
@@ -55,12 +54,16 @@ class PathLog {
 
   const Scope& scope_;
   Trace& trace_;
-  std::unordered_set<std::string> search_folders_;
-  std::unordered_map<std::string, Place> folders_;
+  Places places_;
+  OutsideLog outside_;
+  PathSet search_folders_;
+  // For each way, with and without following a symlink: the paths, as written, that need no more
+  // work. Most calls repeat an earlier one.
+  std::array<PathSet, 6> settled_;
   // Everything that the run has made or replaced, in the repository or not.
-  std::unordered_set<std::string> made_;
+  PathSet made_;
   // Those of them that hold what was there before the run, under another name.
-  std::unordered_set<std::string> only_moved_;
+  PathSet only_moved_;
 };
 
 }  // namespace testwake::trace

@@ -124,6 +124,7 @@ Tracer::Effect Tracer::finish() {
   state.filtered = {};
   state.serving = {};
   state.listener = Descriptor();
+  state.reader->finish();
   Effect effect = state.reader->effect();
   constexpr double kSecondsForSlowCall = 50e-6;
   effect.seconds = static_cast<double>(state.calls) * kSecondsForSlowCall;

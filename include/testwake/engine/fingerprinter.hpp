@@ -17,6 +17,7 @@ inline constexpr std::string_view kFilesPart = "input files";
 inline constexpr std::string_view kIgnoredInputsPart = "inputs that git ignores";
 inline constexpr std::string_view kEnvFilesPart = ".env files that git ignores";
 inline constexpr std::string_view kProducerInputsPart = "the inputs of its builds";
+inline constexpr std::string_view kInstalledPart = "installed packages";
 inline constexpr std::string_view kVersionPart = "testwake's version";
 inline constexpr std::string_view kVariablesPart = "variables";
 inline constexpr std::string_view kArgumentsPart = "extra arguments";
@@ -33,6 +34,8 @@ NamedDigests command_parts(const Session& session, const Action& action);
 graph::NodeId inputs_of(const Session& session, const Action& action);
 // By project: whether one of the actions builds it.
 std::vector<bool> built_projects(const Session& session, const std::vector<Action>& actions);
+
+class ReadLists;
 
 class Fingerprinter {
  public:
@@ -56,11 +59,17 @@ class Fingerprinter {
     Fingerprint fingerprint;
     // What was modified, if the result must not be stored.
     std::string modified;
+    // That matters only to a record which does not know what it read of them.
+    bool are_packages_modified = false;
   };
   // For actions that have run since of() was asked about them. `modified` is from a new scan.
   std::vector<Check> recheck(const std::vector<Action>& actions, const std::vector<size_t>& wanted,
                              const std::vector<RepoPath>& modified);
 
+  // Of what a lockfile resolves for a project and for all that it depends on.
+  Digest resolutions_digest(const Project& project, const RepoPath& lockfile) const;
+
+  ReadLists& lists() { return *lists_; }
   fingerprint::DiskDigests& output_digests() { return output_digests_; }
   cache::CheckedOutputs& checked_outputs() { return checked_outputs_; }
 
@@ -100,6 +109,7 @@ class Fingerprinter {
   ActionVariables variables_;
   Digest variables_digest_;
   UnlistedInputs unlisted_;
+  std::unique_ptr<ReadLists> lists_;
   // By action.
   std::map<size_t, Known> known_;
 };

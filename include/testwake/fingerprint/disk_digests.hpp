@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <mutex>
 #include <string>
+#include <unordered_map>
 
 #include "testwake/base/digest.hpp"
 #include "testwake/base/files.hpp"
@@ -22,6 +22,8 @@ class DiskDigests {
 
   // Follows symlinks. Empty if there is no such file. One path always takes the same filter.
   Digest of(const std::string& path, const Filter& filter = {});
+  // The same for a regular file whose stamp has just been taken.
+  Digest of_stamped(const std::string& path, const FileStamp& stamp, const Filter& filter);
   void save();
 
  private:
@@ -37,7 +39,7 @@ class DiskDigests {
   std::string name_;
   std::once_flag loaded_;
   std::mutex mutex_;
-  std::map<std::string, Record> records_;
+  std::unordered_map<std::string, Record> records_;
   bool learned_ = false;
 };
 

@@ -26,6 +26,8 @@ struct Evidence {
   bool whole = false;
   // It connected to a server that it did not start, whose work no trace shows.
   bool used_server = true;
+  // It read something that cannot be looked at again, such as a named pipe.
+  bool read_unrepeatable = true;
   // The registry names its outputs.
   bool declares_outputs = false;
   // It changed a file that git does not ignore, which no restore may write.

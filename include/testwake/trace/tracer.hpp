@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "testwake/base/environment.hpp"
 #include "testwake/model/file_tree.hpp"
 #include "testwake/model/trace.hpp"
 
@@ -16,13 +17,14 @@ struct Scope {
   // The workspace root, from the top.
   std::string prefix;
   FileTree tree;
-  // The commands' PATH.
-  std::string search_path;
+  // The commands' own.
+  const Environment& environment;
+  // The checkout's git folder, and the one that its worktrees share.
+  Strings git_folders;
+  // Where the command starts. Absolute.
+  std::string folder;
   // A runner's adapter says whose reads are whose.
   bool follows_marks = false;
-  // The commands' HOME and TMPDIR.
-  std::string home;
-  std::string temporary_folder;
 };
 
 // Why nothing can be traced on this system; empty if it can.

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "../selection/selection.hpp"
+#include "read_lists.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/version.hpp"
 #include "testwake/git/repository.hpp"
@@ -18,7 +19,6 @@ using graph::InputGraph;
 using graph::NodeId;
 
 constexpr std::string_view kProducersPart = "builds";
-constexpr std::string_view kInstalledPart = "installed packages";
 
 const Digest& platform() {
   static const Digest digest = [] {
@@ -132,7 +132,8 @@ Fingerprinter::Fingerprinter(const Session& session)
                   git::without_hook_variables(session.environment), digests_),
       variables_(session),
       variables_digest_(digest_of(variables_.in_every_key())),
-      unlisted_(session, digests_) {}
+      unlisted_(session, digests_),
+      lists_(std::make_unique<ReadLists>(session)) {}
 
 Fingerprinter::~Fingerprinter() {
   digests_.save();
@@ -148,6 +149,20 @@ NamedDigests Fingerprinter::variables(const Fingerprint& fingerprint) const {
 Digest Fingerprinter::variables_named_in(const FileEntry& file) {
   const NamedDigests named = variables_.named_in(file);
   return named.empty() ? Digest() : digest_of(named);
+}
+
+Digest Fingerprinter::resolutions_digest(const Project& project, const RepoPath& lockfile) const {
+  const InputGraph& graph = session_.graph;
+  const auto& projects = session_.workspace->projects;
+  const auto reached = graph.reached_from({session_.project_named(project.name)});
+  std::vector<Digest> digests;
+  for (size_t at = 0; at < projects.size(); ++at) {
+    for (const auto& each : projects[at].resolutions) {
+      if (each.file == lockfile && reached[graph.resolutions_of(at, each.test_only)])
+        digests.push_back(each.digest);
+    }
+  }
+  return digest_of_set(std::move(digests));
 }
 
 std::vector<NamedDigests> Fingerprinter::unlisted_parts() {
@@ -322,7 +337,7 @@ std::vector<std::optional<Fingerprint>> Fingerprinter::of(const std::vector<Acti
     set_part(parts, kIgnoredInputsPart, ignored[node]);
     set_part(parts, kUnlistedPart, outside[node]);
     set_part(parts, kEnvFilesPart, env_files[node]);
-    set_part(parts, kInstalledPart, installed[place]);
+    known.fingerprint.installed = installed[place];
     known.fingerprint.declared_by_hand = files[graph.declared_by_hand(action.project)];
     if (!action.after.empty()) known.own_files = own_files[node];
     set_keys(known.fingerprint, known.own_files);
@@ -361,15 +376,9 @@ std::vector<Fingerprinter::Check> Fingerprinter::recheck(const std::vector<Actio
     const Known& known = known_.at(wanted[place]);
     Check check{known.fingerprint,
                 program.value_or(reasons[actions[wanted[place]].project].subject)};
-    NamedDigests& parts = check.fingerprint.parts;
-    const Digest& now = installed[place];
-    if (const auto before = parts.find(kInstalledPart); before == parts.end()) {
-      // The command made the first install itself, as some package managers do.
-      set_part(parts, kInstalledPart, now);
-      set_keys(check.fingerprint, known.own_files);
-    } else if (before->second != now) {
-      check.modified = "the " + before->first;
-    }
+    // With none before, the command made the first install itself, as some package managers do.
+    const Digest before = std::exchange(check.fingerprint.installed, installed[place]);
+    check.are_packages_modified = !before.empty() && before != installed[place];
     checks.push_back(std::move(check));
   }
   return checks;

@@ -14,14 +14,21 @@ Digest key_without_reads(Basis basis, const Fingerprint& fingerprint) {
       .finish();
 }
 
-Digest key_with_reads(const Digest& rest, const std::vector<SeenRead>& reads) {
-  std::string joined(rest.raw());
+Digest key_with_reads(Basis basis, const Fingerprint& fingerprint,
+                      const std::vector<SeenRead>& reads) {
+  std::string joined(key_without_reads(basis, fingerprint).raw());
   for (const auto& [read, state, age] : reads) {
+    if (read.kind == Read::Kind::Installation) joined += fingerprint.installed.raw();
     joined.append(read.path).append(
         {'\0', static_cast<char>(read.kind), static_cast<char>(state.raw().size())});
     joined += state.raw();
   }
   return Digest::of(joined);
+}
+
+const ReadSet& reads_of_untraced() {
+  static const ReadSet reads{{"", Read::Kind::Installation}};
+  return reads;
 }
 
 Digest key_in_checkout(const Digest& key, std::string_view top) {
@@ -38,9 +45,17 @@ ActionId id_for_cut_off(ActionId action) {
 }
 
 bool covers(const ReadSet& reads, const Read& read) {
-  return read.kind == Read::Kind::Output || std::binary_search(reads.begin(), reads.end(), read) ||
+  // Each run has lists of its own.
+  return read.kind == Read::Kind::Output || read.is_list() ||
+         std::binary_search(reads.begin(), reads.end(), read) ||
          (read.kind == Read::Kind::Presence &&
           std::binary_search(reads.begin(), reads.end(), Read{read.path, Read::Kind::Content}));
+}
+
+Strings parts_that_differ(const cache::LastRun& last, const Fingerprint& now) {
+  NamedDigests parts = now.parts;
+  if (last.parts.contains(kInstalledPart)) parts[std::string(kInstalledPart)] = now.installed;
+  return differing_names(last.parts, parts);
 }
 
 Strings differing_names(const NamedDigests& one, const NamedDigests& other) {

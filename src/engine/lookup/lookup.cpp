@@ -156,7 +156,7 @@ bool Lookup::may_have_records(Basis basis, size_t action, const Asked& asked) co
 
 // Keys are gathered also where nothing is replayed, so that a run removes what they hold.
 void Lookup::find_local(size_t action, const cache::KnownReads& known, Asked& asked) {
-  static const std::vector<ReadSet> untraced(1);
+  static const std::vector<ReadSet> untraced{reads_of_untraced()};
   for (const Basis basis : kBases) {
     if (!may_have_records(basis, action, asked)) continue;
     const bool traces = plan_.project_of(action).tracing.trace;
@@ -180,7 +180,7 @@ void Lookup::find_local(size_t action, const cache::KnownReads& known, Asked& as
 }
 
 Digest Lookup::key_for(size_t action, Basis basis, const ReadSet& reads) {
-  return key_with_reads(key_without_reads(basis, plan_.decisions[action].fingerprint.value()),
+  return key_with_reads(basis, plan_.decisions[action].fingerprint.value(),
                         states_.of(plan_.project_of(action), reads));
 }
 
@@ -291,7 +291,7 @@ void Lookup::compare_with_last_run(size_t action, const policy::Options& options
   const auto last = session_.cache->last_run(plan_.id_of(action));
   if (!last) return;
   decision.expected_seconds = last->seconds;
-  Strings parts = differing_names(last->parts, decision.fingerprint->parts);
+  Strings parts = parts_that_differ(*last, *decision.fingerprint);
   std::erase(parts, kProducerInputsPart);
   if (options.replays && parts == Strings{std::string(kVariablesPart)})
     decision.missed_by_variables =

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "read_lists.hpp"
+#include "search_states.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/trace/tool_state.hpp"
 
@@ -45,18 +47,88 @@ ReadSet ReadStates::changed(const Project& project, const std::vector<SeenRead>&
 }
 
 Digest ReadStates::state_of(const Project& project, const Read& read, const ReadSet& reads) {
-  if (read.kind == Kind::Output) return {};
+  if (read.kind == Kind::Output || read.kind == Kind::Installation) return {};
+  if (read.kind == Kind::Server) return unrepeatable_state();
+  if (read.is_list()) return lists().state_of(read);
+  if (read.kind == Kind::Meaning && contains(session_.workspace->understood, read.path))
+    return fingerprinter_.resolutions_digest(project, read.path);
   if (read.kind == Kind::Program) {
     const bool in_home = read.path.starts_with("~/");
     return fingerprinter_.program_digest(
         in_home ? session_.environment.get("HOME") + read.path.substr(1) : read.path, project.path);
   }
   if (read.kind == Kind::Names) return listing_state(read.path, reads);
+  if (read.kind == Kind::Search) return search_state(read, reads);
   const auto [known, is_new] = known_.try_emplace(read);
-  if (is_new)
-    known->second = read.kind == Kind::ListedNames ? digest_of_names(listed_names(read.path))
-                                                   : file_state(read);
+  if (is_new) known->second = own_state(read);
   return known->second;
+}
+
+// For the kinds whose state is the same in every project's record.
+Digest ReadStates::own_state(const Read& read) {
+  OutsideStates& outside = lists().states();
+  if (read.kind == Kind::ListedNames) return digest_of_names(listed_names(read.path));
+  if (read.kind == Kind::Tree) return tree_state(read.path);
+  if (read.kind == Kind::Git) return git_state(read.path);
+  if (read.kind == Kind::Meaning)
+    return outside.of(path::join(session_.place.root, read.path), Kind::Meaning);
+  if (read.kind != Kind::Derived) return file_state(read);
+  const std::string file = outside.on_disk(read.path);
+  return outside.of(file, files::is_folder(file) ? Kind::Names : Kind::Content);
+}
+
+Digest ReadStates::search_state(const Read& read, const ReadSet& reads) {
+  const Search search(read);
+  Read with_outputs = read;
+  for (const auto& each : reads) {
+    if (each.kind == Kind::Output && path::within(each.path, search.folder()))
+      with_outputs.path.append(1, '\0').append(each.path);
+  }
+  const auto [known, is_new] = known_.try_emplace(with_outputs);
+  if (is_new) known->second = search.state(session_, reads);
+  return known->second;
+}
+
+Digest ReadStates::tree_state(const RepoPath& folder) const {
+  Hasher hasher;
+  const std::string& prefix = session_.place.checkout.prefix;
+  for (const auto& entry : session_.tree().files()) {
+    if (!path::within(path::join(prefix, entry.path), path::join(prefix, folder))) continue;
+    hasher.field(entry.path)
+        .field(entry.id.raw())
+        .field(std::string{static_cast<char>(entry.kind)});
+  }
+  return hasher.finish();
+}
+
+// The index counts by its entries, since git rewrites it whenever it has looked at files' times.
+Digest ReadStates::git_state(const std::string& name) {
+  const auto& repository = session_.place.checkout.repository;
+  if (!repository) return {};
+  Hasher hasher;
+  if (name == "index") {
+    for (const auto& entry : repository->index().entries())
+      hasher.field(entry.path)
+          .field(entry.id.raw())
+          .field(std::string{static_cast<char>(entry.kind)});
+    return hasher.finish();
+  }
+  const git::Location& location = repository->location();
+  std::string file = path::join(location.git_folder, name);
+  if (!files::is_file(file)) file = path::join(location.common_folder, name);
+  return lists().states().of(file, files::is_folder(file) ? Kind::Names : Kind::Content);
+}
+
+std::string ReadStates::cause_of_change(const SeenRead& seen) {
+  const Read& read = seen.read;
+  if (read.kind == Kind::Git) return path::join(".git", read.path);
+  if (read.kind == Kind::Server) return "a server that it did not start";
+  if (read.kind == Kind::Search)
+    return "the set of test files in " + path::display(Search(read).folder());
+  if (read.kind == Kind::Tree) return "a file in " + path::display(read.path);
+  if (!read.is_list()) return path::display(read.path);
+  if (std::string file = lists().first_change(seen); !file.empty()) return file;
+  return read.kind == Kind::InstalledFiles ? "an installed file" : "a file outside the repository";
 }
 
 ReadStates::Listing ReadStates::list(const RepoPath& folder) const {

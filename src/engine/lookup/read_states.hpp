@@ -20,6 +20,9 @@ class ReadStates {
   std::vector<Digest> again(const Project& project, const std::vector<SeenRead>& seen);
   // Those that would now give something else.
   ReadSet changed(const Project& project, const std::vector<SeenRead>& seen);
+  // What to name as the cause, for a read that would give something else now.
+  std::string cause_of_change(const SeenRead& seen);
+  ReadLists& lists() { return fingerprinter_.lists(); }
   // Without tool state and the set's outputs.
   Strings shown_names(const RepoPath& folder, Strings names, const ReadSet& reads) const;
 
@@ -34,7 +37,11 @@ class ReadStates {
   Listing list(const RepoPath& folder) const;
   Digest listing_state(const RepoPath& folder, const ReadSet& reads);
   Digest state_of(const Project& project, const Read& read, const ReadSet& reads);
+  Digest own_state(const Read& read);
   Digest file_state(const Read& read);
+  Digest search_state(const Read& read, const ReadSet& reads);
+  Digest tree_state(const RepoPath& folder) const;
+  Digest git_state(const std::string& name);
   Strings listed_names(const RepoPath& folder) const;
 
   const Session& session_;

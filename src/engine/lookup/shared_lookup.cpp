@@ -4,6 +4,7 @@
 
 #include "key_outline.hpp"
 #include "lookup.hpp"
+#include "read_lists.hpp"
 #include "shared_reads.hpp"
 #include "testwake/trace/probe.hpp"
 
@@ -28,6 +29,12 @@ bool Lookup::fetch(const std::vector<Question>& questions) {
   if (wanted.empty()) return false;
 
   const auto answers = session_.shared->passes(names);
+  ReadSet lists;
+  for (const auto& passes : answers) {
+    for (const auto& pass : passes)
+      std::ranges::copy_if(pass.reads, std::back_inserter(lists), &Read::is_list);
+  }
+  fingerprinter_.lists().fetch(lists);
   std::vector<Digest> indexes;
   std::vector<std::pair<size_t, size_t>> places;
   for (size_t at = 0; at < wanted.size(); ++at) {
@@ -94,7 +101,8 @@ std::optional<Lookup::Match> Lookup::shared_match(size_t action, Basis basis,
   const cache::LocalCache& local = session_.cache.value();
   const Digest rest = key_without_reads(basis, decision.fingerprint.value());
   const bool traces = project.tracing.trace;
-  if (key_with_reads(rest, states_.of(project, traces ? pass.reads : ReadSet())) != pass.key)
+  if (key_with_reads(basis, *decision.fingerprint,
+                     states_.of(project, traces ? pass.reads : reads_of_untraced())) != pass.key)
     return std::nullopt;
 
   // A traced pass shows that older reads are no longer made. Any other may have made them all.
@@ -113,9 +121,6 @@ std::optional<Lookup::Match> Lookup::shared_match(size_t action, Basis basis,
       .attempts = 1,
       .age_seconds = std::max(static_cast<double>(wall_clock_ns() - pass.stored_ns) / 1e9, 0.0),
       .note = std::string(kSharedNote)};
-  // A pass does not say whether it was run in a batch.
-  const bool is_whole =
-      pass.traced && (basis != Basis::Inputs || !plan_.actions[action].commands.front().membership);
   return Match{.record = {.basis = basis,
                           .origin = policy::Record::Origin::Server,
                           .status = result.status,
@@ -125,7 +130,7 @@ std::optional<Lookup::Match> Lookup::shared_match(size_t action, Basis basis,
                           .seconds = result.seconds},
                .result = result,
                .remote_hit = RemoteHit{pass.key, pass.reads, pass.trigger_reads,
-                                       static_cast<size_t>(basis), is_whole},
+                                       static_cast<size_t>(basis), pass.traced},
                .shared_log = pass.log};
 }
 

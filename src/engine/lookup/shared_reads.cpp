@@ -4,6 +4,9 @@ namespace testwake::engine {
 
 bool could_be_recorded(const Session& session, const Read& read) {
   const git::Checkout& checkout = session.place.checkout;
+  // Files of the kernel's may be endless.
+  if (read.kind == Read::Kind::Derived)
+    return !read.path.starts_with("/proc/") && !read.path.starts_with("/sys/");
   if (read.kind != Read::Kind::Program) {
     return !path::leaves_root(path::join(checkout.prefix, read.path));
   }

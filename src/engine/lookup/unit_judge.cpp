@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "keys.hpp"
+#include "read_lists.hpp"
 #include "shared_reads.hpp"
 
 namespace testwake::engine {
@@ -38,13 +39,20 @@ ProcessChange recorded_change(const Digest& action_id, const ProcessReport& repo
           report.by, report.is_setting};
 }
 
-std::vector<UnitRecords> find_unit_records(const Session& session,
+std::vector<UnitRecords> find_unit_records(const Session& session, ReadLists& lists,
                                            const std::vector<Digest>& action_ids) {
   std::vector<UnitRecords> found;
   found.reserve(action_ids.size());
   for (const auto& action_id : action_ids) found.push_back(session.cache->unit_records(action_id));
   if (!session.shared || action_ids.empty()) return found;
   auto shared = session.shared->unit_records(action_ids);
+  ReadSet named;
+  for (const auto& records : shared) {
+    for (const auto& seen : records.reads) {
+      if (seen.read.is_list()) named.push_back(seen.read);
+    }
+  }
+  lists.fetch(named);
   const auto is_plausible = [&](const SeenRead& seen) {
     return could_be_recorded(session, seen.read);
   };
@@ -147,12 +155,14 @@ std::vector<RepoPath> complete_files(const std::vector<const UnitPass*>& passes)
   return files;
 }
 
-std::string describe_change(const Read& read) {
-  const std::string place = path::display(read.path);
-  if (read.kind == Read::Kind::Program) return fmt::format("the program {} changed", place);
-  if (read.kind == Read::Kind::Presence) return place + " came or went";
-  return read.kind == Read::Kind::Content ? place + " changed"
-                                          : fmt::format("the names in {} changed", place);
+std::string describe_change(const Read& read, ReadStates& states) {
+  using Kind = Read::Kind;
+  const std::string cause = states.cause_of_change({read});
+  if (read.kind == Kind::Program) return fmt::format("the program {} changed", cause);
+  if (read.kind == Kind::Presence) return cause + " came or went";
+  if (read.kind == Kind::Server) return "it uses " + cause;
+  const bool is_listing = read.kind == Kind::Names || read.kind == Kind::ListedNames;
+  return is_listing ? fmt::format("the names in {} changed", cause) : cause + " changed";
 }
 
 }  // namespace testwake::engine

@@ -15,7 +15,7 @@ Digest recorded_state(const Digest& action_id, const Digest& state);
 ProcessChange recorded_change(const Digest& action_id, const ProcessReport& report);
 
 // This machine's records, and then the shared cache's. One for each action ID.
-std::vector<UnitRecords> find_unit_records(const Session& session,
+std::vector<UnitRecords> find_unit_records(const Session& session, ReadLists& lists,
                                            const std::vector<Digest>& action_ids);
 
 // The shortest way from each group to any of some reads.
@@ -63,6 +63,6 @@ class UnitJudge {
 std::vector<RepoPath> complete_files(const std::vector<const UnitPass*>& passes);
 
 // "src/a.py changed", or what else is true of that kind of read.
-std::string describe_change(const Read& read);
+std::string describe_change(const Read& read, ReadStates& states);
 
 }  // namespace testwake::engine

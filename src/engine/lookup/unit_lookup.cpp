@@ -39,10 +39,10 @@ std::vector<RepoPath> shared_by_all_runs(const UnitRecords& records, const UnitJ
 
 class UnitPlanner {
  public:
-  UnitPlanner(const Session& session, const UnitQuestion& question)
-      : session_(session), question_(question) {}
+  UnitPlanner(const Session& session, ReadStates& states, const UnitQuestion& question)
+      : session_(session), states_(states), question_(question) {}
 
-  UnitPlan plan(const UnitRecords& records, const UnitJudge& judge) const {
+  UnitPlan plan(const UnitRecords& records, const UnitJudge& judge) {
     std::map<std::string_view, Digest> newest_siblings;
     for (const auto& pass : records.passes) newest_siblings.try_emplace(pass.file, pass.siblings);
     UnitPlan found;
@@ -55,8 +55,7 @@ class UnitPlanner {
       found.known.push_back(change == nullptr
                                 ? offered(*pass, records.process)
                                 : UnitResult{pass->name, pass->file, UnitResult::Verdict::Run,
-                                             pass->seconds, Reusing::Nothing,
-                                             describe_change(*change)});
+                                             pass->seconds, Reusing::Nothing, reason_for(*change)});
       if (change == nullptr && !pass->is_isolated && question_.options.reuse == Reuse::Auto)
         found.seconds_not_isolated += pass->seconds;
       if (found.known.back().reusing != Reusing::Reused) continue;
@@ -76,6 +75,12 @@ class UnitPlanner {
   }
 
  private:
+  const std::string& reason_for(const Read& change) {
+    const auto [known, is_new] = reasons_.try_emplace(change);
+    if (is_new) known->second = describe_change(change, states_);
+    return known->second;
+  }
+
   bool has_gone(const UnitPass& pass, const Digest& newest_siblings) const {
     return !pass.file.empty() && (pass.siblings != newest_siblings ||
                                   !files::stamp(path::join(session_.place.root, pass.file)));
@@ -100,7 +105,9 @@ class UnitPlanner {
   }
 
   const Session& session_;
+  ReadStates& states_;
   const UnitQuestion& question_;
+  std::map<Read, std::string> reasons_;
 };
 
 // One that cannot be had is missed when the job is handed over, and its unit then runs.
@@ -147,13 +154,13 @@ void decide_units(const Session& session, ReadStates& states,
     asked.push_back(each);
     action_ids.push_back(unit_action_id(*each.project, *each.decision->fingerprint));
   }
-  const auto records = find_unit_records(session, action_ids);
+  const auto records = find_unit_records(session, states.lists(), action_ids);
   for (size_t at = 0; at < asked.size(); ++at) {
     const UnitJudge judge(records[at], action_ids[at], *asked[at].project, states);
     Decision& decision = *asked[at].decision;
     if (!decision.result.cached) {
-      decision.units =
-          std::make_shared<UnitPlan>(UnitPlanner(session, asked[at]).plan(records[at], judge));
+      decision.units = std::make_shared<UnitPlan>(
+          UnitPlanner(session, states, asked[at]).plan(records[at], judge));
       continue;
     }
     for (const UnitPass* pass : judge.best_passes()) {

@@ -23,8 +23,8 @@ std::vector<size_t> all_before(size_t action, const Next& producers_of) {
 }  // namespace
 
 bool may_be_built(const FileTree& tree, const Read& read) {
-  return read.kind != Read::Kind::Program && read.kind != Read::Kind::Output &&
-         !tree.has_file(read.path) && !tree.has_folder(read.path) &&
+  return read.is_in_repository() && read.kind != Read::Kind::Output && !tree.has_file(read.path) &&
+         !tree.has_folder(read.path) &&
          (tree.is_git_ignored(read.path) || tree.is_git_ignored(path::any_file_in(read.path)));
 }
 

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "../lookup/read_states.hpp"
+#include "../lookup/search_states.hpp"
 #include "../lookup/shared_reads.hpp"
+#include "testwake/trace/tool_state.hpp"
 
 namespace testwake::engine {
 
@@ -14,6 +16,12 @@ class ChangedReads {
  public:
   // Of a file named by --files, it is `unknown` whether it is new.
   ChangedReads(const FileTree& tree, const std::vector<Change>& changes, bool unknown) {
+    for (const auto& change : changes) {
+      if (trace::is_toolchain_file(path::name(change.path))) may_install_ = true;
+      if (unknown || change.kind != Change::Kind::Modified) came_or_went_.push_back(change.path);
+      for (const auto folder : path::ancestors(change.path))
+        causes_.emplace(Read{RepoPath(folder), Kind::Tree}, change.path);
+    }
     std::map<std::string_view, size_t> added_below;
     for (const auto& change : changes) {
       const FileEntry* entry = tree.find(change.path);
@@ -48,11 +56,24 @@ class ChangedReads {
   }
 
   const RepoPath* cause_of(const Read& read) const {
-    const auto found = causes_.find(read);
+    if (read.kind == Kind::Search) {
+      const Search search(read);
+      const auto found = std::ranges::find_if(
+          came_or_went_, [&](const RepoPath& file) { return search.could_find(file); });
+      return found == came_or_went_.end() ? nullptr : &*found;
+    }
+    // The repository's top lies above a workspace that is only a part of it.
+    const bool is_all = read.kind == Kind::Tree && path::name(read.path) == "..";
+    const auto found = causes_.find(is_all ? Read{"", Kind::Tree} : read);
     return found == causes_.end() ? nullptr : &found->second;
   }
 
+  // Whether the change may be why other packages are installed.
+  bool may_install() const { return may_install_; }
+
  private:
+  bool may_install_ = false;
+  Strings came_or_went_;
   std::map<Read, RepoPath> causes_;
 };
 
@@ -62,26 +83,38 @@ std::string describe(const Read& read, const RepoPath& file, const Action& actio
   const std::string who = action.is_test() ? "its tests were" : "its " + action.task + " was";
   if (read.kind == Kind::Content)
     return fmt::format("{} changed, and {} seen to read it", file, who);
+  if (read.kind == Kind::Search)
+    return fmt::format("{} came or went, and its runner looks for such files", file);
+  if (read.kind == Kind::Tree)
+    return fmt::format("{} changed, and {} seen to ask git or a server that may read it", file,
+                       who);
   return fmt::format("{} changed, and {} seen to {} {}", file, who,
                      read.kind == Kind::Presence ? "look for" : "list", path::display(read.path));
 }
 
 bool is_ignored(const FileTree& tree, const Read& read) {
-  return !tree.has_file(read.path) && !tree.has_folder(read.path) &&
+  return read.is_in_repository() && !tree.has_file(read.path) && !tree.has_folder(read.path) &&
          (tree.is_git_ignored(read.path) || tree.is_git_ignored(path::any_file_in(read.path)));
 }
 
 // git cannot say whether a file that it ignores has changed. And what a test reads may follow from
 // what it has read, which may have changed in the base.
 std::string doubt_about(const FileTree& tree, ReadStates& states, const Project& project,
-                        const Action& action, const std::vector<SeenRead>& seen) {
+                        const Action& action, std::vector<SeenRead> seen, bool may_install) {
+  // A new system library is nothing that a change has caused, but a new package may be.
+  std::erase_if(seen, [&](const SeenRead& each) {
+    return each.age > kOldestRead || (each.read.kind == Kind::OutsideFiles && !may_install);
+  });
   const auto now = states.again(project, seen);
   // In a batch, most such reads are another member's.
   const bool runs_alone = !action.commands.front().membership;
   for (size_t at = 0; at < seen.size(); ++at) {
     const auto& [read, state, age] = seen[at];
-    if (age > kOldestRead) continue;
     const bool differs = now[at] != state;
+    if (differs && age == 0 &&
+        (read.is_list() || read.kind == Kind::Git || read.kind == Kind::Meaning))
+      return fmt::format("its tests read {}, and have not passed on what is there now",
+                         states.cause_of_change(seen[at]));
     // Its last pass on this file may have been on another branch. `.env` files have their own rule.
     const bool may_be_untried = action.cacheable && read.kind == Kind::Content &&
                                 !now[at].empty() && !path::name(read.path).starts_with(".env");
@@ -128,8 +161,14 @@ ReadFinding ReadJudge::of(const Action& action, const std::vector<SeenRead>& own
       if (!action.builds_members) break;
     }
   }
-  if (found.changed.empty() && found.doubt.empty())
-    found.doubt = doubt_about(session_.tree(), states_, project, action, own);
+  if (!found.changed.empty() || !found.doubt.empty() || files_are_named) return found;
+  found.doubt =
+      doubt_about(session_.tree(), states_, project, action, own, changed_->may_install());
+  // Only the shared cache knows which installed files its tests read.
+  const auto is_list = [](const SeenRead& seen) { return seen.read.is_list(); };
+  if (found.doubt.empty() && changed_->may_install() && std::ranges::any_of(reads, is_list) &&
+      std::ranges::none_of(own, is_list))
+    found.doubt = "a manifest or lockfile changed, and its tests may read what that installs";
   return found;
 }
 
@@ -163,8 +202,13 @@ std::vector<SeenRead> updated_trigger_reads(const Session& session, std::vector<
   const auto by_read = [](const SeenRead& one, const SeenRead& other) {
     return one.read < other.read;
   };
+  // A list stands for all that one run read, so only those of the latest pass are of use.
+  const auto is_list = [](const SeenRead& seen) { return seen.read.is_list(); };
+  if (ending == RunEnding::InDoubt) std::erase_if(made, is_list);
+  const bool has_lists = std::ranges::any_of(made, is_list);
   std::erase_if(earlier, [&](const SeenRead& seen) {
-    return std::binary_search(made.begin(), made.end(), seen, by_read);
+    return (has_lists && seen.read.is_list()) ||
+           std::binary_search(made.begin(), made.end(), seen, by_read);
   });
   // A run that ends early has not made all its reads.
   for (auto& seen : earlier) seen.age += ending == RunEnding::Passed ? 1 : 0;
@@ -174,7 +218,8 @@ std::vector<SeenRead> updated_trigger_reads(const Session& session, std::vector<
   // No change will show what git ignores, so only a pass can end the doubt about it.
   for (auto& seen : made) {
     if (ending == RunEnding::InDoubt && seen.read.kind != Kind::Output &&
-        (seen.read.kind == Kind::Names || is_ignored(session.tree(), seen.read)))
+        (seen.read.kind == Kind::Names || seen.read.kind == Kind::Git ||
+         is_ignored(session.tree(), seen.read)))
       seen.state = Digest::of("not passed");
   }
   made.insert(made.end(), earlier.begin(), earlier.end());

@@ -22,8 +22,10 @@ Strings changed_inputs(const Session& session, const cache::LastRun& last, size_
 
 Strings changed_reads(ReadStates states, const Project& project, const cache::LastRun& last) {
   Strings changed;
-  for (const auto& read : states.changed(project, last.reads))
-    changed.push_back(path::display(read.path));
+  const auto now = states.again(project, last.reads);
+  for (size_t at = 0; at < now.size(); ++at) {
+    if (now[at] != last.reads[at].state) changed.push_back(states.cause_of_change(last.reads[at]));
+  }
   sort_unique(changed);
   return changed;
 }
@@ -31,7 +33,7 @@ Strings changed_reads(ReadStates states, const Project& project, const cache::La
 Strings differences(const Session& session, Fingerprinter& fingerprinter, size_t project,
                     const Fingerprint& fingerprint, const cache::LastRun& last) {
   Strings lines{"Since its last cached run, these differ:"};
-  const Strings parts = differing_names(last.parts, fingerprint.parts);
+  const Strings parts = parts_that_differ(last, fingerprint);
   if (contains(parts, kVersionPart))
     return {"Its last cached run was by another version of testwake."};
   for (const auto& part : parts) {

@@ -27,7 +27,8 @@ FoundRecords nearest_records(const Session& session, Fingerprinter& fingerprinte
   if (!session.cache || !own.tracing.has_units() || own.tests.empty()) return {};
   if (const auto fingerprint = fingerprint_of_tests(session, fingerprinter, project)) {
     const Digest action_id = unit_action_id(own, *fingerprint);
-    UnitRecords records = std::move(find_unit_records(session, {action_id}).front());
+    UnitRecords records =
+        std::move(find_unit_records(session, fingerprinter.lists(), {action_id}).front());
     if (!records.passes.empty() || !records.failed.empty()) return {action_id, std::move(records)};
   }
   const auto last = session.cache->last_unit_action_id(own);
@@ -41,18 +42,19 @@ std::vector<bool> reads_within(const UnitRecords& records, const std::vector<Rep
   for (const auto& [read, state, age] : records.reads) {
     auto folders = path::ancestors(read.path);
     folders.emplace_back(read.path);
-    found.push_back((read.kind == Read::Kind::Content || read.kind == Read::Kind::Presence) &&
+    found.push_back((read.kind == Read::Kind::Content || read.kind == Read::Kind::Presence ||
+                     read.kind == Read::Kind::Meaning) &&
                     std::any_of(folders.begin(), folders.end(),
                                 [&](std::string_view place) { return places.contains(place); }));
   }
   return found;
 }
 
-Strings whole_chain(const Trails& trails, const UnitPass& pass) {
+Strings whole_chain(const Trails& trails, const UnitPass& pass, ReadStates& states) {
   const Read* end = trails.end_of(pass.group);
   if (end == nullptr) return {};
   Strings chain = trails.chain_from(pass.group);
-  chain.push_back(path::display(end->path));
+  chain.push_back(states.cause_of_change({*end}));
   return chain;
 }
 
@@ -83,11 +85,12 @@ std::vector<UnitTrail> explain_units(const Session& session, Fingerprinter& fing
   for (const UnitPass* pass : judge.best_passes()) {
     if (!is_named(pass->name) && !contains(spellings, pass->file)) continue;
     const Read* change = judge.to_changes().end_of(pass->group);
-    trails.push_back({pass->name,
-                      change != nullptr  ? describe_change(*change)
-                      : found.is_current ? ""
-                                         : "its command, variables or tools changed",
-                      whole_chain(change != nullptr ? judge.to_changes() : to_diff, *pass)});
+    trails.push_back(
+        {pass->name,
+         change != nullptr  ? describe_change(*change, states)
+         : found.is_current ? ""
+                            : "its command, variables or tools changed",
+         whole_chain(change != nullptr ? judge.to_changes() : to_diff, *pass, states)});
   }
   return trails;
 }
@@ -110,7 +113,7 @@ std::vector<RecordedTest> recorded_tests(const Session& session, Fingerprinter& 
   for (const UnitPass* pass : judge.best_passes()) {
     if (pass->file.empty() || !files::stamp(path::join(session.place.root, pass->file))) continue;
     RecordedTest& test = tests.try_emplace(pass->file, RecordedTest{pass->file}).first->second;
-    if (test.chain.empty()) test.chain = whole_chain(to_asked, *pass);
+    if (test.chain.empty()) test.chain = whole_chain(to_asked, *pass, states);
     if (to_others.end_of(pass->group) == nullptr) current.push_back(pass);
   }
   for (const auto& file : complete_files(current)) tests[file].is_up_to_date = true;

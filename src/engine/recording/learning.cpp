@@ -1,5 +1,6 @@
 #include "learning.hpp"
 
+#include "../lookup/read_lists.hpp"
 #include "../lookup/shared_reads.hpp"
 #include "../planning/producers.hpp"
 #include "modified_reads.hpp"
@@ -41,13 +42,16 @@ Reads Learner::learn(size_t action, const Result& result, const TracedRun& run) 
   const Project& project = plan_.project_of(action);
   const Action& own = plan_.actions[action];
   const Decision& decision = plan_.decisions[action];
-  if (!project.tracing.trace) return {{.unseen = decision.untraced}};
+  if (!project.tracing.trace)
+    return {{.undeclared_reads = reads_of_untraced(), .unseen = decision.untraced}};
   const ActionId id = plan_.id_of(action);
   const auto earlier = with_shared_reads(session_, id, session_.cache->trigger_reads(id));
-  Reads reads{observe(session_, own, run, earlier)};
+  ReadLists& lists = fingerprinter_.lists();
+  Reads reads{observe(session_, lists.states(), own, run, earlier)};
   // In a batch, every read of the invocation counts as its own.
   if (!own.after.empty())
-    reads.own = observe(session_, own, {{own.project}, run.own, {}, run.units}, earlier);
+    reads.own =
+        observe(session_, lists.states(), own, {{own.project}, run.own, {}, run.units}, earlier);
 
   Observation& folded = reads.folded;
   const bool reuses = run.units && run.units->reuses && decision.units;
@@ -61,16 +65,27 @@ Reads Learner::learn(size_t action, const Result& result, const TracedRun& run) 
     for (const auto& seen : decision.units->reused_reads) folded.all_reads->push_back(seen.read);
     sort_unique(*folded.all_reads);
   }
+  for (const auto& seen : reuses ? decision.units->reused_reads : std::vector<SeenRead>()) {
+    if (seen.read.is_list()) folded.trigger_reads.push_back(seen.read);
+  }
+  sort_unique(folded.trigger_reads);
+  lists.keep(folded.trigger_reads, *session_.cache);
   remember_sets(action, reads, run);
-  const bool passed =
-      made_all && (folded.trigger_reads.empty() ||
-                   modified_on_disk(session_, {session_, fingerprinter_}, folded).empty());
+  ReadStates states(session_, fingerprinter_);
+  const bool passed = made_all && (folded.trigger_reads.empty() ||
+                                   modified_on_disk(session_, states, folded).empty());
   remember_trigger_reads(action, folded.trigger_reads,
                          !passed  ? RunEnding::InDoubt
                          : reuses ? RunEnding::PassedInPart
                                   : RunEnding::Passed);
   if (session_.shared) {
-    session_.shared->note_trigger_reads(id, folded.trigger_reads,
+    // Another machine needs to know only that there are lists. Its lookup brings them.
+    ReadSet triggers = folded.trigger_reads;
+    for (auto& read : triggers) {
+      if (read.is_list()) read = {"", Read::Kind::InstalledFiles};
+    }
+    sort_unique(triggers);
+    session_.shared->note_trigger_reads(id, triggers,
                                         folded.unseen.empty() && !reuses && !leaves_some_out);
   }
   return reads;
@@ -152,6 +167,7 @@ void Learner::learn_from(size_t action, const RemoteHit& hit) {
   if (!plan_.project_of(action).tracing.trace) return;
   const Digest command = command_key(session_, plan_.actions[action]);
   cache::KnownReads known = session_.cache->known_reads(command);
+  fingerprinter_.lists().keep(hit.reads, *session_.cache);
   put_first(known.sets.at(hit.basis), hit.reads);
   session_.cache->store_known_reads(command, known);
   remember_trigger_reads(action, hit.trigger_reads, RunEnding::Passed);

@@ -1,4 +1,5 @@
 #include "modified_reads.hpp"
+#include "../lookup/read_lists.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -13,14 +14,18 @@ bool unchanged(const Session& session, const ReadStates& states, const Read& rea
   if (read.kind == Read::Kind::ListedNames || session.tree().has_file(read.path)) return true;
   const FileStamp before = first.first_seen.value_or(FileStamp{});
   const FileStamp now = files::link_stamp(file).value_or(FileStamp{});
-  const bool by_content = read.kind == Read::Kind::Content && S_ISREG(before.mode);
+  const bool by_content = read.kind != Read::Kind::Presence && S_ISREG(before.mode);
   return by_content ? before == now : (before.mode & S_IFMT) == (now.mode & S_IFMT);
 }
 
 }  // namespace
 
-std::string modified_on_disk(const Session& session, const ReadStates& states,
+std::string modified_on_disk(const Session& session, ReadStates& states,
                              const Observation& observation) {
+  if (!observation.modified_outside.empty()) return observation.modified_outside;
+  for (const auto& seen : observation.lists) {
+    if (states.lists().state_of(seen.read) != seen.state) return states.cause_of_change(seen);
+  }
   for (const auto& [read, first] : observation.first_seen) {
     if (!unchanged(session, states, read, first, observation.undeclared_reads))
       return path::display(read.path);
@@ -33,6 +38,11 @@ std::string first_among(const Observation& observation, const std::vector<RepoPa
   for (const auto& [read, first] : observation.first_seen) {
     if (std::binary_search(modified.begin(), modified.end(), read.path))
       return path::display(read.path);
+  }
+  for (const auto& read : observation.trigger_reads) {
+    const auto is_below = [&](const RepoPath& file) { return path::within(file, read.path); };
+    const auto found = std::ranges::find_if(modified, is_below);
+    if (read.kind == Read::Kind::Tree && found != modified.end()) return *found;
   }
   return "";
 }

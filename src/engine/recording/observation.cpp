@@ -1,12 +1,14 @@
 #include "observation.hpp"
 
-#include "member_reads.hpp"
+#include "../lookup/search_states.hpp"
 #include "run_outputs.hpp"
 #include "testwake/engine/fingerprinter.hpp"
 #include "testwake/graph/housekeeping.hpp"
 #include "testwake/tools/blame.hpp"
+#include "testwake/tools/reads.hpp"
 #include "testwake/tools/source_files.hpp"
 #include "testwake/trace/tool_state.hpp"
+#include "unlisted_reads.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -24,6 +26,14 @@ bool stands_for_a_read(const TracedPath& traced, const Use& use) {
 }
 
 bool is_by_a_tool(const Use& use) { return use.by == By::Toolchain || use.by == By::StartUp; }
+
+bool is_of_content(const Read& read) {
+  return read.kind == Kind::Content || read.kind == Kind::Meaning;
+}
+
+bool is_searching(const Use& use) {
+  return use.context == kSearchContext || (use.by == By::Toolchain && use.way == Way::List);
+}
 
 // The inputs of some projects, worked out when first asked for.
 class Inputs {
@@ -52,9 +62,10 @@ class Inputs {
 
 class ReadSorter {
  public:
-  ReadSorter(const Session& session, const Action& action, const TracedRun& run,
-             const std::vector<SeenRead>& earlier)
+  ReadSorter(const Session& session, const OutsideStates& states, const Action& action,
+             const TracedRun& run, const std::vector<SeenRead>& earlier)
       : session_(session),
+        states_(states),
         tree_(session.tree()),
         action_(action),
         project_(session.workspace->projects[action.project]),
@@ -67,22 +78,20 @@ class ReadSorter {
   Observation run() && {
     for (const auto& build : run_.builds) add_reads(*build, true);
     add_reads(*run_.own, false);
-    found_.is_provisional =
-        !found_.unseen.empty() || (run_.members.size() > 1 && !run_.is_attributed());
-    if (found_.is_provisional) {
+    if (!found_.unseen.empty()) {
+      add_undeclared({"", Kind::Installation}, false);
       for (const auto& seen : earlier_) {
-        if (seen.age <= kOldestRead) add_undeclared(seen.read, !found_.unseen.empty());
+        if (seen.age <= kOldestRead && !seen.read.is_list()) add_undeclared(seen.read, true);
       }
     }
     for (auto* reads : {&found_.undeclared_reads, &found_.trigger_reads, &all_reads_})
       outputs_.add_listed_to(*reads);
     sort_unique(found_.missing_inputs);
     for (const auto& read : all_reads_) {
-      if (run_.is_attributed() && (read.kind == Kind::Output || read.kind == Kind::Program))
+      if (run_.is_attributed() && read.kind == Kind::Output)
         found_.by_use.emplace_back(Use{}, read);
     }
-    if (!found_.is_provisional || (found_.unseen.empty() && has_marked_test_processes()))
-      found_.all_reads = std::move(all_reads_);
+    if (found_.unseen.empty() && !found_.uses_server) found_.all_reads = std::move(all_reads_);
     return std::move(found_);
   }
 
@@ -93,15 +102,8 @@ class ReadSorter {
 
   void add_reads(const Trace& trace, bool of_build) {
     if (found_.unseen.empty()) found_.unseen = trace.incomplete;
-    const std::string& home = session_.environment.get("HOME");
-    for (const auto& program : trace.programs) {
-      // One that has gone was a temporary file.
-      if (program.starts_with('/') && !files::is_file(program)) continue;
-      const bool in_home = home.size() > 1 && path::within(program, home);
-      all_reads_.push_back(
-          {in_home ? "~/" + path::relative(program, home) : program, Kind::Program});
-      found_.undeclared_reads.push_back(all_reads_.back());
-    }
+    add_unlisted_reads(trace, of_build);
+    const bool compares_times = !of_build && looks_at_an_ignored_file(trace);
     for (const auto& [from_top, traced] : trace.paths) {
       const RepoPath file = from_root(from_top);
       if (traced.uses.empty() || outputs_.has(file)) continue;
@@ -116,12 +118,75 @@ class ReadSorter {
         // A task that is replayed is not asked again what it would do with a file's time.
         // And any action may ask only for the size or the time of an output.
         use.incremental |= !of_build && use.by != By::Toolchain && (!action_.is_test() || is_built);
-        add_use(file, traced, use, inside);
+        use.incremental |= compares_times && is_listed && use.by == By::Tests;
+        if (!add_search(trace, file, traced, use)) add_use(file, traced, use, inside);
       }
+      if (compares_times && !was_used(traced, Way::Read))
+        found_.missing_inputs.resize(missing_inputs);
       // A compiler that takes in a dependency's tests is nothing that `inputs` should list.
       if (((of_build && is_code(file)) || !action_.is_test()) && is_test_file(file))
         found_.missing_inputs.resize(missing_inputs);
     }
+  }
+
+  void add_unlisted_reads(const Trace& trace, bool of_build) {
+    for (const auto& [read, use, selects] : unlisted_reads(session_, states_, trace, run_.builds)) {
+      if (use.owner && is_member() && !is_in_own_build(from_root(*use.owner))) continue;
+      if (run_.is_attributed()) found_.by_use.emplace_back(use, read);
+      if (read.kind == Kind::Server) {
+        found_.uses_server = true;
+        continue;
+      }
+      all_reads_.push_back(read);
+      add_undeclared(read, selects);
+    }
+    if (of_build) return;
+    found_.lists = trace.lists;
+    found_.modified_outside = trace.modified_outside;
+    for (const auto& [file, traced] : trace.git_data) {
+      const bool is_a_file = traced.first_seen && S_ISREG(traced.first_seen->mode);
+      if (is_a_file && path::name(file) != "index" && traced.first_seen != files::link_stamp(file))
+        found_.modified_outside = path::join(".git", path_in_git_folder(session_, file));
+    }
+  }
+
+  // A script that rebuilds a file only if its sources are newer never reads them otherwise.
+  bool looks_at_an_ignored_file(const Trace& trace) const {
+    return std::ranges::any_of(trace.paths, [&](const auto& each) {
+      const TracedPath& traced = each.second;
+      const auto is_a_look = [](const Use& use) {
+        return use.way == Way::Probe && use.by == By::Tests && use.context != kSearchContext;
+      };
+      return traced.first_seen && S_ISREG(traced.first_seen->mode) && !traced.written &&
+             std::ranges::any_of(traced.uses, is_a_look) &&
+             !tree_.has_file(from_root(each.first)) && !outputs_.has(from_root(each.first));
+    });
+  }
+
+  // True if the use is a part of the runner's search, which one read of the topmost folder covers.
+  bool add_search(const Trace& trace, const RepoPath& file, const TracedPath& traced,
+                  const Use& use) {
+    if (trace.search_patterns.empty() || !is_searching(use) || use.way == Way::Read) return false;
+    const auto is_searched = [&](std::string_view folder) {
+      if (folder != project_.path && path::within(project_.path, folder)) return false;
+      const auto found = trace.paths.find(path::join(session_.place.checkout.prefix, folder));
+      return found != trace.paths.end() &&
+             std::ranges::any_of(found->second.uses, [](const Use& one) {
+               return one.way == Way::List && is_searching(one);
+             });
+    };
+    const bool is_below = file != project_.path && is_searched(path::parent(file));
+    // A toolchain's look at a source may stand for a read, and a missing file may be a setting.
+    if (use.way == Way::Probe) {
+      return is_below && traced.first_seen && use.by != By::Toolchain;
+    }
+    if (!is_searched(file)) return false;
+    if (is_below || (run_.members.size() > 1 && !path::within(file, project_.path))) return true;
+    const Read read = Search::as_read(file, trace.search_patterns);
+    all_reads_.push_back(read);
+    add_undeclared(read, !own_inputs_.have(file) || !session_.workspace->ignore.empty() ||
+                             may_gain_a_project(file));
+    return true;
   }
 
   // A root's build reads every member. That matters only for those whose output the tests use.
@@ -153,8 +218,16 @@ class ReadSorter {
     return found != earlier_.end() && found->read == read;
   }
 
+  bool has_meaning(const RepoPath& file) const {
+    return contains(session_.workspace->understood, file) ||
+           tools::meaning_of(path::join(session_.place.root, file)) != nullptr;
+  }
+
   // A stat is all that an incremental build does with a file that it has read before.
   Kind kind_of(const RepoPath& file, const TracedPath& traced, const Use& use, bool inside) const {
+    if (use.by_meaning && use.way != Way::List && has_meaning(file) &&
+        (use.way == Way::Read || use.incremental || inside))
+      return Kind::Meaning;
     if (use.way == Way::List) {
       return file != project_.path && path::within(project_.path, file) ? Kind::ListedNames
                                                                         : Kind::Names;
@@ -175,11 +248,15 @@ class ReadSorter {
     if (read.kind == Kind::Presence && (path::within(project_.path, file) || outputs_.fill(file)))
       return;
     const bool own = is_own(read, traced, use, inside);
-    if (own || inside || (is_by_a_tool(use) && read.kind == Kind::Content) || is_shared(use)) {
+    if (own || inside || (is_by_a_tool(use) && is_of_content(read)) || is_shared(use)) {
       all_reads_.push_back(read);
       if (run_.is_attributed()) found_.by_use.emplace_back(use, read);
     }
-    if (!own) return;
+    if (!own) {
+      if (read.kind == Kind::Meaning)
+        found_.first_seen.emplace_back(read, TracedPath{traced.first_seen});
+      return;
+    }
     found_.first_seen.emplace_back(read, TracedPath{traced.first_seen, traced.names});
     const bool is_listing = read.kind == Kind::Names || read.kind == Kind::ListedNames;
     if (inside && !is_listing) return;
@@ -239,41 +316,36 @@ class ReadSorter {
   bool is_own(const Read& read, const TracedPath& traced, const Use& use, bool inside) {
     if (is_a_units(use)) return true;
     if (use.by == By::Crawl) return false;
-    if (use.by == By::Toolchain && (read.kind != Kind::Content || (use.way != Way::Read && inside)))
+    // A folder that git ignores may hold tests too, and no diff shows it.
+    if (use.by == By::Toolchain && read.kind == Kind::Names &&
+        path::within(read.path, project_.path))
+      return true;
+    if (use.by == By::Toolchain && (!is_of_content(read) || (use.way != Way::Read && inside)))
       return false;
     if (is_by_a_tool(use) && (trace::is_toolchain_file(path::name(read.path)) ||
                               (action_.is_test() && is_test_file(read.path)))) {
       return false;
     }
-    const bool is_member =
-        action_.is_test() && !project_.tests.empty() && project_.tests.front().membership;
-    if (use.owner && is_member) return is_from_own_package(read, use);
+    if (use.owner && is_member()) return is_from_own_package(read, use);
     if (inside || run_.members.size() == 1 || !members_inputs_.have(read.path)) return true;
-    // Any member of a batch may have read it. What git ignores goes with the files around it.
-    return own_inputs_.have(read.path) || was_made_before(read) ||
-           looks_like_a_tests_read(read, traced) || may_have_imported(read, use);
+    // It is another member's input. What git ignores goes with the files around it.
+    if (own_inputs_.have(read.path)) return true;
+    // The runner's own look at the other members says nothing of this one.
+    if (use.context == kSearchContext ||
+        (use.by_meaning && trace::is_toolchain_file(path::name(read.path))))
+      return false;
+    // A build driver looks at every member's sources, and the compiler then says whose they are.
+    return use.by != By::Toolchain || (traced.first_seen && !is_code(read.path));
   }
 
-  // A member whose code imports by a computed name may have loaded any source that the run did.
-  bool may_have_imported(const Read& read, const Use& use) {
-    if (use.way != Way::Read || !tree_.has_file(read.path) || is_test_file(read.path) ||
-        trace::is_toolchain_file(path::name(read.path))) {
-      return false;
-    }
-    if (!imports_anything_) {
-      const auto& paths = run_.own->paths;
-      imports_anything_ = std::any_of(paths.begin(), paths.end(), [&](const auto& each) {
-        const RepoPath file = from_root(each.first);
-        const auto& uses = each.second.uses;
-        const auto is_read = [](const Use& one) {
-          return one.way == Way::Read && one.by == By::Tests;
-        };
-        return path::within(file, project_.path) && tree_.has_file(file) &&
-               std::any_of(uses.begin(), uses.end(), is_read) &&
-               has_computed_import(file, path::join(session_.place.root, file));
-      });
-    }
-    return *imports_anything_;
+  bool is_member() const {
+    return action_.is_test() && !project_.tests.empty() && project_.tests.front().membership;
+  }
+
+  // Whether the package in that folder is built for this project's tests, or by one of them.
+  bool is_in_own_build(const RepoPath& owner) {
+    const RepoPath manifest = tools::manifest_of_compiled(tree_, owner);
+    return owner == project_.path || own_inputs_.have(manifest) || !members_inputs_.have(manifest);
   }
 
   // What a dependency's compiler reads beyond the dependency's inputs passes on. What its tests
@@ -318,6 +390,7 @@ class ReadSorter {
   }
 
   const Session& session_;
+  const OutsideStates& states_;
   const FileTree& tree_;
   const Action& action_;
   const Project& project_;
@@ -326,7 +399,6 @@ class ReadSorter {
   RunOutputs outputs_;
   Inputs own_inputs_;
   Inputs members_inputs_;
-  std::optional<bool> imports_anything_;
   std::optional<Inputs> used_members_;
   std::map<size_t, Inputs> owners_inputs_;
   std::optional<ProjectIndex> index_;
@@ -336,9 +408,13 @@ class ReadSorter {
 
 }  // namespace
 
-Observation observe(const Session& session, const Action& action, const TracedRun& run,
-                    const std::vector<SeenRead>& earlier) {
-  return ReadSorter(session, action, run, earlier).run();
+bool is_code(std::string_view file) {
+  return trace::is_toolchain_file(path::name(file)) || tools::is_source(file);
+}
+
+Observation observe(const Session& session, const OutsideStates& states, const Action& action,
+                    const TracedRun& run, const std::vector<SeenRead>& earlier) {
+  return ReadSorter(session, states, action, run, earlier).run();
 }
 
 }  // namespace testwake::engine

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "testwake/engine/session.hpp"
+#include "../lookup/outside_states.hpp"
 #include "testwake/model/action.hpp"
 #include "testwake/model/trace.hpp"
 #include "testwake/model/unit_records.hpp"
@@ -44,7 +44,7 @@ struct Observation {
   ReadSet undeclared_reads;
   // Those of them that a change could reach without reaching its other inputs.
   ReadSet trigger_reads;
-  // Everything, if all was seen and none of it can have been taken for another member's.
+  // Everything, if all was seen.
   std::optional<ReadSet> all_reads;
   // The same with who made each, where the run is attributed.
   std::vector<std::pair<Use, Read>> by_use;
@@ -54,12 +54,18 @@ struct Observation {
   std::vector<std::pair<Read, TracedPath>> first_seen;
   // Why some reads may be missing; empty if none are.
   std::string unseen;
-  // Reads may be missing, or may have been taken for another member's.
-  bool is_provisional = false;
+  // The lists among its reads, as they were when the run ended.
+  std::vector<SeenRead> lists;
+  // An installed or outside file, or a part of git's data, that was modified while it ran.
+  std::string modified_outside;
+  bool uses_server = false;
 };
 
+// A source, a manifest or a toolchain's settings, as opposed to data.
+bool is_code(std::string_view file);
+
 // `earlier` fills in for reads that an incremental build or an incomplete record leaves out.
-Observation observe(const Session& session, const Action& action, const TracedRun& run,
-                    const std::vector<SeenRead>& earlier);
+Observation observe(const Session& session, const OutsideStates& states, const Action& action,
+                    const TracedRun& run, const std::vector<SeenRead>& earlier);
 
 }  // namespace testwake::engine

@@ -6,9 +6,9 @@
 #include "../lookup/lookup.hpp"
 #include "../lookup/opened_tests.hpp"
 #include "input_folders.hpp"
-#include "member_reads.hpp"
 #include "missing_inputs.hpp"
 #include "modified_reads.hpp"
+#include "outside_reads.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
@@ -40,6 +40,10 @@ Recorder::Recorder(Session& session, Fingerprinter& fingerprinter, const Plan& p
       units_(session),
       is_built_(built_projects(session, plan.actions)),
       next_check_(units::steady_seconds() + kShortestPauseSeconds) {}
+
+void Recorder::complete(Trace& trace) {
+  if (session_.cache) list_outside_reads(session_, fingerprinter_.lists(), trace);
+}
 
 Recorder::Seen Recorder::add(const Ended& ended) {
   if (!session_.cache) return {};
@@ -123,6 +127,7 @@ policy::Evidence Recorder::evidence_of(const Ended& ended, const Reads& reads) c
           .traced = ended.run.own->incomplete.empty(),
           .whole = reads.folded.all_reads.has_value(),
           .used_server = ended.run.own->uses_server,
+          .read_unrepeatable = !ended.run.own->unrepeatable.empty(),
           // Only the trace of a root's build covers the members that are not in its key.
           .declares_outputs = action.outputs && !action.builds_members,
           .changed_sources = !action.is_test() && !ended.changed_source.empty(),
@@ -231,12 +236,14 @@ void Recorder::store_pending(bool is_last) {
   try {
     std::set<RepoPath> with_old_bytes;
     const auto modified = modified_files(actions, with_old_bytes);
-    const auto checks = fingerprinter_.recheck(plan_.actions, actions, modified);
+    auto checks = fingerprinter_.recheck(plan_.actions, actions, modified);
     ReadStates states(session_, fingerprinter_);
     for (size_t at = 0; at < checks.size(); ++at) {
       Pending& pending = pending_.at(actions[at]);
       const Reads& reads = pending.reads;
       const std::string folded = first_among(reads.folded, modified);
+      if (checks[at].are_packages_modified && !reads.folded.unseen.empty())
+        checks[at].modified = fmt::format("the {}", kInstalledPart);
       const std::string own = !checks[at].modified.empty() ? checks[at].modified
                               : reads.own                  ? first_among(*reads.own, modified)
                                                            : folded;
@@ -275,6 +282,7 @@ void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pend
   if (!admission.why.empty())
     return log::debug(
         fmt::format("the {} is not stored: {}", plan_.title_of(action), admission.why));
+  if (session_.shared) fingerprinter_.lists().publish(folded.trigger_reads);
   // Units take the states of their reads only now.
   if (admission.units && !pending.units.passes.empty() &&
       modified_on_disk(session_, states, folded).empty()) {
@@ -296,14 +304,14 @@ void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pend
     const auto& seen = pending.seen.at(static_cast<size_t>(basis));
     if (!is_admitted(admission, basis) || !seen) continue;
     const Digest rest = key_without_reads(basis, fingerprint);
-    const Digest key = key_with_reads(rest, *seen);
+    const Digest key = key_with_reads(basis, fingerprint, *seen);
     const bool is_tied = pending.outputs && !pending.outputs->checkout.empty();
     cache.store({.key = admission.as_mirror ? session_.shared->mirror_key(key)
                         : is_tied           ? key_in_checkout(key, session_.place.checkout.top)
                                             : key,
                  .project = project.name,
                  .result = result,
-                 .whole = basis != Basis::Inputs || !folded.is_provisional,
+                 .whole = basis != Basis::Inputs || folded.unseen.empty(),
                  .outputs = pending.outputs});
     if (basis != Basis::Inputs) cache.set_failed(rest, false);
     if (basis == Basis::Outputs) {
@@ -315,15 +323,14 @@ void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pend
             {key, *pending.reads.set_for(basis), folded.trigger_reads, folded.unseen.empty()}, rest,
             pending, index);
   }
-  // A command that made the first install itself has another key now than it started with.
-  if (policy::withdraws_passes(result.status) && decision.fingerprint->key != fingerprint.key)
-    note_failure(fingerprint);
   const NamedDigests variables = fingerprinter_.variables(fingerprint);
   if (admission.shareable && session_.shared)
     session_.shared->publish_outline(plan_.id_of(action), outline_of(fingerprint, variables));
   if (!file_list_) file_list_ = cache.store_file_list(session_.tree());
+  NamedDigests parts = fingerprint.parts;
+  if (!folded.unseen.empty()) parts[std::string(kInstalledPart)] = fingerprint.installed;
   cache.store_last_run(plan_.id_of(action),
-                       {result.seconds, fingerprint.parts, variables, *file_list_,
+                       {result.seconds, parts, variables, *file_list_,
                         std::move(pending.seen.front().value()), folded.unseen});
 }
 

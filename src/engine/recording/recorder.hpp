@@ -44,6 +44,9 @@ class Recorder {
     // Without a cache, no build is left out.
     bool stands_without_builds = true;
   };
+  // For a trace whose commands have ended, before anything else is done with it. Safe to call from
+  // many threads.
+  void complete(Trace& trace);
   Seen add(const Ended& ended);
   // For the attempt that was added last.
   void note_lack_of_producer(size_t action);

@@ -1,4 +1,5 @@
 #include "run_outputs.hpp"
+#include "../lookup/search_states.hpp"
 
 namespace testwake::engine {
 
@@ -41,10 +42,19 @@ bool RunOutputs::has(const RepoPath& file) const {
 void RunOutputs::add_listed_to(ReadSet& reads) const {
   sort_unique(reads);
   const ReadSet listed = reads;
+  std::vector<Search> searches;
+  for (const auto& read : listed) {
+    if (read.kind == Read::Kind::Search) searches.emplace_back(read);
+  }
   for (const auto* outputs : {&files_, &folders_}) {
     for (const auto& output : *outputs) {
       const Read listing{RepoPath(path::parent(output)), Read::Kind::Names};
-      if (std::binary_search(listed.begin(), listed.end(), listing))
+      // A search passes over an output's whole folder, so the topmost is enough.
+      const auto is_searched = [&](const Search& search) {
+        return path::within(output, search.folder()) && !folders_.contains(listing.path);
+      };
+      if (std::binary_search(listed.begin(), listed.end(), listing) ||
+          std::ranges::any_of(searches, is_searched))
         reads.push_back({output, Read::Kind::Output});
     }
   }

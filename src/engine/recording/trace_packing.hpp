@@ -8,7 +8,7 @@
 namespace testwake::engine {
 
 // Empty if the trace is incomplete.
-std::string pack_trace(const Trace& trace);
+std::string pack_trace(const Session& session, const Trace& trace);
 // As if the producer had just run, on the files as they are now. Incomplete for bytes that are
 // empty, damaged, or name what no trace of this checkout could.
 Trace unpack_trace(const Session& session, std::string_view packed);

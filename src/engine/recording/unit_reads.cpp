@@ -52,8 +52,10 @@ bool is_by_the_build_itself(const Use& use) {
 
 template <typename Test>
 std::shared_ptr<const Trace> without_uses(Trace trace, const Test& is_dropped) {
-  for (auto& each : trace.paths)
-    std::erase_if(each.second.uses, [&](const Use& use) { return is_dropped(each.first, use); });
+  for (auto* paths : {&trace.paths, &trace.derived, &trace.git_data, &trace.servers}) {
+    for (auto& each : *paths)
+      std::erase_if(each.second.uses, [&](const Use& use) { return is_dropped(each.first, use); });
+  }
   return std::make_shared<const Trace>(std::move(trace));
 }
 
@@ -94,7 +96,7 @@ UnitRecords records_of(const TracedRun& run, const Observation& observation) {
   records.groups.resize(trace.contexts.size());
   std::map<Read, std::uint32_t> places;
   for (const auto& [use, read] : observation.by_use) {
-    if (is_part_of_search(use)) continue;
+    if (is_part_of_search(use) && read.is_in_repository()) continue;
     const auto [place, is_new] = places.try_emplace(read, records.reads.size());
     if (is_new) records.reads.push_back({read});
     records.groups[use.context].reads.push_back(place->second);

@@ -53,6 +53,7 @@ void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder
   } else {
     attempts_[actions_.front()] = run_task(traced);
   }
+  recorder.complete(*trace_);
   if (!capture) return;
 
   // Whatever the result, these are files that a later restore may replace.
@@ -69,7 +70,7 @@ void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder
     cache::store_outputs(*site, *session_.outputs, is_secret, !first.is_test(), captured_.outputs);
   }
   if (!first.is_test() && captured_.changed_source.empty())
-    captured_.outputs.trace = pack_trace(*trace_);
+    captured_.outputs.trace = pack_trace(session_, *trace_);
   for (const size_t action : actions_) {
     const auto outputs = outputs_[action] = outputs_of(action);
     if (!outputs && actions_.size() > 1) continue;

@@ -23,13 +23,12 @@ process::Ending run_traced(process::ShellRun run, const process::Latch& cancel,
                            const Session& session, bool has_job, Trace& trace,
                            trace::Tracer::Effect& effect) {
   const git::Checkout& checkout = session.place.checkout;
-  const trace::Scope scope{checkout.top,
-                           checkout.prefix,
-                           session.tree(),
-                           session.environment.get("PATH"),
-                           has_job,
-                           session.environment.get("HOME"),
-                           session.environment.get("TMPDIR")};
+  trace::Scope scope{checkout.top, checkout.prefix, session.tree(), session.environment,
+                     {},           run.folder,      has_job};
+  if (checkout.repository) {
+    const git::Location& location = checkout.repository->location();
+    scope.git_folders = {location.git_folder, location.common_folder};
+  }
   trace::Tracer tracer(scope, trace);
   run.starter = [&](const std::function<void()>& spawn) { tracer.start(spawn); };
   const process::Ending ending = process::run_shell(run, cancel);

@@ -141,12 +141,14 @@ std::string RunHistory::key_of(size_t goal, const Result& result,
   }
   // These differ between runs on the same inputs: a failure starts fewer programs, for one.
   std::erase_if(last.reads, [](const SeenRead& seen) {
-    return seen.read.kind == Read::Kind::Output || seen.read.kind == Read::Kind::Program;
+    return seen.read.kind == Read::Kind::Output ||
+           (!seen.read.is_in_repository() && seen.read.kind != Read::Kind::Git);
   });
   // A timeout under one limit and a pass under another is no flake.
   const auto limit = session_.request.timeout ? session_.request.timeout : own.timeout;
   return Hasher()
-      .field(key_with_reads(decision.fingerprint->key, last.reads).raw())
+      .field(key_with_reads(Basis::Inputs, *decision.fingerprint, last.reads).raw())
+      .field(decision.fingerprint->installed.raw())
       .field(std::to_string(limit.value_or(0)))
       .finish()
       .hex()

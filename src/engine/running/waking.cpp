@@ -46,9 +46,10 @@ Waking::Recorded Waking::recorded_by(const std::vector<size_t>& actions) const {
     const Decision& decision = plan_.decisions[action];
     if (!decision.fingerprint) continue;
     const Digest action_id = unit_action_id(plan_.project_of(action), *decision.fingerprint);
-    ProcessRecord record = decision.units
-                               ? decision.units->process
-                               : find_unit_records(session_, {action_id}).front().process;
+    ProcessRecord record =
+        decision.units
+            ? decision.units->process
+            : find_unit_records(session_, fingerprinter_.lists(), {action_id}).front().process;
     if (record.stored_ns >= newest.record.stored_ns) newest = {action_id, std::move(record)};
   }
   return newest;

@@ -21,6 +21,7 @@ Evidence sound() {
           .traced = true,
           .whole = true,
           .used_server = false,
+          .read_unrepeatable = false,
           .changed_sources = false,
           .producers_transparent = true,
           .read_dependency_sources = false,
@@ -52,12 +53,13 @@ TEST_CASE("what keeps an attempt from being stored at all") {
     const bool effects_are_known =
         !one.changed_sources && (one.declares_outputs || (one.traced && !one.used_server));
     return has_verdict && one.flaw == Flaw::None && one.has_key && !one.inputs_modified &&
-           !one.lacked_producer && (one.is_test || effects_are_known);
+           !one.lacked_producer && !one.read_unrepeatable && (one.is_test || effects_are_known);
   };
   CHECK(exceptions({up_to(one.status, Status::OtherShard), up_to(one.flaw, Flaw::UnitsMissing),
                     either(one.has_key), either(one.is_test), either(one.inputs_modified),
                     either(one.lacked_producer), either(one.traced), either(one.used_server),
-                    either(one.declares_outputs), either(one.changed_sources)},
+                    either(one.declares_outputs), either(one.changed_sources),
+                    either(one.read_unrepeatable)},
                    [&] {
                      const Admission admission = admit(one);
                      return keeps_anything(admission) == may_keep() &&

@@ -5,6 +5,12 @@
 namespace testwake::tools {
 namespace {
 
+// The jobserver of a make further out, and the list of the JVMs that are running.
+bool is_about_other_processes(std::string_view file) {
+  const auto name = path::name(file);
+  return name.starts_with("GMfifo") || name.starts_with("hsperfdata_");
+}
+
 ReadRules reads_of_no_one_tool() {
   return {.other_state = {".git"},
           .marked_folders = {{"", "CACHEDIR.TAG"}},
@@ -14,7 +20,8 @@ ReadRules reads_of_no_one_tool() {
           .marks_of_left_out = {"CACHEDIR.TAG"},
           .toolchain_files = {"*.lock", ".gitignore"},
           .daemon_clients = {"docker", "docker-compose", "podman", "sccache", "bazel", "bazelisk",
-                             "buck2", "sbt", "watchman"}};
+                             "buck2", "sbt", "watchman"},
+          .is_bookkeeping = {is_about_other_processes}};
 }
 
 void add_rules(ReadRules& all, const ReadRules& more) {

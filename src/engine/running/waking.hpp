@@ -16,7 +16,10 @@ struct Woken {
 class Waking {
  public:
   Waking(const Session& session, Fingerprinter& fingerprinter, const Plan& plan)
-      : session_(session), plan_(plan), left_files_(session, fingerprinter, plan) {}
+      : session_(session),
+        fingerprinter_(fingerprinter),
+        plan_(plan),
+        left_files_(session, fingerprinter, plan) {}
 
   // Before anything runs: wakes the members that leave settings in a process which is to start.
   void wake_companions();
@@ -49,6 +52,7 @@ class Waking {
                       std::vector<Ended>& endings) const;
 
   const Session& session_;
+  Fingerprinter& fingerprinter_;
   const Plan& plan_;
   LeftFiles left_files_;
   std::map<size_t, Woken> woken_;

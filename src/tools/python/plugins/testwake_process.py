@@ -46,16 +46,14 @@ def _interpreter_settings() -> dict[str, str]:
     if timeout is not None:
         found["the sockets' timeout"] = str(timeout)
     for variable, value in contextvars.copy_context().items():
-        if variable.name == "current_context" and hasattr(value, "prec"):
-            value = _decimal_settings(value)
-            if value == _decimal_settings(type(contextvars.copy_context()[variable])()):
-                continue
-        found["the context variable " + variable.name] = describe(value)
-    if "root" in _scope_of("logging"):
-        found["logging.disable"] = str(_scope_of("logging")["root"].manager.disable)
-    return {
-        name: value for name, value in found.items() if (name, value) != ("logging.disable", "0")
-    }
+        if describe(value) not in ("decimal.Context", "_pydecimal.Context"):
+            found["the context variable " + variable.name] = describe(value)
+        elif _decimal_settings(value) != _decimal_settings(type(value)()):
+            found["decimal's context"] = _decimal_settings(value)
+    root = _scope_of("logging").get("root")
+    if root and root.manager.disable:
+        found["logging.disable"] = str(root.manager.disable)
+    return found
 
 
 def _decimal_settings(context: Any) -> str:
@@ -96,15 +94,14 @@ class Process:
         self.stubs: list[Change] = []
         # Test files and conftest.py files. Their own names are their own affair.
         self.test_files: set[str] = set()
-        self.settings = _interpreter_settings()
-        self.loggers = _loggers()
+        self.settings: dict[str, str] = {}
+        self.loggers: dict[str, str] = {}
         self.path = list(sys.path)
         # None for the runner, and for set-up that every run has.
         self.owner: str | None = None
         self.may_be_first_user = False
         self.told: set[tuple[Change, str]] = set()
-        self.add_new_modules()
-        self.stubs.clear()
+        self._compare()
 
     def owner_of(self, file: str) -> str:
         """`file` is from the workspace root."""
@@ -175,8 +172,11 @@ class Process:
 
     def hand_to(self, owner: str | None, may_be_first_user: bool = False) -> None:
         """With `may_be_first_user`, another run may give the same work to another owner."""
-        if (owner, may_be_first_user) == (self.owner, self.may_be_first_user):
-            return
+        if (owner, may_be_first_user) != (self.owner, self.may_be_first_user):
+            self._compare()
+            self.owner, self.may_be_first_user = owner, may_be_first_user
+
+    def _compare(self) -> None:
         try:
             for change in self._take_changes():
                 is_notes = not change.is_setting and change.what.startswith(self.plugins)
@@ -185,4 +185,3 @@ class Process:
                     self.report(change._replace(is_setting=is_setting), self.owner)
         except Exception:
             self.report_unknown("something that could not be compared")
-        self.owner, self.may_be_first_user = owner, may_be_first_user

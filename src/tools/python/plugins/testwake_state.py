@@ -7,7 +7,7 @@ from collections import deque
 from enum import Enum
 from operator import is_
 from pathlib import PurePath
-from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
+from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from testwake_keepers import assigns_global, is_own, is_standard
@@ -33,7 +33,6 @@ _SEQUENCES = (list, set, deque)
 _LARGEST_COMPARED = 5000
 _MOST_ITEMS_TOLD = 50
 _MISSING = object()
-_class_scope = vars(type)["__dict__"].__get__
 
 
 class Change(NamedTuple):
@@ -42,11 +41,18 @@ class Change(NamedTuple):
     is_setting: bool
 
 
-def _home_of(value: object) -> str:
+def _class_scope(kind: object) -> Mapping[str, Any]:
+    """A built-in class that has never been used may have none yet."""
+    return vars(type)["__dict__"].__get__(kind) or {}
+
+
+def _home_of(value: Any) -> str:
+    value = value.__func__ if type(value) is MethodType else value
     if type(value) is FunctionType:
         return str(value.__module__)
     kind = value if issubclass(type(value), type) else type(value)
-    return str(_class_scope(kind).get("__module__", "builtins"))
+    home = _class_scope(kind).get("__module__")
+    return home if type(home) is str else "builtins"
 
 
 def describe(value: Any, depth: int = 0) -> str:
@@ -73,6 +79,11 @@ def _is_from_library(value: object) -> bool:
         return False
     home = sys.modules.get(_home_of(value))
     return type(home) is ModuleType and not is_own(vars(home).get("__file__") or "<")
+
+
+def _is_standard_module(name: str) -> bool:
+    module = sys.modules.get(name)
+    return type(module) is ModuleType and is_standard(vars(module).get("__file__") or "<")
 
 
 class Cell:
@@ -195,7 +206,7 @@ class State:
                 (key, old, new)
                 for key, old, new in cell.differences()
                 if not (type(new) in _PLAIN and type(old) is type(new) and old == new)
-                and _home_of(old if new is _MISSING else new).partition(".")[0] not in RUNNERS
+                and RUNNERS.isdisjoint(_home_of(each).partition(".")[0] for each in (old, new))
             ]
             cell.remember()
             if cell.kind in ("table", "sequence"):
@@ -221,7 +232,10 @@ class State:
             name = f"{cell.name}.{key if type(key) is str else ''}"
             # An import gives a package its submodule, and Python keeps notes under such names.
             is_pythons = old is _MISSING and (sys.modules.get(name) is new or name.endswith("__"))
-            if is_pythons or name in _PASSED_OVER:
+            # The standard library makes much only when it is first needed.
+            is_late = (old is _MISSING or old is None) and _home_of(new) != "builtins"
+            is_late = is_late and _is_standard_module(module) and _is_standard_module(_home_of(new))
+            if is_pythons or is_late or name in _PASSED_OVER:
                 continue
             if module:
                 is_own_doing = assigns_global(vars(sys.modules.get(module, sys)), key)

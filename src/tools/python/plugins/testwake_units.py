@@ -178,6 +178,12 @@ class Units:
         seconds = sum(report.duration for report in reports)
         self.job.say(**case, seconds=seconds, **{"is": verdict})
 
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self) -> Wrapper:
+        yield
+        self.end_unit()
+        self.hand_to(None)
+
     def end_unit(self) -> None:
         if self.running:
             CONTEXTS.leave()
@@ -250,8 +256,6 @@ class Units:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Wrapper:
-        self.end_unit()
-        self.hand_to(None)
         IMPORTS.after_load = None
         IMPORTS.guarded(IMPORTS.note_sources)
         if IMPORTS.trouble:

@@ -14,7 +14,8 @@ constexpr std::string_view kReadListFormat = "testwake read list 1";
 bool may_be_listed(const Read& read) {
   using Kind = Read::Kind;
   if (read.kind == Kind::Program) return !text::has(read.path, "/");
-  return (read.kind <= Kind::Names || read.kind == Kind::Meaning) &&
+  return (read.kind <= Kind::Names || read.kind == Kind::Meaning ||
+          read.kind == Kind::Installation) &&
          !text::has(read.path, "/../") && !read.path.starts_with("/proc/") &&
          !read.path.starts_with("/sys/");
 }

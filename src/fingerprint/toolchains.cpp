@@ -10,6 +10,7 @@
 #include "testwake/base/shell.hpp"
 #include "testwake/fingerprint/variables.hpp"
 #include "testwake/process/capture.hpp"
+#include "testwake/tools/environments.hpp"
 
 namespace testwake::fingerprint {
 namespace {
@@ -147,8 +148,10 @@ Program Toolchains::inspect(const std::string& name, const std::string& file,
   const auto short_name = path::name(name);
   const tools::KnownProgram* known = tools::known_program(short_name);
   const auto interpreter = interpreter_of(real);
+  const std::string active = tools::active_environment(disk_.environment, disk_.top);
   const auto portable = [&](const std::string& text) {
-    return without_places(text, disk_.environment, disk_.top);
+    return without_places(active.empty() ? text : text::replace_all(text, active, "@"),
+                          disk_.environment, disk_.top);
   };
   if (!path::within(real, disk_.top)) stamps_[file] = files::stamp(file);
 

@@ -5,6 +5,7 @@
 #include "testwake/base/glob.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/variable_list.hpp"
+#include "testwake/tools/environments.hpp"
 
 namespace testwake::fingerprint {
 namespace {
@@ -73,7 +74,12 @@ KeyVariables variables_in_key(const Environment& environment, const EnvSettings&
                                : !name.starts_with("TESTWAKE_") && !contains(places, name);
     if (!may_count || matches_any(settings.ignore, name)) continue;
     const bool is_ambient = !settings.only && contains(ambient, name);
-    const std::string counted = is_ambient && contains(scratch, name) ? "set"
+    // What is read there counts by its place in that environment.
+    const bool names_active_environment =
+        name == "VIRTUAL_ENV" &&
+        files::real_path(value) == tools::active_environment(environment, top);
+    const std::string counted = (is_ambient && contains(scratch, name)) || names_active_environment
+                                    ? "set"
                                 : name == "BASH_ENV" ? bash_env_in_key(value, environment)
                                                      : value;
     (is_ambient ? found.if_named : found.always)[name] =

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "testwake/process/capture.hpp"
+#include "testwake/tools/environments.hpp"
 #include "testwake/tools/reads.hpp"
 #include "testwake/trace/tool_state.hpp"
 
@@ -20,6 +21,15 @@ Strings names_without_caches(const std::string& folder) {
   return names;
 }
 
+// Scripts name the environment that they were installed in.
+std::string without_environment(std::string text, const std::string& file) {
+  for (const auto folder : path::ancestors(file)) {
+    if (folder.size() > 1 && text::has(text, folder) && tools::is_environment(std::string(folder)))
+      return text::replace_all(text, folder, "\x02");
+  }
+  return text;
+}
+
 }  // namespace
 
 Digest unrepeatable_state() {
@@ -31,16 +41,21 @@ OutsideStates::OutsideStates(const Session& session)
     : session_(session),
       top_(session.place.checkout.top),
       home_(files::real_path(session.environment.get("HOME")).value_or("")),
+      environment_(tools::active_environment(session.environment, top_)),
       digests_(session.cache ? session.state() : StateFolder(), "outside-digests") {}
 
 std::string OutsideStates::portable(const std::string& real) const {
   if (path::within(real, top_)) return path::relative(real, top_);
+  if (!environment_.empty() && path::within(real, environment_))
+    return '@' + real.substr(environment_.size());
   const bool is_at_home = home_.size() > 1 && path::within(real, home_);
   return is_at_home ? '~' + real.substr(home_.size()) : real;
 }
 
 std::string OutsideStates::on_disk(const std::string& portable) const {
   if (path::within(portable, "~")) return home_ + portable.substr(1);
+  if (path::within(portable, "@"))
+    return (environment_.empty() ? "/no environment" : environment_) + portable.substr(1);
   return portable.starts_with('/') ? portable : top_ + '/' + portable;
 }
 
@@ -66,7 +81,7 @@ Digest OutsideStates::of(const std::string& file, Read::Kind kind) {
   if (kind == Read::Kind::Presence || !S_ISREG(stamp->mode)) return Digest::from_raw(state);
   fingerprint::DiskDigests::Filter filter;
   if (stamp->size <= kLargestWithPlace)
-    filter = [this](const std::string& text) { return without_top(text); };
+    filter = [&](const std::string& text) { return without_environment(without_top(text), file); };
   return Digest::of(state.append(digests_.of_stamped(file, *stamp, filter).raw()));
 }
 

@@ -18,9 +18,13 @@ class OutsideStates {
   OutsideStates& operator=(const OutsideStates&) = delete;
   ~OutsideStates() { digests_.save(); }
 
-  // From the repository's top, else from `~`, else absolute; and back.
+  // From the repository's top, else from `@` for the active environment, else from `~`, else
+  // absolute; and back.
   std::string portable(const std::string& real) const;
   std::string on_disk(const std::string& portable) const;
+
+  // As tools::active_environment has it.
+  const std::string& environment() const { return environment_; }
 
   // Of an absolute path. Empty if nothing is there.
   Digest of(const std::string& file, Read::Kind kind);
@@ -33,6 +37,7 @@ class OutsideStates {
   const Session& session_;
   const std::string& top_;
   std::string home_;
+  std::string environment_;
   fingerprint::DiskDigests digests_;
 };
 

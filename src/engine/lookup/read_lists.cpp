@@ -43,6 +43,7 @@ ReadLists::Known* ReadLists::find(const Read& list) {
 
 // A path may have been reached from the checkout, as `../lib` is, and so mean another file here.
 Digest ReadLists::state_of_member(const Read& read, const std::string& recorded_top) {
+  if (read.kind == Read::Kind::Installation) return {};
   if (read.kind == Read::Kind::Program)
     return Digest::of(states_.portable(states_.folder_of_program(read.path)));
   const std::string file = states_.on_disk(read.path);
@@ -54,6 +55,22 @@ Digest ReadLists::state_of_member(const Read& read, const std::string& recorded_
   const Digest other = nearby == file ? Digest() : states_.of(nearby, read.kind);
   if (other.empty()) return state;
   return state.empty() || state == other ? other : unrepeatable_state();
+}
+
+// The command may name the environment that was active then, and so still use that one.
+void ReadLists::compare_with_recorded_environment(Known& known) {
+  const ReadSet& reads = known.list.reads;
+  const auto recorded = std::find_if(reads.begin(), reads.end(), [](const Read& read) {
+    return read.kind == Read::Kind::Installation;
+  });
+  if (recorded == reads.end()) return;
+  const std::string folder = states_.on_disk(recorded->path);
+  if (folder == states_.environment() || !files::is_folder(folder)) return;
+  for (size_t at = 0; at < reads.size() && known.replaced.empty(); ++at) {
+    if (!path::within(reads[at].path, "@")) continue;
+    const std::string file = folder + reads[at].path.substr(1);
+    if (states_.of(file, reads[at].kind) != known.states[at]) known.replaced = file;
+  }
 }
 
 void ReadLists::look_at(Known& known) {
@@ -81,6 +98,7 @@ void ReadLists::look_at(Known& known) {
     members_[list.reads[at].kind].emplace(list.reads[at].path, known.states[at]);
 
   known.replaced.clear();
+  compare_with_recorded_environment(known);
   for (const auto& [read, state, age] : list.replaceable) {
     const Digest now = state_of_member(read, "");
     if (!now.empty() && now != state && known.replaced.empty()) known.replaced = read.path;
@@ -117,7 +135,9 @@ std::string ReadLists::first_change(const SeenRead& seen) {
   if (notes.size() != known->states.size() * kNoteBytes) return "";
   for (size_t at = 0; at < known->states.size(); ++at) {
     if (notes.compare(at * kNoteBytes, kNoteBytes, note_of(known->states[at])) != 0)
-      return known->list.reads[at].path;
+      return path::within(known->list.reads[at].path, "@")
+                 ? states_.on_disk(known->list.reads[at].path)
+                 : known->list.reads[at].path;
   }
   return "";
 }

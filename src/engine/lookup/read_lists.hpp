@@ -47,6 +47,8 @@ class ReadLists {
   void look_at(Known& known);
   Digest state_of_member(const Read& read, const std::string& recorded_top);
 
+  void compare_with_recorded_environment(Known& known);
+
   const Session& session_;
   OutsideStates states_;
   std::mutex mutex_;

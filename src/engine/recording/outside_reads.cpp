@@ -30,6 +30,8 @@ class Lister {
     }
     for (const auto& [file, path] : trace_.outside) add(file, path);
     add_program_folders();
+    if (const std::string& active = states_.environment(); implied_.contains(active))
+      outside_.reads.push_back({active, Kind::Installation});
     lists_.forget_states();
     finish(std::move(installed_), Kind::InstalledFiles);
     finish(std::move(outside_), Kind::OutsideFiles);

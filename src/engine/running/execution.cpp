@@ -56,7 +56,9 @@ class Executor {
     std::optional<process::SignalTrap> trap;
     for (auto open = finish_what_is_known(selected); !open.empty(); open = next_round()) {
       if (own_cancel_ && !trap) trap.emplace(cancel_);
+      waking_.begin_round();
       run_round(open);
+      waking_.end_round();
     }
     trap.reset();
     Outcome& outcome = progress_.outcome();

@@ -1,6 +1,7 @@
 #include "left_files.hpp"
 
 #include "../lookup/keys.hpp"
+#include "../lookup/read_lists.hpp"
 #include "../lookup/shared_reads.hpp"
 #include "testwake/trace/tool_state.hpp"
 
@@ -67,17 +68,23 @@ std::vector<SeenRead> LeftFiles::recorded_reads(size_t action) const {
   return reads;
 }
 
-// Null if nothing of the action is skipped, or if it has yet to be looked up.
-const std::vector<SeenRead>* LeftFiles::skipped_reads(size_t action) {
+// One that has yet to be looked up will see what is on disk then.
+LeftFiles::Skipped LeftFiles::skipped_of(size_t action) const {
   const Decision& decision = plan_.decisions[action];
   const Action& own = plan_.actions[action];
   const TraceSettings& tracing = plan_.project_of(action).tracing;
   if (!own.is_test() || own.commands.empty() || !tracing.trace || tracing.reuse == Reuse::Off)
-    return nullptr;
+    return Skipped::Nothing;
   if (decision.result.status == Status::Run)
-    return decision.units && !decision.waits ? &decision.units->reused_reads : nullptr;
-  if (decision.selected && (!decision.result.cached || is_failure(decision.result.status)))
-    return nullptr;
+    return decision.units && !decision.waits ? Skipped::Units : Skipped::Nothing;
+  const bool is_replayed_pass = decision.result.cached && !is_failure(decision.result.status);
+  return !decision.selected || is_replayed_pass ? Skipped::All : Skipped::Nothing;
+}
+
+const std::vector<SeenRead>* LeftFiles::skipped_reads(size_t action) {
+  const Skipped skipped = skipped_of(action);
+  if (skipped == Skipped::Nothing) return nullptr;
+  if (skipped == Skipped::Units) return &plan_.decisions[action].units->reused_reads;
   const auto [known, is_new] = recorded_.try_emplace(action);
   if (is_new) known->second = recorded_reads(action);
   return &known->second;
@@ -134,6 +141,34 @@ std::vector<DisturbedReader> LeftFiles::readers_after(const Trace& trace,
     const auto* reads = skipped_reads(action);
     if (auto reader = reads == nullptr ? std::nullopt : disturbed(action, *reads, changes, states))
       readers.push_back(std::move(*reader));
+  }
+  return readers;
+}
+
+void LeftFiles::remember_lists() {
+  lists_.clear();
+  for (size_t action = 0; action < plan_.goals; ++action) {
+    const Skipped skipped = skipped_of(action);
+    if (skipped == Skipped::Nothing) continue;
+    for (const auto& seen : skipped == Skipped::Units
+                                ? plan_.decisions[action].units->reused_reads
+                                : session_.cache->trigger_reads(plan_.id_of(action))) {
+      // A list that does not hold even now has played no part in the decision.
+      if (seen.read.is_list() && seen.age == 0 &&
+          fingerprinter_.lists().state_of(seen.read) == seen.state)
+        lists_.emplace(action, seen);
+    }
+  }
+}
+
+std::vector<DisturbedReader> LeftFiles::readers_of_changed_lists() {
+  ReadStates states(session_, fingerprinter_);
+  std::vector<DisturbedReader> readers;
+  for (const auto& [action, seen] : std::exchange(lists_, {})) {
+    const bool is_as_recorded = states.lists().state_of(seen.read) == seen.state;
+    if (skipped_of(action) != Skipped::Nothing &&
+        policy::wakes_reader(seen.read.kind, {.is_as_recorded = is_as_recorded}))
+      readers.push_back({action, states.cause_of_change(seen)});
   }
   return readers;
 }

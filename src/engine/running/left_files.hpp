@@ -24,6 +24,11 @@ class LeftFiles {
   std::vector<DisturbedReader> readers_after(const Trace& trace,
                                              const std::vector<RepoPath>& written_back);
 
+  // Installed files and those outside the repository are too many to go through after each command.
+  // So their lists are compared once, before and after a round.
+  void remember_lists();
+  std::vector<DisturbedReader> readers_of_changed_lists();
+
  private:
   struct Change {
     policy::Disturbance disturbance;
@@ -37,6 +42,8 @@ class LeftFiles {
   };
 
   Changes changes_in(const Trace& trace, const std::vector<RepoPath>& written_back) const;
+  enum class Skipped : std::uint8_t { Nothing, Units, All };
+  Skipped skipped_of(size_t action) const;
   const std::vector<SeenRead>* skipped_reads(size_t action);
   std::vector<SeenRead> recorded_reads(size_t action) const;
   std::optional<DisturbedReader> disturbed(size_t action, const std::vector<SeenRead>& reads,
@@ -47,6 +54,8 @@ class LeftFiles {
   const Plan& plan_;
   // By action, sorted. A read's state is nothing unless it is known.
   std::map<size_t, std::vector<SeenRead>> recorded_;
+  // By action.
+  std::multimap<size_t, SeenRead> lists_;
 };
 
 }  // namespace testwake::engine

@@ -200,8 +200,23 @@ void Waking::review_files(const Invocation& invocation) {
   }
 }
 
+void Waking::begin_round() {
+  if (session_.cache) left_files_.remember_lists();
+}
+
+void Waking::end_round() {
+  const std::vector<size_t> ran = std::exchange(ran_in_round_, {});
+  if (ran.empty()) return;
+  for (const auto& reader : left_files_.readers_of_changed_lists()) {
+    if (!may_wake(reader.action)) continue;
+    wake(reader.action, {fmt::format("this run changed {}, which it reads", reader.file)});
+    for (const size_t action : ran) waits_for_[action].insert(reader.action);
+  }
+}
+
 void Waking::review(const Invocation& invocation, std::vector<Ended>& endings) {
   if (!takes_part(invocation.actions().front())) return;
+  std::ranges::copy(invocation.actions(), std::back_inserter(ran_in_round_));
   review_process(invocation, endings);
   review_files(invocation);
   for (Ended& ended : endings)

@@ -23,6 +23,9 @@ class Waking {
 
   // Before anything runs: wakes the members that leave settings in a process which is to start.
   void wake_companions();
+  // Around each round in which something runs.
+  void begin_round();
+  void end_round();
   // Before the endings are recorded. It may hold their passes back, or take some away.
   void review(const Invocation& invocation, std::vector<Ended>& endings);
   // By action. Those that have failed in the meantime are left as they are.
@@ -57,6 +60,7 @@ class Waking {
   LeftFiles left_files_;
   std::map<size_t, Woken> woken_;
   std::set<size_t> woken_before_;
+  std::vector<size_t> ran_in_round_;
   // By action: the new changes of an attempt that had left some tests out.
   std::map<size_t, std::vector<ProcessReport>> unconfirmed_changes_;
   // By action: those that have to pass before its own pass is stored.

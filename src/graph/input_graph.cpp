@@ -282,6 +282,17 @@ std::optional<RepoPath> InputGraph::holder_of(std::string_view file) const {
   return std::nullopt;
 }
 
+bool InputGraph::is_standalone_script(std::string_view file) const {
+  const FolderFacts& facts = facts_of(path::parent(file));
+  const auto covers = [&](const GlobGroup* group) { return group->glob.covers(file); };
+  if (!facts.references.empty() || references_.contains(file) || shared_.matches(file) ||
+      std::ranges::any_of(facts.globs, covers))
+    return false;
+  if (facts.holders.empty() || file.ends_with(".sh")) return true;
+  const std::string inside = path::relative(file, workspace_.projects[facts.holders.front()].path);
+  return text::is_one_of(inside.substr(0, inside.find('/') + 1), {"scripts/", "script/", "ci/"});
+}
+
 // A .gitattributes decides the bytes that git checks out for every file below its folder.
 void InputGraph::add_converted(std::string_view folder, std::vector<NodeId>& groups) const {
   for (const auto& [place, node] : references_) {

@@ -23,13 +23,17 @@ class ActionVariables {
   // groups_of().
   void scan_inputs(const graph::InputGraph::Order& order,
                    const std::vector<const FileEntry*>& files);
-  // Those beyond in_every_key().
+  // Those beyond in_every_key(), but for what only standalone scripts among its inputs name.
   NamedDigests named_by(const Action& action, graph::NodeId inputs, const NamedDigests& programs);
+  NamedDigests named_by_scripts(graph::NodeId inputs) const;
   NamedDigests named_in(const FileEntry& file);
 
  private:
   using Naming = std::vector<std::pair<const FileEntry*, NamedDigests>>;
+  // For each variable, by node: not empty if the node reaches a file that names it.
+  using Reach = std::map<std::string, std::vector<Digest>>;
 
+  NamedDigests reached_from(graph::NodeId inputs, const Reach& reach) const;
   // Only the files that name any.
   Naming scan(const std::vector<const FileEntry*>& files);
 
@@ -38,8 +42,8 @@ class ActionVariables {
   fingerprint::VariableFinder finder_;
   std::mutex scanning_;
   sources::ScanCache scans_;
-  // For each variable, by node: not empty if the node reaches a file that names it.
-  std::map<std::string, std::vector<Digest>> reached_;
+  Reach reached_;
+  Reach reached_in_scripts_;
 };
 
 }  // namespace testwake::engine

@@ -62,6 +62,8 @@ class InputGraph {
   bool hides(std::string_view file) const;
   // The folder of the innermost project that holds the file.
   std::optional<RepoPath> holder_of(std::string_view file) const;
+  // Nothing points at it, and no build is likely to take it in: it acts only by being read.
+  bool is_standalone_script(std::string_view file) const;
   bool is_ignored(std::string_view file) const { return ignore_.matches(file); }
 
   // For each project, the shortest chain to a seed.

@@ -28,6 +28,9 @@ struct Fingerprint {
   Digest own_key;
   // The variables that are in it only because the action names them.
   NamedDigests named_variables;
+  // Of all its variables but those that only standalone scripts name. A whole record shows whether
+  // such a script ran, and then counts what it names.
+  Digest variables_for_reuse;
   // Of the inputs that the registry declares by hand, which count even where nothing reads them.
   Digest declared_by_hand;
   // Of all installed packages. It counts only in a record that has Read::Kind::Installation.

@@ -95,16 +95,32 @@ void ActionVariables::scan_inputs(const graph::InputGraph::Order& order,
                                   const std::vector<const FileEntry*>& files) {
   const graph::InputGraph& graph = session_.graph;
   reached_.clear();
+  reached_in_scripts_.clear();
   std::vector<graph::NodeId> groups;
   for (const auto& [file, named] : scan(files)) {
     groups.clear();
     graph.groups_of(file->path, graph::InputGraph::Lockfiles::Narrowed, groups);
+    Reach& reach = graph.is_standalone_script(file->path) ? reached_in_scripts_ : reached_;
     for (const auto& [name, digest] : named) {
-      auto& by_node = reached_.try_emplace(name, graph.size()).first->second;
+      auto& by_node = reach.try_emplace(name, graph.size()).first->second;
       for (const graph::NodeId group : groups) by_node[group] = digest;
     }
   }
-  for (auto& [name, by_node] : reached_) by_node = graph.fold(order, by_node);
+  for (Reach* reach : {&reached_, &reached_in_scripts_}) {
+    for (auto& [name, by_node] : *reach) by_node = graph.fold(order, by_node);
+  }
+}
+
+NamedDigests ActionVariables::reached_from(graph::NodeId inputs, const Reach& reach) const {
+  NamedDigests named;
+  for (const auto& [name, by_node] : reach) {
+    if (!by_node[inputs].empty()) named.insert(*variables_.if_named.find(name));
+  }
+  return named;
+}
+
+NamedDigests ActionVariables::named_by_scripts(graph::NodeId inputs) const {
+  return reached_from(inputs, reached_in_scripts_);
 }
 
 NamedDigests ActionVariables::named_in(const FileEntry& file) {
@@ -114,14 +130,11 @@ NamedDigests ActionVariables::named_in(const FileEntry& file) {
 
 NamedDigests ActionVariables::named_by(const Action& action, graph::NodeId inputs,
                                        const NamedDigests& programs) {
-  NamedDigests named;
-  if (variables_.if_named.empty()) return named;
+  if (variables_.if_named.empty()) return {};
+  NamedDigests named = reached_from(inputs, reached_);
   const auto add = [&](std::string_view words) {
     fingerprint::add_named(words, variables_.if_named, named);
   };
-  for (const auto& [name, by_node] : reached_) {
-    if (!by_node[inputs].empty()) named.insert(*variables_.if_named.find(name));
-  }
   const Place& place = session_.place;
   for (const auto& command : action.commands) {
     add(finder_.in_command(command.line));

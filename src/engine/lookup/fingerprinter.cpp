@@ -249,10 +249,14 @@ void Fingerprinter::add_own_parts(const Action& action, Known& known) {
   Fingerprint& made = known.fingerprint;
   NamedDigests& parts = made.parts;
   parts.merge(command_parts(session_, action));
-  made.named_variables =
-      variables_.named_by(action, inputs_of(session_, action), known.tools.programs);
-  parts[std::string(kVariablesPart)] =
-      made.named_variables.empty() ? variables_digest_ : digest_of(variables(made));
+  const NodeId inputs = inputs_of(session_, action);
+  const auto of_variables = [&] {
+    return made.named_variables.empty() ? variables_digest_ : digest_of(variables(made));
+  };
+  made.named_variables = variables_.named_by(action, inputs, known.tools.programs);
+  made.variables_for_reuse = of_variables();
+  made.named_variables.merge(variables_.named_by_scripts(inputs));
+  parts[std::string(kVariablesPart)] = of_variables();
   for (const auto& [name, digest] : known.tools.programs) parts["program " + name] = digest;
   const Project& project = session_.workspace->projects[action.project];
   for (const auto& [file, digest] : unlisted_.env_files_of(project))

@@ -7,6 +7,7 @@ Digest key_without_reads(Basis basis, const Fingerprint& fingerprint) {
   if (basis == Basis::Outputs) return fingerprint.own_key;
   NamedDigests rest = fingerprint.parts;
   for (const auto part : {kFilesPart, kProducerInputsPart}) rest.erase(std::string(part));
+  rest[std::string(kVariablesPart)] = fingerprint.variables_for_reuse;
   return Hasher()
       .field("reuse")
       .field(digest_of(rest).raw())

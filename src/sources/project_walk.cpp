@@ -52,6 +52,8 @@ Findings ProjectWalk::run(const std::vector<const FileEntry*>& files,
   for (const FileEntry* file : tests_) {
     if (exported_.contains(file)) continue;
     read_own(*file);
+    // Dependents may load a fixture by its name, so only its imports are withheld.
+    if (is_fixture(*file) && !surroundings_.conventions[position_].covers(file->path)) continue;
     if (may_withhold && (!project_.path.empty() || !resolver_.owners_of(file->path).empty())) {
       findings_.test_only_files.emplace_back(file->path);
     }
@@ -76,18 +78,33 @@ void ProjectWalk::sort_files(const std::vector<const FileEntry*>& files) {
   for (const FileEntry* file : files) {
     const Language language = sources_.language(*file);
     const bool unheld = at_root && resolver_.owners_of(file->path).empty();
-    const bool is_manifest = !is_program(language) && !text::has(file->path, "/");
+    const bool is_manifest = !passes_mentions_on(language) && !text::has(file->path, "/");
     if (!surroundings_.ignore.empty() && surroundings_.ignore.matches(file->path)) {
       ignored_.insert(file);
     } else if (unheld && ((owns_only_held && !is_manifest) || is_script(language))) {
       continue;
-    } else if (surroundings_.conventions[position_].covers(file->path) ||
-               (unheld && is_chore(file->path))) {
+    } else if (surroundings_.conventions[position_].covers(file->path) || is_fixture(*file) ||
+               (unheld && (language == Language::Settings || is_chore(file->path)))) {
       tests_.push_back(file);
     } else {
       ordinary_.push_back(file);
     }
   }
+}
+
+// A compiler takes in a folder whatever its name, unless another package starts there.
+bool ProjectWalk::is_fixture(const FileEntry& file) const {
+  const TestConventions& conventions = surroundings_.conventions[position_];
+  if (!conventions.is_among_fixtures(file.path)) return false;
+  const Language language = sources_.language(file);
+  if (language < Language::Go || language > Language::Ruby) return true;
+  for (auto folder = path::parent(file.path); conventions.is_among_fixtures(folder);
+       folder = path::parent(folder)) {
+    for (const auto* manifest : {"go.mod", "Cargo.toml", "pubspec.yaml"}) {
+      if (sources_.tree().has_file(path::join(folder, manifest))) return true;
+    }
+  }
+  return false;
 }
 
 bool ProjectWalk::is_own(std::string_view place) const {
@@ -128,6 +145,8 @@ void ProjectWalk::read_shared_configuration() {
         follow(*file, mode);
       }
     };
+    // Loaders of these search upward.
+    for (const auto* name : {".env", ".env.test"}) follow_named(name, Mode::Whole);
     if (contains(project_.types, "python")) follow_named("conftest.py", Mode::Whole);
     const JsScope* scope = resolver_.js_scopes().at(folder);
     if (scope == nullptr || !contains(project_.types, "node")) continue;
@@ -187,9 +206,10 @@ void ProjectWalk::take(const Mention& mention, const Source& source) {
   const unsigned variant = static_cast<unsigned>(mention.kind) << 8U |
                            static_cast<unsigned>(mention.use) << 1U |
                            static_cast<unsigned>(source.mode);
-  if (!seen_.insert({mention.text, is_named ? "" : source.folder, scope_, variant}).second) return;
+  const auto place = mention.kind == Kind::FolderVariable ? source.file : source.folder;
+  if (!seen_.insert({mention.text, is_named ? "" : place, scope_, variant}).second) return;
   targets_.clear();
-  resolver_.resolve(mention, {project_, source.folder, scope_}, targets_);
+  resolver_.resolve(mention, {project_, source.folder, scope_, source.file}, targets_);
   for (const Target& target : targets_) reach(target, mention, source);
   if (targets_.empty() && !is_relative(mention.text)) note_import(mention);
 }

@@ -66,6 +66,7 @@ class ProjectWalk {
   };
 
   void sort_files(const std::vector<const FileEntry*>& files);
+  bool is_fixture(const FileEntry& file) const;
   bool is_own(std::string_view place) const;
   void read_own(const FileEntry& file);
   void read(const Source& source, std::string_view mentions);
@@ -85,6 +86,7 @@ class ProjectWalk {
   void export_file(const FileEntry& file);
   void add_edges(std::span<const size_t> owners, std::string_view place, std::string_view file,
                  int line);
+  void add_computed(const RepoPath& place, const Origin& origin, bool test_only);
   void add_reference(const Target& target, const Origin& origin);
 
   const Surroundings& surroundings_;
@@ -111,6 +113,7 @@ class ProjectWalk {
   std::set<std::pair<Kind, std::string_view>> seen_imports_;
   std::unordered_set<size_t> seen_edges_;
   std::unordered_set<std::string> seen_references_;
+  std::set<std::pair<RepoPath, bool>> seen_computed_;
 
   std::optional<std::string_view> folder_;
   const JsScope* scope_ = nullptr;

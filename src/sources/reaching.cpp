@@ -28,6 +28,13 @@ bool is_tool_config(std::string_view file) {
   return text::has(name, ".config.") || name.starts_with("tsconfig");
 }
 
+bool is_never_shipped(std::string_view file) {
+  return std::ranges::any_of(text::split(path::parent(file), '/'), [](std::string_view name) {
+    return text::is_one_of(name,
+                           {"bench", "benchmarks", "__benchmarks__", "__mocks__", "examples"});
+  });
+}
+
 }  // namespace
 
 void ProjectWalk::reach(const Target& target, const Mention& mention, const Source& source) {
@@ -35,6 +42,17 @@ void ProjectWalk::reach(const Target& target, const Mention& mention, const Sour
   if (is_code && reach_code(target, mention, source)) return;
   const bool lists_members =
       source.mode == Mode::SharedConfig || (project_.path.empty() && is_tool_config(source.file));
+  if (target.type == Type::Computed) {
+    // A shared configuration's `packages/*` lists members too, where a member's own imports it.
+    const bool only_lists =
+        lists_members || (is_tool_config(source.file) && !mention.text.starts_with("../"));
+    if (mention.use == Use::Setup || (!only_lists && mention.use != Use::Chore)) {
+      const bool is_aside =
+          source.is_own && is_never_shipped(path::relative(source.file, project_.path));
+      add_computed(target.path, {RepoPath(source.file), mention.line}, for_tests_ || is_aside);
+    }
+    return;
+  }
   if (!is_code && lists_members && mention.use != Use::Setup) {
     const FileEntry* file = sources_.tree().find(target.path);
     if (mention.use != Use::Code || is_tool_config(source.file) || file == nullptr ||
@@ -54,7 +72,7 @@ bool ProjectWalk::reach_code(const Target& target, const Mention& mention, const
   if (contains(owners, position_)) {
     // A package's folder stands for its entry points, and not for the tests below it.
     if (sources_.tree().has_file(target.path)) return false;
-    if (!surroundings_.conventions[position_].covers(target.path)) return true;
+    if (!surroundings_.conventions[position_].may_serve_only_tests(target.path)) return true;
     const auto module = find_js_module(sources_.tree(), target.path);
     if (module) reach_files({*module, Type::Code}, mention, source);
     return true;
@@ -96,14 +114,14 @@ void ProjectWalk::reach_files(const Target& target, const Mention& mention, cons
     is_needed = is_needed || needs_reference(file);
     if (!whole.empty() && is_needed) break;
     if (mention.use == Use::Code && !for_tests_) export_file(file);
-    if (!is_program(sources_.language(file))) continue;
+    if (!passes_mentions_on(sources_.language(file))) continue;
     if (!ignored_.contains(&file) && is_own(file.path)) continue;
     // An edge stands for all that a project inside the folder imports.
     const auto owners = resolver_.owners_of(file.path);
     if (owners.empty() ||
         !path::within(surroundings_.workspace.projects[owners.front()].path, folder)) {
       follow(file, mode);
-    } else {
+    } else if (is_program(sources_.language(file))) {
       add_edges(owners, file.path, source.file, mention.line);
     }
   }
@@ -165,7 +183,7 @@ void ProjectWalk::export_file(const FileEntry& file) {
 void ProjectWalk::add_edges(std::span<const size_t> owners, std::string_view place,
                             std::string_view file, int line) {
   for (const size_t owner : owners) {
-    const bool uses_tests = surroundings_.conventions[owner].covers(place);
+    const bool uses_tests = surroundings_.conventions[owner].may_serve_only_tests(place);
     if (owner == position_ || !seen_edges_.insert(owner * 2 + (uses_tests ? 1 : 0)).second)
       continue;
     findings_.edges.push_back({.project = owner,
@@ -174,6 +192,26 @@ void ProjectWalk::add_edges(std::span<const size_t> owners, std::string_view pla
                                .uses_tests = uses_tests,
                                .declared = false});
   }
+}
+
+// It gives no edges, since it says nothing of what has to be built first.
+void ProjectWalk::add_computed(const RepoPath& place, const Origin& origin, bool test_only) {
+  const bool is_pattern = text::has(place, "*");
+  if (is_pattern && has_too_many_alternatives(place))
+    return add_computed(RepoPath(Glob::fixed_prefix(place)), origin, test_only);
+  const auto is_known = [&](std::string_view folder) {
+    return seen_computed_.contains({RepoPath(folder), false}) ||
+           seen_computed_.contains({RepoPath(folder), test_only});
+  };
+  if (std::ranges::any_of(path::ancestors(place), is_known) || is_known(place)) return;
+  seen_computed_.emplace(place, test_only);
+  // Above the workspace lies all of the workspace too.
+  if (path::name(place) == "..") add_computed("", origin, test_only);
+  findings_.references.push_back({.path = place.empty() ? "**" : place,
+                                  .origin = origin,
+                                  .is_glob = is_pattern || place.empty(),
+                                  .test_only = test_only,
+                                  .is_computed = true});
 }
 
 void ProjectWalk::add_reference(const Target& target, const Origin& origin) {

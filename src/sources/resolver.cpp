@@ -1,17 +1,7 @@
-// Packages by name, and paths. import_resolution.cpp has each language's rules.
+// Packages by name. import_resolution.cpp has each language's rules, and path_resolution.cpp paths.
 #include "resolver.hpp"
 
 namespace testwake::sources {
-namespace {
-
-// A project that is tested from the workspace root sees paths from there.
-bool may_run_at_root(const Project& project) {
-  return project.tests.empty() ||
-         std::any_of(project.tests.begin(), project.tests.end(),
-                     [](const Command& command) { return command.folder.empty(); });
-}
-
-}  // namespace
 
 Resolver::Resolver(const Workspace& workspace, const std::vector<Package>& packages,
                    const ScannedTree& sources)
@@ -67,6 +57,10 @@ void Resolver::resolve(const Mention& mention, const Asker& asker, Targets& foun
       return member(mention.text, found);
     case Kind::Program:
       return program(mention.text, asker, found);
+    case Kind::FileName:
+      return file_name(mention.text, asker, found);
+    case Kind::FolderVariable:
+      return folder_variable(mention.text, asker, found);
     default:
       if (is_path(mention.kind)) path_literal(mention, asker, found);
   }
@@ -97,60 +91,6 @@ void Resolver::program(std::string_view name, const Asker& asker, Targets& found
   const auto known = programs_.find(name);
   if (known == programs_.end()) return;
   for (const Package* each : known->second) package_named(each->type, each->name, "", asker, found);
-}
-
-void Resolver::path_literal(const Mention& mention, const Asker& asker, Targets& found) const {
-  const auto written = mention.text;
-  const std::string_view home = asker.project.path;
-  if (mention.kind != Kind::ProjectPath) path_from(asker.folder, written, asker, found);
-  if (mention.kind == Kind::FilePath) return;
-  // In a sibling's file, a path that stays inside is meant from that sibling's folder.
-  if (const auto owners = owners_of(asker.folder);
-      !owners.empty() && mention.kind != Kind::ProjectPath) {
-    const RepoPath& their_home = workspace_.projects[owners.front()].path;
-    if (their_home != home) path_from(their_home, written, asker, found);
-    if (their_home != home && !written.starts_with("../")) return;
-  }
-  if (mention.kind == Kind::ProjectPath || home != asker.folder) {
-    path_from(home, written, asker, found);
-  }
-  // An unknown base is often the workspace root, if what follows is there in a sibling.
-  const bool may_be_rooted =
-      mention.kind == Kind::BasedPath
-          ? tree_.has_file(written) || tree_.has_folder(written)
-          : mention.kind == Kind::Path && may_run_at_root(asker.project) && tree_.has_file(written);
-  if (may_be_rooted && text::has(written, "/") && !owners_of(written).empty() &&
-      sources_.at_or_below(path::join(home, written)).empty()) {
-    path_from("", written, asker, found);
-  }
-}
-
-void Resolver::path_from(std::string_view base, std::string_view written, const Asker& asker,
-                         Targets& found) const {
-  auto place = tree_.resolve(base, written);
-  if (!place) return;
-  const auto is_ancestor = [&](std::string_view folder) {
-    return path::within(asker.folder, folder) || path::within(asker.project.path, folder) ||
-           path::name(folder) == "..";
-  };
-  if (text::has(written, "*")) {
-    // `folder/*` is the folder.
-    while (text::is_one_of(path::name(*place), {"*", "**"})) *place = path::parent(*place);
-    if (text::has(*place, "*")) {
-      // `../**/*.ts` is as vague as the ancestor that it starts from.
-      const auto start = Glob::fixed_prefix(*place);
-      if (path::within(asker.project.path, start) &&
-          path::relative(*place, start).starts_with("**"))
-        return;
-      return found.push_back({std::move(*place), Target::Type::Pattern});
-    }
-  }
-  if (is_ancestor(*place)) return;
-  // As `require` would read it.
-  if (written.starts_with("../") && sources_.at_or_below(*place).empty()) {
-    if (auto module = find_js_module(tree_, *place)) found.push_back({std::move(*module)});
-  }
-  found.push_back({std::move(*place)});
 }
 
 bool Resolver::package_named(std::string_view type, std::string_view name, std::string_view subpath,

@@ -1,6 +1,8 @@
 // Where a mention leads.
 #pragma once
 
+#include <unordered_set>
+
 #include "js_modules.hpp"
 #include "module_names.hpp"
 #include "testwake/base/glob.hpp"
@@ -14,6 +16,8 @@ struct Target {
     Code,
     Data,
     Pattern,
+    // A folder or a pattern, for all that a computed path may lead to.
+    Computed,
   };
 
   RepoPath path;
@@ -27,6 +31,7 @@ struct Asker {
   const Project& project;
   std::string_view folder;
   const JsScope* scope = nullptr;
+  std::string_view file = {};
 };
 
 // Safe to use from many threads.
@@ -56,6 +61,9 @@ class Resolver {
   void member(std::string_view name, Targets& found) const;
   void program(std::string_view name, const Asker& asker, Targets& found) const;
   void path_literal(const Mention& mention, const Asker& asker, Targets& found) const;
+  void file_name(std::string_view written, const Asker& asker, Targets& found) const;
+  void file_from_above(std::string_view written, const Asker& asker, Targets& found) const;
+  void folder_variable(std::string_view written, const Asker& asker, Targets& found) const;
   void path_from(std::string_view base, std::string_view written, const Asker& asker,
                  Targets& found) const;
   void code_at(std::string_view folder, std::string_view written, Targets& found) const;
@@ -78,6 +86,9 @@ class Resolver {
   std::unordered_map<std::string_view, Packages> packages_;
   std::unordered_map<std::string_view, Packages> programs_;
   std::set<std::string_view> held_by_root_;
+  // The last name, and the last two, of every Python import. Few repositories need them.
+  mutable std::once_flag python_imports_listed_;
+  mutable std::unordered_set<std::string_view> python_imports_;
 };
 
 }  // namespace testwake::sources

@@ -5,6 +5,7 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/parallel.hpp"
 #include "testwake/base/shebang.hpp"
+#include "testwake/model/limits.hpp"
 #include "testwake/sources/scans.hpp"
 
 namespace testwake::sources {
@@ -46,6 +47,9 @@ Scan scan_file(const FileTree& tree, const FileEntry& file, Language language, L
     const std::string bytes = tree.bytes_to_scan(file);
     return {lexer(language, bytes), has_bytes(file, bytes)};
   } catch (const Error& error) {
+    // Any data may pass for settings. What is too large or closed to us holds none for a test.
+    if (language == Language::Settings)
+      return {"", dynamic_cast<const TooLarge*>(&error) != nullptr};
     return {unreadable(error)};
   }
 }

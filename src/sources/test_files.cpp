@@ -60,6 +60,18 @@ bool TestConventions::covers(std::string_view place) const {
          (jvm_ && path::within(place, "src/test"));
 }
 
+bool TestConventions::is_among_fixtures(std::string_view place) const {
+  if (place.size() <= prefix_size_ || !(node_ || python_ || go_ || rust_ || dart_ || jvm_))
+    return false;
+  place.remove_prefix(prefix_size_);
+  if (!text::has(place, "fixture") && !text::has(place, "testdata")) return false;
+  return std::ranges::any_of(text::split(place, '/'), [](std::string_view name) {
+    return name.ends_with("-fixtures") || name.ends_with("_fixtures") ||
+           is_one_of(name, {"fixture", "fixtures", "__fixtures__", "__testfixtures__",
+                            "testfixtures", "testdata"});
+  });
+}
+
 bool may_name_test_file(std::string_view specifier) {
   for (size_t at = 0; at + 3 <= specifier.size(); ++at) {
     const auto rest = specifier.substr(at);
@@ -67,6 +79,7 @@ bool may_name_test_file(std::string_view specifier) {
         (rest.starts_with("est") || rest.starts_with("examples") || rest.starts_with("enches"))) {
       return true;
     }
+    if (rest[0] == 'x' && rest.starts_with("xture")) return true;
     if (rest[0] == 's' && (rest.starts_with("spec") || rest.starts_with("snap"))) return true;
   }
   return false;

@@ -14,6 +14,11 @@ class TestConventions {
 
   // `place` is a file of the project, or what an import calls one.
   bool covers(std::string_view place) const;
+  // It is a folder of fixtures, or lies in one.
+  bool is_among_fixtures(std::string_view place) const;
+  bool may_serve_only_tests(std::string_view place) const {
+    return covers(place) || is_among_fixtures(place);
+  }
 
  private:
   size_t prefix_size_;

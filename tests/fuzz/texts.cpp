@@ -23,7 +23,7 @@ void read_documents(std::string_view input) {
 
 void lex_as_every_language(std::string_view input) {
   using sources::Language;
-  for (int language = 0; language <= static_cast<int>(Language::Pubspec); ++language) {
+  for (int language = 0; language <= static_cast<int>(Language::Settings); ++language) {
     sources::for_each_mention(
         sources::lex(static_cast<Language>(language), input),
         [](const sources::Mention& each) { expect(!each.text.empty(), "a mention has a text"); });

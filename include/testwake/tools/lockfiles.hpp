@@ -13,6 +13,9 @@ namespace testwake::tools {
 void narrow_lockfiles(Workspace& workspace, const std::vector<Package>& packages,
                       const FileTree& tree, const Strings& known_types);
 
+// Fills in Workspace::ecosystem_files and Project::unused_types.
+void narrow_ecosystem_files(Workspace& workspace, const FileTree& tree);
+
 // Adds what the manifests of a batch's members resolve together, such as Cargo's features.
 void add_joint_resolutions(Workspace& workspace, const FileTree& tree);
 // No single file gives such a resolution.

@@ -75,6 +75,7 @@ Workspace load_workspace(const FileTree& tree, const Registry& registry,
         sources::link(assembled, packages, registry, tree, scans);
       });
   tools::narrow_lockfiles(workspace, packages, tree, tools::type_names());
+  tools::narrow_ecosystem_files(workspace, tree);
   tools::add_joint_resolutions(workspace, tree);
   note_leftover_tests(tree, registry, workspace);
   if (!registry.for_tasks)

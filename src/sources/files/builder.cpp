@@ -10,6 +10,8 @@ FileGraph::Family family_of(const FileEntry& file, Language language) {
   using Family = FileGraph::Family;
   switch (language) {
     case Language::None:
+    case Language::Stylesheet:
+    case Language::Settings:
       return text::is_one_of(
                  path::name(file.path),
                  {"go.sum", "go.work", "Cargo.lock", "package-lock.json", "yarn.lock",
@@ -89,7 +91,7 @@ Targets GraphBuilder::resolve(const Mention& mention, const FileEntry& file) con
   const auto holders = resolver.index().around(folder);
   const Project& project = holders.empty() ? none : workspace_.projects[holders.front()];
   Targets found;
-  resolver.resolve(mention, {project, folder}, found);
+  resolver.resolve(mention, {project, folder, nullptr, file.path}, found);
   return found;
 }
 
@@ -120,7 +122,8 @@ size_t GraphBuilder::matching(const std::string& glob) {
 
 void GraphBuilder::link_path(size_t from, const Target& target, const FileEntry& file, int line) {
   static constexpr Way kNamesFolder{"may read", "names a folder outside its project"};
-  const bool is_pattern = target.type == Target::Type::Pattern;
+  const bool is_pattern = target.type == Target::Type::Pattern ||
+                          (target.type == Target::Type::Computed && text::has(target.path, "*"));
   if (const FileEntry* named = is_pattern ? nullptr : find(target.path)) {
     return link(from, named, kNames, line);
   }

@@ -70,7 +70,7 @@ void lex_rust_details(const Tokens& tokens, MentionWriter& out) {
   }
 }
 
-void lex_stylesheet(std::string_view source, MentionWriter& out) {
+void lex_stylesheet_details(std::string_view source, MentionWriter& out) {
   static const Pattern import(
       R"((?:@(?:import|use|forward)\s+['"]|\bfrom\s+['"]|url\(\s*['"]?)([^'"()\s]+))");
   for (const auto& match : import.all(source)) {
@@ -89,8 +89,8 @@ std::string lex_details(Language language, std::string_view bytes) {
   std::string buffer;
   const auto source = formats::as_utf8(bytes, buffer);
   MentionWriter out(source);
-  if (language == Language::None) {
-    lex_stylesheet(source, out);
+  if (language == Language::Stylesheet) {
+    lex_stylesheet_details(source, out);
   } else {
     tokenize(language, source, [&](const Tokens& tokens) {
       if (language == Language::Python) return lex_python_details(tokens, out);
@@ -101,17 +101,12 @@ std::string lex_details(Language language, std::string_view bytes) {
   return std::move(out).finish();
 }
 
-bool has_details(const FileEntry& file, Language language) {
-  if (language == Language::None) return file.kind != FileKind::Symlink && is_stylesheet(file.path);
+bool has_details(Language language) {
   return is_js_syntax(language) || language == Language::Python || language == Language::Rust ||
-         language == Language::PackageJson;
+         language == Language::PackageJson || language == Language::Stylesheet;
 }
 
 }  // namespace
-
-bool is_stylesheet(std::string_view file) {
-  return text::is_one_of(path::extension(file), {".css", ".scss", ".sass", ".less", ".styl"});
-}
 
 Strings scan_details(const ScannedTree& sources, ScanCache& cache) {
   const auto files = sources.tree().files();
@@ -122,7 +117,7 @@ Strings scan_details(const ScannedTree& sources, ScanCache& cache) {
   Strings details(files.size());
   std::vector<size_t> unknown;
   for (size_t at = 0; at < files.size(); ++at) {
-    if (!has_details(files[at], sources.language(files[at]))) continue;
+    if (!has_details(sources.language(files[at]))) continue;
     if (const auto known = cache.find(files[at].id, key_of(at))) {
       details[at] = *known;
     } else {

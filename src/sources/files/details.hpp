@@ -12,6 +12,4 @@ Strings scan_details(const ScannedTree& sources, ScanCache& cache);
 
 void lex_js_details(Language language, const Tokens& tokens, MentionWriter& out);
 
-bool is_stylesheet(std::string_view file);
-
 }  // namespace testwake::sources

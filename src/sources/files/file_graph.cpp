@@ -48,7 +48,7 @@ void link_paths(GraphBuilder& builder, const FileEntry& file) {
     if (mention.kind == Kind::Unreadable) builder.leave_gap(file, 0, "cannot be read", true);
     if (mention.kind == Kind::Computed) builder.leave_gap(file, mention.line, "computes an import");
     const bool is_code = mention.kind == Kind::CodeFile || mention.kind == Kind::Include;
-    if (!is_code && !is_path(mention.kind) && mention.kind != Kind::Member) return;
+    if (!is_code && (mention.kind < Kind::Path || mention.kind > Kind::Member)) return;
     for (const Target& target : builder.resolve(mention, file)) {
       builder.link_path(from, target, file, mention.line);
     }

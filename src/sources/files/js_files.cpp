@@ -80,7 +80,7 @@ class JsLinker {
   // A path that names no file may lack its extension, or name built output.
   void add_unlisted(const Mention& mention, const FileEntry& file, JsModules& modules) const {
     for (const Target& target : builder_.resolve(mention, file)) {
-      if (target.type == Target::Type::Pattern || builder_.tree.has_file(target.path)) continue;
+      if (target.type >= Target::Type::Pattern || builder_.tree.has_file(target.path)) continue;
       // Joined to something unknown, "index" is not the module beside the file.
       if (mention.kind == Kind::BasedPath && !text::has(mention.text, "/")) continue;
       specifiers_.add_place(target.path, modules);

@@ -137,6 +137,7 @@ class ImportReader {
       return claim(Kind::JsImport, at);
     // A computed one is left to be read as a path, but its start may name a package.
     const auto start = specifier.substr(0, hole);
+    tokens_.all[at].starts_import = is_relative(start);
     if (is_relative(start) || start.empty()) return;
     add(Kind::JsImport, std::string(start) + '*', specifier);
   }

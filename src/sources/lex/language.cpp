@@ -1,6 +1,7 @@
 #include "language.hpp"
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "testwake/base/text.hpp"
 
@@ -33,6 +34,7 @@ Language by_extension(std::string_view extension) {
       {Language::Ruby, ".rb .rake"},
       {Language::Shell, ".sh .bash .zsh .bats"},
       {Language::Make, ".mk"},
+      {Language::Stylesheet, ".css .scss .sass .less .styl .pcss .postcss"},
   });
   const auto found = table.find(extension);
   return found == table.end() ? Language::None : found->second;
@@ -75,7 +77,30 @@ bool is_member_list(std::string_view name) {
   return name == "Package.swift" || name.starts_with("settings.gradle");
 }
 
+// Manifests, lockfiles and the registry list paths without reading them, and discovery knows what
+// they mean. Prose and ignore rules make no program read a file. Media are listed only to save
+// time.
+bool holds_no_settings(std::string_view name, std::string_view extension) {
+  static const auto listed = [] {
+    const auto words = text::words(
+        "registry.toml pnpm-workspace.yaml package.yaml lerna.json npm-shrinkwrap.json go.work "
+        "composer.json melos.yaml pom.xml CMakeLists.txt setup.cfg tox.ini tox.toml Pipfile "
+        "Package.resolved CODEOWNERS .gitattributes .gitmodules "
+        ".lock .lockb .locked .lockfile .sum .gemspec .csproj .fsproj .vbproj .sln .slnx "
+        ".md .markdown .rst .adoc .patch .diff .map .snap .po .pot .log "
+        ".png .jpg .jpeg .gif .webp .avif .ico .svg .pdf .woff .woff2 .ttf .otf .eot .mp3 .mp4 "
+        ".wav .webm .zip .gz .tgz .xz .zst .tar .jar .wasm .so .a .dll .exe .bin .pyc .class");
+    return std::unordered_set(words.begin(), words.end());
+  }();
+  return listed.contains(extension) || listed.contains(name) || name.ends_with("ignore") ||
+         text::has(name, "-lock.") || (extension == ".txt" && text::has(name, "requirements"));
+}
+
 }  // namespace
+
+bool is_stylesheet(std::string_view file) {
+  return by_extension(path::extension(file)) == Language::Stylesheet;
+}
 
 Language language_of(const FileEntry& file) {
   if (file.kind == FileKind::Symlink || file.kind == FileKind::Submodule) return Language::None;
@@ -87,8 +112,8 @@ Language language_of(const FileEntry& file) {
   if (language == Language::CurlyBraces && is_member_list(name)) return Language::None;
   if (language != Language::None) return language;
   if (const Language named = by_name(name); named != Language::None) return named;
-  return extension.empty() && file.kind == FileKind::Executable ? Language::Shebang
-                                                                : Language::None;
+  if (extension.empty() && file.kind == FileKind::Executable) return Language::Shebang;
+  return holds_no_settings(name, extension) ? Language::None : Language::Settings;
 }
 
 }  // namespace testwake::sources

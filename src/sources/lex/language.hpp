@@ -36,9 +36,14 @@ enum class Language : std::uint8_t {
   PyProject,
   GoMod,
   Pubspec,
+  Stylesheet,
+  // Any other text that a program may take paths from.
+  Settings,
 };
 
 Language language_of(const FileEntry& file);
+
+bool is_stylesheet(std::string_view file);
 
 // The tokenizer reads it as JavaScript.
 inline bool is_js_syntax(Language language) {
@@ -48,6 +53,11 @@ inline bool is_js_syntax(Language language) {
 // It is run or compiled, and so is no manifest.
 inline bool is_program(Language language) {
   return language != Language::None && language < Language::PackageJson;
+}
+
+// Whoever uses the file also uses what it mentions. A manifest speaks only for its own package.
+inline bool passes_mentions_on(Language language) {
+  return is_program(language) || language >= Language::Stylesheet;
 }
 
 }  // namespace testwake::sources

@@ -2,6 +2,7 @@
 
 #include "lexers.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/base/path.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shebang.hpp"
 #include "testwake/base/text.hpp"
@@ -9,6 +10,9 @@
 
 namespace testwake::sources {
 namespace {
+
+// A larger one holds data.
+constexpr size_t kLargestSettingsFile = 1U << 20U;
 
 // The comments that make a compiler or a test runner load a package.
 void lex_js_pragmas(std::string_view source, MentionWriter& out) {
@@ -19,14 +23,15 @@ void lex_js_pragmas(std::string_view source, MentionWriter& out) {
   }
 }
 
-// Whatever a script mentions is in a string or a comment. Unless a variable may carry a string
-// further down, only the statement that holds the last one is needed.
+// Whatever a script mentions is in a string or a comment, or is made with `dirname`. Unless a
+// variable may carry a string further down, only the statement that holds the last one is needed.
 std::string_view telling_part(std::string_view script) {
   size_t after_last = 0;
   for (const char sign : {'"', '\'', '`', '/'}) {
     for (size_t at = 0; (at = script.find(sign, after_last)) != std::string_view::npos;)
       after_last = at + 1;
   }
+  if (text::has(script.substr(after_last), "dirname")) return script;
   if (after_last == 0) return {};
   const auto head = script.substr(0, script.find(";\n", after_last));
   return text::has(head, "=") ? script : script.substr(0, head.size() + 1);
@@ -49,6 +54,17 @@ void lex_code(Language language, std::string_view source, MentionWriter& out) {
     if (language == Language::JsConfig) return lex_js_config(tokens, found.paths, out);
     for (const auto& each : found.paths)
       add_path(each.spelled, Use::Code, line_of(each.token), out);
+    for (const size_t token : found.file_names)
+      add_file_name(tokens[token].text, Use::Code, line_of(token), out);
+    for (const auto& [name, folder] : found.folders) {
+      const int line = line_of(folder.token);
+      if (name.empty()) {
+        add_path(folder.spelled, Use::Code, line, out);
+      } else if (language == Language::Python && folder.spelled.kind == Kind::FilePath) {
+        const auto written = std::string(name) + '\n' + path::join("", folder.spelled.text);
+        out.add({Kind::FolderVariable, Use::Code, line, written});
+      }
+    }
   });
 }
 
@@ -69,6 +85,7 @@ Language interpreter_of(std::string_view script) {
 std::string lex(Language language, std::string_view bytes) {
   if (language == Language::Shebang) language = interpreter_of(text::without_bom(bytes));
   if (language == Language::None) return "";
+  if (language == Language::Settings && bytes.size() > kLargestSettingsFile) return "";
   std::string buffer;
   const auto source = formats::as_utf8(bytes, buffer);
   MentionWriter out(source);
@@ -76,6 +93,10 @@ std::string lex(Language language, std::string_view bytes) {
     lex_shell_script(source, out);
   } else if (language == Language::Make) {
     lex_makefile(source, out);
+  } else if (language == Language::Stylesheet) {
+    lex_stylesheet(source, out);
+  } else if (language == Language::Settings) {
+    if (source.find('\0') == std::string_view::npos) lex_settings(source, out);
   } else if (is_program(language)) {
     lex_code(language, source, out);
   } else {

@@ -22,6 +22,9 @@ void lex_command(std::string_view command, Use use, int line, MentionWriter& out
 void lex_shell_script(std::string_view script, MentionWriter& out);
 void lex_makefile(std::string_view makefile, MentionWriter& out);
 
+void lex_settings(std::string_view source, MentionWriter& out);
+void lex_stylesheet(std::string_view source, MentionWriter& out);
+
 // Throws Error if it cannot be parsed.
 void lex_manifest(Language language, std::string_view content, MentionWriter& out);
 

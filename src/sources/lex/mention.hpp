@@ -27,6 +27,10 @@ enum class Kind : std::uint8_t {
   FilePath,
   ProjectPath,
   BasedPath,
+  // A string that counts only if it is exactly the path of a file.
+  FileName,
+  // "NAME\nPATH": a FilePath in a Python variable, which counts if another module imports that.
+  FolderVariable,
   // A workspace member that a command names, as `--filter` does.
   Member,
   // A command's name, which a sibling may install.

@@ -15,6 +15,11 @@ struct FoundPath {
 
 struct FoundPaths {
   std::vector<FoundPath> paths;
+  // Folders above the start, each with "/*" for what may be joined to it out of sight. One with a
+  // name is in that variable, and this file itself joins only known paths to it.
+  std::vector<std::pair<std::string_view, FoundPath>> folders;
+  // Strings that read as no plain path, and may still be a file's, such as "routes/$id.tsx".
+  std::vector<size_t> file_names;
   // The strings that are handed to a shell.
   std::vector<size_t> commands;
 };

@@ -46,6 +46,14 @@ bool has_file_extension(std::string_view name) {
          std::islower(static_cast<unsigned char>(extension[1])) != 0;
 }
 
+// Such as LICENSE and .editorconfig.
+bool is_bare_file_name(std::string_view name) {
+  constexpr size_t kShortest = 4;
+  if (name.size() < kShortest) return false;
+  const auto is_capital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
+  return name.front() == '.' ? is_name_letter(name[1]) : std::ranges::all_of(name, is_capital);
+}
+
 // A workspace's members are linked into node_modules.
 void add_installed(std::string_view written, Use use, int line, MentionWriter& out) {
   const auto inside = below_node_modules(written);
@@ -80,12 +88,31 @@ std::optional<SpelledPath> read_spelled_path(std::string_view literal) {
   return spelled;
 }
 
+bool only_climbs(std::string_view normal) {
+  while (normal.starts_with("../")) normal.remove_prefix(3);
+  return normal == "..";
+}
+
+void add_file_name(std::string_view written, Use use, int line, MentionWriter& out) {
+  if (written.size() > kLongestLiteral) return;
+  if (!text::has(written, "/") && !has_file_extension(written) && !is_bare_file_name(written))
+    return;
+  if (written.starts_with('/') || written.find_first_of("\n*:") != std::string_view::npos) return;
+  if (text::has(written, " ") && !has_file_extension(written)) return;
+  while (written.starts_with("./")) written.remove_prefix(2);
+  out.add({Kind::FileName, use, line, written});
+}
+
 void add_path(const SpelledPath& spelled, Use use, int line, MentionWriter& out) {
   const std::string& written = spelled.text;
   const bool is_name = !spelled.joined && !text::has(written, "/") && !has_file_extension(written);
-  if (is_name || written.starts_with('/')) return;
+  if (is_name) return add_file_name(written, use, line, out);
+  if (written.starts_with('/')) return;
   const std::string normal = path::join("", written);
-  if (normal.find_first_not_of("./*") == std::string::npos) return;
+  // A file's own folder may lie outside the project that uses the file.
+  const bool may_leave = normal.starts_with("../") || spelled.kind == Kind::FilePath;
+  if (normal.find_first_not_of("./*") == std::string::npos && !(may_leave && normal.ends_with('*')))
+    return;
   add_installed(normal, use, line, out);
   // With its start unknown too, it would match files all over the project.
   const bool is_anchored = spelled.kind == Kind::FilePath || spelled.kind == Kind::ProjectPath ||

@@ -18,7 +18,13 @@ struct SpelledPath {
 // Turns interpolations into `*`. One that stands first makes it a BasedPath. Nothing for prose.
 std::optional<SpelledPath> read_spelled_path(std::string_view literal);
 
-// Normalises it and adds it, unless it is absolute, a mere name, or all dots and wildcards.
+// Whether a normalised path is nothing but steps up.
+bool only_climbs(std::string_view normal);
+
+// Adds it if it has the shape of a file's path.
+void add_file_name(std::string_view written, Use use, int line, MentionWriter& out);
+
+// Normalises it and adds it, unless it is absolute, a mere name, or says nothing of where it leads.
 void add_path(const SpelledPath& spelled, Use use, int line, MentionWriter& out);
 
 }  // namespace testwake::sources

@@ -1,4 +1,6 @@
 // Command lines, shell scripts and Makefiles.
+#include <map>
+
 #include "lexers.hpp"
 #include "testwake/base/path.hpp"
 #include "testwake/base/pattern.hpp"
@@ -41,10 +43,31 @@ class CommandReader {
   void read(std::string_view line, Use use, int number) {
     use_ = use;
     line_ = number;
+    note_variable(line);
     for (const auto& words : shell::commands(without_substitutions(line))) read_command(words);
   }
 
+  void leave_folder() { folder_.clear(); }
+
  private:
+  // Such as `ROOT=$(cd "$(dirname "$0")/../.." && pwd)`.
+  void note_variable(std::string_view line) {
+    if (!text::has(line, "..") || !text::has(line, "=")) return;
+    static const Pattern climb(
+        R"re(^\s*(?:\w+ +)?(\w+)\s*[:?]?=((?:[^.]*[/ "'])?)((?:\.\./)*\.\.)/?(?:["') ]|$))re");
+    if (const auto match = climb.first(line)) {
+      variables_[std::string((*match)[1])] = {
+          (*match)[2].ends_with('/') ? Kind::FilePath : Kind::Path, std::string((*match)[3])};
+    }
+  }
+
+  void add_from_variable(std::string_view word, const SpelledPath& rest) {
+    const auto start = word.substr(0, word.find_first_of("}/"));
+    const auto name = start.substr(std::min(start.find_first_not_of("${"), start.size()));
+    if (const auto known = variables_.find(name); known != variables_.end())
+      add_path({known->second.kind, known->second.text + '/' + rest.text}, use_, line_, out_);
+  }
+
   void read_command(const Strings& words) {
     const Strings command = shell::without_prefixes(words);
     const auto program = command.empty() ? "" : path::name(command.front());
@@ -81,6 +104,7 @@ class CommandReader {
     const bool is_known = spelled && !text::has(spelled->text, "*") &&
                           !spelled->text.starts_with('/') && folder_.size() < kLongestFolder;
     if (!is_known || spelled->kind != Kind::Path) folder_.clear();
+    if (is_known && folder_.empty()) folder_kind_ = spelled->kind;
     if (is_known) folder_ = path::join(folder_, spelled->text);
   }
 
@@ -90,8 +114,14 @@ class CommandReader {
     if (!spelled || spelled->text.starts_with('/')) return;
     spelled->joined = is_path;
     add_path(*spelled, use_, line_, out_);
+    if (spelled->kind == Kind::BasedPath) add_from_variable(word, *spelled);
+    // Nothing says that a path of which no part is known is relative.
+    if (spelled->text.find_first_not_of("./*") == std::string::npos && word.starts_with('$'))
+      return;
     if (folder_.empty() || (!is_path && word.find_first_of("./") == std::string_view::npos)) return;
-    add_path({Kind::Path, folder_ + '/' + spelled->text}, use_, line_, out_);
+    const bool is_vague = spelled->text.starts_with('*');
+    add_path({is_vague ? folder_kind_ : Kind::Path, folder_ + '/' + spelled->text}, use_, line_,
+             out_);
   }
 
   void add_member(std::string_view selector) {
@@ -107,6 +137,9 @@ class CommandReader {
   Use use_ = Use::Settings;
   int line_ = 0;
   std::string folder_;
+  Kind folder_kind_ = Kind::Path;
+  // Those that hold a folder above.
+  std::map<std::string, SpelledPath, std::less<>> variables_;
 };
 
 // Lines with their continuations, each with the number of its first.
@@ -150,6 +183,7 @@ void lex_shell_script(std::string_view script, MentionWriter& out) {
 
 void lex_makefile(std::string_view makefile, MentionWriter& out) {
   Use use = Use::Settings;
+  CommandReader reader(out);
   for_each_logical_line(makefile, [&](std::string_view line, int number) {
     const auto content = text::trim(line);
     if (content.empty() || content.starts_with('#')) return;
@@ -159,7 +193,8 @@ void lex_makefile(std::string_view makefile, MentionWriter& out) {
       use = is_rule && feeds_no_build(line.substr(0, colon)) ? Use::Tests : Use::Settings;
     }
     const size_t start = std::min(content.find_first_not_of("@-+"), content.size());
-    lex_command(content.substr(start), use, number, out);
+    reader.leave_folder();
+    reader.read(content.substr(start), use, number);
   });
 }
 

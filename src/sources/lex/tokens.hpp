@@ -17,6 +17,8 @@ struct Token {
   bool starts_line = false;
   // A string that was read as an import, and so is no path literal.
   bool claimed = false;
+  // The start of a computed import, which leads from the file's folder.
+  bool starts_import = false;
 
   bool is_word() const { return type == Type::Word; }
   bool is_string() const { return type == Type::String; }

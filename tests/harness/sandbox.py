@@ -111,7 +111,8 @@ class Sandbox:
             "SOURCE": str(TOP),
             "TESTWAKE_CACHE_DIR": str(top / "cache"),
             "GIT_CONFIG_NOSYSTEM": "1",
-            "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT_CODE}",
+            # Guarding the globals takes a quarter of a short run. The unit tests guard them.
+            "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT_CODE}:report_globals=0",
             "LSAN_OPTIONS": f"suppressions={KNOWN_LEAKS}:print_suppressions=0",
             # It halts, so that a run that a signal ends later cannot hide a finding.
             "TSAN_OPTIONS": (

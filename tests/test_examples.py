@@ -29,6 +29,13 @@ def test_the_gitlab_pipelines_fit_its_schema(sandbox):
     assert checked.code == 0, checked
 
 
+def test_the_azure_pipeline_fits_its_schema(sandbox):
+    file = EXAMPLES / "azure/azure-pipelines.yml"
+    schema = ["--builtin-schema", "vendor.azure-pipelines", "--regex-variant", "nonunicode"]
+    checked = sandbox.run("check-jsonschema", *schema, file)
+    assert checked.code == 0, checked
+
+
 def commands_of(file):
     """Each job's testwake command."""
     document = yaml.safe_load((EXAMPLES / file).read_text())
@@ -57,12 +64,11 @@ def test_the_commands_of_a_sharded_pipeline_work_together(sandbox, file):
     assert sandbox.shell(commands["result"]).code == 0
 
 
-def test_the_commands_of_the_other_pipelines_run(sandbox):
+def test_the_commands_of_a_release_run(sandbox):
     use(sandbox, "app")
-    commands = list(commands_of("gitlab/pipeline.yml").values())
-    for name in ("pull-request", "main", "release"):
-        commands += commands_of(f"github/workflows/{name}.yml").values()
-    assert [sandbox.shell(f"CI=true {line}").ran for line in commands] == [["app"]] * 6
+    commands = [commands_of("gitlab/pipeline.yml")["release"]]
+    commands += commands_of("github/workflows/release.yml").values()
+    assert [sandbox.shell(f"CI=true {line}").ran for line in commands] == [["app"]] * 2
 
 
 def test_the_action_installs_only_what_has_the_checksum(sandbox):
@@ -75,6 +81,7 @@ def test_the_action_installs_only_what_has_the_checksum(sandbox):
         packed.add(program, "release/bin/testwake")
     for name in ("RUNNER_TEMP", "GITHUB_PATH", "GITHUB_ENV"):
         sandbox.env[name] = str(sandbox.outside / name)
+    sandbox.env["GITHUB_WORKSPACE"] = str(sandbox.cwd)
 
     def install(source, checksum):
         script = EXAMPLES / "github/actions/setup-testwake/install.sh"

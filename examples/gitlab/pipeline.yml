@@ -16,16 +16,20 @@ merge-request:
   script:
     - testwake --fetch --junit junit.xml
 
-# Runs every test and replays nothing, as the backstop for every skip. It fills the shared cache.
+# Runs every test and replays nothing, as the backstop for every skip. It saves the records that
+# merge requests go by.
 main:
   extends: .reported
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   variables:
-    TESTWAKE_REMOTE_TOKEN: $TESTWAKE_REMOTE_WRITE_TOKEN
     TESTWAKE_REMOTE_WRITE: "1"
   script:
+    - find "$records/shared" -type f -mtime +14 -delete
     - testwake --junit junit.xml
+    - tar -cf testwake-records.tar -C "$records/shared" .
+  artifacts:
+    paths: [testwake-records.tar]
 
 # Runs every test, and trusts no cache.
 release:

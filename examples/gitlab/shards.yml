@@ -9,6 +9,7 @@ include:
 
 plan:
   extends: .merge-request
+  # Times only balance the shards, so it is harmless that any merge request can write them.
   cache:
     key: testwake-times
     paths: [merged.json]

@@ -1,4 +1,5 @@
-# Runs every test and replays nothing, as the backstop for every skip. It fills the shared cache.
+# Runs every test and replays nothing, as the backstop for every skip. It saves the records that
+# pull requests go by. Keep secrets out of this job: a job without them could not use its records.
 name: Main
 on:
   push:
@@ -9,21 +10,21 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    # Keep the token in an environment that only main may use. A pull request can edit a workflow
-    # to read any secret of the repository itself.
-    environment: testwake-cache
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup-testwake
-        with:
-          source: ${{ vars.TESTWAKE_SOURCE }}
-          sha256: ${{ vars.TESTWAKE_SHA256 }}
+      - name: Drop old records
+        run: find "$TESTWAKE_RECORDS" -type f -mtime +14 -delete
       # Install toolchains and dependencies here.
       - run: testwake --junit junit.xml
         env:
-          TESTWAKE_REMOTE: ${{ vars.TESTWAKE_REMOTE }}
-          TESTWAKE_REMOTE_TOKEN: ${{ secrets.TESTWAKE_REMOTE_WRITE_TOKEN }}
           TESTWAKE_REMOTE_WRITE: "1"
+      # Also after a failure, which withdraws the passes that it proves wrong.
+      - uses: actions/cache/save@v4
+        if: ${{ !cancelled() }}
+        with:
+          path: ${{ env.TESTWAKE_RECORDS }}
+          key: testwake-records-${{ runner.os }}-${{ github.run_id }}-${{ github.run_attempt }}
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -12,9 +12,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup-testwake
-        with:
-          source: ${{ vars.TESTWAKE_SOURCE }}
-          sha256: ${{ vars.TESTWAKE_SHA256 }}
       # Install toolchains and dependencies here.
       - run: testwake --all --no-cache --junit junit.xml
       - uses: actions/upload-artifact@v4

@@ -13,8 +13,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup-testwake
         with:
-          source: ${{ vars.TESTWAKE_SOURCE }}
-          sha256: ${{ vars.TESTWAKE_SHA256 }}
           cache-name: plan
       - uses: actions/cache/restore@v4
         with:
@@ -23,9 +21,6 @@ jobs:
           restore-keys: testwake-times-
       - id: plan
         run: testwake plan --fetch --shards 4 --out plan.json --timings merged.json
-        env:
-          TESTWAKE_REMOTE: ${{ vars.TESTWAKE_REMOTE }}
-          TESTWAKE_REMOTE_TOKEN: ${{ secrets.TESTWAKE_REMOTE_READ_TOKEN }}
       - uses: actions/upload-artifact@v4
         with:
           name: plan
@@ -42,8 +37,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup-testwake
         with:
-          source: ${{ vars.TESTWAKE_SOURCE }}
-          sha256: ${{ vars.TESTWAKE_SHA256 }}
           cache-name: shard-${{ matrix.index }}
       - uses: actions/download-artifact@v4
         with:
@@ -52,9 +45,6 @@ jobs:
       - run: >-
           testwake --plan plan.json --shard ${{ matrix.shard }}
           --junit shard-${{ matrix.index }}.xml --json >shard-${{ matrix.index }}.json
-        env:
-          TESTWAKE_REMOTE: ${{ vars.TESTWAKE_REMOTE }}
-          TESTWAKE_REMOTE_TOKEN: ${{ secrets.TESTWAKE_REMOTE_READ_TOKEN }}
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -71,8 +61,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup-testwake
         with:
-          source: ${{ vars.TESTWAKE_SOURCE }}
-          sha256: ${{ vars.TESTWAKE_SHA256 }}
           cache-name: result
       - uses: actions/download-artifact@v4
         with:

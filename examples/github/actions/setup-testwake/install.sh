@@ -44,9 +44,22 @@ elif [[ -d $SOURCE ]]; then
 elif [[ -f $SOURCE ]]; then
   unpack "$SOURCE"
 else
-  fail "The input source is no file, folder or URL. Say where testwake comes from."
+  fail "The input source is no file, folder or URL. Say in action.yml where testwake comes from."
 fi
 
 "$home/bin/testwake" --version
 echo "$home/bin" >>"$GITHUB_PATH"
-echo "TESTWAKE_CACHE_DIR=$RUNNER_TEMP/testwake-cache" >>"$GITHUB_ENV"
+
+# Main's records are a shared cache in a folder, unless the job names a server.
+records=$RUNNER_TEMP/testwake-records
+mkdir -p "$records"
+cat >>"$GITHUB_ENV" <<END
+TESTWAKE_CACHE_DIR=$RUNNER_TEMP/testwake-cache
+TESTWAKE_RECORDS=$records
+TESTWAKE_REMOTE=${TESTWAKE_REMOTE:-file://$records}
+END
+
+# In a `container:` job the checkout belongs to the runner's user, and git refuses to read it.
+if [[ ! -O $GITHUB_WORKSPACE ]]; then
+  git config --global --add safe.directory "$GITHUB_WORKSPACE"
+fi

@@ -70,14 +70,15 @@ install_js_runners() {
   cp scripts/lib/js-runners.json "$folder/installed.json"
 }
 
-# Debian has none. Without it, the test of the example workflows says so, and is skipped.
-install_actionlint() {
-  local folder=$PWD/build/actionlint
+# For a program that Debian lacks. Without it, the tests that need it say so, and are skipped.
+install_optional() {
+  local program=$1 version=$2
+  local folder=$PWD/build/$program
   PATH=$PATH:$folder/bin
-  if command -v actionlint >/dev/null || ! command -v micromamba >/dev/null; then return 0; fi
-  step "Installing actionlint into build/actionlint"
+  if command -v "$program" >/dev/null || ! command -v micromamba >/dev/null; then return 0; fi
+  step "Installing $program into build/$program"
   micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge \
-    actionlint=1.7.12 >/dev/null || echo "actionlint could not be installed" >&2
+    "$program=$version" >/dev/null || echo "$program could not be installed" >&2
 }
 
 build_preset() {

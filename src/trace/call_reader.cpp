@@ -114,6 +114,10 @@ void CallReader::follow_mark(std::string_view mark) {
   const auto verb = mark.substr(0, mark.find('/'));
   const auto rest = mark.substr(std::min(verb.size() + 1, mark.size()));
   if (verb == "finds") trace_.search_patterns.emplace(rest);
+  if (const size_t end = rest.find('\n'); verb == "unknown" && end != std::string_view::npos) {
+    trace_.servers[std::string(rest.substr(end))].uses.insert(
+        {.way = Way::Read, .context = attribution_->named(rest.substr(0, end))});
+  }
   const size_t split = rest.find("\n/");
   if (!text::is_one_of(verb, {"read", "probe", "list", "take"}) || split == std::string_view::npos)
     return attribution_->follow(thread_, verb, rest);
@@ -130,7 +134,10 @@ void CallReader::follow_mark(std::string_view mark) {
                          });
     };
     way = files::is_folder(file) ? Way::List : Way::Read;
-    if (way == Way::List ? !is_served(way) : !is_served(Way::Probe) || is_served(way)) return;
+    const bool is_built = trace_.derived.contains(files::real_path(file).value_or(file));
+    if (!is_built &&
+        (way == Way::List ? !is_served(way) : !is_served(Way::Probe) || is_served(way)))
+      return;
   }
   paths_.use(file, way, true, [&](Way settled) {
     return std::vector<Use>{{.way = settled, .context = context, .claimed = true}};
@@ -192,6 +199,7 @@ int CallReader::read(const seccomp_notif& trapped) {
     effect_.may_fail = "it wanted a seccomp listener of its own";
   } else if (const auto file = path_of(call->folder, call->path)) {
     callers_.observe(thread_, *file);
+    if (!callers_.hidden_reads().empty()) mark_incomplete(std::string(callers_.hidden_reads()));
     if (attribution_) attribution_->note_call(thread_, call->kind == Kind::List);
     read_path_call(*call, *file, call->flags < 0 ? 0 : trapped.data.args[call->flags]);
   }

@@ -77,12 +77,15 @@ bool Callers::drives_the_command(pid_t thread) const {
   return true;
 }
 
-Callers::Caller Callers::identify(pid_t thread) const {
+Callers::Caller Callers::identify(pid_t thread) {
   const tools::Process process = process_at(thread);
   Caller caller{use_by(process)};
   if (caller.use.by == Use::By::Toolchain) {
     caller.use.by_meaning = true;
     if (!drives_the_command(thread)) caller.use.by = Use::By::Tests;
+  }
+  for (const auto hides_reads : rules_.hides_reads) {
+    if (hidden_reads_.empty()) hidden_reads_ = hides_reads(process);
   }
   for (const auto role_of : rules_.role_of) {
     if (caller.role == Role::Other) caller.role = role_of(process);

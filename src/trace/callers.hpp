@@ -19,6 +19,8 @@ class Callers {
   void forget(pid_t thread) { known_.erase(thread); }
   // Runners' own files show which phase they are in.
   void observe(pid_t thread, std::string_view path);
+  // Why a process that was met may have answered for tests without running them.
+  std::string_view hidden_reads() const { return hidden_reads_; }
 
  private:
   using Phase = tools::Phase;
@@ -30,7 +32,7 @@ class Callers {
   };
 
   Caller& caller_of(pid_t thread);
-  Caller identify(pid_t thread) const;
+  Caller identify(pid_t thread);
   Use use_by(const tools::Process& process) const;
 
   bool drives_the_command(pid_t thread) const;
@@ -39,6 +41,7 @@ class Callers {
   const std::string& folder_;
   const tools::ReadRules& rules_ = tools::read_rules();
   std::unordered_map<pid_t, Caller> known_;
+  std::string_view hidden_reads_;
   Phase phase_ = Phase::Tests;
 };
 

@@ -26,8 +26,8 @@ TOOLCHAIN_VARIABLES = {
     "npm": {"npm_config_offline": "true", "npm_config_update_notifier": "false"},
 }
 # CI does not install these. Debian's Gradle is too old to stand for what people use, Debian has no
-# actionlint, and installing Slurm would start its daemons.
-OPTIONAL = {"gradle", "actionlint", "slurmctld"}
+# actionlint or nextest, and installing Slurm would start its daemons.
+OPTIONAL = {"gradle", "actionlint", "slurmctld", "cargo-nextest"}
 
 # Where scripts/test installs Vitest, Jest and pnpm.
 JS_RUNNERS = TOP / "build/js-runners/node_modules/.bin"

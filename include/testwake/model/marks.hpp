@@ -14,6 +14,7 @@
 //   read/CONTEXT\nPATH     the context reads this absolute path, and claims it from kServing
 //   probe/CONTEXT\nPATH    the same for a look at whether it exists
 //   list/CONTEXT\nPATH     the same for a folder's names
+//   unknown/CONTEXT\nWHAT  the context depends on this, and nothing can tell whether it changes
 //   search                 this thread's next listing is for kSearch
 //   finds/PATTERN          the search heeds only files whose names match such a pattern, in which
 //                          `*` is the one wildcard; with none, every name that it lists counts

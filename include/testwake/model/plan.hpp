@@ -37,6 +37,8 @@ struct Fingerprint {
   Digest installed;
 };
 
+struct IntactContexts;
+
 // What is decided of a project's units before its runner lists them. Any other unit runs.
 struct UnitPlan {
   // Those that have records, sorted by name.
@@ -47,6 +49,9 @@ struct UnitPlan {
   std::vector<SeenRead> reused_reads;
   // The files that were shared in every run that they passed in. Sorted.
   std::vector<RepoPath> held;
+  // The keyed contexts that still hold, and the records that they are groups of. Null if there are
+  // none. Their reads are among `reused_reads`.
+  std::shared_ptr<const IntactContexts> intact;
   // One of them passed on another machine.
   bool has_remote_pass = false;
   // The time of the units whose passes hold, and that run because the runner does not isolate them.

@@ -94,6 +94,8 @@ struct ReadRules {
   // For the compilers and drivers that no set of names can hold.
   std::vector<bool (*)(std::string_view program)> is_compiler;
   std::vector<std::optional<Use> (*)(const Process&)> as_driver;
+  // Why a process may answer for tests without running them; empty for any other.
+  std::vector<std::string_view (*)(const Process&)> hides_reads;
   std::vector<std::optional<Work> (*)(const Process&)> work_of;
   std::vector<Role (*)(const Process&)> role_of;
   // Runners' own files show which phase they are in.

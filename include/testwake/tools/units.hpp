@@ -39,10 +39,16 @@ struct UnitJob {
   bool alone = false;
   // The folders of a batch's projects, if its tests are left out only project by project.
   std::vector<RepoPath> members;
+  // Keyed contexts whose reads are unchanged: of the reused units, and of others. Both are sorted.
+  Strings reused_keys;
+  Strings intact;
 
   // The journal's word for a unit that need not run; empty if it has to.
   std::string_view skip_reason(const std::string& name, const RepoPath& file) const;
-  bool skips_any() const { return !reused.empty() || !only.empty() || share; }
+  // The same for an adapter that has keyed contexts: "reused" takes this one to be unchanged.
+  std::string_view skip_reason(const std::string& name, const RepoPath& file,
+                               const std::string& keyed) const;
+  bool skips_any() const { return !reused.empty() || !intact.empty() || !only.empty() || share; }
 };
 
 // Why a job may have no journal.
@@ -58,6 +64,8 @@ struct Journal {
     std::string attachment;
     // It is an exception to `isolates`.
     bool shares_process = false;
+    // The keyed contexts whose earlier passes stand for it, or for a part of it.
+    Strings intact;
   };
 
   // Whose adapter took the job; empty if none did.

@@ -122,7 +122,8 @@ Digest ReadStates::git_state(const std::string& name) {
 std::string ReadStates::cause_of_change(const SeenRead& seen) {
   const Read& read = seen.read;
   if (read.kind == Kind::Git) return path::join(".git", read.path);
-  if (read.kind == Kind::Server) return "a server that it did not start";
+  if (read.kind == Kind::Server)
+    return read.path.empty() ? "a server that it did not start" : read.path;
   if (read.kind == Kind::Search)
     return "the set of test files in " + path::display(Search(read).folder());
   if (read.kind == Kind::Tree) return "a file in " + path::display(read.path);

@@ -5,6 +5,7 @@
 #include "keys.hpp"
 #include "read_lists.hpp"
 #include "shared_reads.hpp"
+#include "testwake/model/intact_contexts.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -98,6 +99,7 @@ Strings Trails::chain_from(std::uint32_t group) const {
   Strings chain;
   for (auto at = next_[group]; at != kNone; at = next_[at]) {
     const std::string& name = records_.groups[at].name;
+    if (!unit_of_keyed(name).empty()) continue;
     // What follows " #" only tells contexts of one name apart.
     chain.push_back(name.empty() || name == "serving" ? "what the whole run shares"
                                                       : name.substr(0, name.rfind(" #")));

@@ -3,6 +3,7 @@
 #include "lookup.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
+#include "testwake/model/intact_contexts.hpp"
 #include "testwake/policy/wake.hpp"
 #include "unit_judge.hpp"
 
@@ -70,6 +71,7 @@ class UnitPlanner {
               [](const UnitResult& one, const UnitResult& other) { return one.name < other.name; });
     found.reused_files = complete_files(reused);
     found.held = shared_by_all_runs(records, judge, groups);
+    add_intact(records, judge, reused, found, groups);
     found.reused_reads = judge.reads_of(std::move(groups));
     return found;
   }
@@ -81,12 +83,44 @@ class UnitPlanner {
     return known->second;
   }
 
+  // A unit with a changed input may still be reused, if its adapter comes to the same key.
+  void add_intact(const UnitRecords& records, const UnitJudge& judge,
+                  const std::vector<const UnitPass*>& reused, UnitPlan& found,
+                  std::vector<size_t>& groups) const {
+    const auto is_keyed = [](const ReadGroup& group) { return !unit_of_keyed(group.name).empty(); };
+    if (std::none_of(records.groups.begin(), records.groups.end(), is_keyed)) return;
+    auto intact = std::make_shared<IntactContexts>(IntactContexts{records});
+    for (const UnitPass* pass : reused) {
+      for (const auto group : keyed_groups_of(records, *pass))
+        intact->of_reused.try_emplace(records.groups[group].name, group);
+    }
+    for (const auto& pass : records.passes) {
+      const UnitResult* planned = found.find(pass.name);
+      if (planned == nullptr || offered(pass, records.process, false).reusing != Reusing::Reused)
+        continue;
+      // One whose pass holds and that runs all the same, as for the audit, has to run in full.
+      const bool is_reused = planned->reusing == Reusing::Reused;
+      if (is_reused != judge.holds(pass) || (!is_reused && planned->reusing != Reusing::Nothing))
+        continue;
+      auto& known = is_reused ? intact->of_reused : intact->of_others;
+      for (const auto group : keyed_groups_of(records, pass)) {
+        if (judge.to_changes().end_of(group) != nullptr ||
+            !known.try_emplace(records.groups[group].name, group).second)
+          continue;
+        groups.push_back(group);
+        found.has_remote_pass |= pass.is_remote;
+      }
+    }
+    found.intact = std::move(intact);
+  }
+
   bool has_gone(const UnitPass& pass, const Digest& newest_siblings) const {
     return !pass.file.empty() && (pass.siblings != newest_siblings ||
                                   !files::stamp(path::join(session_.place.root, pass.file)));
   }
 
-  UnitResult offered(const UnitPass& pass, const ProcessRecord& process) const {
+  UnitResult offered(const UnitPass& pass, const ProcessRecord& process,
+                     bool may_be_drawn = true) const {
     const auto is_its_setting = [&](const ProcessChange& change) {
       return policy::runs_along(change) && change.by == pass.file;
     };
@@ -97,7 +131,7 @@ class UnitPlanner {
     policy::Facts facts = question_.facts;
     facts.piece = pass.is_isolated ? policy::Piece::IsolatedUnit : policy::Piece::UnitInProcess;
     facts.drawn_for_audit = question_.decision->reusing == Reusing::Audited ||
-                            is_drawn(question_.project->tracing.audit);
+                            (may_be_drawn && is_drawn(question_.project->tracing.audit));
     const auto [reusing, why] = policy::decide_reuse(facts, question_.options);
     if (reusing == Reusing::Reused) return as_reused(pass);
     return {pass.name,    pass.file, UnitResult::Verdict::Run,

@@ -233,8 +233,9 @@ class ReadSorter {
                                                                         : Kind::Names;
     }
     // A runner's search for tests looks at every file, and builds nothing from its time. A
-    // toolchain's may: it can keep an index of what files hold.
-    if (use.way == Way::Probe && use.context == kSearchContext && use.by != By::Toolchain)
+    // toolchain's may: it can keep an index of what sources hold.
+    if (use.way == Way::Probe && use.context == kSearchContext &&
+        (use.by != By::Toolchain || !is_code(file)))
       return Kind::Presence;
     if (use.way == Way::Read || (inside && tree_.has_file(file)) ||
         stands_for_a_read(traced, use) || was_made_before({file, Kind::Content})) {

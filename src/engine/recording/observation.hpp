@@ -20,6 +20,8 @@ struct UnitEvidence {
   bool leaves_some_out = false;
   // Each with its context.
   std::vector<std::pair<UnitPass, std::string>> passes;
+  // The keyed contexts that those passes take over from earlier ones.
+  Strings intact;
   // The units whose earlier passes must go.
   Strings doubted;
   // Of its units, and of other projects' units in the same run.

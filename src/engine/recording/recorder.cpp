@@ -81,7 +81,7 @@ Recorder::Seen Recorder::add(const Ended& ended) {
   if (!ended.changed_source.empty() && evidence.changed_sources)
     pending.modified = ended.changed_source;
   if (decision.units && run.is_attributed() && reads.folded.unseen.empty())
-    pending.units = records_of(run, reads.folded);
+    pending.units = records_of(run, reads.folded, *decision.units);
   reads.folded.by_use.clear();
   if (reads.own) reads.own->by_use.clear();
 

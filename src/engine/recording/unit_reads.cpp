@@ -4,6 +4,7 @@
 
 #include "../lookup/unit_judge.hpp"
 #include "testwake/base/components.hpp"
+#include "testwake/model/intact_contexts.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -12,7 +13,16 @@ class ContextGraph {
  public:
   explicit ContextGraph(const Trace& trace) : needs_(trace.contexts.size()) {
     for (const auto& name : trace.contexts) by_name_.emplace(name, by_name_.size());
-    for (const auto& [context, needed] : trace.needs) needs_[context].push_back(needed);
+    for (const auto& [context, needed] : trace.needs) {
+      // A key answers only for its own unit. Whoever else uses that unit's work needs all of it.
+      const std::string unit(unit_of_keyed(trace.contexts[needed]));
+      const bool is_foreign = !unit.empty() && !trace.contexts[context].starts_with(unit + " #");
+      const bool takes_all = is_foreign && trace.contexts[context] != unit;
+      needs_[context].push_back(takes_all ? find(unit).value_or(needed) : needed);
+    }
+    for (size_t at = kFirstNamedContext; at < needs_.size(); ++at) {
+      if (!unit_of_keyed(trace.contexts[at]).empty()) needs_[at].push_back(kSharedContext);
+    }
     needs_[kSharedContext].push_back(kServingContext);
   }
 
@@ -36,8 +46,9 @@ class ContextGraph {
 
 // A claim to read a file also answers for a look at it.
 bool is_claimed(const Trace& tests, const std::string& file, const Use& use) {
-  const auto traced = tests.paths.find(file);
-  if (traced == tests.paths.end()) return false;
+  const auto& paths = file.starts_with('/') ? tests.derived : tests.paths;
+  const auto traced = paths.find(file);
+  if (traced == paths.end()) return false;
   return std::any_of(traced->second.uses.begin(), traced->second.uses.end(), [&](const Use& claim) {
     return claim.claimed &&
            (claim.context >= kFirstNamedContext || claim.context == kSearchContext) &&
@@ -75,6 +86,10 @@ TracedRun own_part_of(TracedRun run) {
   const auto others = graph.needed_by(units.other_contexts);
   run.own = without_uses(*whole, [&](const std::string& file, const Use& use) {
     if (use.claimed && use.context == kSearchContext) return true;
+    // A macro or a build script may take in another package's file without the compiler's record.
+    const bool is_borrowed = use.way == Use::Way::Read && use.owner && !file.starts_with('/') &&
+                             !path::within(file, *use.owner);
+    if (use.context == kServingContext && is_borrowed) return false;
     const bool yields =
         use.context == kServingContext ||
         (units.claims_build && use.context == kSharedContext && is_by_the_build_itself(use));
@@ -89,7 +104,7 @@ TracedRun own_part_of(TracedRun run) {
   return run;
 }
 
-UnitRecords records_of(const TracedRun& run, const Observation& observation) {
+UnitRecords records_of(const TracedRun& run, const Observation& observation, const UnitPlan& plan) {
   const Trace& trace = *run.own;
   const ContextGraph graph(trace);
   UnitRecords records;
@@ -106,7 +121,8 @@ UnitRecords records_of(const TracedRun& run, const Observation& observation) {
   std::vector<size_t> readers;
   for (size_t at = 0; at < users.size(); ++at) {
     for (const size_t needed : graph.needs()[at]) users[needed].push_back(at);
-    if (!records.groups[at].reads.empty()) readers.push_back(at);
+    if (!records.groups[at].reads.empty() || !unit_of_keyed(trace.contexts[at]).empty())
+      readers.push_back(at);
   }
   const auto leads_to_reads = reachable(users, std::move(readers));
   for (size_t at = 0; at < users.size(); ++at) {
@@ -127,6 +143,7 @@ UnitRecords records_of(const TracedRun& run, const Observation& observation) {
     pass.stored_ns = wall_clock_ns();
     records.passes.push_back(std::move(pass));
   }
+  if (plan.intact) plan.intact->copy_to(records, run.units->intact);
   records.compact();
   return records;
 }
@@ -137,8 +154,10 @@ void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& 
   std::copy_if(earlier.reads.begin(), earlier.reads.end(), std::back_inserter(reads),
                [](const SeenRead& seen) { return seen.read.kind == Read::Kind::Output; });
   const auto now = states.again(project, reads);
-  for (size_t at = 0; at < records.reads.size(); ++at)
-    records.reads[at].state = recorded_state(action_id, now[at]);
+  for (size_t at = 0; at < records.reads.size(); ++at) {
+    Digest& state = records.reads[at].state;
+    if (state.empty()) state = recorded_state(action_id, now[at]);
+  }
 }
 
 }  // namespace testwake::engine

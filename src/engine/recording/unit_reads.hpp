@@ -9,8 +9,9 @@ namespace testwake::engine {
 // Without what only other projects' units read, and without shared work on what a context claims.
 TracedRun own_part_of(TracedRun run);
 
-// The passes, with reads that have no state yet. `run` is the project's own part.
-UnitRecords records_of(const TracedRun& run, const Observation& observation);
+// The passes. Only the reads of reused keyed contexts have a state yet. `run` is the project's own
+// part.
+UnitRecords records_of(const TracedRun& run, const Observation& observation, const UnitPlan& plan);
 
 // `earlier` are the records that these will join, whose outputs are left out of listings too.
 void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& action_id,

@@ -96,7 +96,8 @@ std::vector<UnlistedRead> unlisted_reads(const Session& session, const OutsideSt
   const Strings folders = trace.servers.empty() ? Strings() : folders_of_servers(session, trace);
   for (const auto& [address, traced] : trace.servers) {
     for (const Use& use : traced.uses) {
-      reads.push_back({{"", Kind::Server}, use});
+      // An adapter's `unknown` mark leaves its words here, after a line break.
+      reads.push_back({{address.starts_with('\n') ? address.substr(1) : "", Kind::Server}, use});
       for (const auto& folder : folders) reads.push_back({{folder, Kind::Tree}, use, true});
     }
   }

@@ -4,6 +4,7 @@
 
 #include "test_running.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/model/intact_contexts.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -16,7 +17,10 @@ bool has_run(const UnitResult& unit) {
 // A unit that is left out takes what the plan knows of it, and one that ran the reason.
 UnitResult with_plan(UnitResult unit, const UnitPlan* plan) {
   const UnitResult* planned = plan == nullptr ? nullptr : plan->find(unit.name);
-  if (unit.reusing == Reusing::Reused) return planned == nullptr ? unit : *planned;
+  if (unit.reusing == Reusing::Reused) {
+    if (planned != nullptr) unit.seconds = planned->seconds;
+    return planned == nullptr || planned->reusing != Reusing::Reused ? unit : *planned;
+  }
   if (plan == nullptr || unit.is_left_to_others()) return unit;
   unit.reason = planned == nullptr ? "it has no record" : planned->reason;
   if (planned == nullptr) return unit;
@@ -97,13 +101,19 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
     }
     job_.reused_files.insert(job_.reused_files.end(), units->reused_files.begin(),
                              units->reused_files.end());
+    if (units->intact) {
+      for (const auto& [name, group] : units->intact->of_reused) job_.reused_keys.push_back(name);
+      for (const auto& [name, group] : units->intact->of_others) job_.intact.push_back(name);
+    }
     if (units->reused_reads.empty()) continue;
     if (std::exchange(is_first_to_reuse, false)) job_.held = units->held;
     std::erase_if(job_.held, [&](const RepoPath& file) {
       return !std::binary_search(units->held.begin(), units->held.end(), file);
     });
   }
-  for (auto* names : {&job_.reused, &job_.reused_files, &job_.only}) sort_unique(*names);
+  for (auto* names :
+       {&job_.reused, &job_.reused_files, &job_.only, &job_.reused_keys, &job_.intact})
+    sort_unique(*names);
   const std::string& root = session.place.root;
   const auto joins_runs = [&](const Command& test) {
     return tools::recognise(test.line, path::join(root, test.folder), root).joins_runs;
@@ -159,7 +169,11 @@ std::string UnitRun::shortfall_of(const tools::Journal& journal) const {
   }
   for (const auto& entry : journal.entries) {
     const UnitResult& unit = entry.unit;
-    if (has_run(unit)) continue;
+    for (const auto& keyed : entry.intact) {
+      has_left_out = true;
+      if (job_.skip_reason(unit.name, unit.file, keyed) != "reused") missing.push_back(unit.name);
+    }
+    if (has_run(unit) || (unit.reusing == Reusing::Reused && !entry.intact.empty())) continue;
     const auto word = unit.reusing == Reusing::Reused ? "reused" : name_of(unit.verdict);
     has_left_out |= unit.verdict != UnitResult::Verdict::Cancelled;
     if (job_.skip_reason(unit.name, unit.file) != word) missing.push_back(unit.name);
@@ -214,6 +228,9 @@ void UnitRun::add(tools::Journal::Entry entry, bool trusted, const std::string& 
   seen.doubted |= has_run(entry.unit) && (!trusted || !entry.unit.passed());
   entry.unit.failed_earlier =
       seen.entry.unit.failed_earlier || seen.entry.unit.verdict == UnitResult::Verdict::Failed;
+  if (trusted) seen.intact.insert(seen.intact.end(), entry.intact.begin(), entry.intact.end());
+  seen.is_partly_known |= !entry.intact.empty() && !trusted;
+  if (!entry.intact.empty() && !has_run(entry.unit) && has_run(seen.entry.unit)) return;
   // A pass in one command does not make up for a failure in another.
   if (has_several_runs_ && seen.entry.unit.verdict == UnitResult::Verdict::Failed) return;
   if (!is_new && entry.unit.verdict == UnitResult::Verdict::Cancelled) return;
@@ -250,10 +267,15 @@ UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace
     UnitResult unit = with_plan(seen.entry.unit, plan_.decisions[member].units.get());
     unit.name = mask.hide(unit.name);
     siblings[unit.file].push_back(name);
-    evidence.reuses |= unit.reusing == Reusing::Reused;
+    evidence.reuses |= unit.reusing == Reusing::Reused || !seen.intact.empty();
+    // Its pass is kept anew, with the inputs that it has now.
+    const bool is_renewed = unit.reusing == Reusing::Reused && !seen.intact.empty() &&
+                            job_.skip_reason(name, unit.file).empty();
     if (seen.doubted || (lacks_a_run_ && has_run(unit))) {
       evidence.doubted.push_back(unit.name);
-    } else if (has_run(unit) && unit.name == name && seen.attachment) {
+    } else if ((has_run(unit) || is_renewed) && unit.name == name && seen.attachment &&
+               !seen.is_partly_known) {
+      evidence.intact.insert(evidence.intact.end(), seen.intact.begin(), seen.intact.end());
       evidence.passes.emplace_back(UnitPass{.name = name,
                                             .file = unit.file,
                                             .skipped = unit.verdict == UnitResult::Verdict::Skipped,

@@ -43,6 +43,10 @@ class UnitRun {
     bool doubted = false;
     // Nothing if its adapter attached a file that could not be kept.
     std::optional<Digest> attachment;
+    // The keyed contexts that it was reused by, in any command.
+    Strings intact;
+    // It was reused by one in a run that is not trusted, so no new pass is kept.
+    bool is_partly_known = false;
   };
 
   std::string shortfall_of(const tools::Journal& journal) const;

@@ -9,8 +9,9 @@ namespace testwake::tools::cargo {
 namespace {
 
 bool is_cargo_batch(const Command& test) {
-  return test.membership &&
-         text::is_one_of(test.membership->run.runner, {kWorkspaceRunner, kSelectionRunner});
+  return test.membership && text::is_one_of(test.membership->run.runner,
+                                            {kWorkspaceRunner, kSelectionRunner,
+                                             kNextestWorkspaceRunner, kNextestSelectionRunner});
 }
 
 // A member with settings of its own has a batch with the same line in its own folder.
@@ -69,7 +70,8 @@ class Batches {
     for (size_t at = 0; at < projects_.size(); ++at) {
       if (belongs_to(run, projects_[at])) named.emplace(projects_[at].path, at);
     }
-    if (run.runner == kWorkspaceRunner) add_other_members(*root, named);
+    if (text::is_one_of(run.runner, {kWorkspaceRunner, kNextestWorkspaceRunner}))
+      add_other_members(*root, named);
     if (named.size() < 2) return std::nullopt;
     Full full;
     std::vector<RepoPath> folders;

@@ -11,6 +11,9 @@ namespace testwake::tools::cargo {
 inline constexpr std::string_view kWorkspaceRunner = "cargo";
 // The same for a run of some members, which take features only from each other.
 inline constexpr std::string_view kSelectionRunner = "cargo-selection";
+// The same two for `cargo nextest run`.
+inline constexpr std::string_view kNextestWorkspaceRunner = "nextest";
+inline constexpr std::string_view kNextestSelectionRunner = "nextest-selection";
 
 // Stands as Resolution::file for a digest that no single file gives.
 inline constexpr std::string_view kUnifiedFeatures = "Cargo's feature unification";

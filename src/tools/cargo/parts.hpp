@@ -11,6 +11,7 @@ std::optional<RunParts> split_run(const FileTree& tree, const Command& command,
 Lock read_cargo_lock(const Source& source);
 Lock read_cargo_workspace(const Source& source);
 Runner cargo_runner(std::string_view name);
+Runner nextest_runner(std::string_view name);
 LogReader log_reader(std::vector<FoundCase>& found);
 Companions companions();
 CaseOwners case_owners(const Workspace& workspace, const FileTree& tree,

@@ -1,4 +1,4 @@
-// Dividing a root's `cargo test` among the packages that it selects.
+// Dividing a root's `cargo test` or `cargo nextest run` among the packages that it selects.
 #include <fmt/core.h>
 
 #include "../common/discovery/literal_call.hpp"
@@ -13,9 +13,10 @@ namespace {
 
 // The arguments of `cargo test`, by whether they say which packages and features are meant.
 struct TestCall {
-  // Up to `test`, and from `--` on.
+  // Up to `test` or `run`, and from `--` on.
   Strings start;
   Strings for_tests;
+  bool is_nextest = false;
   bool takes_workspace = false;
   Strings packages;
   Strings excluded;
@@ -33,8 +34,9 @@ struct TestCall {
 
 std::optional<TestCall> TestCall::read(Strings words) {
   static const Pattern with_value(
-      R"(^(?:-[pFj]|--(?:package|exclude|features|jobs|profile|target|target-dir|color))$)");
-  static const Pattern joined(R"((?s)^(?:(--[\w-]+)=|(-[pFj])=?)(.+)$)");
+      R"(^(?:-[pFjP]|--(?:package|exclude|features|jobs|profile|target|target-dir|color|)"
+      R"(cargo-profile|test-threads|build-jobs|retries|run-ignored|(?:final-)?status-level))$)");
+  static const Pattern joined(R"((?s)^(?:(--[\w-]+)=|(-[pFjP])=?)(.+)$)");
   static const Pattern harmless(
       R"(^(?:[^-].*|-[qr]|-v+|--(?:quiet|verbose|release|locked|offline|frozen|all-features|)"
       R"(no-default-features|all-targets|tests|lib|doc|bins|examples|benches))$)");
@@ -43,7 +45,10 @@ std::optional<TestCall> TestCall::read(Strings words) {
   call.for_tests.assign(dashes, words.end());
   words.erase(dashes, words.end());
   size_t at = words.size() > 1 && words[1].starts_with('+') ? 2 : 1;
-  if (at >= words.size() || words.front() != "cargo" || words[at] != "test") return std::nullopt;
+  call.is_nextest = at + 1 < words.size() && words[at] == "nextest" && words[at + 1] == "run";
+  if (call.is_nextest) ++at;
+  if (at >= words.size() || words.front() != "cargo" || (words[at] != "test" && !call.is_nextest))
+    return std::nullopt;
   call.start.assign(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(++at));
   for (; at < words.size(); ++at) {
     const std::string& word = words[at];
@@ -111,7 +116,9 @@ class Division {
         (has_feature_flags && root_.has_old_feature_flags()))
       return std::nullopt;
     const bool takes_all = members.size() == crates_.packages_of(here_).size();
-    const Batch run{std::string(takes_all ? kWorkspaceRunner : kSelectionRunner), root_.path,
+    const auto of_test = takes_all ? kWorkspaceRunner : kSelectionRunner;
+    const auto of_nextest = takes_all ? kNextestWorkspaceRunner : kNextestSelectionRunner;
+    const Batch run{std::string(call_.is_nextest ? of_nextest : of_test), root_.path,
                     fmt::format("{}{} --no-fail-fast{} {{members}}{}", variables,
                                 text::trim(as_arguments(call_.start)), as_arguments(call_.flags),
                                 as_arguments(call_.for_tests))};

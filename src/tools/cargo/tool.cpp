@@ -1,6 +1,6 @@
 #include "batches.hpp"
 #include "parts.hpp"
-#include "units/cargo_test.hpp"
+#include "units/adapters.hpp"
 
 namespace testwake::tools {
 
@@ -10,9 +10,11 @@ Tool cargo_tool() {
       .lockfiles = {.formats = {{"Cargo.lock", cargo::read_cargo_lock},
                                 {"Cargo.toml", cargo::read_cargo_workspace}}},
       .runners = {cargo::cargo_runner(cargo::kWorkspaceRunner),
-                  cargo::cargo_runner(cargo::kSelectionRunner)},
+                  cargo::cargo_runner(cargo::kSelectionRunner),
+                  cargo::nextest_runner(cargo::kNextestWorkspaceRunner),
+                  cargo::nextest_runner(cargo::kNextestSelectionRunner)},
       .log_reader = cargo::log_reader,
-      .adapters = {cargo::cargo_adapter()},
+      .adapters = {cargo::cargo_adapter(), cargo::nextest_adapter()},
       .sources = {.extensions = {".rs"},
                   .test_files = R"((?:^|/)tests/[^/]*\.rs$)",
                   .compiled_manifest = "Cargo.toml"},

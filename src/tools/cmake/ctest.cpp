@@ -74,7 +74,7 @@ class TestRun {
     }
     for (size_t at = 0; at < tests_.size(); ++at) {
       const std::string& name = tests_[at].name;
-      shim_.report(name, "", runs_[at] ? "found" : shim_.job().skip_reason(name, ""));
+      shim_.report({name}, runs_[at] ? "found" : shim_.job().skip_reason(name, ""));
     }
     const bool runs_any = contains(runs_, true);
     const int code = runs_any ? run_chosen() : say_none_is_left();
@@ -217,7 +217,7 @@ class TestRun {
     }
     for (const auto& test : suite.children) {
       if (test.name != "testcase") continue;
-      shim_.report(test.attributes["name"].text(), "", verdict_of(test),
+      shim_.report({test.attributes["name"].text()}, verdict_of(test),
                    test.attributes["time"].as_number());
     }
   }

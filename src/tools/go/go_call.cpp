@@ -40,7 +40,7 @@ constexpr std::string_view kTestSettings =
 
 // With these, the run makes more than verdicts, or builds or starts tests in a way of its own.
 constexpr std::string_view kUnsupportedFlags =
-    "C bench blockprofile c cover covermode coverpkg coverprofile cpuprofile exec fuzz gocoverdir "
+    "C bench blockprofile c cpuprofile exec fuzz gocoverdir "
     "h help i list memprofile mutexprofile n o overlay toolexec trace";
 
 std::string_view short_name(std::string_view name) {
@@ -85,31 +85,46 @@ void Call::read_test_arguments() {
     const bool follows_unknown_flag = std::exchange(may_be_value, false);
     if (flag.name.empty()) {
       if (!takes_patterns && !follows_unknown_flag) break;
-      if (!takes_patterns) continue;
+      if (!takes_patterns) {
+        test_flags.push_back(arguments[at]);
+        continue;
+      }
       if (patterns.empty()) patterns_at = at;
       patterns.push_back(arguments[at]);
       if (arguments[at].ends_with(".go")) unsupported_reason = "go test is given files";
       continue;
     }
     if (flag.name == "args") break;
+    has_unknown_flag |= !is_known(flag.name);
     takes_patterns &= patterns.empty() && is_known(flag.name);
     may_be_value = !is_known(flag.name) && !flag.value;
     if (takes_value(flag.name) && !flag.value && at + 1 < arguments.size())
       flag.value = arguments[++at];
     note_flag(short_name(flag.name), flag.value.value_or("true"));
+    const std::string whole = fmt::format("-{}={}", flag.name, flag.value.value_or("true"));
     if (is_among(flag.name, kBuildSwitches) || is_among(flag.name, kBuildSettings))
-      build_flags.push_back(fmt::format("-{}={}", flag.name, flag.value.value_or("true")));
+      build_flags.push_back(whole);
+    const bool names_report = is_among(short_name(flag.name), "coverprofile outputdir");
+    test_flags.emplace_back(names_report ? flag.name : std::string_view(whole));
   }
   // The rest is the test binary's.
   for (; at < arguments.size(); ++at) {
+    test_flags.push_back(arguments[at]);
     const Flag flag = flag_in(arguments[at]);
-    if (flag.name != short_name(flag.name))
-      note_flag(short_name(flag.name), flag.value.value_or("true"));
+    if (flag.name == short_name(flag.name)) continue;
+    note_flag(short_name(flag.name), flag.value.value_or("true"));
+    if (flag.name == "test.coverprofile")
+      unsupported_reason = "each test binary is told of a profile";
   }
 }
 
 void Call::note_flag(std::string_view name, std::string_view value) {
   if (value.empty() || (!takes_value(name) && is_among(value, "0 f F false False FALSE"))) return;
+  has_coverage |= is_among(name, "cover covermode coverpkg coverprofile");
+  covers_others |= name == "coverpkg";
+  if (name == "coverprofile") profile = value;
+  if (name == "outputdir") output_folder = value;
+  is_never_cached |= is_among(name, "c count exec");
   prints_json |= name == "json";
   fails_fast |= name == "failfast";
   if (is_among(name, kUnsupportedFlags)) unsupported_reason = fmt::format("go test has -{}", name);
@@ -117,11 +132,14 @@ void Call::note_flag(std::string_view name, std::string_view value) {
 
 // go list reads GOFLAGS too, so its build flags need not be passed on.
 void Call::add_defaults(std::string_view goflags) {
+  const auto given = std::pair(profile, output_folder);
   for (auto word : text::words(goflags)) {
     if (word.starts_with('"') || word.starts_with('\'')) word.remove_prefix(1);
     const Flag flag = flag_in(word);
     note_flag(short_name(flag.name), flag.value.value_or("true"));
   }
+  if (!given.first.empty()) profile = given.first;
+  if (!given.second.empty()) output_folder = given.second;
 }
 
 Strings Call::narrowed_to(const Strings& packages, const std::string& added_flag) const {

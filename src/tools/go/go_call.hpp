@@ -18,6 +18,17 @@ struct Call {
   Strings patterns;
   // Those that bear on which files make a package.
   Strings build_flags;
+  // All that may bear on a verdict: the arguments without patterns and places for reports.
+  Strings test_flags;
+  bool has_unknown_flag = false;
+  // It has a flag with which go does not take results from its own cache.
+  bool is_never_cached = false;
+  bool has_coverage = false;
+  // With -coverpkg, each package's profile also has the blocks of others.
+  bool covers_others = false;
+  // As -coverprofile and -outputdir have them.
+  std::string profile;
+  std::string output_folder;
   bool prints_json = false;
   bool fails_fast = false;
   // Why it cannot be split.

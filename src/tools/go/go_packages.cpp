@@ -1,13 +1,11 @@
 #include "go_packages.hpp"
 
-#include <fnmatch.h>
-
-#include <span>
+#include <fmt/core.h>
 
 #include "../common/units/marking.hpp"
+#include "source_claims.hpp"
 #include "testwake/base/files.hpp"
 #include "testwake/base/path.hpp"
-#include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"
 
 namespace testwake::tools::go {
@@ -20,103 +18,22 @@ void append_to(Strings& all, const formats::Node& more) {
   for (const auto& each : more.items()) all.push_back(without_variant(each.text()));
 }
 
-bool is_test_source(std::string_view name) { return name.ends_with("_test.go"); }
+// No import path has a space.
+constexpr const char* kAllPackages = "that -coverpkg may name";
+constexpr std::string_view kModuleFiles = "the modules' go.mod and go.sum";
 
-// By name, since an edit to a build constraint brings in a file that is ignored now.
-bool is_source(std::string_view name) {
-  return text::is_one_of(
-      path::extension(name),
-      {".go", ".c",   ".cc",  ".cpp", ".cxx", ".m",  ".h",    ".hh",      ".hpp",  ".hxx", ".f",
-       ".F",  ".for", ".f90", ".s",   ".S",   ".sx", ".swig", ".swigcxx", ".syso", ".pgo"});
+std::string sources_context(const std::string& import_path) { return "package " + import_path; }
+
+std::string folder_context(const std::string& import_path) {
+  return "the folder of " + import_path;
 }
 
-void claim_tree(std::string_view context, const std::string& place) {
-  const auto stamp = files::link_stamp(place);
-  // These have to stay shared, even if one package embeds them.
-  if (text::is_one_of(path::name(place), {"go.mod", "go.sum", "go.work", "go.work.sum"}))
-    context = marks::kShared;
-  if (!stamp || !S_ISDIR(stamp->mode)) return mark::read(context, place);
-  mark::list(context, place);
-  for (const auto& name : files::names_in(place)) claim_tree(context, path::join(place, name));
-}
-
-void claim_matches(std::string_view context, const std::string& place,
-                   std::span<const std::string_view> steps) {
-  if (steps.empty()) return claim_tree(context, place);
-  const std::string step(steps.front());
-  if (step.find_first_of("*?[\\") == std::string::npos)
-    return claim_matches(context, path::join(place, step), steps.subspan(1));
-  mark::list(context, place);
-  for (const auto& name : files::names_in(place)) {
-    // Go's character classes are not quite those of the C library.
-    if (text::has(step, "[") || fnmatch(step.c_str(), name.c_str(), 0) == 0)
-      claim_matches(context, path::join(place, name), steps.subspan(1));
-  }
-}
-
-void claim_embeds(std::string_view context, const std::string& folder, const Strings& patterns) {
-  constexpr std::string_view kWithHidden = "all:";
-  for (std::string_view pattern : patterns) {
-    if (pattern.starts_with(kWithHidden)) pattern.remove_prefix(kWithHidden.size());
-    const auto steps = text::split(pattern, '/');
-    // go refuses these.
-    if (!contains(steps, "..") && !contains(steps, ".")) claim_matches(context, folder, steps);
-  }
-}
-
-Strings include_folders(const ListedPackage& package) {
-  Strings folders{package.folder};
-  for (size_t at = 0; at < package.c_flags.size(); ++at) {
-    for (const std::string_view flag : {"-I", "-isystem", "-iquote"}) {
-      if (!package.c_flags[at].starts_with(flag)) continue;
-      const bool is_apart = package.c_flags[at] == flag && at + 1 < package.c_flags.size();
-      folders.push_back(path::join(package.folder, is_apart
-                                                       ? package.c_flags[at + 1]
-                                                       : package.c_flags[at].substr(flag.size())));
-    }
-  }
-  return folders;
-}
-
-// With a warm build cache nothing opens an included file, so the tracer would not see it.
-void claim_includes(std::string_view context, const ListedPackage& package, Strings sources) {
-  static const Pattern include(R"(#[ \t]*include[ \t]*["<]([^">\n]+))");
-  Strings folders = include_folders(package);
-  folders.emplace_back();
-  std::set<std::string> seen(sources.begin(), sources.end());
-  for (size_t at = 0; at < sources.size(); ++at) {
-    folders.back() = path::parent(sources[at]);
-    const std::string content = files::read(sources[at]).value_or("");
-    for (const auto& match : include.all(content)) {
-      for (const auto& folder : folders) {
-        const std::string file = path::join(folder, match[1]);
-        if (!seen.insert(file).second) continue;
-        mark::read(context, file);
-        if (files::is_file(file)) sources.push_back(file);
-      }
-    }
-  }
-}
-
-void claim_sources(std::string_view context, const ListedPackage& package) {
-  mark::list(context, package.folder);
-  Strings sources;
+void add_names(Hasher& hasher, const ListedPackage& package, bool (*counts)(std::string_view)) {
+  if (package.is_installed) return;
   for (const auto& name : files::names_in(package.folder)) {
-    const std::string file = path::join(package.folder, name);
-    // go looks at every file of the folder, and into test files, to no effect on importers.
-    if (is_test_source(name)) {
-      mark::read(marks::kSearch, file);
-    } else if (is_source(name)) {
-      mark::read(context, sources.emplace_back(file));
-    } else {
-      mark::probe(marks::kSearch, file);
-    }
+    if (counts(name)) hasher.field(name);
   }
-  claim_embeds(context, package.folder, package.embeds);
-  if (package.has_c_or_assembly) claim_includes(context, package, std::move(sources));
 }
-
-std::string context_of(const std::string& import_path) { return "package " + import_path; }
 
 }  // namespace
 
@@ -124,22 +41,22 @@ Strings Packages::listing_flags() {
   const std::string fields =
       "-json=ImportPath,Dir,ForTest,Match,DepOnly,Standard,Module,Error,Imports,TestGoFiles,"
       "XTestGoFiles,EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns,CgoFiles,SFiles,"
-      "SwigFiles,SwigCXXFiles,CgoCFLAGS,CgoCPPFLAGS,CgoCXXFLAGS";
+      "SwigFiles,SwigCXXFiles,CgoCFLAGS,CgoCPPFLAGS,CgoCXXFLAGS,CgoPkgConfig,DefaultGODEBUG";
   return {"-e", "-deps", "-test", "-buildvcs=false", fields};
 }
 
-Packages::Packages(std::string_view listing, const std::string& root) {
+Packages::Packages(std::string_view listing, std::string root) : root_(std::move(root)) {
   constexpr std::string_view kRecordEnd = "\n}\n";
   while (!text::trim(listing).empty()) {
     const size_t size = std::min(listing.find(kRecordEnd), listing.size()) + kRecordEnd.size();
-    add(listing.substr(0, size), root);
+    add(listing.substr(0, size));
     listing.remove_prefix(std::min(size, listing.size()));
   }
   sort_unique(named_);
   find_broken();
 }
 
-void Packages::add(std::string_view record, const std::string& root) {
+void Packages::add(std::string_view record) {
   const formats::Node node = formats::read_json(record, "the output of go list");
   const std::string name = without_variant(node["ImportPath"].text());
   const std::string& tested = node["ForTest"].text();
@@ -157,11 +74,9 @@ void Packages::add(std::string_view record, const std::string& root) {
   if (!package.folder.empty()) return;
   package.folder = node["Dir"].text();
   package.has_tests = node.has("TestGoFiles") || node.has("XTestGoFiles");
-  const auto& module = node["Module"].has("Replace") ? node["Module"]["Replace"] : node["Module"];
-  package.is_vendored = module.has("Version") && text::has(package.folder, "/vendor/");
   package.is_standard = node["Standard"].is_true();
-  package.is_installed = (module.has("Version") || package.is_standard) && !package.is_vendored &&
-                         !path::within(package.folder, root);
+  package.uses_pkg_config = node.has("CgoPkgConfig");
+  note_module(node, package);
   for (const auto* field : {"CgoFiles", "SFiles", "SwigFiles", "SwigCXXFiles"})
     package.has_c_or_assembly |= node.has(field);
   append_to(package.imports, node["Imports"]);
@@ -172,6 +87,21 @@ void Packages::add(std::string_view record, const std::string& root) {
   for (const auto* field : {"CgoCFLAGS", "CgoCPPFLAGS", "CgoCXXFLAGS"}) {
     for (const auto& flag : node[field].items()) package.c_flags.push_back(flag.text());
   }
+}
+
+void Packages::note_module(const formats::Node& node, ListedPackage& package) {
+  const formats::Node& required = node["Module"];
+  const formats::Node& module = required.has("Replace") ? required["Replace"] : required;
+  package.is_vendored = module.has("Version") && text::has(package.folder, "/vendor/");
+  package.is_installed = (module.has("Version") || package.is_standard) && !package.is_vendored &&
+                         !path::within(package.folder, root_);
+  // A module that is replaced by a folder is the same whichever version is asked for.
+  package.resolution =
+      fmt::format("{} {} {} {} {}", module["Path"].text(), module["Version"].text(),
+                  required["GoVersion"].text(), node["DefaultGODEBUG"].text(),
+                  package.is_installed ? "" : path::relative(package.folder, root_));
+  if (!module.has("Version") && module.has("GoMod"))
+    module_files_.push_back(module["GoMod"].text());
 }
 
 void Packages::find_broken() {
@@ -196,31 +126,82 @@ bool Packages::is_broken(const std::string& import_path) const {
                      [&](const std::string& imported) { return broken_.contains(imported); });
 }
 
-void Packages::claim_tests(const std::string& import_path, const std::string& context) {
-  const ListedPackage& package = at(import_path);
-  Strings imports = package.test_imports;
+Strings Packages::imports_of_tests(const std::string& import_path) const {
+  Strings imports = at(import_path).test_imports;
   imports.push_back(import_path);
-  claim_imports(context, std::move(imports));
-  if (package.is_installed) return;
-  for (const auto& name : files::names_in(package.folder)) {
-    if (is_test_source(name)) mark::read(context, path::join(package.folder, name));
+  if (by_path_.contains(kAllPackages)) imports.emplace_back(kAllPackages);
+  sort_unique(imports);
+  return imports;
+}
+
+void Packages::join_all() {
+  ListedPackage all{.is_installed = true};
+  for (const auto& [name, package] : by_path_) {
+    if (!name.ends_with(".test")) all.imports.push_back(name);
   }
-  claim_embeds(context, package.folder, package.test_embeds);
+  by_path_[kAllPackages] = std::move(all);
+}
+
+Digest Packages::key_of(const std::string& import_path) {
+  // An import cycle ends at the empty digest. Such a package is broken, and always runs.
+  const auto [known, is_new] = keys_.try_emplace(import_path);
+  const auto found = by_path_.find(import_path);
+  if (!is_new || found == by_path_.end()) return known->second;
+  const ListedPackage& package = found->second;
+  Hasher hasher;
+  hasher.field(import_path).field(package.resolution);
+  add_names(hasher, package, is_package_source);
+  if (!package.is_installed && !package.folder.empty()) with_local_files_.insert(import_path);
+  for (const auto& imported : package.imports) {
+    hasher.field(key_of(imported).raw());
+    if (with_local_files_.contains(imported)) with_local_files_.insert(import_path);
+  }
+  return known->second = hasher.finish();
+}
+
+Digest Packages::key_of_tests(const std::string& import_path) {
+  Hasher hasher;
+  add_names(hasher, at(import_path), is_test_source);
+  for (const auto& imported : imports_of_tests(import_path)) hasher.field(key_of(imported).raw());
+  if (const auto main = by_path_.find(import_path + ".test"); main != by_path_.end())
+    hasher.field(main->second.resolution);
+  return hasher.finish();
+}
+
+void Packages::claim_module_files(const Strings& of_workspace) {
+  sort_unique(module_files_);
+  const auto claim = [](std::string_view context, const std::string& file) {
+    mark::read(context, file);
+    mark::read(context, path::join(file, "../vendor/modules.txt"));
+    mark::read(context,
+               file.ends_with(".mod") ? file.substr(0, file.size() - 3) + "sum" : file + ".sum");
+  };
+  for (const auto& file : module_files_) claim(kModuleFiles, file);
+  // What these decide of a package is in its key.
+  for (const auto& file : of_workspace) claim(marks::kSearch, file);
+}
+
+void Packages::claim_tests(const std::string& import_path, const std::string& unit,
+                           const std::string& sources, const CgoSettings& cgo) {
+  mark::need(unit, kModuleFiles);
+  claim_imports(unit, sources, imports_of_tests(import_path), cgo);
+  if (!at(import_path).is_installed) claim_test_sources(sources, at(import_path));
 }
 
 // Installed packages are followed too, since one may import a module that is replaced by a folder.
-void Packages::claim_imports(const std::string& context, Strings imports) {
-  sort_unique(imports);
+void Packages::claim_imports(const std::string& folders, const std::string& sources,
+                             const Strings& imports, const CgoSettings& cgo) {
   for (const auto& name : imports) {
-    const auto found = by_path_.find(name);
-    if (found == by_path_.end() || found->second.folder.empty()) continue;
-    const ListedPackage& package = found->second;
-    if (package.is_standard && package.is_installed && !package.is_named) continue;
-    const std::string own = context_of(name);
-    mark::need(context, own);
+    if (!with_local_files_.contains(name)) continue;
+    const ListedPackage& package = at(name);
+    mark::need(folders, folder_context(name));
+    mark::need(sources, sources_context(name));
     if (!claimed_.insert(name).second) continue;
-    if (!package.is_installed) claim_sources(package.is_vendored ? marks::kShared : own, package);
-    claim_imports(own, package.imports);
+    if (!package.is_installed) {
+      mark::list(folder_context(name), package.folder);
+      claim_sources(sources_context(name), package, cgo, root_);
+    }
+    claim_imports(folder_context(name), sources_context(name), package.imports, cgo);
   }
 }
 

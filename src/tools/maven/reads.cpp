@@ -27,6 +27,18 @@ std::optional<Work> work_of_surefire(const Process& process) {
   return Work{module_of_fork(process).value_or("")};
 }
 
+// Maven fills the first from the versions that poms name, and its wrapper the second.
+bool is_store(const std::string& folder) {
+  return folder.ends_with("/.m2/repository") || folder.ends_with("/.m2/wrapper");
+}
+
+// When and from where an artifact was fetched, which differs on every machine, and locks.
+bool is_resolvers_note(std::string_view file) {
+  const auto name = path::name(file);
+  return name == "_remote.repositories" || name == "resolver-status.properties" ||
+         name.ends_with(".lastUpdated") || file.ends_with("/repository/.locks");
+}
+
 }  // namespace
 
 ReadRules reads() {
@@ -34,7 +46,9 @@ ReadRules reads() {
           .toolchain_files = {"pom.xml"},
           .daemon_clients = {"mvnd"},
           .as_driver = {as_maven},
-          .work_of = {work_of_surefire}};
+          .work_of = {work_of_surefire},
+          .downloads = {is_store},
+          .is_bookkeeping = {is_resolvers_note}};
 }
 
 }  // namespace testwake::tools::maven

@@ -82,6 +82,7 @@ void CargoBuild::add_crate(const formats::Node& message) {
        .target = target["name"].text(),
        .kind = crate_kind(target["kind"].strings()),
        .is_test = message["profile"]["test"].is_true() && message["executable"].is_string(),
+       .features = text::join(message["features"].strings(), ","),
        .folder = folder,
        .source = path::join("", target["src_path"].text()),
        .executable = message["executable"].is_string() ? message["executable"].text() : "",
@@ -94,6 +95,14 @@ const formats::Node& CargoBuild::member(std::string_view package) const {
     if (each["name"].text() == package) return each;
   }
   return none;
+}
+
+Strings CargoBuild::manifests() const {
+  Strings found;
+  found.reserve(metadata_["packages"].items().size());
+  for (const auto& each : metadata_["packages"].items())
+    found.push_back(each["manifest_path"].text());
+  return found;
 }
 
 bool CargoBuild::lies_in_own_package(const CargoCrate& crate) const {

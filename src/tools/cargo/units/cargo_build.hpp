@@ -17,6 +17,8 @@ struct CargoCrate {
   Kind kind = Kind::Library;
   // It was built to be run as a test.
   bool is_test = false;
+  // Joined by commas.
+  std::string features;
   // These are absolute.
   std::string folder;
   std::string source;
@@ -45,6 +47,8 @@ class CargoBuild {
   const std::string& workspace() const { return metadata_["workspace_root"].text(); }
   // As `cargo metadata` has it. Null for a package that is no member of the workspace.
   const formats::Node& member(std::string_view package) const;
+  // The manifests of all members, whether or not they were built.
+  Strings manifests() const;
   // For a member's test program, or for its library's doctests.
   std::optional<CargoUnit> unit_of(const CargoCrate& crate) const;
   // The absolute paths in its dep-info. Empty if that was not found.

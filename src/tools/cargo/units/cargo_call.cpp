@@ -93,7 +93,7 @@ CargoCall::CargoCall(const Strings& arguments) {
       ++at;
     } else if (!words[at].starts_with('-') && !words[at].starts_with('+')) {
       subcommand = words[at];
-      subcommand_at_ = at;
+      subcommand_at = at;
     }
   }
 }
@@ -108,12 +108,22 @@ Strings CargoCall::values_of(std::string_view option) const {
   return values;
 }
 
+bool CargoCall::runs_nextest() const {
+  return subcommand == "nextest" && subcommand_at + 1 < words.size() &&
+         text::is_one_of(words[subcommand_at + 1], {"run", "r"});
+}
+
 std::string CargoCall::unsupported_reason(const Environment& environment) const {
-  if (subcommand == "nextest") return "nextest runs its tests";
-  if (subcommand != "test" && subcommand != "t") return std::string(kCargoCoverage);
+  if (subcommand != "test" && subcommand != "t" && !runs_nextest())
+    return std::string(kCargoCoverage);
   for (const auto& word : words) {
     const std::string option = word.substr(0, word.starts_with("-Z") ? 2 : word.find('='));
-    if (text::is_one_of(option, {"--no-run", "--message-format", "--help", "-h", "-C", "-Z"}))
+    // With those after the first line, nextest builds nothing or starts tests in a way of its own.
+    if (text::is_one_of(option,
+                        {"--no-run", "--message-format", "--help", "-h", "-C", "-Z",  //
+                         "--archive-file", "--binaries-metadata", "--cargo-metadata",
+                         "--cargo-message-format", "--debugger", "--tracer", "--rerun", "-R",
+                         "--stress-count", "--stress-duration", "--tool-config-file"}))
       return option + " is on";
   }
   if (contains(for_tests, "--list")) return "--list is on";
@@ -135,10 +145,12 @@ Strings CargoCall::with_settings(const Strings& options) const {
   Strings all = words;
   const auto is_setting = [](const std::string& word) { return word.starts_with("--config"); };
   const auto last = std::find_if(all.rbegin(), all.rend(), is_setting);
-  all.insert(last == all.rend() ? all.begin() + static_cast<std::ptrdiff_t>(subcommand_at_) + 1
-                                : last.base() - 1,
+  // nextest sees none that comes before its own name.
+  all.insert(runs_nextest()       ? all.end()
+             : last == all.rend() ? all.begin() + static_cast<std::ptrdiff_t>(subcommand_at) + 1
+                                  : last.base() - 1,
              options.begin(), options.end());
-  all.emplace_back("--message-format=json-render-diagnostics");
+  if (!runs_nextest()) all.emplace_back("--message-format=json-render-diagnostics");
   all.insert(all.end(), for_tests.begin(), for_tests.end());
   return all;
 }

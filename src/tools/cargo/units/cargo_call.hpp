@@ -12,8 +12,10 @@ struct CargoCall {
 
   // Why it has to run whole, as far as its words, variables and configuration show; else empty.
   std::string unsupported_reason(const Environment& environment) const;
-  // The call with more `--config`, and with the build reported as JSON on standard output.
+  // The call with more `--config`. `cargo test` also reports its build as JSON on standard output.
   Strings with_settings(const Strings& options) const;
+  // `cargo nextest run`.
+  bool runs_nextest() const;
   // The same cargo, asked something else.
   Strings asking(const Strings& question) const;
   // Each value of an option such as `--target`.
@@ -27,8 +29,7 @@ struct CargoCall {
   // Packages that are built only for their features.
   Strings companions;
 
- private:
-  size_t subcommand_at_ = 0;
+  size_t subcommand_at = 0;
 };
 
 }  // namespace testwake::tools::cargo

@@ -33,16 +33,10 @@ std::string crate_context(const CargoCrate& crate) {
                      crate.target, crate.package);
 }
 
-// These have to stay shared, even if one crate includes them.
-bool configures_cargo(std::string_view file) {
-  return text::is_one_of(path::name(file),
-                         {"Cargo.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"}) ||
-         path::name(path::parent(file)) == ".cargo";
-}
-
 class CrateGraph {
  public:
-  explicit CrateGraph(const CargoBuild& build) : build_(build) {}
+  explicit CrateGraph(const CargoBuild& build)
+      : build_(build), root_manifest_(path::join(build.workspace(), "Cargo.toml")) {}
 
   // Cargo.lock has every edge, but does not say which are for tests alone.
   bool add_packages() {
@@ -71,7 +65,7 @@ class CrateGraph {
       if (!crate.is_test && !add_crate(crate_context(crate), crate)) return false;
     }
     for (const auto& unit : units) {
-      const std::string context = mark::of_unit(unit.name);
+      const std::string context = build_context_of(unit);
       if (unit.crate->is_test && !add_crate(context, *unit.crate)) return false;
       if (!unit.crate->is_test) needs_[context].insert(crate_context(*unit.crate));
       for (const auto& needed : for_tests_[unit.crate->package]) needs_[context].insert(needed);
@@ -82,6 +76,10 @@ class CrateGraph {
   }
 
   void claim() {
+    // Another member's manifest can only change features, and those are in each unit's key.
+    for (const auto& manifest : build_.manifests()) {
+      if (!configures_cargo(manifest)) mark::read(marks::kSearch, manifest);
+    }
     adopt_unneeded_crates();
     for (const auto& crate : build_.crates()) {
       if (crate.kind == CrateKind::BuildScript) add_script_inputs(crate);
@@ -104,6 +102,13 @@ class CrateGraph {
   }
 
  private:
+  // These have to stay shared, even if one crate includes them.
+  bool configures_cargo(std::string_view file) const {
+    return text::is_one_of(path::name(file),
+                           {"Cargo.lock", "rust-toolchain", "rust-toolchain.toml"}) ||
+           path::name(path::parent(file)) == ".cargo" || file == root_manifest_;
+  }
+
   Strings kinds_of_edge(const std::string& package, const std::string& other) const {
     Strings kinds;
     for (const auto& edge : build_.member(package)["dependencies"].items()) {
@@ -117,6 +122,9 @@ class CrateGraph {
   bool add_crate(const std::string& context, const CargoCrate& crate) {
     const Strings sources = build_.sources_of(crate);
     reads_[context].insert(sources.begin(), sources.end());
+    reads_[context].insert(path::join(crate.folder, "Cargo.toml"));
+    // What was built before this run counts by its bytes, but only for those who need this crate.
+    takes_[context].insert(takes_[context].end(), crate.outputs.begin(), crate.outputs.end());
     const std::string library = library_context(crate.package);
     if (crate.kind == CrateKind::Library) {
       const auto dependencies = needs_[library];
@@ -169,7 +177,7 @@ class CrateGraph {
     }
     // Taken and not read, to leave out those that Cargo does, such as what git ignores.
     sort_unique(folders);
-    takes_[context] = std::move(found);
+    takes_[context].insert(takes_[context].end(), found.begin(), found.end());
     takes_[context].insert(takes_[context].end(), folders.begin(), folders.end());
     std::set<std::string> claimed;
     for (const auto& [other, read] : reads_) {
@@ -226,6 +234,7 @@ class CrateGraph {
   }
 
   const CargoBuild& build_;
+  std::string root_manifest_;
   std::set<std::string> locked_;
   // By context.
   std::map<std::string, std::set<std::string>> needs_;
@@ -239,6 +248,8 @@ class CrateGraph {
 };
 
 }  // namespace
+
+std::string build_context_of(const CargoUnit& unit) { return "the build of " + unit.name; }
 
 void mark_cargo_outputs(const CargoBuild& build) {
   // From a copy, since the tracer exempts the sender's children, of which the test would be one.

@@ -5,6 +5,8 @@
 
 namespace testwake::tools::cargo {
 
+// Stands for all that the unit's program, or its doctests, are built from.
+std::string build_context_of(const CargoUnit& unit);
 // Whoever starts or loads what a crate was built into needs that crate. This is said before each
 // unit, since a test's own Cargo may link them anew.
 void mark_cargo_outputs(const CargoBuild& build);

@@ -45,6 +45,7 @@ void add_rules(ReadRules& all, const ReadRules& more) {
   append(all.compile_caches, more.compile_caches);
   append(all.is_compiler, more.is_compiler);
   append(all.as_driver, more.as_driver);
+  append(all.hides_reads, more.hides_reads);
   append(all.work_of, more.work_of);
   append(all.role_of, more.role_of);
   append(all.phase_after, more.phase_after);

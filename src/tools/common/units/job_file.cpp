@@ -25,6 +25,14 @@ std::string_view UnitJob::skip_reason(const std::string& name, const RepoPath& f
                                                                                     : "";
 }
 
+std::string_view UnitJob::skip_reason(const std::string& name, const RepoPath& file,
+                                      const std::string& keyed) const {
+  const auto word = skip_reason(name, file);
+  if (!word.empty() && word != "reused") return word;
+  const Strings& unchanged = word.empty() ? intact : reused_keys;
+  return std::binary_search(unchanged.begin(), unchanged.end(), keyed) ? "reused" : "";
+}
+
 void write_job(const UnitJob& job, const std::string& folder) {
   Node node = Node::map();
   node.set("root", Node::string(job.root));
@@ -37,6 +45,7 @@ void write_job(const UnitJob& job, const std::string& folder) {
   node.set("attachments", std::move(attachments)).set("batch", Node::list(job.batch));
   node.set("filtered", Node::boolean(job.is_filtered));
   node.set("alone", Node::boolean(job.alone)).set("members", Node::list(job.members));
+  node.set("reused_keys", Node::list(job.reused_keys)).set("intact", Node::list(job.intact));
   if (job.share) {
     Node owners = Node::map();
     for (const auto& [file, shard] : job.share->owners) owners.set(file, Node::number(shard));
@@ -54,6 +63,8 @@ UnitJob read_job(const std::string& folder) {
   UnitJob job{node["root"].text(), node["unit"].text() == "test" ? Unit::Test : Unit::File,
               node["reused"].strings(), node["reused_files"].strings(), node["only"].strings()};
   for (const auto& each : node["attachments"].items()) job.attachments[each.key()] = each.text();
+  job.reused_keys = node["reused_keys"].strings();
+  job.intact = node["intact"].strings();
   if (const Node& share = node["share"]; !share.is_null()) {
     job.share = UnitShare{{whole_number(share["index"]), whole_number(share["count"])}};
     if (job.share->shard.count == 0)

@@ -32,6 +32,9 @@ struct Progress {
       found.insert(line["case"].text());
     } else if (word == "reused") {
       unit.reusing = Reusing::Reused;
+      if (!line.has("intact")) return;
+      entry.intact.push_back(line["intact"].text());
+      finished.insert(line["case"].text());
     } else {
       finished.insert(line["case"].text());
       verdicts.insert(unit_verdict_named(word).value_or(Verdict::Cancelled));
@@ -84,6 +87,10 @@ Journal read_journal(const std::string& folder) {
     journal.runner = "its runner";
   for (auto& [name, progress] : units) {
     progress.entry.unit.verdict = progress.verdict();
+    // Only a part of it was reused.
+    if (!progress.entry.intact.empty() &&
+        (!progress.verdicts.empty() || !progress.entry.unit.passed()))
+      progress.entry.unit.reusing = Reusing::Nothing;
     if (progress.entry.context.empty()) progress.entry.context = mark::of_unit(name);
     journal.entries.push_back(std::move(progress.entry));
   }

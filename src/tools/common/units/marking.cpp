@@ -5,7 +5,7 @@
 
 #include <tuple>
 
-#include "testwake/base/digest.hpp"
+#include "testwake/model/intact_contexts.hpp"
 
 namespace testwake::tools::mark {
 namespace {
@@ -16,6 +16,10 @@ void send_mark(const std::string& line) {
 }
 
 }  // namespace
+
+std::string keyed(std::string_view unit, const Digest& key) {
+  return of_unit(unit).append(kKeySign).append(key.hex().substr(0, kKeyDigits));
+}
 
 void work_for(std::string_view context) { send_mark(fmt::format("in/{}", context)); }
 
@@ -39,6 +43,10 @@ void probe(std::string_view context, std::string_view file) {
 
 void list(std::string_view context, std::string_view folder) {
   send_mark(fmt::format("list/{}\n{}", context, folder));
+}
+
+void unknown(std::string_view context, std::string_view what) {
+  send_mark(fmt::format("unknown/{}\n{}", context, what));
 }
 
 void start(std::string_view context, const std::string& folder, const Strings& command) {

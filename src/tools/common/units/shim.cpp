@@ -14,6 +14,15 @@
 
 namespace testwake::tools {
 
+std::string make_numbered_folder(const std::string& start) {
+  for (unsigned number = 1;; ++number) {
+    std::string folder = start + std::to_string(number);
+    if (mkdir(folder.c_str(), S_IRWXU) == 0) return folder;
+    if (errno != EEXIST)
+      throw Error(fmt::format("cannot write {}. Make room there, or set TMPDIR", folder));
+  }
+}
+
 ShimContext::ShimContext(Environment environment)
     : environment_(std::move(environment)), folder_(environment_.get(kJobVariable)) {}
 
@@ -60,6 +69,12 @@ bool ShimContext::claim(std::string_view runner) const {
   return true;
 }
 
+std::string ShimContext::join_runs(std::string_view runner) const {
+  const std::string runs = path::join(folder_, runner);
+  if (claim(runner)) files::make_folders(runs);
+  return files::is_folder(runs) ? make_numbered_folder(runs + '/') : "";
+}
+
 void ShimContext::stop_recording(std::string_view reason) const {
   append(formats::Node::map().set("declined", formats::Node::string(reason)));
 }
@@ -78,12 +93,20 @@ int ShimContext::run_for(std::string_view context, const Strings& arguments) con
   return code;
 }
 
-void ShimContext::report(const std::string& name, const RepoPath& file, std::string_view word,
-                         double seconds) const {
+void ShimContext::report(const UnitReport& unit, std::string_view word, double seconds) const {
   using formats::Node;
   Node line = Node::map();
-  line.set("unit", Node::string(name)).set("file", Node::string(file));
+  line.set("unit", Node::string(unit.name)).set("file", Node::string(unit.file));
+  if (!unit.part.empty()) line.set("case", Node::string(unit.part));
+  if (word == "reused" && !unit.intact.empty()) line.set("intact", Node::string(unit.intact));
   append(line.set("is", Node::string(word)).set("seconds", Node::number(seconds)));
+}
+
+void ShimContext::attach(const std::string& unit, const std::string& file) const {
+  using formats::Node;
+  append(Node::map()
+             .set("unit", Node::string(unit))
+             .set("attachment", Node::string(path::relative(file, folder_))));
 }
 
 void ShimContext::end(bool explained, bool claims_build) const {

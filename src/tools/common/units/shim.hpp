@@ -6,7 +6,20 @@
 
 namespace testwake::tools {
 
+// Makes the first folder of `start` and a number from 1 that is not there yet. Throws Error.
+std::string make_numbered_folder(const std::string& start);
+
 inline constexpr std::string_view kSecondRun = "its command starts more than one test run";
+
+// A line of the journal.
+struct UnitReport {
+  std::string name;
+  RepoPath file;
+  // For a unit that one command runs several times, which of those runs this is.
+  std::string part;
+  // The keyed context that it is reused by.
+  std::string intact;
+};
 
 class ShimContext {
  public:
@@ -26,6 +39,9 @@ class ShimContext {
 
   // Only the first test run of a command may take the job. Any other declines with kSecondRun.
   bool claim(std::string_view runner) const;
+  // For a runner whose runs in one command all join the first: makes a folder for this run, named
+  // by its number from 1. Empty if another runner has taken the job.
+  std::string join_runs(std::string_view runner) const;
   // Nothing of this run may be recorded.
   void stop_recording(std::string_view reason) const;
   // Says why, and becomes the real program.
@@ -33,8 +49,9 @@ class ShimContext {
   // Runs a program of the unit's, with a clean environment, and then marks the unit as done.
   int run_for(std::string_view context, const Strings& arguments) const;
   // `word` is "found", a skip reason or a verdict. A unit that is found has to get a verdict.
-  void report(const std::string& name, const RepoPath& file, std::string_view word,
-              double seconds = 0) const;
+  void report(const UnitReport& unit, std::string_view word, double seconds = 0) const;
+  // Keeps `file`, which lies in the job's folder, with the unit's pass.
+  void attach(const std::string& unit, const std::string& file) const;
   void end(bool explained, bool claims_build = false) const;
 
  private:

@@ -81,7 +81,11 @@ Digest OutsideStates::of(const std::string& file, Read::Kind kind) {
   if (kind == Read::Kind::Presence || !S_ISREG(stamp->mode)) return Digest::from_raw(state);
   fingerprint::DiskDigests::Filter filter;
   if (stamp->size <= kLargestWithPlace)
-    filter = [&](const std::string& text) { return without_environment(without_top(text), file); };
+    filter = [&](const std::string& text) {
+      const std::string portable = without_environment(without_top(text), file);
+      const bool may_name_home = text.starts_with("#!") && home_.size() > 1;
+      return may_name_home ? text::replace_all(portable, home_, "~") : portable;
+    };
   return Digest::of(state.append(digests_.of_stamped(file, *stamp, filter).raw()));
 }
 

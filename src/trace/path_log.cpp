@@ -173,6 +173,8 @@ void PathLog::use(const std::string& written, Way way, bool follow, const Descri
   if (const auto source = way == Way::Read ? source_of(written, scope_.top) : std::nullopt)
     return note_compiled(written, *source, describe);
   const Place place = places_.at(written, follow);
+  // The process may follow the link by itself, and open only what it leads to.
+  if (!follow && place.area < Area::Temporary) places_.at(written, true);
   // A search along PATH counts by the program that it finds, whichever folders it tries first.
   const bool is_search = way == Way::Probe && note_search(written);
   if (is_search && place.area != Area::Repository && !path::within(written, scope_.top)) return;

@@ -160,7 +160,10 @@ Area Places::area_below(const Place& place, ToolState state_above, bool is_folde
     return Area::Bookkeeping;
   if (contains(git_folders_, real)) return Area::Git;
   // An object is named by its content, and is reached only through what does count.
-  if (place.area == Area::Git) return name == "objects" ? Area::Bookkeeping : Area::Git;
+  if (place.area == Area::Git) {
+    const bool is_left_out = name == "objects" || (name == "testwake" && place.depth == 1);
+    return is_left_out ? Area::Bookkeeping : Area::Git;
+  }
   if (place.area == Area::Repository && place.state == ToolState::None) return Area::Repository;
   if (place.area == Area::System || is_system_state(real)) return Area::System;
   if (is_bookkeeping(real)) return Area::Bookkeeping;

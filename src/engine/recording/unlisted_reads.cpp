@@ -51,7 +51,10 @@ void add_git_data(const Session& session, const Trace& trace, std::vector<Unlist
     const std::string name = path_in_git_folder(session, file);
     for (const Use& use : traced.uses) {
       // Many tools look for the folder only to find the repository's top.
-      if (is_folder(traced) ? use.way != Use::Way::List : name.empty()) continue;
+      if (name.empty() || (is_folder(traced) && use.way != Use::Way::List)) continue;
+      // A runner that walks the whole tree finds no test in there.
+      if (use.way != Use::Way::Read && (use.by == Use::By::Crawl || use.context == kSearchContext))
+        continue;
       // These say where the rest lies, which differs between a clone and a worktree.
       if (text::is_one_of(name, {"commondir", "gitdir"})) continue;
       reads.push_back({{name, Kind::Git}, use, true});

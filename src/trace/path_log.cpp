@@ -117,8 +117,10 @@ bool PathLog::note_derived(const Place& place, Way way, const Describe& describe
   if (is_own_output(place.real) || (trace_.follows_state && !is_git)) return false;
   std::vector<Use> uses = describe(way);
   std::erase_if(uses, [&](const Use& use) {
-    const bool is_by_a_build = use.by != Use::By::Tests || use.incremental;
-    return !is_git && (use.by == Use::By::Toolchain || (way != Way::Read && is_by_a_build));
+    const bool is_by_a_build =
+        use.by != Use::By::Tests || use.incremental || use.context == kSearchContext;
+    const bool is_a_drivers = use.by == Use::By::Toolchain || use.by == Use::By::Crawl;
+    return !is_git && (is_a_drivers || (way != Way::Read && is_by_a_build));
   });
   if (uses.empty()) return false;
   const auto [found, is_new] = (is_git ? trace_.git_data : trace_.derived).try_emplace(place.real);

@@ -237,6 +237,10 @@ class ReadSorter {
     if (use.way == Way::Probe && use.context == kSearchContext &&
         (use.by != By::Toolchain || !is_code(file)))
       return Kind::Presence;
+    // Nor does a driver's look for a README, where an adapter claims what is built from.
+    if (use.way == Way::Probe && use.context == kServingContext && use.by == By::Toolchain &&
+        !use.incremental && !is_code(file))
+      return Kind::Presence;
     if (use.way == Way::Read || (inside && tree_.has_file(file)) ||
         stands_for_a_read(traced, use) || was_made_before({file, Kind::Content})) {
       return Kind::Content;

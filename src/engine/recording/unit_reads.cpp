@@ -56,6 +56,16 @@ bool is_claimed(const Trace& tests, const std::string& file, const Use& use) {
   });
 }
 
+// A runner checks that a built program is there before it starts it. Only its users need its bytes.
+bool is_a_look_at_a_units_program(const Trace& tests, const std::string& file, const Use& use) {
+  const auto traced = tests.derived.find(file);
+  return use.way == Use::Way::Probe && use.context < kFirstNamedContext &&
+         traced != tests.derived.end() &&
+         std::ranges::any_of(traced->second.uses, [](const Use& other) {
+           return other.way == Use::Way::Read && other.context >= kFirstNamedContext;
+         });
+}
+
 // What a generator or a configuration step has read may have gone into anything.
 bool is_by_the_build_itself(const Use& use) {
   return !use.claimed && (use.way == Use::Way::Probe || use.by != Use::By::Tests);
@@ -90,6 +100,7 @@ TracedRun own_part_of(TracedRun run) {
     const bool is_borrowed = use.way == Use::Way::Read && use.owner && !file.starts_with('/') &&
                              !path::within(file, *use.owner);
     if (use.context == kServingContext && is_borrowed) return false;
+    if (is_a_look_at_a_units_program(*whole, file, use)) return true;
     const bool yields =
         use.context == kServingContext ||
         (units.claims_build && use.context == kSharedContext && is_by_the_build_itself(use));

@@ -67,6 +67,8 @@ ReadRules reads() {
       .marked_folders = {{"target", "../Cargo.toml"}},
       .toolchain_files = {"Cargo.toml"},
       .drivers = {"cargo", "rustup"},
+      // They list the folder of built libraries only to find those that they then read.
+      .incremental = {"rustc", "rustdoc"},
       .work_of = {crate_of},
       .shows_incremental = {is_fingerprint},
       .downloads = {is_store},

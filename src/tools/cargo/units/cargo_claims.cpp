@@ -160,6 +160,8 @@ class CrateGraph {
     const std::string context = crate_context(script);
     bool takes_all = script.transcripts.empty();
     for (const auto& transcript : script.transcripts) {
+      // An earlier run's settings may come from files that the script does not name.
+      reads_[context].insert(transcript);
       const std::string said = files::read(transcript).value_or("");
       const auto lines = rerun.all(said);
       takes_all |= lines.empty();

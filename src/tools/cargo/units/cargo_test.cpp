@@ -38,6 +38,7 @@ class CargoHelper {
     command = shim_.with_real_program(std::move(command));
     // A build script may start it too.
     if (!build_.succeeded()) return process::become(command, shim_.clean_environment());
+    mark::work_for(marks::kSearch);
     const auto& crates = build_.crates();
     const auto library = std::find_if(crates.begin(), crates.end(), [&](const CargoCrate& crate) {
       return !crate.is_test && crate.kind == CargoCrate::Kind::Library &&

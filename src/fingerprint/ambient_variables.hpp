@@ -51,6 +51,7 @@ inline constexpr std::string_view kLauncherVariables = R"(
   npm_lifecycle_* npm_package_* npm_command npm_execpath npm_node_execpath INIT_CWD
   npm_config_user_agent npm_config_local_prefix npm_config_global_prefix npm_config_npm_version
   PNPM_SCRIPT_SRC_DIR PNPM_PACKAGE_NAME BERRY_BIN_FOLDER YARN_WRAP_OUTPUT COREPACK_ROOT
+  COREPACK_ENABLE_DOWNLOAD_PROMPT
   UV UV_RUN_RECURSION_DEPTH MAKELEVEL MFLAGS MAKE_TERMOUT MAKE_TERMERR
 )";
 
@@ -64,7 +65,7 @@ inline constexpr std::string_view kPackageScriptVariables = R"(
   npm_config_bin_links=true npm_config_strict_ssl=true npm_config_registry=*.npmjs.*
   npm_config_registry=*.yarnpkg.* npm_config__jsr_registry=*.jsr.*
   npm_config_verify_deps_before_run=false pnpm_config_verify_deps_before_run=false
-  COREPACK_ENABLE_DOWNLOAD_PROMPT
+  npm_config_loglevel=silent npm_config_reporter=silent
 )";
 
 }  // namespace testwake::fingerprint

@@ -38,6 +38,15 @@ bool has_any_part(std::string_view whole, const tools::Names& parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return text::has(whole, part); });
 }
 
+std::string without_forwarders(std::string search_path) {
+  const std::string whole = search_path;
+  for (const auto folder : text::split(whole, ':')) {
+    if (has_any_part(folder, tools::program_rules().forwarding_folders))
+      search_path = text::replace_all(search_path, std::string(folder) + ':', "");
+  }
+  return search_path;
+}
+
 // A shim's own bytes do not say what it will run, so it is asked, on every run.
 bool is_version_shim(std::string_view name, const std::string& file, const std::string& real,
                      bool is_outside_script) {
@@ -136,7 +145,8 @@ const Program& Toolchains::program(const std::string& name, const RepoPath& fold
   const bool has_variable = rules != nullptr && !rules->home_variable.empty();
   const std::string home =
       has_variable ? disk_.environment.get(std::string(rules->home_variable)) : "";
-  const auto file = process::find_program(name, home.empty() ? search_path : home + "/bin",
+  const std::string folders = rules != nullptr ? without_forwarders(search_path) : search_path;
+  const auto file = process::find_program(name, home.empty() ? folders : home + "/bin",
                                           path::join(disk_.root, folder));
   if (file) known->second = inspect(name, *file, known->first.second);
   return known->second;

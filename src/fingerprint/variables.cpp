@@ -1,6 +1,7 @@
 #include "testwake/fingerprint/variables.hpp"
 
 #include "ambient_variables.hpp"
+#include "exported_settings.hpp"
 #include "testwake/base/files.hpp"
 #include "testwake/base/glob.hpp"
 #include "testwake/base/pattern.hpp"
@@ -32,11 +33,13 @@ bool only_paces_make(std::string_view flags) {
                      [](std::string_view word) { return harmless.found_in(word); });
 }
 
-Listed ambient_names(const Environment& environment, Listed names) {
+Listed ambient_names(const Environment& environment, std::string_view top, Listed names) {
   add_listed_variables(kShellVariables, environment, Families::Match, names);
   add_listed_variables(kLauncherVariables, environment, Families::Match, names);
-  if (!environment.get("npm_execpath").empty())
+  if (!environment.get("npm_execpath").empty() || !environment.get("npm_command").empty()) {
     add_listed_variables(kPackageScriptVariables, environment, Families::Match, names);
+    add_exported_settings(environment, top, names);
+  }
   if (only_paces_make(environment.get("MAKEFLAGS"))) names.emplace_back("MAKEFLAGS");
   return names;
 }
@@ -66,7 +69,7 @@ KeyVariables variables_in_key(const Environment& environment, const EnvSettings&
                               const std::vector<std::string_view>& job_variables) {
   const Listed places = listed_in(kPlaceVariables, environment);
   const Listed scratch = listed_in(kScratchVariables, environment);
-  const Listed ambient = ambient_names(environment, job_variables);
+  const Listed ambient = ambient_names(environment, top, job_variables);
   KeyVariables found;
   for (const auto& [name, value] : environment.all()) {
     const bool may_count = settings.only

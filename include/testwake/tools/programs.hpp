@@ -85,6 +85,9 @@ struct ProgramRules {
   Names release_files;
   // Parts of a path. A script there is the program itself, and no shim.
   Names script_folders;
+  // Parts of a path. A launcher makes such a folder in each run, with scripts that only start the
+  // known programs that come later on PATH.
+  Names forwarding_folders;
   // Parts of ":PATH" with which a name may mean another program in each folder.
   Names paths_by_folder;
   // Task runners, each with the file whose commands name more programs.

@@ -49,6 +49,8 @@ ProgramRules programs() {
           .version_files = {".nvmrc"},
           .release_files = {"package.json"},
           .script_folders = {"/node_modules/"},
+          // Yarn 1's, and that of later versions.
+          .forwarding_folders = {"/yarn--", "/xfs-"},
           // Volta pins versions in package.json.
           .paths_by_folder = {".volta", ":node_modules"},
           .offline = {{"COREPACK_ENABLE_NETWORK", "0"}}};

@@ -1,6 +1,8 @@
 #include "testwake/fingerprint/variables.hpp"
 
 #include "catch.hpp"
+#include "scratch_folder.hpp"
+#include "testwake/base/files.hpp"
 #include "testwake/ci/systems.hpp"
 
 namespace testwake::fingerprint {
@@ -33,6 +35,22 @@ TEST_CASE("a system's family is left out only in its jobs, and never a user's ow
     CAPTURE(name);
     CHECK(is_in_every_key(name, "1", systems));
   }
+}
+
+TEST_CASE("settings that a package manager exports from its files are left out") {
+  const ScratchFolder top;
+  files::write_atomically(top.path + "/.npmrc", "fund=false\nhoist[]=a\nsave-exact = true # why\n");
+  files::write_atomically(top.path + "/pnpm-workspace.yaml", "nodeLinker: hoisted\n");
+  const Environment environment({{"npm_command", "exec"},
+                                 {"npm_config_fund", ""},
+                                 {"npm_config_hoist", "a"},
+                                 {"npm_config_save_exact", "true"},
+                                 {"npm_config_node_linker", "pnp"},
+                                 {"npm_config_browser", "firefox"}});
+  Strings names;
+  for (const auto& each : variables_in_key(environment, {}, top.path, {}).always)
+    names.push_back(each.first);
+  CHECK(names == Strings{"npm_config_browser", "npm_config_node_linker"});
 }
 
 TEST_CASE("what a launcher sets is left out, and what a user passes through it is not") {

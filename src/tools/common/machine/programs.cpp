@@ -20,6 +20,7 @@ void add_rules(ProgramRules& all, const ProgramRules& more) {
   append(all.managers_of_their_folder, more.managers_of_their_folder);
   append(all.release_files, more.release_files);
   append(all.script_folders, more.script_folders);
+  append(all.forwarding_folders, more.forwarding_folders);
   append(all.paths_by_folder, more.paths_by_folder);
   append(all.recipe_files, more.recipe_files);
   append(all.offline, more.offline);

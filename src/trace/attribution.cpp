@@ -68,10 +68,21 @@ void Attribution::follow(pid_t thread, std::string_view verb, std::string_view r
   } else if (verb == "use") {
     for (const Context user : contexts_of(thread)) add_need(user, named(rest));
   } else if (verb == "runtime") {
-    processes_[process_of(thread)].is_runtime = true;
+    std::optional<bool>& is_runtime = processes_[process_of(thread)].is_runtime;
+    is_runtime = is_runtime.value_or(true) && rest != "off";
   } else if (verb == "search") {
     searching_[thread] = false;
   }
+}
+
+bool Attribution::is_runtime(pid_t thread, const std::optional<tools::Runtime>& known,
+                             std::string_view file) {
+  using Kind = tools::Runtime::Kind;
+  if (file.empty() || (known && (known->covers == nullptr || !known->covers(file)))) return false;
+  const Process& process = processes_[process_of(thread)];
+  if (!known || known->kind == Kind::Claims) return process.is_runtime.value_or(known.has_value());
+  const auto parent = processes_.find(process.parent);
+  return parent != processes_.end() && parent->second.is_runtime.value_or(false);
 }
 
 void Attribution::note_call(pid_t thread, bool is_listing) {

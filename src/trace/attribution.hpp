@@ -8,6 +8,7 @@
 
 #include "built_files.hpp"
 #include "testwake/model/trace.hpp"
+#include "testwake/tools/reads.hpp"
 
 namespace testwake::trace {
 
@@ -23,9 +24,9 @@ class Attribution {
   // The thread is about to make a call on a path.
   void note_call(pid_t thread, bool is_listing);
   Contexts contexts_of(pid_t thread);
-  // Its process has sent the mark `runtime`, and has not become another program since.
-  bool is_runtime(pid_t thread) { return processes_[process_of(thread)].is_runtime; }
-  void note_new_program(pid_t thread) { processes_[process_of(thread)].is_runtime = false; }
+  // Whether its use of a path, as it has written it, is its runtime's own. See the mark `runtime`.
+  bool is_runtime(pid_t thread, const std::optional<tools::Runtime>& known, std::string_view file);
+  void note_new_program(pid_t thread) { processes_[process_of(thread)].is_runtime.reset(); }
 
   // Whether the command that this thread is about to become may be one that a mark has announced.
   bool awaits_command_from(pid_t thread);
@@ -44,7 +45,8 @@ class Attribution {
     Contexts started_for;
     std::map<pid_t, Context> marks;
     pid_t parent = 0;
-    bool is_runtime = false;
+    // Nothing until it has said.
+    std::optional<bool> is_runtime;
   };
 
   pid_t process_of(pid_t thread);

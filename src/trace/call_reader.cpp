@@ -144,10 +144,10 @@ void CallReader::follow_mark(std::string_view mark) {
   });
 }
 
-std::vector<Use> CallReader::describe(Way way) {
+std::vector<Use> CallReader::describe(Way way, std::string_view file) {
   Use use = callers_.describe(thread_, way);
   if (!attribution_) return {use};
-  use.by_meaning |= attribution_->is_runtime(thread_);
+  use.by_meaning |= attribution_->is_runtime(thread_, callers_.runtime_of(thread_), file);
   std::vector<Use> uses;
   for (const Context context : attribution_->contexts_of(thread_)) {
     // Whatever a unit starts is part of its test.
@@ -198,7 +198,8 @@ int CallReader::read(const seccomp_notif& trapped) {
   } else if (call->kind == Kind::Listen) {
     effect_.may_fail = "it wanted a seccomp listener of its own";
   } else if (const auto file = path_of(call->folder, call->path)) {
-    callers_.observe(thread_, *file);
+    if (const std::string source = callers_.observe(thread_, *file); !source.empty())
+      use(source, Way::Read, true);
     if (!callers_.hidden_reads().empty()) mark_incomplete(std::string(callers_.hidden_reads()));
     if (attribution_) attribution_->note_call(thread_, call->kind == Kind::List);
     read_path_call(*call, *file, call->flags < 0 ? 0 : trapped.data.args[call->flags]);
@@ -252,11 +253,11 @@ void CallReader::rename_or_link(const Call& call, const std::string& target) {
   const auto source = call.folder < 0 ? path_of(-1, 0) : path_of(0, 1);
   const bool is_own_work = source && paths_.is_own_work(*source);
   // The source's content can now be read under another name.
-  if (source) use(*source, Way::Read, false);
+  if (source) use_in_full(*source);
   note_write(target, false);
   if (call.kind == Kind::Link) return paths_.make(target);
   if (source) {
-    for (const auto& below : paths_.listed_below(*source)) use(below, Way::Read, false);
+    for (const auto& below : paths_.listed_below(*source)) use_in_full(below);
     paths_.write(*source, true);
   }
   if (std::string_view(call.name) == "renameat2" && (trapped_->data.args[4] & RENAME_EXCHANGE) != 0)
@@ -361,9 +362,14 @@ void CallReader::handle(int signal, std::uint64_t action) {
   signals_.handled_without_restart(signal, thread_);
 }
 
+void CallReader::use_in_full(const std::string& file) {
+  if (attribution_) attribution_->note_read(thread_, file);
+  paths_.use(file, Way::Read, false, [&](Way settled) { return describe(settled); });
+}
+
 void CallReader::use(const std::string& file, Way way, bool follow) {
   if (attribution_ && way == Way::Read) attribution_->note_read(thread_, file);
-  paths_.use(file, way, follow, [&](Way settled) { return describe(settled); });
+  paths_.use(file, way, follow, [&](Way settled) { return describe(settled, file); });
 }
 
 }  // namespace testwake::trace

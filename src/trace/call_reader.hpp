@@ -35,7 +35,9 @@ class CallReader {
   std::optional<std::string> folder_of(int position);
   std::optional<std::string> path_of(int folder, int position);
   void follow_mark(std::string_view mark);
-  std::vector<Use> describe(Use::Way way);
+  // `file` is as the caller has written it. Without one, the use is never a runtime's own.
+  std::vector<Use> describe(Use::Way way, std::string_view file = {});
+  void use_in_full(const std::string& file);
   void note_write(const std::string& file, bool keeps_content);
   void read_path_call(const Call& call, const std::string& file, std::uint64_t flags);
   void rename_or_link(const Call& call, const std::string& target);

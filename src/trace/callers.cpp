@@ -21,15 +21,10 @@ std::optional<std::string> variable_of(pid_t thread, std::string_view start) {
   return std::nullopt;
 }
 
-bool is_main_thread(pid_t thread) {
-  return text::has(proc_file(thread, "status"), fmt::format("\nTgid:\t{}\n", thread));
-}
-
 tools::Process process_at(pid_t thread) {
   return {program_of(thread), proc_file(thread, "cmdline"),
           [thread](std::string_view name) { return variable_of(thread, std::string(name) + '='); },
-          [thread] { return files::link_target(fmt::format("/proc/{}/cwd", thread)); },
-          [thread] { return is_main_thread(thread); }};
+          [thread] { return files::link_target(fmt::format("/proc/{}/cwd", thread)); }};
 }
 
 bool only_starts_others(std::string_view program) {
@@ -80,15 +75,23 @@ bool Callers::drives_the_command(pid_t thread) const {
 Callers::Caller Callers::identify(pid_t thread) {
   const tools::Process process = process_at(thread);
   Caller caller{use_by(process)};
-  if (caller.use.by == Use::By::Toolchain) {
-    caller.use.by_meaning = true;
-    if (!drives_the_command(thread)) caller.use.by = Use::By::Tests;
+  for (const auto as_runtime : rules_.as_runtime) {
+    if (!caller.runtime) caller.runtime = as_runtime(process);
   }
   for (const auto hides_reads : rules_.hides_reads) {
     if (hidden_reads_.empty()) hidden_reads_ = hides_reads(process);
   }
-  for (const auto role_of : rules_.role_of) {
-    if (caller.role == Role::Other) caller.role = role_of(process);
+  if (caller.use.by == Use::By::Toolchain) {
+    const bool drives = drives_the_command(thread);
+    const bool starts_scripts =
+        caller.runtime && caller.runtime->kind == tools::Runtime::Kind::StartsScripts;
+    caller.use.by_meaning = !caller.runtime || (starts_scripts && drives);
+    if (!drives) caller.use.by = Use::By::Tests;
+    has_started_scripts_ |= starts_scripts;
+  }
+  if (caller.runtime || !has_started_scripts_) return caller;
+  for (const auto source_of : rules_.source_of_variables) {
+    if (auto file = source_of(process)) caller.source_of_variables = std::move(*file);
   }
   return caller;
 }
@@ -113,35 +116,26 @@ Use Callers::use_by(const tools::Process& process) const {
   return use;
 }
 
+// A program may rename itself before it starts more threads, so these go by the first.
 Callers::Caller& Callers::caller_of(pid_t thread) {
-  auto known = known_.find(thread);
-  if (known == known_.end()) known = known_.emplace(thread, identify(thread)).first;
-  return known->second;
+  if (const auto known = known_.find(thread); known != known_.end()) return known->second;
+  const pid_t process = lineage_of(thread).process;
+  Caller caller = process != thread && process != 0 ? caller_of(process) : identify(thread);
+  return known_.emplace(thread, std::move(caller)).first->second;
 }
 
-// A phase covers only the runner and its helpers, not what a set-up or the same command starts.
 Use Callers::describe(pid_t thread, Use::Way way) {
-  const Caller& caller = caller_of(thread);
-  Use use = caller.use;
+  Use use = caller_of(thread).use;
   use.way = way;
-  if (phase_ == Phase::Tests || caller.role == Role::Other || use.by == Use::By::Toolchain)
-    return use;
-  if (phase_ == Phase::Crawling) {
-    use.by = Use::By::Crawl;
-  } else if (caller.role == Role::Transformer ||
-             (caller.role == Role::Pool && way == Use::Way::List)) {
-    use.by = Use::By::Toolchain;
-  } else {
-    use.by = Use::By::StartUp;
-  }
   return use;
 }
 
-void Callers::observe(pid_t thread, std::string_view path) {
+std::string Callers::observe(pid_t thread, std::string_view path) {
+  Caller& caller = caller_of(thread);
   for (const auto shows_incremental : rules_.shows_incremental) {
-    if (shows_incremental(path)) caller_of(thread).use.incremental = true;
+    if (shows_incremental(path)) caller.use.incremental = true;
   }
-  for (const auto phase_after : rules_.phase_after) phase_ = phase_after(phase_, path);
+  return std::exchange(caller.source_of_variables, "");
 }
 
 }  // namespace testwake::trace

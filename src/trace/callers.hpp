@@ -17,18 +17,20 @@ class Callers {
   Use describe(pid_t thread, Use::Way way);
   // The thread is about to become another program.
   void forget(pid_t thread) { known_.erase(thread); }
-  // Runners' own files show which phase they are in.
-  void observe(pid_t thread, std::string_view path);
+  // The thread is about to make a call on a path. At a program's first, this gives the file whose
+  // content it has been given in its variables, if there is one.
+  std::string observe(pid_t thread, std::string_view path);
+  const std::optional<tools::Runtime>& runtime_of(pid_t thread) {
+    return caller_of(thread).runtime;
+  }
   // Why a process that was met may have answered for tests without running them.
   std::string_view hidden_reads() const { return hidden_reads_; }
 
  private:
-  using Phase = tools::Phase;
-  using Role = tools::Role;
-
   struct Caller {
     Use use;
-    Role role = Role::Other;
+    std::optional<tools::Runtime> runtime;
+    std::string source_of_variables;
   };
 
   Caller& caller_of(pid_t thread);
@@ -41,8 +43,8 @@ class Callers {
   const std::string& folder_;
   const tools::ReadRules& rules_ = tools::read_rules();
   std::unordered_map<pid_t, Caller> known_;
+  bool has_started_scripts_ = false;
   std::string_view hidden_reads_;
-  Phase phase_ = Phase::Tests;
 };
 
 struct Lineage {

@@ -16,7 +16,8 @@ void widen(std::optional<Read::Kind>& known, Read::Kind kind) {
 // A package manager looks at all that it has installed or kept. What tests use, they read too.
 bool is_managers_own(const Place& place, const Use& use) {
   return use.by == Use::By::Toolchain && place.depth > 0 &&
-         (place.area == Area::Installed || place.area == Area::Cache);
+         (place.area == Area::Installed || place.area == Area::Cache) &&
+         tools::meaning_of(place.real) == nullptr;
 }
 
 }  // namespace

@@ -20,6 +20,7 @@
 //                          `*` is the one wildcard; with none, every name that it lists counts
 //   runtime                this process claims what its tests read of paths that have a meaning, so
 //                          its other uses of them are its own, and count by that meaning
+//   runtime/off            it can no longer promise that, and never will again
 //   start, made, take      for runners that start built programs; see docs/adapters.md
 #pragma once
 

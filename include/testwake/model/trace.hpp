@@ -27,9 +27,7 @@ struct Use {
     Tests,
     // A package manager or a build driver.
     Toolchain,
-    // A runner before its first test, when it also runs the project's configuration and set-up.
-    StartUp,
-    // A runner's index of the whole tree, which says nothing of what tests need.
+    // An adapter's look for itself, which says nothing of what tests need.
     Crawl,
     // A compiler or a build script working on `owner`.
     Compiler,

@@ -18,7 +18,6 @@ struct Process {
   std::string command_line;
   std::function<std::optional<std::string>(std::string_view name)> variable;
   std::function<std::optional<std::string>()> working_folder;
-  std::function<bool()> is_main_thread;
 
   // The name of the script that an interpreter was given, without its extension.
   std::string_view script() const;
@@ -31,10 +30,23 @@ struct Work {
   bool compiles = false;
 };
 
-// What a runner is doing: running tests, finding their files, or indexing the whole tree.
-enum class Phase : std::uint8_t { Tests, Finding, Crawling };
-// What a thread may be to a runner. Its searches list folders on the threads of a pool.
-enum class Role : std::uint8_t { Other, Script, Pool, Transformer, Find };
+// How a process's reads count, of files that have a Meaning.
+struct Runtime {
+  enum class Kind : std::uint8_t {
+    // A package manager that only starts a script: by meaning, unless a test has started it.
+    StartsScripts,
+    // One that installs, or does anything else.
+    ReadsInFull,
+    // As if it had sent the mark `runtime` before its first read.
+    Claims,
+    // As those of the process that started it.
+    ServesParent,
+  };
+
+  Kind kind = Kind::ReadsInFull;
+  // For the last two: the paths, as it writes them, for which that holds.
+  bool (*covers)(std::string_view path) = nullptr;
+};
 
 // `build` and `target` may as well hold generated inputs, so a folder has to show whose it is.
 struct MarkedFolder {
@@ -97,9 +109,10 @@ struct ReadRules {
   // Why a process may answer for tests without running them; empty for any other.
   std::vector<std::string_view (*)(const Process&)> hides_reads;
   std::vector<std::optional<Work> (*)(const Process&)> work_of;
-  std::vector<Role (*)(const Process&)> role_of;
-  // Runners' own files show which phase they are in.
-  std::vector<Phase (*)(Phase, std::string_view path)> phase_after;
+  std::vector<std::optional<Runtime> (*)(const Process&)> as_runtime;
+  // For a program below a package manager's script: the absolute file whose content it has been
+  // given in its variables, and so is taken to read.
+  std::vector<std::optional<std::string> (*)(const Process&)> source_of_variables;
   // Whether a process that touches this path is incremental from then on.
   std::vector<bool (*)(std::string_view path)> shows_incremental;
   // The source that a compiled file is read in place of. All paths are absolute.

@@ -50,7 +50,8 @@ Digest ReadStates::state_of(const Project& project, const Read& read, const Read
   if (read.kind == Kind::Output || read.kind == Kind::Installation) return {};
   if (read.kind == Kind::Server) return unrepeatable_state();
   if (read.is_list()) return lists().state_of(read);
-  if (read.kind == Kind::Meaning && contains(session_.workspace->understood, read.path))
+  if (read.kind == Kind::Meaning && contains(session_.workspace->understood, read.path) &&
+      tools::meaning_of(path::join(session_.place.root, read.path)) == nullptr)
     return fingerprinter_.resolutions_digest(project, read.path);
   if (read.kind == Kind::Program) {
     const bool in_home = read.path.starts_with("~/");

@@ -25,7 +25,7 @@ bool stands_for_a_read(const TracedPath& traced, const Use& use) {
                       [](const Use& other) { return other.way == Way::Read && other.owner; });
 }
 
-bool is_by_a_tool(const Use& use) { return use.by == By::Toolchain || use.by == By::StartUp; }
+bool is_by_a_tool(const Use& use) { return use.by == By::Toolchain; }
 
 bool is_of_content(const Read& read) {
   return read.kind == Kind::Content || read.kind == Kind::Meaning;

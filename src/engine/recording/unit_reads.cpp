@@ -5,6 +5,7 @@
 #include "../lookup/unit_judge.hpp"
 #include "testwake/base/components.hpp"
 #include "testwake/model/intact_contexts.hpp"
+#include "testwake/tools/reads.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -101,6 +102,8 @@ TracedRun own_part_of(TracedRun run) {
                              !path::within(file, *use.owner);
     if (use.context == kServingContext && is_borrowed) return false;
     if (is_a_look_at_a_units_program(*whole, file, use)) return true;
+    // One test's import of a manifest does not stand for the resolver's read of it.
+    if (use.context == kServingContext && tools::meaning_of('/' + file) != nullptr) return false;
     const bool yields =
         use.context == kServingContext ||
         (units.claims_build && use.context == kSharedContext && is_by_the_build_itself(use));

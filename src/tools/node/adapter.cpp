@@ -12,15 +12,19 @@ constexpr Plugin kPlugins[] = {
 #include "node_plugins.inc"
 };
 
+std::string preload_option(const std::string& folder) {
+  return "--require=" + path::join(path::join(folder, kPluginFolder), "preload.cjs");
+}
+
 void add_node_preload(const std::string& folder, Environment& environment) {
-  const std::string option = "--require=" + path::join(folder, "javascript/preload.cjs");
+  const std::string option = preload_option(folder);
   const std::string others = environment.get("NODE_OPTIONS");
   if (!text::has(others, option))
     environment.set("NODE_OPTIONS", others.empty() ? option : option + ' ' + others);
 }
 
 void join_node(const std::string& folder, process::ShellRun& run) {
-  unpack_plugins(kPlugins, path::join(folder, "javascript"));
+  unpack_plugins(kPlugins, path::join(folder, kPluginFolder));
   add_node_preload(folder, run.environment);
 }
 
@@ -28,6 +32,11 @@ void join_node(const std::string& folder, process::ShellRun& run) {
 int run_as_node_shim(ShimContext& shim, const Strings& arguments) {
   Environment environment = shim.environment();
   add_node_preload(shim.folder(), environment);
+  // Node's permission model would refuse to read it.
+  if (contains(arguments, "--permission") || contains(arguments, "--experimental-permission")) {
+    environment.set("NODE_OPTIONS", text::replace_all(environment.get("NODE_OPTIONS"),
+                                                      preload_option(shim.folder()), ""));
+  }
   return process::become(shim.with_real_program(arguments), environment);
 }
 
@@ -40,7 +49,7 @@ std::string_view plugin_source(std::string_view name) {
 // The preload tells Node's runners apart.
 Adapter javascript_adapter() {
   return {.name = "javascript",
-          .signs = R"(\b(vitest|jest)\b|\b(node|tsx)\b.*\s--test\b)",
+          .signs = R"(\b(vitest|jest|_?mocha)\b|\b(node|tsx)\b.*\s--test\b)",
           .join = join_node,
           .program = "node",
           .run_as_shim = run_as_node_shim};

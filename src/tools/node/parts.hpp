@@ -5,6 +5,9 @@
 
 namespace testwake::tools::node {
 
+// Where in a job's folder the plug-ins lie. Coverage tools and compilers' hooks skip node_modules.
+inline constexpr std::string_view kPluginFolder = "testwake-plugins/node_modules";
+
 Ecosystem ecosystem();
 std::unique_ptr<TaskSource> open_tasks(const FileTree& tree);
 std::unique_ptr<StepSource> open_steps(const FileTree& tree);

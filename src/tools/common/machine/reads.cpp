@@ -47,8 +47,8 @@ void add_rules(ReadRules& all, const ReadRules& more) {
   append(all.as_driver, more.as_driver);
   append(all.hides_reads, more.hides_reads);
   append(all.work_of, more.work_of);
-  append(all.role_of, more.role_of);
-  append(all.phase_after, more.phase_after);
+  append(all.as_runtime, more.as_runtime);
+  append(all.source_of_variables, more.source_of_variables);
   append(all.shows_incremental, more.shows_incremental);
   append(all.source_of, more.source_of);
   append(all.downloads, more.downloads);

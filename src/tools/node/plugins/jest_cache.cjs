@@ -19,11 +19,12 @@ const {
 const { randomUUID } = require("node:crypto");
 const { dirname, join } = require("node:path");
 const job = require("./job.cjs");
+const manifests = require("./manifests.cjs");
 const marks = require("./marks.cjs");
 const { SPAWN_CALLS, before, beforeFileCalls, callers, ending } = require("./wrapping.cjs");
 
 /** @typedef {import("./marks.cjs").Way} Way */
-/** @typedef {[way: Way | "unseen", file: string]} Call */
+/** @typedef {[way: Way | "unseen" | "settings", file: string]} Call */
 /** @typedef {{ file?: string, isTypeScript?: boolean }} Transforming */
 
 // Names the folder of each of Jest's projects, for the workers.
@@ -49,7 +50,11 @@ function stateOf([way, file]) {
     if (way === "unseen") return randomUUID();
     if (way === "read") return marks.digestOf(readFileSync(file, "latin1"));
     if (way === "list") return marks.digestOf(readdirSync(file).sort().join("/"));
-    return String(statSync(file, { throwIfNoEntry: false })?.isDirectory());
+    return manifests.unclaimed(() =>
+      way === "settings"
+        ? marks.digestOf(readFileSync(file, "latin1"))
+        : String(statSync(file, { throwIfNoEntry: false })?.isDirectory()),
+    );
   } catch {
     return "";
   }
@@ -170,7 +175,10 @@ function noteCall(call) {
 
 /** Has to come before Jest is loaded. */
 function followNode() {
-  beforeFileCalls((way, file) => noteCall([way, file]));
+  beforeFileCalls((way, file) => {
+    const isForSettings = way === "read" && transforming.size > 0 && manifests.isOwnRead(file);
+    noteCall([isForSettings ? "settings" : way, file]);
+  });
   // Only the tracer sees what these read, so what is made with them serves no later run.
   const noteUnseen = () => noteCall(["unseen", ""]);
   for (const name of SPAWN_CALLS) before(require("node:child_process"), name, noteUnseen);

@@ -7,11 +7,12 @@ const { dirname, relative } = require("node:path");
 const { stringify } = JSON;
 const { digestOf } = require("./marks.cjs");
 
-const FOLDER = dirname(__dirname);
+const FOLDER = dirname(dirname(__dirname));
 
 /**
  * @type {{
  *   root: string, reused: string[], only: string[], listed: string[],
+ *   unit: string, held: string[], alone: boolean,
  *   attachments: Record<string, string>, batch: string[], filtered: boolean,
  *   share?: { index: number, count: number, owners: Record<string, number> },
  * }}
@@ -19,6 +20,8 @@ const FOLDER = dirname(__dirname);
 const job = JSON.parse(readFileSync(`${FOLDER}/job.json`, "utf8"));
 const reused = new Set(job.reused);
 const only = new Set(job.only);
+// Some units are for other shards, or were not asked for.
+const isPartial = only.size > 0 || Boolean(job.share);
 
 /** @param {...object} lines */
 function say(...lines) {
@@ -63,6 +66,16 @@ function projectOf(name) {
   return folder;
 }
 
+const reuseNothing = () => reused.clear();
+
+/**
+ * For a file that sets up all tests.
+ * @param {string} file
+ */
+function reuseOnlyIfHeld(file) {
+  if (!job.held.includes(nameOf(file))) reused.clear();
+}
+
 /**
  * For a folder that changes every test by being there.
  * @param {string} folder
@@ -75,9 +88,13 @@ function reuseOnlyIfListed(folder) {
  * Whether this run is to be narrowed and recorded.
  * @param {string} runner
  * @param {string} unsupported Why it cannot be, if there is a reason.
+ * @param {boolean} [keepsV8Coverage] The adapter gives back what reused units wrote for c8.
  */
-function take(runner, unsupported) {
-  if (process.env.NODE_V8_COVERAGE || process.env.NYC_CONFIG) unsupported ||= "coverage is on";
+function take(runner, unsupported, keepsV8Coverage) {
+  const { NODE_V8_COVERAGE, NYC_CONFIG } = process.env;
+  if (NYC_CONFIG || (NODE_V8_COVERAGE && !keepsV8Coverage)) reuseNothing();
+  if ((NYC_CONFIG || NODE_V8_COVERAGE) && isPartial)
+    unsupported ||= "coverage is on, and needs every test file";
   try {
     mkdirSync(`${FOLDER}/claimed`);
     say({ runner });
@@ -145,8 +162,9 @@ module.exports = {
   root: job.root,
   folder: FOLDER,
   isFiltered: job.filtered,
-  // Some units are for other shards, or were not asked for.
-  isPartial: only.size > 0 || Boolean(job.share),
+  isAlone: job.alone,
+  isByTest: job.unit === "test",
+  isPartial,
   attachmentOf,
   isReused,
   projectOf,
@@ -157,6 +175,7 @@ module.exports = {
   nameOf,
   narrow,
   report,
+  reuseOnlyIfHeld,
   reuseOnlyIfListed,
   say,
   take,

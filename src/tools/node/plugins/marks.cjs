@@ -37,8 +37,18 @@ function sendOnce(line) {
   sent.add(line);
 }
 
+// What the tracer takes this process to work for, where an adapter has started it for a unit.
+const inherited = process.env.TESTWAKE_CONTEXT ?? SHARED;
+delete process.env.TESTWAKE_CONTEXT;
+let workingFor = inherited;
+
 /** @param {string} context */
-const workFor = (context) => send(`in/${plain(context)}`);
+const workFor = (context) => send(`in/${plain((workingFor = context))}`);
+
+const current = () => workingFor;
+
+/** @param {boolean} isOn */
+const runtime = (isOn) => send(isOn ? "runtime" : "runtime/off");
 
 const searchNext = () => send("search");
 
@@ -83,10 +93,13 @@ module.exports = {
   SHARED,
   beginWork,
   claim,
+  current,
   digestOf,
   done,
   finds,
+  inherited,
   need,
+  runtime,
   searchNext,
   workFor,
 };

@@ -5,9 +5,12 @@ const { ChildProcess } = require("node:child_process");
 const { resolve } = require("node:path");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
-const { around, before, callers } = require("./wrapping.cjs");
+const { namePatterns } = require("./name_patterns.cjs");
+const coverage = require("./node_test_coverage.cjs");
+const { around, before, callers, withPlugins } = require("./wrapping.cjs");
 
 const KNOWN_VERSIONS = [18, 19, 20, 21, 22, 23, 24, 25, 26];
+const TEST_FILES = ["*.js", "*.cjs", "*.mjs", "*.ts", "*.cts", "*.mts"];
 const SKIPPING_SCRIPT = "require('node:test')(process.argv[1], { skip: process.argv[2] })";
 
 const flags = ` ${process.execArgv.join(" ")} ${process.env.NODE_OPTIONS ?? ""} `.replaceAll(
@@ -20,7 +23,8 @@ let isExplained = !hasGlobalSetUp;
 function unsupportedReasonInFlags() {
   return job.firstThatHolds({
     "watch mode is on": flags.includes(" --watch "),
-    "coverage is on": flags.includes(" --experimental-test-coverage"),
+    "coverage is on, and needs every test file":
+      job.isPartial && flags.includes(" --experimental-test-coverage"),
     "isolation is off": /test-isolation[= ]none/.test(flags),
     "--test-shard is on": flags.includes(" --test-shard"),
     "--test-rerun-failures is on": flags.includes(" --test-rerun-failures"),
@@ -63,36 +67,47 @@ function reportWhenOver(child, file, context) {
   });
 }
 
-function join() {
-  job.hideFromTests();
-  // Node 24 passes its own options on, and the preload with them.
-  before(ChildProcess.prototype, "spawn", (options) => {
-    options.args = options.args.filter((/** @type {string} */ word) => !word.includes(__dirname));
-  });
-  const unknown = job.unknownVersion("Node", process.versions.node, KNOWN_VERSIONS);
-  if (!job.take("node:test", unknown || unsupportedReasonInFlags())) return;
-
+function followFiles() {
+  const globs = process.argv.slice(1).filter((word) => /[*?{[(]/.test(word));
+  [...TEST_FILES, ...globs.flatMap(namePatterns)].forEach(marks.finds);
   // Node looks for its files at once. It may load a global set-up in the same breath.
   if (!hasGlobalSetUp) marks.workFor(marks.SEARCH);
   process.nextTick(marks.workFor, marks.SHARED);
   around(ChildProcess.prototype, "spawn", (proceed, [options], child) => {
     const isTestFile =
-      options.file === process.execPath && callers().includes("test_runner/runner");
+      options.file === process.execPath && callers(30).includes("test_runner/runner");
     if (!isTestFile) return proceed();
     const file = resolve(options.cwd ?? "", options.args.at(-1));
     const unit = job.nameOf(file);
-    if (job.narrow([file], () => [file, ""]).length === 0)
+    const counts = coverage.folderIn(options);
+    if (counts && job.isReused(unit) && !coverage.restore(unit, counts)) job.runAnyway(unit);
+    // All that is left for this process, but for starting other files, is to report.
+    const between = counts && !hasGlobalSetUp ? marks.REPORT : marks.SHARED;
+    if (job.narrow([file], () => [file, ""]).length === 0) {
+      marks.workFor(between);
       return proceed({ ...options, ...substituteFor(unit, job.skipReasonOf(unit)) });
+    }
+    const ofUnit = counts ? coverage.collect(unit, child, options) : options;
     const context = marks.beginWork([unit]);
     try {
-      return proceed();
+      return proceed(withPlugins(ofUnit, `TESTWAKE_CONTEXT=${context}`));
     } finally {
-      marks.workFor(marks.SHARED);
+      marks.workFor(between);
       reportWhenOver(child, file, context);
     }
   });
   process.on("uncaughtExceptionMonitor", () => (isExplained = false));
   process.on("exit", () => job.say({ end: true, explained: isExplained, isolates: true }));
+}
+
+function join() {
+  job.hideFromTests();
+  const unknown = job.unknownVersion("Node", process.versions.node, KNOWN_VERSIONS);
+  if (job.take("node:test", unknown || unsupportedReasonInFlags(), true)) followFiles();
+  // Node 24 passes its own options on, and the preload with them.
+  before(ChildProcess.prototype, "spawn", (options) => {
+    options.args = options.args.filter((/** @type {string} */ word) => !word.includes(__dirname));
+  });
 }
 
 module.exports = { join };

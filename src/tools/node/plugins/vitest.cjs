@@ -5,6 +5,7 @@ const { promises, readFileSync, readdirSync, realpathSync } = require("node:fs")
 const { dirname, join: joinPath } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const job = require("./job.cjs");
+const manifests = require("./manifests.cjs");
 const marks = require("./marks.cjs");
 const coverage = require("./vitest_coverage.cjs");
 const search = require("./vitest_search.cjs");
@@ -291,7 +292,10 @@ function join() {
   const { folder, version } = installation;
   job.hideFromTests();
   const unknown = job.unknownVersion("Vitest", version, KNOWN_VERSIONS);
-  if (unknown) return void job.take("Vitest", unknown);
+  if (unknown) {
+    manifests.giveUp();
+    return void job.take("Vitest", unknown);
+  }
 
   ignoreDependencyCache();
   serving.followNode();
@@ -302,6 +306,10 @@ function join() {
   /** @param {any} Vitest */
   const wrapStart = (Vitest) =>
     around(Vitest.prototype, "start", (proceed, _, vitest) => {
+      for (const each of [vitest, ...vitest.projects]) {
+        manifests.claimBundled((each.vite ?? each.server).config.configFileDependencies);
+        if ([each.config.globalSetup ?? []].flat().length > 0) manifests.expectBundling();
+      }
       if (job.take("Vitest", unsupportedReasonIn(vitest))) {
         isNarrowing = true;
         narrowRun(vitest);

@@ -10,6 +10,7 @@ const { syncBuiltinESMExports } = require("node:module");
 const { basename, isAbsolute, join } = require("node:path");
 const { fileURLToPath } = require("node:url");
 const job = require("./job.cjs");
+const manifests = require("./manifests.cjs");
 const marks = require("./marks.cjs");
 const requests = require("./vitest_requests.cjs");
 const { SPAWN_CALLS, around, before, beforeFileCalls } = require("./wrapping.cjs");
@@ -30,7 +31,7 @@ const EXTENSIONS = ["", ".mjs", ".js", ".mts", ".ts", ".jsx", ".tsx", ".json"];
 // The environment in which the main process loads global set-ups and reporters, from Vitest 4 on.
 const OWN_ENVIRONMENT = "__vitest__";
 // Vite looks for each of these once.
-const SETTINGS = /^(package|[jt]sconfig.*)\.json$/;
+const SETTINGS = /^[jt]sconfig.*\.json$/;
 
 /** @type {AsyncLocalStorage<Work>} */
 const current = new AsyncLocalStorage();
@@ -75,6 +76,7 @@ function takeModule(work, file) {
 function noteFileCall(way, file) {
   const work = current.getStore();
   if (phase === "starting" || phase === "covering" || work === REPORTING) return;
+  if (manifests.hasMeaning(file)) return;
   if (way === "probe" && file.includes("/node_modules/")) return;
   if (!work) {
     // Vitest looks in each test file for the name of its environment.
@@ -114,6 +116,10 @@ function followNode() {
       }
     });
   }
+  manifests.askForContext((file) => {
+    const work = current.getStore();
+    return work?.isApart || work?.files.has(file) ? work.context : undefined;
+  });
   beforeFileCalls(noteFileCall);
   syncBuiltinESMExports();
 }

@@ -89,6 +89,43 @@ function callers(most = 10) {
 
 const SPAWN_CALLS = ["spawn", "spawnSync", "exec", "execSync", "execFile", "execFileSync"];
 
+/**
+ * The calls that have led here, nearest first, without those of these plug-ins.
+ * @returns {{ file: string, name: string }[]}
+ */
+function framesAbove() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  /** @type {any} */
+  const holder = {};
+  // Where intrinsics are frozen, this gives no frames.
+  Reflect.set(Error, "prepareStackTrace", (/** @type {any[]} */ ...given) => given[1]);
+  Reflect.set(Error, "stackTraceLimit", 100);
+  Error.captureStackTrace(holder);
+  /** @type {NodeJS.CallSite[]} */
+  const sites = Array.isArray(holder.stack) ? holder.stack : [];
+  Reflect.set(Error, "prepareStackTrace", prepareStackTrace);
+  Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
+  return sites.flatMap((site) => {
+    const written = site.getFileName() ?? "";
+    const file = written.startsWith("file:///") ? fileURLToPath(written) : written;
+    return file.startsWith(__dirname) ? [] : [{ file, name: site.getFunctionName() ?? "" }];
+  });
+}
+
+/**
+ * The path in the first argument of one of Node's file calls. Empty for a descriptor.
+ * @param {any} given A URL or an array of bytes may be from another realm.
+ */
+function pathIn(given) {
+  if (typeof given === "string") return given;
+  if (ArrayBuffer.isView(given)) return Buffer.from(/** @type {Uint8Array} */ (given)).toString();
+  try {
+    return given?.href ? fileURLToPath(given.href) : "";
+  } catch {
+    return "";
+  }
+}
+
 /** @type {Record<Way, string[]>} */
 const FILE_CALLS = {
   read: ["readFile", "open", "copyFile"],
@@ -103,9 +140,7 @@ function beforeFileCalls(listener) {
       /** @type {(isSync: boolean) => (file: unknown, flags: unknown) => void} */
       const tell = (isSync) => (file, flags) => {
         if (name === "open" && typeof flags === "string" && !flags.startsWith("r")) return;
-        if (file instanceof URL && file.protocol === "file:" && !file.host)
-          file = fileURLToPath(file);
-        if (typeof file === "string") listener(way, resolve(file), isSync);
+        if (pathIn(file)) listener(way, resolve(pathIn(file)), isSync);
       };
       before(fs, `${name}Sync`, tell(true));
       before(fs, name, tell(false));
@@ -114,6 +149,12 @@ function beforeFileCalls(listener) {
   }
   syncBuiltinESMExports();
 }
+
+const PRELOAD = `--require=${__dirname}/preload.cjs`;
+let isOwnWorker = false;
+
+/** Whether the thread that is being made will load these plug-ins. */
+const isStartingOwnWorker = () => isOwnWorker;
 
 /**
  * Makes the workers that this process starts from a matching script load a module first.
@@ -124,22 +165,39 @@ function preloadInWorkers(isWorker, preload) {
   /** @param {{ execArgv?: string[] }} [options] */
   const withPreload = (options) => ({
     ...options,
-    execArgv: [`--require=${preload}`, ...(options?.execArgv ?? process.execArgv)],
+    execArgv: [PRELOAD, `--require=${preload}`, ...(options?.execArgv ?? process.execArgv)],
   });
   around(require("node:child_process"), "fork", (proceed, [script, words, options]) =>
     isWorker(String(script)) && options ? proceed(script, words, withPreload(options)) : proceed(),
   );
   const threads = require("node:worker_threads");
   threads.Worker = new Proxy(threads.Worker, {
-    construct: (Worker, [script, options], target) =>
-      Reflect.construct(
-        Worker,
-        [script, isWorker(String(script)) ? withPreload(options) : options],
-        target,
-      ),
+    construct(Worker, [script, options], target) {
+      isOwnWorker = isWorker(String(script));
+      try {
+        return Reflect.construct(
+          Worker,
+          [script, isOwnWorker ? withPreload(options) : options],
+          target,
+        );
+      } finally {
+        isOwnWorker = false;
+      }
+    },
   });
   syncBuiltinESMExports();
 }
+
+/**
+ * What ChildProcess.spawn is given, changed so that Node loads these plug-ins first.
+ * @param {any} options
+ * @param {string} variable As NAME=VALUE.
+ */
+const withPlugins = (options, variable) => ({
+  ...options,
+  args: options.args.slice(0, 1).concat(PRELOAD, options.args.slice(1)),
+  envPairs: [...options.envPairs, variable],
+});
 
 /** @param {string} preload */
 function hidePreload(preload) {
@@ -154,6 +212,10 @@ module.exports = {
   beforeFileCalls,
   callers,
   ending,
+  framesAbove,
   hidePreload,
+  isStartingOwnWorker,
+  pathIn,
   preloadInWorkers,
+  withPlugins,
 };

@@ -63,7 +63,7 @@ install_python_tools() {
 install_js_runners() {
   local folder=build/js-runners
   cmp -s scripts/lib/js-runners.json "$folder/installed.json" && return 0
-  step "Installing Vitest, Jest, pnpm and the JavaScript linters into $folder"
+  step "Installing Vitest, Jest, Mocha, pnpm and the JavaScript linters into $folder"
   mkdir -p "$folder"
   cp scripts/lib/js-runners.json "$folder/package.json"
   npm install --prefix "$folder" --silent --no-audit --no-fund --no-update-notifier --ignore-scripts

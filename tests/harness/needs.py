@@ -29,13 +29,13 @@ TOOLCHAIN_VARIABLES = {
 # actionlint or nextest, and installing Slurm would start its daemons.
 OPTIONAL = {"gradle", "actionlint", "slurmctld", "cargo-nextest"}
 
-# Where scripts/test installs Vitest, Jest and pnpm.
+# Where scripts/test installs Vitest, Jest, Mocha and pnpm.
 JS_RUNNERS = TOP / "build/js-runners/node_modules/.bin"
 
 
 def need(sandbox, what):
     """`what` is a program, `git>=X.Y` or `root`."""
-    if what in ("vitest", "jest", "pnpm"):
+    if what in ("vitest", "jest", "mocha", "pnpm"):
         sandbox.env["PATH"] = f"{JS_RUNNERS}{os.pathsep}{sandbox.env['PATH']}"
     if what == "root":
         if os.geteuid() != 0:

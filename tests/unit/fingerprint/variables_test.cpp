@@ -41,12 +41,12 @@ TEST_CASE("settings that a package manager exports from its files are left out")
   const ScratchFolder top;
   files::write_atomically(top.path + "/.npmrc", "fund=false\nhoist[]=a\nsave-exact = true # why\n");
   files::write_atomically(top.path + "/pnpm-workspace.yaml", "nodeLinker: hoisted\n");
-  const Environment environment({{"npm_command", "exec"},
-                                 {"npm_config_fund", ""},
-                                 {"npm_config_hoist", "a"},
-                                 {"npm_config_save_exact", "true"},
-                                 {"npm_config_node_linker", "pnp"},
-                                 {"npm_config_browser", "firefox"}});
+  const Environment environment(Environment::Variables{{"npm_command", "exec"},
+                                                       {"npm_config_fund", ""},
+                                                       {"npm_config_hoist", "a"},
+                                                       {"npm_config_save_exact", "true"},
+                                                       {"npm_config_node_linker", "pnp"},
+                                                       {"npm_config_browser", "firefox"}});
   Strings names;
   for (const auto& each : variables_in_key(environment, {}, top.path, {}).always)
     names.push_back(each.first);

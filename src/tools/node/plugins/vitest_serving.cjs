@@ -55,6 +55,12 @@ function fileOf(id) {
 const contextOfModule = (file) => (isAbsolute(file) ? job.nameOf(file) : `module ${file}`);
 
 /**
+ * What lies elsewhere counts for every test, by the reads that the tracer sees.
+ * @param {string} file
+ */
+const isOwn = (file) => file.startsWith(`${job.root}/`) && !file.includes("/node_modules/");
+
+/**
  * @param {Work} work
  * @param {string} file
  */
@@ -63,6 +69,7 @@ function takeModule(work, file) {
   marks.need(work.context, contextOfModule(file));
   if (!isAbsolute(file)) return;
   modules.add(file);
+  if (!isOwn(file)) return;
   // A test may import one of these, and the resolver read it in native code.
   const isSettings = SETTINGS.test(basename(file));
   marks.claim("read", isSettings ? marks.SHARED : contextOfModule(file), file);
@@ -136,7 +143,7 @@ function filesTried(id, importer, found) {
   const stems = [written, found.replace(/(\/index)?\.\w+$/, ""), found.replace(/\.\w+$/, "")];
   const tried = stems.flatMap((stem) => EXTENSIONS.map((extension) => stem + extension));
   const end = tried.includes(found) ? tried.indexOf(found) : tried.length;
-  return [...tried.slice(0, end), found].filter((file) => isAbsolute(file));
+  return [...tried.slice(0, end), found].filter(isOwn);
 }
 
 /**

@@ -47,8 +47,7 @@ Admission admit(const Evidence& evidence) {
   admission.why_not_on_outputs = reason_against_outputs(evidence);
   admission.on_outputs = admission.why_not_on_outputs.empty();
   admission.on_reads = folds_producers && evidence.reuse_is_on && evidence.is_test &&
-                       evidence.whole && evidence.status == Status::Passed &&
-                       !(evidence.reused_units && evidence.reused_reads_changed);
+                       evidence.whole && !(evidence.reused_units && evidence.reused_reads_changed);
   admission.as_mirror = evidence.reused_units && evidence.reused_remote_units;
   admission.shareable = !admission.as_mirror;
   return admission;

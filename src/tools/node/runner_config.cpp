@@ -115,13 +115,26 @@ bool has_custom_tests(const Sources& sources) {
   return sources.has_unread_part() || custom.found_in(usual_list.replace(source, ""));
 }
 
+// Vitest starts the compiler only if a type test is among the files to run. It then fails for an
+// error in any source, also of a member that has no type test.
+bool checks_types_across_members(const std::string& source) {
+  static const Pattern checks(
+      R"(--typecheck(?:\.enabled|\.only)?(?:=true)?(?:\s|$)|\btypecheck\s*:\s*\{[^{}]*\benabled\s*:\s*[^f\s])");
+  static const Pattern lenient(R"(\bignoreSourceErrors\s*:\s*true)");
+  // Each member then has a check of its own.
+  static const Pattern by_folder(
+      R"re(\b(?:projects|workspace)\s*:\s*\[(?:\s*["'][^"'\n]*["']\s*,?)+\s*\])re");
+  return checks.found_in(source) && !lenient.found_in(source) && !by_folder.found_in(source);
+}
+
 bool needs_whole_run(const std::string& source, const RunnerCall& call) {
   static const Pattern threshold(R"([tT]hreshold)");
   static const Pattern covers(R"(--coverage\b|\bcollectCoverage\b|\benabled\b)");
   // A reporter of the project's own may fail the run, and no report would say whose fault it is.
   static const Pattern own_reporter(R"(\breporters\s*:[^\]]*(?:new |["']\.\.?/))");
   return (threshold.found_in(source) && covers.found_in(source)) ||
-         (call.runner == "vitest" && own_reporter.found_in(source));
+         (call.runner == "vitest" &&
+          (own_reporter.found_in(source) || checks_types_across_members(source)));
 }
 
 void add_loads(const FileTree& tree, const RepoPath& file, const std::string& source,

@@ -49,6 +49,24 @@ TEST_CASE("a run that names files, or cannot be followed, stays whole") {
             .test("p/a") == "none");
 }
 
+TEST_CASE("a run stays whole if one type check covers all members") {
+  const auto [options, settings, is_whole] = GENERATE(table<std::string, std::string, bool>({
+      {" --typecheck", "", true},
+      {" --typecheck.enabled", "", true},
+      {" --typecheck.enabled=false", "", false},
+      {"", "typecheck: {checker: 'tsc', enabled: true}", true},
+      {"", "typecheck: {enabled: !!process.env.CI}", true},
+      {"", "typecheck: {enabled: false}", false},
+      {"", "typecheck: {enabled: true, ignoreSourceErrors: true}", false},
+      {"", "projects: ['p/*'], typecheck: {enabled: true}", false},
+      {"", "projects: [{test: {typecheck: {enabled: true}}}]", true},
+  }));
+  INFO(options << settings);
+  const auto found =
+      with_scripts(R"("test": "vitest run)" + options + '"', {{"vitest.config.ts", settings}});
+  CHECK((found.test("p/a") == "none") == is_whole);
+}
+
 TEST_CASE("the root keeps just the tests outside its members") {
   const std::string jest = R"("test": "jest")";
   CHECK(with_scripts(jest).projects() == "p/a p/b");

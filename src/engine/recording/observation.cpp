@@ -17,6 +17,9 @@ using Kind = Read::Kind;
 using Way = Use::Way;
 using By = Use::By;
 
+// Adapters give this name to what a runner does for the whole run and for no unit.
+constexpr std::string_view kReportContext = "the runner's reports";
+
 // An incremental build does not read again what it has built from, so its look at the time has to
 // count. Where a compiler did read the file, that use says better whose it is.
 bool stands_for_a_read(const TracedPath& traced, const Use& use) {
@@ -280,6 +283,7 @@ class ReadSorter {
   // advice.
   bool serves_the_batch(const RepoPath& file, const Use& use) {
     if (use.context == kSearchContext) return true;
+    if (is_a_units(use) && run_.own->contexts[use.context] == kReportContext) return is_member();
     const auto batch_of = [](const Project& project) {
       const bool is_member = !project.tests.empty() && project.tests.front().membership;
       return is_member ? &project.tests.front().membership->run : nullptr;

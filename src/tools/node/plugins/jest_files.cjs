@@ -56,6 +56,20 @@ function beginFile(file) {
 
 /** @param {any} Resolver */
 function followResolver(Resolver) {
+  // A resolver of the project's own may keep what it reads, such as a table of aliases.
+  for (const method of ["findNodeModule", "findNodeModuleAsync"]) {
+    around(Resolver, method, (proceed, [, options]) => {
+      if (!options?.resolver) return proceed();
+      /** @param {unknown} found */
+      const claim = (found) => {
+        if (typeof found === "string" && found.startsWith("/") && !found.includes("/node_modules/"))
+          marks.claim("probe", context, found);
+        return found;
+      };
+      const found = forAllFiles(proceed);
+      return found instanceof Promise ? found.then(claim) : claim(found);
+    });
+  }
   // These answer from the haste map.
   for (const method of ["getModule", "getPackage"]) {
     around(Resolver.prototype, method, (proceed, _, resolver) => {

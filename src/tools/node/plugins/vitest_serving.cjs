@@ -100,6 +100,7 @@ function noteFileCall(way, file) {
 
 /** Has to come before anything takes its own copy of Node's functions. */
 function followNode() {
+  const temporary = `${require("node:os").tmpdir()}/`;
   // Node's pool of threads also works for the units that run in threads of this process.
   for (const name of /** @type {const} */ (["readFile", "realpath", "stat"])) {
     /** @type {(...given: any[]) => unknown} */
@@ -109,6 +110,18 @@ function followNode() {
         ? new Promise((resolve) => resolve(inThisThread(...given)))
         : proceed(),
     );
+  }
+  // Whoever reads a file depends on its writer, and workers read their modules from these.
+  for (const name of /** @type {const} */ (["mkdir", "rename", "writeFile"])) {
+    /** @type {(...given: any[]) => unknown} */
+    const inThisThread = fs[`${name}Sync`];
+    around(fs.promises, name, (proceed, given) => {
+      const [file, content] = given;
+      const isPlain = typeof file === "string" && (name === "mkdir" || typeof content === "string");
+      return phase === "serving" && isPlain && file.startsWith(temporary)
+        ? new Promise((resolve) => resolve(inThisThread(...given)))
+        : proceed();
+    });
   }
   // A compiler that a plug-in starts may inline any file.
   for (const name of SPAWN_CALLS) {

@@ -12,6 +12,8 @@ const { around, before, beforeFileCalls, callers, hidePreload } = require("./wra
 const OWN_ENVIRONMENTS = ["node", "jsdom", "happy-dom", "edge-runtime"];
 const EXTERNAL_LOADER = /\bFileMap\.|\.findNearestPackageData\b/;
 
+const KEPT_MODULES = `the modules that its worker keeps #${process.pid}.${threads.threadId}`;
+
 let context = marks.SHARED;
 let previous = marks.SHARED;
 let hasFetched = false;
@@ -28,8 +30,9 @@ function noteIncoming(message) {
   );
   // Only a vm pool gives the next file a module registry of its own. In any other worker that is
   // used again, a file takes from memory whatever the files before it have loaded or read.
-  if (!process.env.VITEST_VM_POOL) marks.need(context, previous);
+  if (!process.env.VITEST_VM_POOL && previous) marks.need(context, previous);
   previous = context;
+  marks.need(context, KEPT_MODULES);
   hasFetched = false;
   const { name } = task.environment;
   if (OWN_ENVIRONMENTS.includes(name)) return;
@@ -93,7 +96,7 @@ function claimFileCalls() {
     if (!isSync && !threads.isMainThread) marks.claim(way, context, file);
     // A vm pool's worker reads an external module once, for all the files that it runs.
     if (way === "read" && process.env.VITEST_VM_POOL && EXTERNAL_LOADER.test(callers()))
-      marks.claim(way, marks.SHARED, file);
+      marks.claim(way, KEPT_MODULES, file);
   });
 }
 

@@ -141,16 +141,21 @@ Strings some_ledgers() {
   return unsealed({files::read(ledger_file()).value()});
 }
 
-void read_trace(std::string_view input) {
+const engine::Session& tracing_session() {
   static const engine::Session session = [] {
     write_file(scratch("traced/registry.toml"), "packages.a.path = 'a'");
     write_file(scratch("traced/a/b"), "");
     return engine::Session({.working_folder = scratch("traced"), .no_cache = true}, Environment());
   }();
+  return session;
+}
+
+void read_trace(std::string_view input) {
+  const engine::Session& session = tracing_session();
   const Trace trace = engine::unpack_trace(session, cache::packed(sealed(input)));
   for (const auto& [file, traced] : trace.paths)
     expect(!file.starts_with('/') && !path::leaves_root(file), "a traced path is in the checkout");
-  engine::pack_trace(trace);
+  engine::pack_trace(session, trace);
 }
 
 Strings some_traces() {
@@ -159,7 +164,7 @@ Strings some_traces() {
   trace.paths["a"].uses.insert({Use::Way::List});
   trace.paths["a/b"].uses.insert({Use::Way::Read});
   trace.paths["a/dist/b"].written = true;
-  return unsealed({cache::unpacked(engine::pack_trace(trace)).value()});
+  return unsealed({cache::unpacked(engine::pack_trace(tracing_session(), trace)).value()});
 }
 
 std::string small_entry() {

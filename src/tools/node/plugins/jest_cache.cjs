@@ -17,7 +17,7 @@ const {
   writeFileSync,
 } = require("node:fs");
 const { randomUUID } = require("node:crypto");
-const { dirname, join } = require("node:path");
+const { basename, dirname, join } = require("node:path");
 const job = require("./job.cjs");
 const manifests = require("./manifests.cjs");
 const marks = require("./marks.cjs");
@@ -166,6 +166,8 @@ function noteCall(call) {
   if (isTypeScript && way === "probe") return;
   const by = way === "unseen" || (!isTypeScript && way === "probe") ? "" : caller();
   if (isTypeScript && /\/(typescript\/lib|ts-jest\/dist)\//.test(by)) return;
+  // Babel looks for settings in these for every key, also that of a module which is in the cache.
+  if (basename(file) === "package.json" && /\/(@babel\/core|gensync)\//.test(by)) return;
   // It reads the files on the stack whenever an error is made.
   if (by.includes("/source-map-support/") || file.startsWith(`${job.folder}/`)) return;
   noted.add(call.join(" "));

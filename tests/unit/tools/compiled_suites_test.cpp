@@ -186,7 +186,9 @@ TEST_CASE("a root's cargo test is divided where that is certain") {
       {"cargo test --workspace $FLAGS", "whole"},
       {"cargo test --no-run", "whole"},
       {"cargo test -p other", "whole"},
-      {"cargo nextest run", "whole"},
+      {"cargo nextest run",
+       "a: cargo nextest run --no-fail-fast -p a | b: cargo nextest run --no-fail-fast -p b"},
+      {"cargo nextest run --partition count:1/2", "whole"},
   }));
   CHECK(divided(files, line) == expected);
 }

@@ -120,7 +120,9 @@ bool is_bookkeeping(std::string_view file) {
   const auto name = path::name(file);
   // testwake's own plug-ins, npm's notes, and its downloads, which are named by their content.
   return file.ends_with(kPluginFolder) || name == "_update-notifier-last-checked" ||
-         name == "_cacache";
+         name == "_cacache" ||
+         // Vitest's type check keeps this in its package. tsc checks each entry against the source.
+         (name == "tsconfig.tmp.tsbuildinfo" && text::has(file, "/vitest/"));
 }
 
 }  // namespace

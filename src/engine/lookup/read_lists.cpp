@@ -69,7 +69,8 @@ void ReadLists::compare_with_recorded_environment(Known& known) {
   for (size_t at = 0; at < reads.size() && known.replaced.empty(); ++at) {
     if (!path::within(reads[at].path, "@")) continue;
     const std::string file = folder + reads[at].path.substr(1);
-    if (states_.of(file, reads[at].kind) != known.states[at]) known.replaced = file;
+    if (states_.of(file, reads[at].kind) != known.states[at])
+      known.replaced = states_.on_disk(reads[at].path);
   }
 }
 

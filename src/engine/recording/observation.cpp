@@ -34,6 +34,12 @@ bool is_of_content(const Read& read) {
   return read.kind == Kind::Content || read.kind == Kind::Meaning;
 }
 
+// An adapter has this context for a look at a folder on the way to something that it claims.
+bool is_in_passing(const Trace& trace, const Use& use) {
+  return use.way != Way::Read && use.context >= kFirstNamedContext &&
+         use.context < trace.contexts.size() && trace.contexts[use.context] == "passing";
+}
+
 bool is_searching(const Use& use) {
   return use.context == kSearchContext || (use.by == By::Toolchain && use.way == Way::List);
 }
@@ -118,6 +124,7 @@ class ReadSorter {
       const bool is_built = ignored && (!action_.after.empty() || is_in_built_project(file));
       const size_t missing_inputs = found_.missing_inputs.size();
       for (Use use : traced.uses) {
+        if (is_in_passing(trace, use)) continue;
         // A task that is replayed is not asked again what it would do with a file's time.
         // And any action may ask only for the size or the time of an output.
         use.incremental |= !of_build && use.by != By::Toolchain && (!action_.is_test() || is_built);

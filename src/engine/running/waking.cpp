@@ -173,9 +173,12 @@ void Waking::review_process(const Invocation& invocation, std::vector<Ended>& en
     std::set<RepoPath> makers;
     for (const auto& report : news) makers.insert(report.by);
     for (const auto& maker : makers) distrust_maker(maker, members, endings);
-    // A woken member may well pass on the same inputs once the other is mended.
+    // A member may well pass on the same inputs once another is mended.
     for (Ended& ended : endings) {
-      if (ran.size() > 1 && woken_before_.contains(ended.action))
+      const auto is_another = [&](const RepoPath& maker) {
+        return owner_of(maker, members) != ended.action;
+      };
+      if (!has_clean_pass(ended) && std::ranges::any_of(makers, is_another))
         ended.attempt.add_flaw(Flaw::OthersFault);
     }
   }

@@ -76,7 +76,7 @@ ProgramRules programs() {
                  .version_arguments = {"--venv"},
                  .read_answer = environment_of_manager,
                  .always_ask = true},
-                {.names = {"tox"}, .is_optional_in = tox::is_discovered_call},
+                {.names = {"tox"}, .is_script = true, .is_optional_in = tox::is_discovered_call},
                 {.names = {"pytest"}, .needs_behind_shim = {"python3"}, .is_script = true},
                 {.names = {"uv"}}},
       .version_files = {"poetry.lock", "Pipfile"}};

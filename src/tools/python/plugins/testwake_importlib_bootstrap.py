@@ -12,7 +12,7 @@ import sys
 import testwake_loader
 from testwake_keepers import Module, is_own, is_standard, keepers_of
 from testwake_launchers import pass_job_on
-from testwake_marks import SEARCH, SERVING, SHARED, Contexts, claim, probe, send
+from testwake_marks import PASSING, SEARCH, SERVING, SHARED, Contexts, claim, probe, send
 from testwake_packages import claim_all_packages, holds_packages, note_scan, probe_for_module
 
 TYPE_CHECKING = False
@@ -30,6 +30,8 @@ _FILE_HELPERS = ("os.", "glob.", "pathlib.", "py.", "_pytest._py.")
 _IMPORTERS = ("_frozen_importlib_external.", "importlib._bootstrap_external.")
 # These read manifests for their own purpose, as reads.cpp has it.
 _IS_PACKAGE_MANAGER = os.path.basename(sys.argv[0]) in ("poetry", "pdm", "hatch", "pipenv")
+# These seek metadata, the data files of this run's processes, or what `finds` marks name.
+_SEARCHERS = ("importlib_metadata.", "coverage.data.", "coverage.sqldata.", "coverage.files.")
 _SCANNERS = ("importlib.metadata.", "testwake_packages.")
 
 
@@ -75,8 +77,6 @@ class Imports:
         self.module_contexts: dict[str, str] = {}
         self.module_code: dict[str, CodeType] = {}
         self.claimed: set[tuple[str, str]] = set()
-        # The modules whose listings only seek what `finds` marks have named.
-        self.searchers: tuple[str, ...] = (*_IMPORTERS, *_SCANNERS, "importlib_metadata.")
         # Called when modules have been loaded, and no library is in the middle of its import.
         self.after_load: Callable[[], None] | None = None
         self.loading: list[str] = []
@@ -165,18 +165,18 @@ class Imports:
             # Otherwise a manifest or a lockfile would count only by its meaning.
             if path.startswith("/"):
                 self.claimed.add((current, path))
-            claim("read", SHARED if current in (SEARCH, SERVING) else current, path)
+            claim("read", SHARED if current in (SEARCH, SERVING, PASSING) else current, path)
         self.claim_for_keepers("read", path, _caller(4))
 
     def note_listing(self, path: str, frame: FrameType | None) -> None:
         lister = _lister(frame)
         if holds_packages(path) and not lister.startswith((*_IMPORTERS, *_SCANNERS)):
             claim_all_packages(path)
-        if "\0" in path or not is_own(path):
+        if "\0" in path or not is_own(path) or self.contexts.current() == PASSING:
             return
         if self.contexts.current() == SERVING:
             claim("list", SEARCH, path)
-        elif not lister.startswith(self.searchers):
+        elif not lister.startswith(_SEARCHERS):
             if self.contexts.current() != SEARCH:
                 self.claim_for_keepers("list", path, frame)
         # The mark lasts until a listing, so it would hide the reads after one that fails.
@@ -225,7 +225,7 @@ def install() -> None:
     external: Any = sys.modules["_frozen_importlib_external"]
     real_import, real_load = builtins.__import__, bootstrap._find_and_load
     real_find, real_scan = external.FileFinder.find_spec, external.PathFinder.find_distributions
-    settled = IMPORTS.settled
+    real_fill, settled = external.FileFinder._fill_cache, IMPORTS.settled
 
     def __import__(
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
@@ -264,8 +264,18 @@ def install() -> None:
             probe_for_module(self.path, name)
         return real_find(self, name, target)
 
+    def in_passing(work: Callable[[], Any]) -> Any:
+        IMPORTS.contexts.enter(PASSING)
+        try:
+            return work()
+        finally:
+            IMPORTS.contexts.leave()
+
+    def fill_cache(self: Any) -> Any:
+        return in_passing(lambda: real_fill(self)) if is_own(self.path) else real_fill(self)
+
     def find_distributions(*arguments: Any, **named: Any) -> Any:
-        found = list(real_scan(*arguments, **named))
+        found = in_passing(lambda: list(real_scan(*arguments, **named)))
         context = arguments[0] if arguments else named.get("context")
         IMPORTS.guarded(note_scan, context, found, _caller(1))
         return iter(found)
@@ -277,6 +287,7 @@ def install() -> None:
     builtins.__import__ = __import__
     bootstrap._find_and_load = find_and_load
     external.FileFinder.find_spec = find_spec
+    external.FileFinder._fill_cache = fill_cache
     external.PathFinder.find_distributions = staticmethod(find_distributions)
     sys.addaudithook(audit)
     send("runtime")

@@ -9,6 +9,7 @@ from posix import getpid, register_at_fork
 SHARED = ""
 SEARCH = "search"
 SERVING = "serving"
+PASSING = "passing"
 # Tests replace what `os` has, and pyfakefs also finds the plain functions in every module.
 _access = posix.access.__call__  # type: ignore[operator]
 working_folder = posix.getcwd.__call__  # type: ignore[operator]

@@ -89,8 +89,6 @@ def _take_job(config: pytest.Config, conftests: Conftests | None) -> None:
 def _overlook_reports(config: pytest.Config, process: Process | None) -> None:
     for module in ("inline_snapshot._core._snapshot_session", "inline_snapshot._snapshot_session"):
         searches.overlook_sources_in_report(module, "SnapshotSession", "show_report")
-    # It seeks the sources that no test has loaded.
-    IMPORTS.searchers = (*IMPORTS.searchers, "coverage.files.")
     if not modes.has_coverage_threshold(config):
         searches.overlook_sources_in_report("pytest_cov.engine", "CovController", "summary")
     elif process and process.job.members:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 from testwake_importlib_bootstrap import IMPORTS
 from testwake_job import digest_of
-from testwake_marks import SEARCH, probe
+from testwake_marks import PASSING, SEARCH, probe
 from testwake_searches import overlook
 from testwake_unloaded import Unloaded
 
@@ -56,6 +56,13 @@ class Units:
         if self.process:
             self.process.hand_to(self.process.owner_of(self.file_of(path)) if path else None)
 
+    @staticmethod
+    def context_of_folder(folder: pytest.Collector) -> str:
+        """pytest also lists the folders above those that it is given, and takes nothing there."""
+        session = folder.session
+        is_searched = any(map(session.isinitpath, (folder.path, *folder.path.parents)))
+        return SEARCH if is_searched or folder is session else PASSING
+
     def may_stay_unloaded(self, collector: pytest.File) -> bool:
         if collector.session.isinitpath(collector.path):
             return False
@@ -96,7 +103,7 @@ class Units:
             self.process.test_files.add(str(collector.path))
             if file not in self.job.reused_files:
                 self.hand_to(collector.path)
-        CONTEXTS.enter(SEARCH if is_folder else "file " + file)
+        CONTEXTS.enter(self.context_of_folder(collector) if is_folder else "file " + file)
         outcome = yield
         if is_file and collector not in self.unloaded.files:
             # It may be loaded after all.

@@ -62,6 +62,27 @@ bool is_version_shim(std::string_view name, const std::string& file, const std::
          std::ranges::any_of(rules.managers_of_their_folder, lies_beside);
 }
 
+// Such a command runs the same programs whether or not a virtual environment has been activated.
+bool chooses_its_environment(const std::string& line, const std::string& folder) {
+  const auto chooses = [&](const Strings& written) {
+    const Strings words = shell::without_prefixes(written);
+    if (words.size() > 1 && words[0] == "uv" && words[1] == "run")
+      return !contains(words, "--active") && !contains(words, "--no-project");
+    return !words.empty() && text::has(words[0], "/bin/") &&
+           tools::is_environment(path::join(folder, words[0] + "/../.."));
+  };
+  const auto commands = shell::commands(line);
+  return !commands.empty() && std::ranges::all_of(commands, chooses);
+}
+
+std::string without_environments(std::string_view search_path) {
+  Strings kept;
+  for (const auto folder : text::split(search_path, ':')) {
+    if (!tools::is_environment(path::join(folder, ".."))) kept.emplace_back(folder);
+  }
+  return text::join(kept, ":");
+}
+
 }  // namespace
 
 Toolchains::Toolchains(std::string root, std::string top, FileTree tree, Environment environment,
@@ -79,11 +100,13 @@ Tools Toolchains::of(const std::vector<Command>& commands, const Strings& types,
     for (const auto& type : types) {
       for (auto& name : tools::toolchain_of_type(type)) pending.push_back(std::move(name));
     }
+    const bool has_own_environment =
+        chooses_its_environment(command.line, path::join(disk_.root, command.folder));
     for (std::set<std::string> seen; !pending.empty();) {
       const std::string name = std::move(pending.back());
       pending.pop_back();
       if (!seen.insert(name).second) continue;
-      const Program& found = program(name, command.folder);
+      const Program& found = program(name, command.folder, has_own_environment);
       if (found.file.empty()) continue;
       Digest& digest = used.programs[std::string(path::name(name))];
       digest = digest.empty() ? found.digest
@@ -134,21 +157,23 @@ const RepoPath& Toolchains::version_folder(const RepoPath& folder) {
   return version_folders_[folder] = pins ? folder : version_folder(RepoPath(path::parent(folder)));
 }
 
-const Program& Toolchains::program(const std::string& name, const RepoPath& folder) {
+const Program& Toolchains::program(const std::string& name, const RepoPath& folder,
+                                   bool skips_environments) {
   const std::string& search_path = disk_.environment.get("PATH");
   const bool by_folder = (text::has(name, "/") && !name.starts_with('/')) ||
                          has_any_part(':' + search_path, tools::program_rules().paths_by_folder);
-  const auto [known, is_new] =
-      programs_.try_emplace({name, by_folder ? folder : version_folder(folder)});
+  const auto [known, is_new] = programs_.try_emplace(
+      {name, by_folder ? folder : version_folder(folder), skips_environments});
   if (!is_new) return known->second;
   const tools::KnownProgram* rules = tools::known_program(name);
   const bool has_variable = rules != nullptr && !rules->home_variable.empty();
   const std::string home =
       has_variable ? disk_.environment.get(std::string(rules->home_variable)) : "";
-  const std::string folders = rules != nullptr ? without_forwarders(search_path) : search_path;
+  std::string folders = rules != nullptr ? without_forwarders(search_path) : search_path;
+  if (skips_environments) folders = without_environments(folders);
   const auto file = process::find_program(name, home.empty() ? folders : home + "/bin",
                                           path::join(disk_.root, folder));
-  if (file) known->second = inspect(name, *file, known->first.second);
+  if (file) known->second = inspect(name, *file, std::get<1>(known->first));
   return known->second;
 }
 

@@ -45,12 +45,13 @@ class Toolchains {
   std::optional<std::string> modified_program() const;
 
  private:
-  const Program& program(const std::string& name, const RepoPath& folder);
+  const Program& program(const std::string& name, const RepoPath& folder,
+                         bool skips_environments = false);
   Program inspect(const std::string& name, const std::string& file, const RepoPath& folder);
   const RepoPath& version_folder(const RepoPath& folder);
 
   tools::Disk disk_;
-  std::map<std::pair<std::string, RepoPath>, Program> programs_;
+  std::map<std::tuple<std::string, RepoPath, bool>, Program> programs_;
   std::map<RepoPath, RepoPath> version_folders_;
   std::map<std::string, std::optional<FileStamp>> stamps_;
 };

@@ -3,6 +3,7 @@
 So coverage does not measure them, tracebacks leave them out, and sys.path stays as it was.
 """
 
+import os
 import sys
 
 PREFIX = "testwake_"
@@ -21,7 +22,12 @@ def load(name: str) -> object:
 def start(plugins: str) -> None:
     global folder
     folder = plugins
-    # Until the hooks are in place, no import finds these.
-    for name in ("marks", "keepers", "packages", "launchers", "importlib_bootstrap"):
-        load(PREFIX + name)
-    sys.modules[PREFIX + "importlib_bootstrap"].install()
+    try:
+        # Until the hooks are in place, no import finds these.
+        for name in ("marks", "keepers", "packages", "launchers", "importlib_bootstrap"):
+            load(PREFIX + name)
+        sys.modules[PREFIX + "importlib_bootstrap"].install()
+    except Exception:
+        # This Python's import system is another. With no claims to come, all its packages count.
+        for place in sys.path:
+            os.access(f"/testwake-mark/list/\n{place}", os.F_OK)

@@ -20,9 +20,10 @@ std::string unreadable(const Error& error) {
   return std::move(out).finish();
 }
 
-// A committed program. The zero byte tells it from a script that is being saved, and empty for now.
+// A committed program, or data. The zero byte tells it from a script that is being saved, and empty
+// for now.
 bool is_binary(const FileTree& tree, const FileEntry& file, Language language) {
-  if (language != Language::Shebang) return false;
+  if (language != Language::Shebang && language != Language::Settings) return false;
   const std::string start = tree.start_of(file);
   return start.find('\0') != std::string::npos && !shebang::line_in(start);
 }
@@ -45,6 +46,7 @@ Scan scan_file(const FileTree& tree, const FileEntry& file, Language language, L
   try {
     if (is_binary(tree, file, language)) return {"", true};
     const std::string bytes = tree.bytes_to_scan(file);
+    if (language == Language::Settings && bytes.size() > kLargestSettingsFile) return {"", true};
     return {lexer(language, bytes), has_bytes(file, bytes)};
   } catch (const Error& error) {
     // Any data may pass for settings. What is too large or closed to us holds none for a test.

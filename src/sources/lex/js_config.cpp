@@ -85,7 +85,7 @@ void add_alias(std::string_view key, const SpelledPath& target, int line, Mentio
 
 void lex_js_config(const Tokens& tokens, const std::vector<FoundPath>& paths, MentionWriter& out) {
   const std::vector<Place> places = places_of(tokens);
-  for (const auto& [spelled, token] : paths) {
+  for (const auto& [spelled, token, is_doubtful] : paths) {
     const Place& place = places[token];
     if (tokens[token + 1].is(':') && !tokens[token - 1].is('?')) continue;
     const int line = out.line_at(tokens[token].text.data());

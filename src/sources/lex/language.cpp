@@ -113,7 +113,8 @@ Language language_of(const FileEntry& file) {
   if (language != Language::None) return language;
   if (const Language named = by_name(name); named != Language::None) return named;
   if (extension.empty() && file.kind == FileKind::Executable) return Language::Shebang;
-  return holds_no_settings(name, extension) ? Language::None : Language::Settings;
+  // No test can read what a sparse checkout leaves out, and git might have to fetch it.
+  return file.absent || holds_no_settings(name, extension) ? Language::None : Language::Settings;
 }
 
 }  // namespace testwake::sources

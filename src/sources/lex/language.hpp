@@ -41,6 +41,9 @@ enum class Language : std::uint8_t {
   Settings,
 };
 
+// A larger one holds data.
+inline constexpr size_t kLargestSettingsFile = 1U << 20U;
+
 Language language_of(const FileEntry& file);
 
 bool is_stylesheet(std::string_view file);

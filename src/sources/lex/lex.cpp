@@ -11,9 +11,6 @@
 namespace testwake::sources {
 namespace {
 
-// A larger one holds data.
-constexpr size_t kLargestSettingsFile = 1U << 20U;
-
 // The comments that make a compiler or a test runner load a package.
 void lex_js_pragmas(std::string_view source, MentionWriter& out) {
   static const Pattern pragma(R"(@(?:jsxImportSource|(?:jest|vitest)-environment) +([\w@./-]+))");
@@ -53,7 +50,7 @@ void lex_code(Language language, std::string_view source, MentionWriter& out) {
     }
     if (language == Language::JsConfig) return lex_js_config(tokens, found.paths, out);
     for (const auto& each : found.paths)
-      add_path(each.spelled, Use::Code, line_of(each.token), out);
+      add_path(each.spelled, each.is_doubtful ? Use::Tests : Use::Code, line_of(each.token), out);
     for (const size_t token : found.file_names)
       add_file_name(tokens[token].text, Use::Code, line_of(token), out);
     for (const auto& [name, folder] : found.folders) {

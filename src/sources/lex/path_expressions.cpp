@@ -69,6 +69,8 @@ class Evaluator {
       if (variable.empty() || tokens_[start - 2].is("export"))
         lose_track(value, has_key ? tokens_[start - 2].text : variable);
       report(value);
+      if (value.token && variable.empty() && value.kind == Kind::Path && !value.joined)
+        found_.paths.back().is_doubtful = value.text.find_first_not_of("./*") == std::string::npos;
       if (at_ == start) ++at_;
     }
     for (const auto& [name, variable] : variables_) retire(name, variable);

@@ -11,6 +11,8 @@ struct FoundPath {
   SpelledPath spelled;
   // The place of its first string among the tokens.
   size_t token = 0;
+  // Such as `return "../" + name`, which is as likely a part of a URL.
+  bool is_doubtful = false;
 };
 
 struct FoundPaths {

@@ -178,6 +178,12 @@ TEST_CASE("an import in a fixture counts only for its project's own tests") {
         "p/a p/b p/c");
 }
 
+TEST_CASE("a computed path that no call takes counts only for its project's own tests") {
+  const auto with = [](const char* code) { return members({{"p/b/src/a.js", code}}); };
+  CHECK(selected_by("p/a/index.js", with("return `../${name}`")) == "p/a p/b");
+  CHECK(selected_by("p/a/index.js", with("read(`../${name}`)")) == "p/a p/b p/c");
+}
+
 TEST_CASE("one ecosystem's manifest is no input of another's projects") {
   const auto with = [](RepoFiles more) {
     more.insert({{"go.work", "go 1.21\nuse ./svc\n"},

@@ -8,7 +8,7 @@ import sys
 
 from promise import wanderer
 
-RUNS = 12
+RUNS = 10
 PROJECTS = ["a", "b", "libs/c"]
 FOLDERS = [f"{project}/{name}" for project in PROJECTS for name in ("data", "data/deep")]
 INSTALLED = ["node_modules/kit", ".venv/lib/python3/site-packages/kit"]

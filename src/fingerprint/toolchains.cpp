@@ -139,7 +139,10 @@ Strings Toolchains::missing_for(const Command& command) {
       needed.insert(needed.end(), known->needs.begin(), known->needs.end());
     }
     for (const auto& name : needed) {
-      if (program(name, command.folder).file.empty()) missing.push_back(name);
+      const std::string folder = path::join(disk_.root, command.folder);
+      if (program(name, command.folder).file.empty() &&
+          !process::find_program(name, disk_.environment.get("PATH"), folder))
+        missing.push_back(name);
     }
   }
   return missing;
@@ -169,7 +172,7 @@ const Program& Toolchains::program(const std::string& name, const RepoPath& fold
   const bool has_variable = rules != nullptr && !rules->home_variable.empty();
   const std::string home =
       has_variable ? disk_.environment.get(std::string(rules->home_variable)) : "";
-  std::string folders = rules != nullptr ? without_forwarders(search_path) : search_path;
+  std::string folders = without_forwarders(search_path);
   if (skips_environments) folders = without_environments(folders);
   const auto file = process::find_program(name, home.empty() ? folders : home + "/bin",
                                           path::join(disk_.root, folder));

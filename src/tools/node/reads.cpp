@@ -97,6 +97,7 @@ bool ignores_variables(const Process& process) {
                                  "find", "getconf", "cat",      "grep",     "sort", "uniq",
                                  "wc",   "cut",     "tr",       "head",     "tail", "ls",
                                  "cp",   "mv",      "rm",       "mkdir",    "git"};
+  if (words.size() > 1 && words[1].ends_with("/vitest/dist/workers/watchdog.js")) return true;
   if (!text::is_one_of(process.program, {"sh", "dash", "bash", "busybox"}))
     return utilities.has(process.program) || process.program == path::name(platform::own_program());
   if (words.size() > 2 && words[1] == "-c") return !reads_more.found_in(words[2]);

@@ -109,7 +109,8 @@ class Division {
 
   // By crate. Nothing unless an invocation for any few of them does to those what the call does.
   std::optional<std::map<size_t, Command>> batch(const std::vector<size_t>& members,
-                                                 const std::string& variables) const {
+                                                 const std::string& variables,
+                                                 const std::string& line) const {
     const bool has_feature_flags =
         !call_.features.empty() || contains(call_.flags, "--no-default-features");
     if (&crates_[here_] != &root_ || call_.has_other_flags ||
@@ -118,10 +119,12 @@ class Division {
     const bool takes_all = members.size() == crates_.packages_of(here_).size();
     const auto of_test = takes_all ? kWorkspaceRunner : kSelectionRunner;
     const auto of_nextest = takes_all ? kNextestWorkspaceRunner : kNextestSelectionRunner;
-    const Batch run{std::string(call_.is_nextest ? of_nextest : of_test), root_.path,
-                    fmt::format("{}{} --no-fail-fast{} {{members}}{}", variables,
-                                text::trim(as_arguments(call_.start)), as_arguments(call_.flags),
-                                as_arguments(call_.for_tests))};
+    Batch run{std::string(call_.is_nextest ? of_nextest : of_test), root_.path,
+              fmt::format("{}{} --no-fail-fast{} {{members}}{}", variables,
+                          text::trim(as_arguments(call_.start)), as_arguments(call_.flags),
+                          as_arguments(call_.for_tests))};
+    // nextest fails where it finds no test, which a part of the run must not.
+    if (call_.is_nextest) run.whole_line = line;
     const CrateSources crate_sources(tree_, root_);
     std::set<std::string> unclaimed(call_.features.begin(), call_.features.end());
     std::map<size_t, Command> commands;
@@ -180,7 +183,7 @@ std::optional<RunParts> split_run(const FileTree& tree, const Command& command,
   };
   if (members.empty() || !std::ranges::all_of(members, is_sound)) return std::nullopt;
   if (members.size() == 1) return RunParts{{positions[members.front()], {command}}};
-  const auto commands = division.batch(members, literal->variables);
+  const auto commands = division.batch(members, literal->variables, command.line);
   if (!commands) return std::nullopt;
   RunParts parts;
   for (const auto& [at, part] : *commands) parts[positions[at]] = {part};

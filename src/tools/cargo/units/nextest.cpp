@@ -117,6 +117,27 @@ size_t count_passes(const ShimContext& shim) {
   });
 }
 
+// Such a program is a unit of its own, or what it is built from would count for every member.
+void report_programs_without_tests(ShimContext& shim, const Desk& desk) {
+  const DeskBuild build(desk, shim.job().root);
+  if (!build.succeeded()) return;
+  const auto entries = read_journal(shim.folder()).entries;
+  for (const auto& crate : build.crates()) {
+    const auto unit =
+        crate.is_test && !desk.is_companion(crate.package) ? build.unit_of(crate) : std::nullopt;
+    if (!unit) continue;
+    const std::string start = name_of_test(unit->name, "");
+    const auto is_its_test = [&](const Journal::Entry& entry) {
+      return entry.unit.name.starts_with(start);
+    };
+    if (std::any_of(entries.begin(), entries.end(), is_its_test)) continue;
+    // Its key is not that of the same program under `cargo test`, which runs all that is in it.
+    const std::string context = desk.join(unit->name, build_context_of(*unit), "no tests");
+    const auto word = build.skip_reason(shim.job(), *unit, unit->name, context);
+    shim.report({unit->name, unit->file, desk.number(), context}, word.empty() ? "skipped" : word);
+  }
+}
+
 }  // namespace
 
 std::string reason_against_nextest(ShimContext& shim, const Desk& desk, const CargoCall& call) {
@@ -159,8 +180,11 @@ int run_nextest(ShimContext& shim, const Desk& desk, const CargoCall& call) {
     read(chunk);
   });
   // nextest may fail a test that exits with 0, as for a leak or a timeout.
-  desk.conclude(
-      shim, code == 0 || (code == kTestsFailed && passes == std::to_string(count_passes(shim))));
+  const bool is_explained =
+      code == 0 || (code == kTestsFailed && passes == std::to_string(count_passes(shim)));
+  mark::work_for(marks::kSearch);
+  report_programs_without_tests(shim, desk);
+  desk.conclude(shim, is_explained);
   return code;
 }
 

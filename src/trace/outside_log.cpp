@@ -38,7 +38,7 @@ bool OutsideLog::note(const Place& place, const Use& use, bool is_own) {
   const auto [found, is_new] = trace_.outside.try_emplace(place.real);
   OutsidePath& path = found->second;
   if (is_new) {
-    path.first_seen = files::link_stamp(place.real);
+    path.first_seen = place.stamp;
     path.is_replaceable = place.area == Area::Download;
     if (place.area == Area::Installed) installed_.insert(place.real);
   }

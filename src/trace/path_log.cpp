@@ -124,7 +124,7 @@ bool PathLog::note_derived(const Place& place, Way way, const Describe& describe
   });
   if (uses.empty()) return false;
   const auto [found, is_new] = (is_git ? trace_.git_data : trace_.derived).try_emplace(place.real);
-  if (is_new) found->second.first_seen = files::link_stamp(place.real);
+  if (is_new) found->second.first_seen = place.stamp;
   found->second.uses.insert(uses.begin(), uses.end());
   return false;
 }
@@ -157,8 +157,8 @@ void PathLog::note_compiled(const std::string& compiled, const std::string& sour
 }
 
 void PathLog::note_pipe(const Place& place) {
-  if (place.area > Area::Temporary || is_own_output(place.real)) return;
-  if (const auto stamp = files::link_stamp(place.real); stamp && S_ISFIFO(stamp->mode))
+  if (place.stamp && S_ISFIFO(place.stamp->mode) && place.area <= Area::Temporary &&
+      !is_own_output(place.real))
     trace_.unrepeatable = place.real;
 }
 
@@ -175,15 +175,20 @@ void PathLog::use(const std::string& written, Way way, bool follow, const Descri
   if (const auto source = way == Way::Read ? source_of(written, scope_.top) : std::nullopt)
     return note_compiled(written, *source, describe);
   const Place place = places_.at(written, follow);
-  // The process may follow the link by itself, and open only what it leads to.
-  if (!follow && place.area < Area::Temporary) places_.at(written, true);
   // A search along PATH counts by the program that it finds, whichever folders it tries first.
   const bool is_search = way == Way::Probe && note_search(written);
   if (is_search && place.area != Area::Repository && !path::within(written, scope_.top)) return;
 
   bool is_settled = !written.starts_with("/proc/");
-  for (const auto& [real, area] : place.links)
-    is_settled &= note({.real = real, .area = area, .depth = 1}, Way::Read, describe);
+  for (const auto& [real, area] : place.links) {
+    if (settled_links_.contains(real)) continue;
+    const Place link{.real = real, .area = area, .depth = 1, .stamp = files::link_stamp(real)};
+    if (note(link, Way::Read, describe)) {
+      settled_links_.insert(real);
+    } else {
+      is_settled = false;
+    }
+  }
   is_settled &= note(place, way, describe);
   if (way == Way::Read) note_pipe(place);
   if (is_settled) settled.insert(written);

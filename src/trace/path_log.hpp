@@ -60,6 +60,7 @@ class PathLog {
   // For each way, with and without following a symlink: the paths, as written, that need no more
   // work. Most calls repeat an earlier one.
   std::array<PathSet, 6> settled_;
+  PathSet settled_links_;
   // Everything that the run has made or replaced, in the repository or not.
   PathSet made_;
   // Those of them that hold what was there before the run, under another name.

@@ -104,11 +104,14 @@ const Place& Places::folder_at(const std::string& written, int& hops) {
 }
 
 Place Places::step(Place from, std::string_view name, bool follow, bool is_folder, int& hops) {
-  if (name.empty() || name == ".") return from;
   if (name == "..") {
     Place above = folder_at(std::string(path::parent(from.real)), hops);
     above.links.insert(above.links.end(), from.links.begin(), from.links.end());
-    return above;
+    from = std::move(above);
+  }
+  if (name.empty() || name == "." || name == "..") {
+    from.stamp = files::link_stamp(from.real);
+    return from;
   }
   const ToolState state_above = from.state;
   from.real.append(from.real == "/" ? "" : "/").append(name);
@@ -116,8 +119,13 @@ Place Places::step(Place from, std::string_view name, bool follow, bool is_folde
   ++from.depth;
   const Area area = area_below(from, state_above, is_folder);
   if (std::exchange(from.area, area) != area) from.depth = 0;
-  const auto target = follow && hops < kMostHops ? files::link_target(from.real) : std::nullopt;
-  return target ? through_link(std::move(from), *target, is_folder, ++hops) : from;
+  from.stamp = files::link_stamp(from.real);
+  const bool is_link = from.stamp && S_ISLNK(from.stamp->mode);
+  const auto target = is_link && hops < kMostHops ? files::link_target(from.real) : std::nullopt;
+  if (!target) return from;
+  // A process may follow the link by itself, and open only what it leads to.
+  Place linked = through_link(from, *target, is_folder, ++hops);
+  return follow ? linked : from;
 }
 
 Place Places::through_link(Place link, const std::string& target, bool is_folder, int& hops) {

@@ -41,6 +41,8 @@ struct Place {
   unsigned depth = 0;
   // The symlinks on the way.
   std::vector<Link> links;
+  // Of what is there, without following a symlink, as of the call that gave this place.
+  std::optional<FileStamp> stamp;
 };
 
 class Places {

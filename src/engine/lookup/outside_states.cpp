@@ -42,7 +42,7 @@ OutsideStates::OutsideStates(const Session& session)
       top_(session.place.checkout.top),
       home_(files::real_path(session.environment.get("HOME")).value_or("")),
       environment_(tools::active_environment(session.environment, top_)),
-      digests_(session.cache ? session.state() : StateFolder(), "outside-digests") {}
+      digests_(session.state(), "outside-digests") {}
 
 std::string OutsideStates::portable(const std::string& real) const {
   if (path::within(real, top_)) return path::relative(real, top_);

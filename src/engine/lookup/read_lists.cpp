@@ -21,6 +21,11 @@ Digest name_of_notes(const Read& list, const Digest& state) {
 
 }  // namespace
 
+ReadLists::ReadLists(const Session& session)
+    : session_(session),
+      stored_(cache::store_folder(session.environment, session.request.working_folder), {}),
+      states_(session) {}
+
 Read ReadLists::add(ReadList list, Read::Kind kind) {
   std::string packed = cache::pack(list);
   Read read{Digest::of(packed).hex(), kind};
@@ -38,7 +43,7 @@ ReadLists::Known* ReadLists::add_packed(const std::string& name, std::string pac
 ReadLists::Known* ReadLists::find(const Read& list) {
   if (const auto known = known_.find(list.path); known != known_.end()) return &known->second;
   const auto name = Digest::from_hex(list.path);
-  return name && session_.cache ? add_packed(list.path, session_.cache->read_list(*name)) : nullptr;
+  return name ? add_packed(list.path, stored_.read_list(*name)) : nullptr;
 }
 
 // A path may have been reached from the checkout, as `../lib` is, and so mean another file here.
@@ -127,12 +132,12 @@ void ReadLists::forget_states() {
 std::string ReadLists::first_change(const SeenRead& seen) {
   const std::lock_guard lock(mutex_);
   Known* known = find(seen.read);
-  if (known == nullptr || !session_.cache) return "";
+  if (known == nullptr) return "";
   look_at(*known);
   if (!known->replaced.empty()) return known->replaced;
   // Records of units hold another digest of the state, so they go by the latest notes.
-  std::string notes = session_.cache->read_list(name_of_notes(seen.read, seen.state));
-  if (notes.empty()) notes = session_.cache->read_list(name_of_notes(seen.read, {}));
+  std::string notes = stored_.read_list(name_of_notes(seen.read, seen.state));
+  if (notes.empty()) notes = stored_.read_list(name_of_notes(seen.read, {}));
   if (notes.size() != known->states.size() * kNoteBytes) return "";
   for (size_t at = 0; at < known->states.size(); ++at) {
     if (notes.compare(at * kNoteBytes, kNoteBytes, note_of(known->states[at])) != 0)

@@ -11,7 +11,7 @@ namespace testwake::engine {
 // Safe to use from many threads, but for the functions that use a cache to write or to fetch.
 class ReadLists {
  public:
-  explicit ReadLists(const Session& session) : session_(session), states_(session) {}
+  explicit ReadLists(const Session& session);
 
   OutsideStates& states() { return states_; }
 
@@ -50,6 +50,8 @@ class ReadLists {
   void compare_with_recorded_environment(Known& known);
 
   const Session& session_;
+  // Also under --no-cache, since earlier reads still select.
+  cache::LocalCache stored_;
   OutsideStates states_;
   std::mutex mutex_;
   std::map<std::string, Known> known_;

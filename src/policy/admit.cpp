@@ -46,8 +46,8 @@ Admission admit(const Evidence& evidence) {
   admission.on_inputs = folds_producers && !evidence.reused_units;
   admission.why_not_on_outputs = reason_against_outputs(evidence);
   admission.on_outputs = admission.why_not_on_outputs.empty();
-  admission.on_reads = folds_producers && evidence.reuse_is_on && evidence.is_test &&
-                       evidence.whole && !(evidence.reused_units && evidence.reused_reads_changed);
+  admission.on_reads = folds_producers && evidence.reuse_is_on && evidence.whole &&
+                       !(evidence.reused_units && evidence.reused_reads_changed);
   admission.as_mirror = evidence.reused_units && evidence.reused_remote_units;
   admission.shareable = !admission.as_mirror;
   return admission;

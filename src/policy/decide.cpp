@@ -26,7 +26,7 @@ std::string_view refusal_by_producers(const Record& record, const Facts& facts) 
   const bool has_outputs = !facts.is_test && record.files != Record::Files::None;
   if (has_outputs && facts.producers == Producers::Pending) return "its builds come first";
   // The same inputs may give other bytes, such as a time or a commit's id.
-  if (has_outputs && record.basis == Basis::Inputs && !record.same_producer_outputs)
+  if (has_outputs && record.basis != Basis::Outputs && !record.same_producer_outputs)
     return "its builds have given other outputs since";
   return "";
 }

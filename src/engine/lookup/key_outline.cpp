@@ -46,11 +46,36 @@ std::string unmarked_difference(const cache::KeyOutline& own, const Fingerprint&
   return text::join(causes, " or ");
 }
 
+constexpr std::string_view kReadsPrefix = "what it reads ";
+
+std::string part_of(const Read& read) {
+  using Kind = Read::Kind;
+  const bool is_installed = read.kind == Kind::InstalledFiles || read.kind == Kind::Installation;
+  const std::string_view place = is_installed                      ? "of the installed packages"
+                                 : read.kind == Kind::OutsideFiles ? "outside the repository"
+                                 : read.kind == Kind::Program      ? "of programs"
+                                 : read.kind == Kind::Git          ? "of git's data"
+                                 : read.kind == Kind::Derived      ? "in build folders"
+                                                                   : "beyond its inputs";
+  return fmt::format("{}{}", kReadsPrefix, place);
+}
+
+Digest key_without_files(Fingerprint fingerprint) {
+  for (const auto part : {kFilesPart, kProducerInputsPart})
+    fingerprint.parts.erase(std::string(part));
+  return digest_of(fingerprint.parts);
+}
+
 }  // namespace
 
-cache::KeyOutline outline_of(const Fingerprint& fingerprint, const NamedDigests& variables) {
+cache::KeyOutline outline_of(const Fingerprint& fingerprint, const NamedDigests& variables,
+                             const std::vector<SeenRead>& reads) {
   cache::KeyOutline outline{.variables = names_of(variables),
-                            .all_but_files = mark_of(key_without_reads(Basis::Reads, fingerprint))};
+                            .all_but_files = mark_of(key_without_files(fingerprint))};
+  std::map<std::string, std::vector<SeenRead>> by_part;
+  for (const auto& seen : reads) by_part[part_of(seen.read)].push_back(seen);
+  for (const auto& [part, each] : by_part)
+    outline.parts[part] = mark_of(key_with_reads(Basis::Inputs, fingerprint, each));
   for (const auto& [part, digest] : fingerprint.parts) {
     if (part != kProducerInputsPart)
       outline.parts[part] = may_hold_secret(part, digest) ? "" : mark_of(digest);
@@ -59,11 +84,18 @@ cache::KeyOutline outline_of(const Fingerprint& fingerprint, const NamedDigests&
 }
 
 OutlineDifferences differences_from(const cache::KeyOutline& theirs, const Fingerprint& fingerprint,
-                                    const NamedDigests& variables) {
-  const cache::KeyOutline own = outline_of(fingerprint, variables);
+                                    const NamedDigests& variables,
+                                    const std::vector<SeenRead>& reads) {
+  const cache::KeyOutline own = outline_of(fingerprint, variables, reads);
   decltype(own.parts) differing;
   std::set_symmetric_difference(own.parts.begin(), own.parts.end(), theirs.parts.begin(),
                                 theirs.parts.end(), std::inserter(differing, differing.end()));
+  // The marks of reads hold the rest of the key, so they tell something only where that is the
+  // same.
+  const auto is_of_reads = [](const auto& part) { return part.first.starts_with(kReadsPrefix); };
+  if (reads.empty() || own.all_but_files != theirs.all_but_files ||
+      !std::ranges::all_of(differing, is_of_reads))
+    std::erase_if(differing, is_of_reads);
   if (differing.contains(std::string(kVersionPart))) return {.others = {std::string(kVersionPart)}};
   OutlineDifferences found{.in_files = differing.erase(std::string(kFilesPart)) > 0};
   found.others = names_of(differing);

@@ -6,7 +6,9 @@
 
 namespace testwake::engine {
 
-cache::KeyOutline outline_of(const Fingerprint& fingerprint, const NamedDigests& variables);
+// `reads` are those beyond the declared inputs.
+cache::KeyOutline outline_of(const Fingerprint& fingerprint, const NamedDigests& variables,
+                             const std::vector<SeenRead>& reads);
 
 struct OutlineDifferences {
   bool in_files = false;
@@ -14,7 +16,9 @@ struct OutlineDifferences {
   Strings others;
 };
 
+// `reads` are those of their pass, as they are here. Empty if no pass has these inputs.
 OutlineDifferences differences_from(const cache::KeyOutline& theirs, const Fingerprint& fingerprint,
-                                    const NamedDigests& variables);
+                                    const NamedDigests& variables,
+                                    const std::vector<SeenRead>& reads);
 
 }  // namespace testwake::engine

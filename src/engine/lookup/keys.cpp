@@ -40,8 +40,8 @@ Digest command_key(const Session& session, const Action& action) {
   return digest_of(command_parts(session, action));
 }
 
-ActionId id_for_cut_off(ActionId action) {
-  action.task += "\nafter its producers";
+ActionId id_on(Basis basis, ActionId action) {
+  action.task += basis == Basis::Outputs ? "\nafter its producers" : "\non its reads";
   return action;
 }
 

@@ -21,8 +21,8 @@ Digest key_in_checkout(const Digest& key, std::string_view top);
 // What the sets of reads that an action has made are kept under.
 Digest command_key(const Session& session, const Action& action);
 
-// What an action's last record on Basis::Outputs is kept under, to explain a miss.
-ActionId id_for_cut_off(ActionId action);
+// What an action's last record on another basis than its inputs is kept under, to explain a miss.
+ActionId id_on(Basis basis, ActionId action);
 inline constexpr std::string_view kOwnKeyPart = "own key";
 
 // Whether a key made from `reads` changes with what `read` gives.

@@ -6,6 +6,7 @@
 
 #include "testwake/base/parallel.hpp"
 #include "testwake/tools/launch.hpp"
+#include "unit_judge.hpp"
 #include "unit_lookup.hpp"
 
 namespace testwake::engine {
@@ -31,7 +32,8 @@ std::string untraced_reason(const Session& session, const Project& project,
 policy::Options options_for(const Session& session, const Plan& plan, size_t action) {
   const Request& request = session.request;
   const Project& project = plan.project_of(action);
-  const bool may_reuse = project.tracing.trace && plan.actions[action].is_test();
+  const bool may_reuse = project.tracing.trace &&
+                         (plan.actions[action].is_test() || project.tracing.reuse == Reuse::Auto);
   return {.replays = session.cache && !request.update_cache && !plan.changes.backstop,
           .retry_failed = request.retry_failed,
           .timeout = request.timeout ? request.timeout : project.timeout,
@@ -149,7 +151,7 @@ Record Lookup::record_of(const Match& match, const Asked& asked) {
 bool Lookup::may_have_records(Basis basis, size_t action, const Asked& asked) const {
   if (basis == Basis::Inputs) return true;
   if (!plan_.project_of(action).tracing.trace) return false;
-  return basis == Basis::Reads ? asked.facts.is_test
+  return basis == Basis::Reads ? asked.facts.is_test || asked.options.reuse != Reuse::Off
                                : asked.facts.producers == policy::Producers::Ready &&
                                      !plan_.decisions[action].fingerprint->own_key.empty();
 }
@@ -280,9 +282,29 @@ void Lookup::apply(size_t action, const Verdict& verdict, Asked& asked) {
     if (!asked.matches.empty() && !asked.matches.back().trouble.empty())
       decision.refusal += ": " + asked.matches.back().trouble;
     compare_with_last_run(action, asked.options);
+    const policy::ReuseVerdict reuse = policy::decide_reuse(asked.facts, asked.options);
+    if (asked.matches.empty() && reuse.reusing == Reusing::Reused) name_the_cause(action);
   }
   decision.result.quarantined = asked.facts.is_test && plan_.project_of(action).quarantined;
   asked.matches.clear();
+}
+
+// The file that selected an action may be one that it never reads, such as a README.
+void Lookup::name_the_cause(size_t action) {
+  Decision& decision = plan_.decisions[action];
+  if (!decision.fingerprint || decision.reason.kind != Reason::Kind::Changed) return;
+  auto last = session_.cache.value().last_run(id_on(Basis::Reads, plan_.id_of(action)));
+  if (!last || last->parts[std::string(kOwnKeyPart)] !=
+                   key_without_reads(Basis::Reads, *decision.fingerprint))
+    return;
+  const ReadSet changed = states_.changed(plan_.project_of(action), last->reads);
+  const auto is_the_selector = [&](const Read& read) {
+    return read.path == decision.reason.subject ||
+           (read.kind == Read::Kind::Names && read.path == path::parent(decision.reason.subject));
+  };
+  if (changed.empty() || std::ranges::any_of(changed, is_the_selector)) return;
+  decision.reason =
+      Reason::stated(describe_change(changed.front(), states_) + " since its last pass");
 }
 
 void Lookup::compare_with_last_run(size_t action, const policy::Options& options) {

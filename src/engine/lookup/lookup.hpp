@@ -83,7 +83,9 @@ class Lookup {
   std::optional<Match> local_match(size_t action, Basis basis, const ReadSet& reads,
                                    const Digest& key) const;
   std::optional<Match> shared_match(size_t action, Basis basis, const cache::SharedPass& pass);
-  void explain_shared_misses(std::vector<size_t> actions);
+  // Each action with the reads of the latest pass on its inputs, if there is one.
+  void explain_shared_misses(const std::map<size_t, ReadSet>& missed);
+  void name_the_cause(size_t action);
   bool covers_trigger_reads(size_t action, const ReadSet& reads, unsigned oldest) const;
   void check_outputs(size_t action, Match& match) const;
   void apply(size_t action, const policy::Verdict& verdict, Asked& asked);

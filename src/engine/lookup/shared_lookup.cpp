@@ -59,20 +59,25 @@ bool Lookup::fetch(const std::vector<Question>& questions) {
   for (auto& [action, matches] : fetched_) {
     for (auto& match : matches) check_outputs(action, match);
   }
-  std::vector<size_t> missed;
-  for (const auto& [action, basis] : wanted) {
-    if (basis == Basis::Inputs && !fetched_.contains(action)) missed.push_back(action);
+  std::map<size_t, ReadSet> missed;
+  for (size_t at = 0; at < wanted.size(); ++at) {
+    const auto [action, basis] = wanted[at];
+    if (basis != Basis::Inputs || fetched_.contains(action)) continue;
+    ReadSet& reads = missed[action];
+    if (!answers[at].empty()) reads = answers[at].front().reads;
   }
-  explain_shared_misses(std::move(missed));
+  explain_shared_misses(missed);
   return !fetched_.empty();
 }
 
-void Lookup::explain_shared_misses(std::vector<size_t> actions) {
+void Lookup::explain_shared_misses(const std::map<size_t, ReadSet>& missed) {
   // So many take one round trip, and most misses of one run have the same cause.
   constexpr size_t kMostExplained = 16;
   // This machine's own last run tells more.
-  std::erase_if(
-      actions, [&](size_t action) { return plan_.decisions[action].expected_seconds.has_value(); });
+  std::vector<size_t> actions;
+  for (const auto& [action, reads] : missed) {
+    if (!plan_.decisions[action].expected_seconds) actions.push_back(action);
+  }
   actions.resize(std::min(actions.size(), kMostExplained));
   if (actions.empty()) return;
   std::vector<ActionId> ids;
@@ -83,7 +88,10 @@ void Lookup::explain_shared_misses(std::vector<size_t> actions) {
     if (outlines[at].parts.empty()) continue;
     Decision& decision = plan_.decisions[actions[at]];
     const Fingerprint& own = decision.fingerprint.value();
-    OutlineDifferences found = differences_from(outlines[at], own, fingerprinter_.variables(own));
+    ReadSet reads = missed.at(actions[at]);
+    std::erase_if(reads, [&](const Read& read) { return !could_be_recorded(session_, read); });
+    OutlineDifferences found = differences_from(outlines[at], own, fingerprinter_.variables(own),
+                                                states_.of(plan_.project_of(actions[at]), reads));
     decision.missed_shared_by = std::move(found.others);
     decision.shared_files_differ = found.in_files;
   }

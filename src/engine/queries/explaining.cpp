@@ -80,7 +80,7 @@ Plan as_if_selected(const Session& session, Fingerprinter& fingerprinter, const 
 // For a goal whose producers are all up to date.
 std::string why_not_cut_off(const Session& session, Fingerprinter& fingerprinter, const Plan& alone,
                             size_t goal) {
-  auto last = session.cache->last_run(id_for_cut_off(alone.id_of(goal)));
+  auto last = session.cache->last_run(id_on(Basis::Outputs, alone.id_of(goal)));
   if (!last) return "It has no record that goes by the outputs of its builds; --verbose says why.";
   if (last->parts[std::string(kOwnKeyPart)] != alone.decisions[goal].fingerprint->own_key)
     return "Not only the sources of built dependencies have changed.";

@@ -1,5 +1,6 @@
 #include "learning.hpp"
 
+#include "../lookup/lookup.hpp"
 #include "../lookup/read_lists.hpp"
 #include "../lookup/shared_reads.hpp"
 #include "../planning/producers.hpp"
@@ -59,7 +60,8 @@ Reads Learner::learn(size_t action, const Result& result, const TracedRun& run) 
   // A run that ends early has not made all its reads.
   const bool is_pass = result.status == Status::Passed || result.status == Status::NoTests;
   const bool made_all = is_pass && !leaves_some_out;
-  if (project.tracing.reuse == Reuse::Off || !own.is_test() || !made_all) folded.all_reads.reset();
+  if (options_for(session_, plan_, action).reuse == Reuse::Off || !made_all)
+    folded.all_reads.reset();
   if (reads.own && (!made_all || reuses)) reads.own->all_reads.reset();
   if (folded.all_reads && reuses) {
     for (const auto& seen : decision.units->reused_reads) folded.all_reads->push_back(seen.read);

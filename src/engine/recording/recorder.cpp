@@ -314,8 +314,8 @@ void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pend
                  .whole = basis != Basis::Inputs || folded.unseen.empty(),
                  .outputs = pending.outputs});
     if (basis != Basis::Inputs) cache.set_failed(rest, false);
-    if (basis == Basis::Outputs) {
-      cache.store_last_run(id_for_cut_off(plan_.id_of(action)),
+    if (basis != Basis::Inputs) {
+      cache.store_last_run(id_on(basis, plan_.id_of(action)),
                            {.parts = {{std::string(kOwnKeyPart), rest}}, .reads = *seen});
     }
     if (!admission.shareable || !session_.shared) continue;
@@ -325,7 +325,8 @@ void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pend
   }
   const NamedDigests variables = fingerprinter_.variables(fingerprint);
   if (admission.shareable && session_.shared)
-    session_.shared->publish_outline(plan_.id_of(action), outline_of(fingerprint, variables));
+    session_.shared->publish_outline(
+        plan_.id_of(action), outline_of(fingerprint, variables, pending.seen.front().value()));
   if (!file_list_) file_list_ = cache.store_file_list(session_.tree());
   NamedDigests parts = fingerprint.parts;
   if (!folded.unseen.empty()) parts[std::string(kInstalledPart)] = fingerprint.installed;

@@ -78,7 +78,7 @@ TEST_CASE("on which bases a pass is stored") {
     return got.units == folds && got.on_inputs == (folds && !one.reused_units) &&
            got.on_outputs == (one.traced && !one.used_server && one.producers_transparent &&
                               !one.read_dependency_sources && !one.reused_units) &&
-           got.on_reads == (folds && one.is_test && one.whole && one.reuse_is_on &&
+           got.on_reads == (folds && one.whole && one.reuse_is_on &&
                             !(one.reused_units && one.reused_reads_changed)) &&
            got.as_mirror == rests_on_others && got.shareable == !rests_on_others;
   };

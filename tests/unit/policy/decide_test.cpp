@@ -89,8 +89,7 @@ TEST_CASE("when a record answers, by how its producers stand") {
     }
     if (record.basis == Basis::Outputs) return facts.producers == Producers::Ready;
     if (facts.is_test || record.files == Files::None) return true;
-    return facts.producers != Producers::Pending &&
-           (record.same_producer_outputs || record.basis == Basis::Reads);
+    return facts.producers != Producers::Pending && record.same_producer_outputs;
   };
   CHECK(
       exceptions({up_to(facts.reach, Reach::Unaffected), either(facts.is_test),

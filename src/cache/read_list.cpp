@@ -15,7 +15,7 @@ bool may_be_listed(const Read& read) {
   using Kind = Read::Kind;
   if (read.kind == Kind::Program) return !text::has(read.path, "/");
   return (read.kind <= Kind::Names || read.kind == Kind::Meaning ||
-          read.kind == Kind::Installation) &&
+          read.kind == Kind::Installation || read.kind == Kind::Server) &&
          !text::has(read.path, "/../") && !read.path.starts_with("/proc/") &&
          !read.path.starts_with("/sys/");
 }

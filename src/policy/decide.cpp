@@ -20,7 +20,8 @@ std::string_view refusal_by_producers(const Record& record, const Facts& facts) 
       facts.reach == Reach::InDoubt && !facts.learned_are_stale && record.status != Status::Failed;
   if (facts.learned_producers != Producers::Ready && !is_about_disk)
     return "it reads what a build makes, and that build's effects are not all known";
-  if (record.basis == Basis::Outputs && facts.producers != Producers::Ready)
+  if (record.basis == Basis::Outputs &&
+      (facts.producers != Producers::Ready || facts.lacks_a_build))
     return "not all the effects of its builds are known";
   // A producer that runs may remove them again. A test's reports are nobody's input.
   const bool has_outputs = !facts.is_test && record.files != Record::Files::None;

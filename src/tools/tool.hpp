@@ -168,14 +168,10 @@ struct Launching {
 struct Sources {
   // Only of languages whose imports src/sources follows.
   Names extensions;
-  // Files that a runner looks for in every folder.
-  Names settings;
   // A pattern for the path of a file that a runner takes for a unit.
   std::string_view test_files;
   // The unit is the file's folder instead.
   bool tests_by_folder = false;
-  // A pattern for code that loads a module by a computed name.
-  std::string_view computed_import;
   // The manifest of a package that a traced compiler works on.
   std::string_view compiled_manifest;
 };

@@ -25,7 +25,10 @@ class CallReader {
 
   // The error to fail the call with, or 0 to let it go on.
   int read(const seccomp_notif& trapped);
-  void finish() { paths_.finish(); }
+  void finish() {
+    paths_.finish();
+    trace_.refused.merge(servers_.refused());
+  }
   const Tracer::Effect& effect() const { return effect_; }
   bool signals_fail_calls() const { return signals_.can_fail_calls(); }
 

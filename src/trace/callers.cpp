@@ -27,10 +27,8 @@ tools::Process process_at(pid_t thread) {
           [thread] { return files::link_target(fmt::format("/proc/{}/cwd", thread)); }};
 }
 
-bool only_starts_others(std::string_view program) {
-  return text::is_one_of(program, {"sh", "dash", "bash", "busybox", "zsh", "make", "gmake", "xargs",
-                                   "timeout", "time", "flock"}) ||
-         program == path::name(platform::own_program());
+bool is_launcher(std::string_view program) {
+  return tools::only_starts_others(program) || program == path::name(platform::own_program());
 }
 
 }  // namespace
@@ -66,8 +64,7 @@ bool Callers::drives_the_command(pid_t thread) const {
   for (pid_t above = lineage_of(thread).parent; above > 1 && above != getpid();
        above = lineage_of(above).parent) {
     const tools::Process process = process_at(above);
-    if (!only_starts_others(process.program) && use_by(process).by != Use::By::Toolchain)
-      return false;
+    if (!is_launcher(process.program) && use_by(process).by != Use::By::Toolchain) return false;
   }
   return true;
 }
@@ -85,7 +82,7 @@ Callers::Caller Callers::identify(pid_t thread) {
     const bool drives = drives_the_command(thread);
     const bool starts_scripts =
         caller.runtime && caller.runtime->kind == tools::Runtime::Kind::StartsScripts;
-    caller.use.by_meaning = !caller.runtime || (starts_scripts && drives);
+    caller.use.by_meaning = drives && (!caller.runtime || starts_scripts);
     if (!drives) caller.use.by = Use::By::Tests;
     has_started_scripts_ |= starts_scripts;
   }

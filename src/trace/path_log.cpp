@@ -156,6 +156,23 @@ void PathLog::note_compiled(const std::string& compiled, const std::string& sour
     note_derived(places_.at(compiled, true), Way::Read, describe);
 }
 
+// Tools such as git rewrite their settings whether or not anything has changed.
+void PathLog::note_bytes_before(const Place& place) {
+  constexpr std::uint64_t kLargest = 1U << 20U;
+  if (!place.stamp || !S_ISREG(place.stamp->mode) || place.stamp->size > kLargest ||
+      (place.area != Area::Git && place.area != Area::Outside) ||
+      first_stamp_of(place.real) != place.stamp)
+    return;
+  bytes_before_.try_emplace(place.real, Digest::of(files::read(place.real).value_or("")));
+}
+
+std::optional<FileStamp> PathLog::first_stamp_of(const std::string& real) const {
+  if (const auto found = trace_.git_data.find(real); found != trace_.git_data.end())
+    return found->second.first_seen;
+  const auto found = trace_.outside.find(real);
+  return found == trace_.outside.end() ? std::nullopt : found->second.first_seen;
+}
+
 void PathLog::note_pipe(const Place& place) {
   if (place.stamp && S_ISFIFO(place.stamp->mode) && place.area <= Area::Temporary &&
       !is_own_output(place.real))
@@ -191,6 +208,8 @@ void PathLog::use(const std::string& written, Way way, bool follow, const Descri
   }
   is_settled &= note(place, way, describe);
   if (way == Way::Read) note_pipe(place);
+  trace_.uses_warm_cache |= (place.state == ToolState::Cache || place.area == Area::Cache) &&
+                            place.stamp && S_ISREG(place.stamp->mode) && !is_own_output(place.real);
   if (is_settled) settled.insert(written);
   if (place.area == Area::Repository) return;
   if (trace_.has_producers && is_scratch(place) && !is_in_cache(place.real))
@@ -222,7 +241,8 @@ bool PathLog::is_lasting_program(const std::string& real) const {
 void PathLog::write(const std::string& written, bool replaces, bool is_log) {
   if (is_device(written)) return;
   const Place place = places_.at(written, !replaces);
-  if (replaces && places_.note_replaced(written, place.real)) settled_ = {};
+  if (replaces && places_.note_replaced(place.real)) settled_ = {};
+  note_bytes_before(place);
   // What is there now may be a link to somewhere else, or a file that was sought in vain before.
   for (auto& settled : settled_) settled.erase(written);
   if (!is_recorded(place)) {
@@ -298,6 +318,16 @@ Strings PathLog::listed_below(const std::string& written) {
 }
 
 void PathLog::finish() {
+  for (const auto& [real, before] : bytes_before_) {
+    if (Digest::of(files::read(real).value_or("")) != before) continue;
+    const auto git = trace_.git_data.find(real);
+    (git != trace_.git_data.end() ? git->second.first_seen : trace_.outside[real].first_seen) =
+        files::link_stamp(real);
+  }
+  // What an earlier run left in the temporary folder, and this one cleared away.
+  std::erase_if(trace_.outside, [&](const auto& each) {
+    return places_.is_in_temporary_folder(each.first) && is_own_output(each.first);
+  });
   std::unordered_set<std::string_view> written_to;
   for (const auto& file : made_) written_to.insert(path::parent(file));
   outside_.finish([&](const std::string& real) { return is_own_output(real); },

@@ -45,6 +45,8 @@ class PathLog {
   bool note_derived(const Place& place, Use::Way way, const Describe& describe);
   void note_compiled(const std::string& compiled, const std::string& source,
                      const Describe& describe);
+  void note_bytes_before(const Place& place);
+  std::optional<FileStamp> first_stamp_of(const std::string& real) const;
   void note_pipe(const Place& place);
   bool is_lasting_program(const std::string& real) const;
   bool is_scratch(const Place& place) const;
@@ -61,6 +63,8 @@ class PathLog {
   // work. Most calls repeat an earlier one.
   std::array<PathSet, 6> settled_;
   PathSet settled_links_;
+  // Of the outside files and git's files that the run read and then wrote.
+  std::map<std::string, Digest> bytes_before_;
   // Everything that the run has made or replaced, in the repository or not.
   PathSet made_;
   // Those of them that hold what was there before the run, under another name.

@@ -86,10 +86,11 @@ Place Places::at(const std::string& written, bool follow) {
               false, hops);
 }
 
-bool Places::note_replaced(const std::string& written, const std::string& real) {
-  if (!folders_.contains(written) && !folders_.contains(real)) return false;
+bool Places::note_replaced(const std::string& real) {
+  if (!passed_.contains(real)) return false;
   // Not clear(), which takes as long as the table was ever large.
   folders_ = decltype(folders_)();
+  passed_ = decltype(passed_)();
   return true;
 }
 
@@ -122,6 +123,7 @@ Place Places::step(Place from, std::string_view name, bool follow, bool is_folde
   from.stamp = files::link_stamp(from.real);
   const bool is_link = from.stamp && S_ISLNK(from.stamp->mode);
   const auto target = is_link && hops < kMostHops ? files::link_target(from.real) : std::nullopt;
+  if (is_folder || target) passed_.insert(from.real);
   if (!target) return from;
   // A process may follow the link by itself, and open only what it leads to.
   Place linked = through_link(from, *target, is_folder, ++hops);
@@ -137,8 +139,9 @@ Place Places::through_link(Place link, const std::string& target, bool is_folder
   // Linked code is no temporary file, under whichever name it is opened later.
   if (place.area == Area::Temporary && link.area < Area::Temporary && place.real != temporary_) {
     place.area = Area::Outside;
-    if (linked_.insert(place.real).second) note_replaced(place.real, place.real);
+    if (linked_.insert(place.real).second) note_replaced(place.real);
   }
+  passed_.insert(link.real);
   place.links.insert(place.links.end(), link.links.begin(), link.links.end());
   if (link.area < Area::Temporary) place.links.push_back({std::move(link.real), link.area});
   return place;

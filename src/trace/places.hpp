@@ -52,7 +52,7 @@ class Places {
   // `written` is absolute, as the process wrote it.
   Place at(const std::string& written, bool follow);
   // A folder or a symlink there may come to lead elsewhere. True if that made it forget anything.
-  bool note_replaced(const std::string& written, const std::string& real);
+  bool note_replaced(const std::string& real);
   bool is_in_temporary_folder(std::string_view real) const;
 
  private:
@@ -71,6 +71,8 @@ class Places {
   Strings cache_roots_;
   std::string settings_root_;
   std::unordered_map<std::string, Place> folders_;
+  // The real paths of the folders and symlinks that those were reached through.
+  std::unordered_set<std::string> passed_;
   // Places in the temporary folder that a symlink from elsewhere leads to.
   std::unordered_set<std::string> linked_;
 };

@@ -14,6 +14,7 @@
 
 #include "callers.hpp"
 #include "places.hpp"
+#include "testwake/trace/probe.hpp"
 
 namespace testwake::trace {
 namespace {
@@ -166,9 +167,11 @@ std::optional<Servers::Found> Servers::other_server(pid_t thread, int socket,
                                                     const std::string& folder) {
   if (const std::string name = unix_name(address, folder); !name.empty()) {
     const bool is_abstract = name.starts_with('@');
-    if (own_addresses_.contains(name) || is_system_state(name) ||
-        (!is_abstract && !files::stamp(name)))
+    if (own_addresses_.contains(name) || is_system_state(name)) return std::nullopt;
+    if (!is_abstract && !files::stamp(name)) {
+      refused_.insert(name);
       return std::nullopt;
+    }
     if (other_addresses_.contains(name)) return Found{name};
     const std::string inode = inode_of_unix_socket(thread, name);
     // A socket's file may lead out of this container, whose tables then do not show it.
@@ -194,8 +197,23 @@ std::optional<Servers::Found> Servers::local_server(pid_t thread, const std::str
   for (const auto& inode : *inodes) {
     if (!own_inodes_.contains(inode)) return found_at(std::move(name), inode);
   }
-  if (!inodes->empty()) own_addresses_.insert(std::move(name));
+  // The C library connects a datagram socket only to learn a route.
+  if (inodes->empty() && protocol == "udp") return std::nullopt;
+  (inodes->empty() ? refused_ : own_addresses_).insert(std::move(name));
   return std::nullopt;
+}
+
+std::set<std::string> Servers::refused() const {
+  std::set<std::string> addresses = refused_;
+  for (const auto& own : own_addresses_) addresses.erase(own);
+  return addresses;
+}
+
+bool is_served(const std::string& address) {
+  if (address.starts_with('/')) return files::stamp(address).has_value();
+  const auto port = std::strtoul(address.c_str() + address.rfind(' ') + 1, nullptr, 10);
+  const auto inodes = inodes_on(getpid(), "tcp", static_cast<unsigned>(port));
+  return !inodes || !inodes->empty();
 }
 
 Servers::Found Servers::found_at(std::string address, const std::string& inode) {

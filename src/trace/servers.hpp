@@ -29,6 +29,9 @@ class Servers {
   std::optional<Found> other_server(pid_t thread, int socket, const std::string& address,
                                     const std::string& folder);
 
+  // Where it tried to connect while nothing listened, and started no server itself.
+  std::set<std::string> refused() const;
+
  private:
   std::optional<Found> local_server(pid_t thread, const std::string& protocol, unsigned port);
   Found found_at(std::string address, const std::string& inode);
@@ -37,6 +40,7 @@ class Servers {
   std::set<std::string> own_inodes_;
   std::set<std::string> own_addresses_;
   std::set<std::string> other_addresses_;
+  std::set<std::string> refused_;
 };
 
 }  // namespace testwake::trace

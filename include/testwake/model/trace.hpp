@@ -114,6 +114,10 @@ struct Trace {
   std::set<std::string> server_paths;
   // Something that it read and that cannot be read again, such as a named pipe.
   std::string unrepeatable;
+  // Local addresses that it tried, and at which nothing listened.
+  std::set<std::string> refused;
+  // It read a tool's cache from before the run, which may stand for files that it only looked at.
+  bool uses_warm_cache = false;
   // Every file that the runner's search can find has a name that matches one of these.
   std::set<std::string> search_patterns;
   // Programs that were run or sought: a name on PATH, or an absolute path outside the repository.

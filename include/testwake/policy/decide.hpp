@@ -106,6 +106,8 @@ struct Facts {
   Producers learned_producers = Producers::Pending;
   // The change, or a doubt, reaches one of those.
   bool learned_are_stale = true;
+  // A build that may make what it reads has been left out unproven, so outputs may be stale.
+  bool lacks_a_build = true;
   // Others use files that it makes, and that cannot be checked or restored.
   bool has_hidden_products = true;
   // A run here would see all its reads.

@@ -130,6 +130,8 @@ struct ReadRules {
 
 // Those of all tools together.
 const ReadRules& read_rules();
+// Whether a program does nothing but start the commands that it is given, as a shell does.
+bool only_starts_others(std::string_view program);
 // Null if no tool gives the absolute path a meaning.
 const Meaning* meaning_of(std::string_view path);
 

@@ -9,10 +9,6 @@ namespace testwake::tools {
 
 // In a language whose imports the source scan follows.
 bool is_source(std::string_view file);
-// A runner looks for a file of this name in every folder.
-bool is_runner_setting(std::string_view name);
-// Whether the code may load a module that no scan can name.
-bool has_computed_import(std::string_view code);
 // The unit that a runner would make of a file with this name: the file, or its folder as shown.
 std::optional<RepoPath> unit_of_test_file(const RepoPath& file);
 // A file that stands for the package which a traced process worked on.

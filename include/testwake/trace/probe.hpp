@@ -1,8 +1,13 @@
 #pragma once
 
+#include <string>
+
 namespace testwake::trace {
 
 // Whether a command could be traced here, learned without running one.
 bool can_trace();
+
+// Whether something listens now at one of Trace::refused.
+bool is_served(const std::string& address);
 
 }  // namespace testwake::trace

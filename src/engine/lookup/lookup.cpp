@@ -14,6 +14,28 @@ namespace testwake::engine {
 using policy::Record;
 using policy::Verdict;
 
+namespace {
+
+bool leaves_out_a_doubted_build(const Plan& plan, size_t action) {
+  const auto is_doubted = [](const Action& each) { return each.is_doubted; };
+  if (plan.actions[action].after.empty() || std::ranges::none_of(plan.actions, is_doubted))
+    return false;
+  std::set<size_t> seen;
+  for (std::vector<size_t> pending = plan.actions[action].after; !pending.empty();) {
+    const size_t at = pending.back();
+    pending.pop_back();
+    if (!seen.insert(at).second) continue;
+    const Action& each = plan.actions[at];
+    if (each.is_doubted && !each.commands.empty() &&
+        !contains(plan.decisions[action].producers, at))
+      return true;
+    pending.insert(pending.end(), each.after.begin(), each.after.end());
+  }
+  return false;
+}
+
+}  // namespace
+
 bool is_drawn(double share) {
   static std::mt19937 random(std::random_device{}());
   return std::bernoulli_distribution(share)(random);
@@ -71,6 +93,7 @@ Lookup::Asked& Lookup::prepare(const Question& question) {
   asked.producer_outputs = question.producer_outputs;
   facts.learned_are_stale = question.learned_are_stale;
   facts.producers = question.producers;
+  facts.lacks_a_build = facts.is_test && leaves_out_a_doubted_build(plan_, question.action);
   facts.learned_producers = question.learned_producers;
   asked.matches.clear();
   return asked;
@@ -151,9 +174,10 @@ Record Lookup::record_of(const Match& match, const Asked& asked) {
 bool Lookup::may_have_records(Basis basis, size_t action, const Asked& asked) const {
   if (basis == Basis::Inputs) return true;
   if (!plan_.project_of(action).tracing.trace) return false;
-  return basis == Basis::Reads ? asked.facts.is_test || asked.options.reuse != Reuse::Off
-                               : asked.facts.producers == policy::Producers::Ready &&
-                                     !plan_.decisions[action].fingerprint->own_key.empty();
+  return basis == Basis::Reads
+             ? asked.facts.is_test || asked.options.reuse != Reuse::Off
+             : asked.facts.producers == policy::Producers::Ready && !asked.facts.lacks_a_build &&
+                   !plan_.decisions[action].fingerprint->own_key.empty();
 }
 
 // Keys are gathered also where nothing is replayed, so that a run removes what they hold.

@@ -2,6 +2,7 @@
 
 #include "testwake/base/parallel.hpp"
 #include "testwake/cache/read_list.hpp"
+#include "testwake/trace/probe.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -49,6 +50,8 @@ ReadLists::Known* ReadLists::find(const Read& list) {
 // A path may have been reached from the checkout, as `../lib` is, and so mean another file here.
 Digest ReadLists::state_of_member(const Read& read, const std::string& recorded_top) {
   if (read.kind == Read::Kind::Installation) return {};
+  if (read.kind == Read::Kind::Server)
+    return trace::is_served(read.path) ? unrepeatable_state() : Digest();
   if (read.kind == Read::Kind::Program)
     return Digest::of(states_.portable(states_.folder_of_program(read.path)));
   const std::string file = states_.on_disk(read.path);

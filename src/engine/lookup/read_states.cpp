@@ -92,12 +92,18 @@ Digest ReadStates::search_state(const Read& read, const ReadSet& reads) {
 
 Digest ReadStates::tree_state(const RepoPath& folder) const {
   Hasher hasher;
-  const std::string& prefix = session_.place.checkout.prefix;
-  for (const auto& entry : session_.tree().files()) {
-    if (!path::within(path::join(prefix, entry.path), path::join(prefix, folder))) continue;
+  const auto add = [&](const FileEntry& entry) {
     hasher.field(entry.path)
         .field(entry.id.raw())
         .field(std::string{static_cast<char>(entry.kind)});
+  };
+  const FileTree& tree = session_.tree();
+  if (const FileEntry* entry = tree.find(folder)) add(*entry);
+  // The repository's top lies above a workspace that is only a part of it.
+  if (folder.empty() || path::name(folder) == "..") {
+    for (const auto& entry : tree.files()) add(entry);
+  } else {
+    for (const FileEntry* entry : tree.under(folder)) add(*entry);
   }
   return hasher.finish();
 }
@@ -133,10 +139,22 @@ std::string ReadStates::cause_of_change(const SeenRead& seen) {
   return read.kind == Kind::InstalledFiles ? "an installed file" : "a file outside the repository";
 }
 
+// A listing also tells which names are folders and which are symlinks.
+Digest ReadStates::digest_of_entries(const RepoPath& folder, Strings names) const {
+  const FileTree& tree = session_.tree();
+  for (auto& name : names) {
+    const RepoPath file = path::join(folder, name);
+    const FileEntry* entry = tree.find(file);
+    if (entry == nullptr ? tree.has_folder(file) : entry->kind == FileKind::Symlink)
+      name += entry == nullptr ? "\n/" : "\n@";
+  }
+  return digest_of_names(names);
+}
+
 ReadStates::Listing ReadStates::list(const RepoPath& folder) const {
   Listing listing{
       shown_names(folder, files::names_in(path::join(session_.place.root, folder)), {})};
-  listing.digest = digest_of_names(listing.names);
+  listing.digest = digest_of_entries(folder, listing.names);
   for (const auto& name : listing.names) {
     RepoPath file = session_.tree().resolve(folder, name).value_or(name);
     if (!session_.tree().has_file(file))
@@ -167,7 +185,7 @@ Digest ReadStates::listing_state(const RepoPath& folder, const ReadSet& reads) {
   };
   if (std::none_of(listing.unlisted.begin(), listing.unlisted.end(), is_output))
     return listing.digest;
-  return digest_of_names(shown_names(folder, listing.names, reads));
+  return digest_of_entries(folder, shown_names(folder, listing.names, reads));
 }
 
 // A listed file is as the scan saw it, like every other input.

@@ -34,6 +34,7 @@ class ReadStates {
     ReadSet unlisted;
   };
 
+  Digest digest_of_entries(const RepoPath& folder, Strings names) const;
   Listing list(const RepoPath& folder) const;
   Digest listing_state(const RepoPath& folder, const ReadSet& reads);
   Digest state_of(const Project& project, const Read& read, const ReadSet& reads);

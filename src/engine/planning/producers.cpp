@@ -23,7 +23,8 @@ std::vector<size_t> all_before(size_t action, const Next& producers_of) {
 }  // namespace
 
 bool may_be_built(const FileTree& tree, const Read& read) {
-  return read.is_in_repository() && read.kind != Read::Kind::Output && !tree.has_file(read.path) &&
+  return read.is_in_repository() && read.kind != Read::Kind::Output &&
+         read.kind != Read::Kind::Tree && !tree.has_file(read.path) &&
          !tree.has_folder(read.path) &&
          (tree.is_git_ignored(read.path) || tree.is_git_ignored(path::any_file_in(read.path)));
 }
@@ -65,9 +66,18 @@ void ProducerFinder::leave_out_unneeded(size_t action) {
   if (!session_.cache || plan_.actions[action].commands.empty()) return;
   const auto is_guessed = [&](size_t build) { return plan_.actions[build].is_guessed; };
   if (std::none_of(builds_.begin(), builds_.end(), is_guessed)) return;
-  const Strings unneeded =
-      session_.cache->known_reads(command_key(session_, plan_.actions[action])).unneeded_builds;
-  const auto is_doubted = [&](size_t build) { return plan_.actions[build].is_doubted; };
+  const cache::KnownReads known =
+      session_.cache->known_reads(command_key(session_, plan_.actions[action]));
+  const Strings& unneeded = known.unneeded_builds;
+  const auto& own_reads = known.sets.at(static_cast<size_t>(policy::Record::Basis::Outputs));
+  const auto is_doubted = [&](size_t build) {
+    const auto is_its_output = [&](const Read& read) {
+      return read.kind == Read::Kind::Content && may_be_built(session_.tree(), read) &&
+             ledger_of(build).has_output_within(read.path);
+    };
+    return plan_.actions[build].is_doubted &&
+           (own_reads.empty() || std::ranges::none_of(own_reads.front(), is_its_output));
+  };
   const bool doubts_count =
       std::any_of(builds_.begin(), builds_.end(), is_doubted) &&
       untraced_reason(session_, plan_.project_of(action), plan_.actions[action].commands).empty();

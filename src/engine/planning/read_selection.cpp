@@ -19,6 +19,7 @@ class ChangedReads {
     for (const auto& change : changes) {
       if (trace::is_toolchain_file(path::name(change.path))) may_install_ = true;
       if (unknown || change.kind != Change::Kind::Modified) came_or_went_.push_back(change.path);
+      causes_.emplace(Read{change.path, Kind::Tree}, change.path);
       for (const auto folder : path::ancestors(change.path))
         causes_.emplace(Read{RepoPath(folder), Kind::Tree}, change.path);
     }
@@ -86,14 +87,15 @@ std::string describe(const Read& read, const RepoPath& file, const Action& actio
   if (read.kind == Kind::Search)
     return fmt::format("{} came or went, and its runner looks for such files", file);
   if (read.kind == Kind::Tree)
-    return fmt::format("{} changed, and {} seen to ask git or a server that may read it", file,
-                       who);
+    return fmt::format("{} changed, and {} seen to depend on all that is in {}", file, who,
+                       path::display(read.path));
   return fmt::format("{} changed, and {} seen to {} {}", file, who,
                      read.kind == Kind::Presence ? "look for" : "list", path::display(read.path));
 }
 
 bool is_ignored(const FileTree& tree, const Read& read) {
-  return read.is_in_repository() && !tree.has_file(read.path) && !tree.has_folder(read.path) &&
+  return read.is_in_repository() && read.kind != Kind::Tree && !tree.has_file(read.path) &&
+         !tree.has_folder(read.path) &&
          (tree.is_git_ignored(read.path) || tree.is_git_ignored(path::any_file_in(read.path)));
 }
 

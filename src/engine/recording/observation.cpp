@@ -1,6 +1,8 @@
 #include "observation.hpp"
 
 #include "../lookup/search_states.hpp"
+#include "input_set.hpp"
+#include "made_paths.hpp"
 #include "run_outputs.hpp"
 #include "testwake/engine/fingerprinter.hpp"
 #include "testwake/graph/housekeeping.hpp"
@@ -44,31 +46,6 @@ bool is_searching(const Use& use) {
   return use.context == kSearchContext || (use.by == By::Toolchain && use.way == Way::List);
 }
 
-// The inputs of some projects, worked out when first asked for.
-class Inputs {
- public:
-  Inputs(const Session& session, std::vector<size_t> projects)
-      : graph_(session.graph), tree_(session.tree()), projects_(std::move(projects)) {}
-
-  Inputs(const Session& session, const Action& action)
-      : graph_(session.graph), tree_(session.tree()), start_(inputs_of(session, action)) {}
-
-  // A folder goes with what is in it: as a file, a sibling's would be one of the folder above.
-  bool have(const RepoPath& file) {
-    if (reached_.empty())
-      reached_ = start_ ? graph_.reached_from_node(*start_) : graph_.reached_from(projects_);
-    return graph_.reaches(reached_, tree_.has_folder(file) ? path::any_file_in(file) : file,
-                          graph::InputGraph::Lockfiles::Narrowed);
-  }
-
- private:
-  const graph::InputGraph& graph_;
-  const FileTree& tree_;
-  std::vector<size_t> projects_;
-  std::optional<graph::NodeId> start_;
-  std::vector<bool> reached_;
-};
-
 class ReadSorter {
  public:
   ReadSorter(const Session& session, const OutsideStates& states, const Action& action,
@@ -87,6 +64,16 @@ class ReadSorter {
   Observation run() && {
     for (const auto& build : run_.builds) add_reads(*build, true);
     add_reads(*run_.own, false);
+    for (const auto& read : conditions_of_made_paths(session_, *run_.own, action_.is_test())) {
+      if (path::within(project_.path, read.path)) continue;
+      // In a batch, what is made in a member's folder is that member's.
+      const bool inside = own_inputs_.have(read.path);
+      if (!inside && run_.members.size() > 1 && members_inputs_.have(read.path)) continue;
+      all_reads_.push_back(read);
+      if (run_.is_attributed()) found_.by_use.emplace_back(Use{}, read);
+      if (!inside || !(read.kind == Kind::Tree || tree_.has_folder(read.path)))
+        add_undeclared(read, !inside);
+    }
     if (!found_.unseen.empty()) {
       add_undeclared({"", Kind::Installation}, false);
       for (const auto& seen : earlier_) {
@@ -128,7 +115,7 @@ class ReadSorter {
         // A task that is replayed is not asked again what it would do with a file's time.
         // And any action may ask only for the size or the time of an output.
         use.incremental |= !of_build && use.by != By::Toolchain && (!action_.is_test() || is_built);
-        use.incremental |= compares_times && is_listed && use.by == By::Tests;
+        use.incremental |= use.by == By::Tests && (is_listed ? compares_times : !of_build);
         if (!add_search(trace, file, traced, use)) add_use(file, traced, use, inside);
       }
       if (compares_times && !was_used(traced, Way::Read))
@@ -149,6 +136,7 @@ class ReadSorter {
       }
       all_reads_.push_back(read);
       add_undeclared(read, selects);
+      if (read.kind == Kind::Derived && use.by == By::Tests) add_sources_of_derived(read);
     }
     if (of_build) return;
     found_.lists = trace.lists;
@@ -160,17 +148,33 @@ class ReadSorter {
     }
   }
 
-  // A script that rebuilds a file only if its sources are newer never reads them otherwise.
+  // Another project's own tests or a build by hand may remake what lies in its build folder.
+  void add_sources_of_derived(const Read& read) {
+    if (read.path.starts_with('/') || read.path.starts_with('~')) return;
+    const RepoPath file = from_root(read.path);
+    const auto holders = holders_of(file);
+    if (holders.empty()) return;
+    const RepoPath& folder = session_.workspace->projects[holders.front()].path;
+    if (path::within(project_.path, folder) || path::within(folder, project_.path) ||
+        (run_.members.size() > 1 && members_inputs_.have(folder)))
+      return;
+    add_undeclared(read, true);
+    all_reads_.push_back({folder, Kind::Tree});
+    add_undeclared(all_reads_.back(), true);
+  }
+
+  // A script that rebuilds a file only if its sources are newer never reads them otherwise, nor
+  // does a tool with a warm cache.
   bool looks_at_an_ignored_file(const Trace& trace) const {
-    return std::ranges::any_of(trace.paths, [&](const auto& each) {
-      const TracedPath& traced = each.second;
-      const auto is_a_look = [](const Use& use) {
-        return use.way == Way::Probe && use.by == By::Tests && use.context != kSearchContext;
-      };
-      return traced.first_seen && S_ISREG(traced.first_seen->mode) && !traced.written &&
-             std::ranges::any_of(traced.uses, is_a_look) &&
-             !tree_.has_file(from_root(each.first)) && !outputs_.has(from_root(each.first));
-    });
+    return trace.uses_warm_cache || std::ranges::any_of(trace.paths, [&](const auto& each) {
+             const TracedPath& traced = each.second;
+             const auto is_a_look = [](const Use& use) {
+               return use.way == Way::Probe && use.by == By::Tests && use.context != kSearchContext;
+             };
+             return traced.first_seen && S_ISREG(traced.first_seen->mode) && !traced.written &&
+                    std::ranges::any_of(traced.uses, is_a_look) &&
+                    !tree_.has_file(from_root(each.first)) && !outputs_.has(from_root(each.first));
+           });
   }
 
   // True if the use is a part of the runner's search, which one read of the topmost folder covers.
@@ -336,6 +340,9 @@ class ReadSorter {
     if (use.by == By::Toolchain && read.kind == Kind::Names &&
         path::within(read.path, project_.path))
       return true;
+    if (use.by == By::Toolchain && read.kind == Kind::Names && !members_inputs_.have(read.path) &&
+        has_read_a_source_in(read.path))
+      return true;
     if (use.by == By::Toolchain && (!is_of_content(read) || (use.way != Way::Read && inside)))
       return false;
     if (is_by_a_tool(use) && (trace::is_toolchain_file(path::name(read.path)) ||
@@ -352,6 +359,16 @@ class ReadSorter {
       return false;
     // A build driver looks at every member's sources, and the compiler then says whose they are.
     return use.by != By::Toolchain || (traced.first_seen && !is_code(read.path));
+  }
+
+  bool has_read_a_source_in(const RepoPath& folder) const {
+    const std::string start = path::join(session_.place.checkout.prefix, folder) + '/';
+    const auto& paths = run_.own->paths;
+    for (auto each = paths.lower_bound(start);
+         each != paths.end() && each->first.starts_with(start); ++each) {
+      if (tools::is_source(each->first) && was_used(each->second, Way::Read)) return true;
+    }
+    return false;
   }
 
   bool is_member() const {

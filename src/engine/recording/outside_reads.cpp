@@ -30,6 +30,9 @@ class Lister {
     }
     for (const auto& [file, path] : trace_.outside) add(file, path);
     add_program_folders();
+    // Like a file that may be missing and in no other state.
+    for (const auto& address : trace_.refused)
+      outside_.replaceable.push_back({{address, Kind::Server}, Digest()});
     if (const std::string& active = states_.environment(); implied_.contains(active))
       outside_.reads.push_back({active, Kind::Installation});
     lists_.forget_states();
@@ -78,7 +81,8 @@ class Lister {
     if (!is_still_missing) counted_.emplace_back(&file, &path);
   }
 
-  // The same program in another folder may load other files, as Python in another environment does.
+  // The same program in another folder may load other files, as an interpreter loads the packages
+  // beside it.
   void add_program_folders() {
     for (const auto& name : trace_.programs) {
       const std::string folder = name.starts_with('/') ? "" : states_.folder_of_program(name);

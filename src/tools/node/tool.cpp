@@ -15,12 +15,9 @@ Tool node_tool() {
                   .named_by = node::scripts_named_by,
                   .last_command_of = node::last_command_of_script},
       .launching = {.needs_dashes = {"npm"}, .forwarding = node::forwarding},
-      .sources =
-          {.extensions = {".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue",
-                          ".svelte", ".snap", ".map"},
-           .test_files = R"(\.(?:test|spec)\.[cm]?[jt]sx?$)",
-           .computed_import =
-               R"(\b(?:import|require)(?:Actual)?\(\s*(?:[^'"\s)]|['"][^'"\n]*['"]\s*[+%.]))"},
+      .sources = {.extensions = {".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts",
+                                 ".vue", ".svelte", ".snap", ".map"},
+                  .test_files = R"(\.(?:test|spec)\.[cm]?[jt]sx?$)"},
       .reads = node::reads(),
       .programs = node::programs(),
       .installation = node::install_rules(),

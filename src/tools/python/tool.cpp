@@ -16,12 +16,7 @@ Tool python_tool() {
                                  {{"hatch", "pdm", "poe", "pixi"}, {"pyproject.toml"}}}},
       .launching = python::launching(),
       .sources = {.extensions = {".py", ".pyi"},
-                  .settings = {"pyvenv.cfg", "pytest.ini", ".pytest.ini", "pytest.toml",
-                               ".pytest.toml", "tox.ini"},
-                  .test_files = R"((?:^|/)test_[^/]*\.py$|_test\.py$)",
-                  .computed_import =
-                      R"(\b(?:import_module|__import__|run_path|run_module))"
-                      R"(\(\s*(?:[^'"\s)]|['"][^'"\n]*['"]\s*[+%.])|\bspec_from_file_location\()"},
+                  .test_files = R"((?:^|/)test_[^/]*\.py$|_test\.py$)"},
       .reads = python::reads(),
       .programs = python::programs(),
       .installation = python::install_rules(),

@@ -25,6 +25,7 @@ struct Case {
   Facts facts{.is_test = true,
               .producers = Producers::Ready,
               .learned_producers = Producers::Ready,
+              .lacks_a_build = false,
               .has_hidden_products = false,
               .suspended = false,
               .drawn_for_audit = false,
@@ -87,17 +88,18 @@ TEST_CASE("when a record answers, by how its producers stand") {
       const bool asks_about_disk = facts.reach == Reach::InDoubt && !facts.learned_are_stale;
       if (!asks_about_disk || record.basis == Basis::Reads) return false;
     }
-    if (record.basis == Basis::Outputs) return facts.producers == Producers::Ready;
+    if (record.basis == Basis::Outputs)
+      return facts.producers == Producers::Ready && !facts.lacks_a_build;
     if (facts.is_test || record.files == Files::None) return true;
     return facts.producers != Producers::Pending && record.same_producer_outputs;
   };
-  CHECK(
-      exceptions({up_to(facts.reach, Reach::Unaffected), either(facts.is_test),
-                  up_to(facts.producers, Producers::Ready),
-                  up_to(facts.learned_producers, Producers::Ready), either(facts.learned_are_stale),
-                  either(facts.has_hidden_products), up_to(record.basis, Basis::Reads),
-                  up_to(record.files, Files::None), either(record.same_producer_outputs)},
-                 [&] { return one.skips() == may_skip(); }) == 0);
+  CHECK(exceptions({up_to(facts.reach, Reach::Unaffected), either(facts.is_test),
+                    up_to(facts.producers, Producers::Ready),
+                    up_to(facts.learned_producers, Producers::Ready),
+                    either(facts.learned_are_stale), either(facts.has_hidden_products),
+                    either(facts.lacks_a_build), up_to(record.basis, Basis::Reads),
+                    up_to(record.files, Files::None), either(record.same_producer_outputs)},
+                   [&] { return one.skips() == may_skip(); }) == 0);
 }
 
 TEST_CASE("when a pass answers, by where it is from and what was seen of it") {

@@ -25,16 +25,6 @@ bool is_source(std::string_view file) {
       all_tools(), [&](const Tool& tool) { return contains(tool.sources.extensions, extension); });
 }
 
-bool is_runner_setting(std::string_view name) {
-  return std::ranges::any_of(
-      all_tools(), [&](const Tool& tool) { return contains(tool.sources.settings, name); });
-}
-
-bool has_computed_import(std::string_view code) {
-  static const SourcePatterns calls = compile_each(&Sources::computed_import);
-  return std::ranges::any_of(calls, [&](const auto& call) { return call.second.found_in(code); });
-}
-
 std::optional<RepoPath> unit_of_test_file(const RepoPath& file) {
   static const SourcePatterns names = compile_each(&Sources::test_files);
   for (const auto& [sources, pattern] : names) {

@@ -74,6 +74,11 @@ const ReadRules& read_rules() {
   return rules;
 }
 
+bool only_starts_others(std::string_view program) {
+  return text::is_one_of(program, {"sh", "dash", "bash", "busybox", "zsh", "make", "gmake", "xargs",
+                                   "timeout", "time", "flock"});
+}
+
 const Meaning* meaning_of(std::string_view path) {
   for (const Meaning& meaning : read_rules().meanings) {
     if (meaning.covers(path)) return &meaning;

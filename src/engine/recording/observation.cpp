@@ -42,6 +42,15 @@ bool is_in_passing(const Trace& trace, const Use& use) {
          use.context < trace.contexts.size() && trace.contexts[use.context] == "passing";
 }
 
+bool keeps_a_build_folder(const Trace& trace) {
+  const auto is_by_a_build = [](const Use& use) {
+    return use.claimed || use.owner || use.incremental;
+  };
+  return std::ranges::any_of(trace.derived, [&](const auto& each) {
+    return std::ranges::any_of(each.second.uses, is_by_a_build);
+  });
+}
+
 bool is_searching(const Use& use) {
   return use.context == kSearchContext || (use.by == By::Toolchain && use.way == Way::List);
 }
@@ -148,19 +157,23 @@ class ReadSorter {
     }
   }
 
-  // Another project's own tests or a build by hand may remake what lies in its build folder.
+  // Another project's own tests or a build by hand may remake a file in a build folder. Where the
+  // run's own toolchain keeps that folder, its look at the sources says when it will.
   void add_sources_of_derived(const Read& read) {
     if (read.path.starts_with('/') || read.path.starts_with('~')) return;
     const RepoPath file = from_root(read.path);
+    if (path::within(file, project_.path)) return;
     const auto holders = holders_of(file);
-    if (holders.empty()) return;
-    const RepoPath& folder = session_.workspace->projects[holders.front()].path;
-    if (path::within(project_.path, folder) || path::within(folder, project_.path) ||
-        (run_.members.size() > 1 && members_inputs_.have(folder)))
-      return;
-    add_undeclared(read, true);
-    all_reads_.push_back({folder, Kind::Tree});
-    add_undeclared(all_reads_.back(), true);
+    const RepoPath folder =
+        holders.empty() ? "" : session_.workspace->projects[holders.front()].path;
+    if (path::within(project_.path, folder)) {
+      if (!keeps_a_build_folder_) keeps_a_build_folder_ = keeps_a_build_folder(*run_.own);
+      if (!*keeps_a_build_folder_) add_undeclared(read, true);
+    } else if (run_.members.size() == 1 || !members_inputs_.have(folder)) {
+      add_undeclared(read, true);
+      all_reads_.push_back({folder, Kind::Tree});
+      add_undeclared(all_reads_.back(), true);
+    }
   }
 
   // A script that rebuilds a file only if its sources are newer never reads them otherwise, nor
@@ -432,6 +445,7 @@ class ReadSorter {
   RunOutputs outputs_;
   Inputs own_inputs_;
   Inputs members_inputs_;
+  std::optional<bool> keeps_a_build_folder_;
   std::optional<Inputs> used_members_;
   std::map<size_t, Inputs> owners_inputs_;
   std::optional<ProjectIndex> index_;

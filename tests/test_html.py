@@ -164,7 +164,7 @@ def test_every_path_from_each_change_to_each_project(sandbox, page):
     assert page.texts("#file-count") == ["1 of 4 changed files"]
     assert sorted(page.texts(".paths li")) == [
         " → reader passed (has tests that were seen to read, list or look for the file)",
-        " → ui passed",
+        " → ui cached",
         " → ui → app passed",
     ]
 

@@ -73,7 +73,7 @@ def test_the_status_line_names_what_is_running_and_then_goes(sandbox, terminal):
 def test_the_status_line_gives_the_time_left_once_a_run_is_on_record(sandbox, terminal):
     sandbox.write("app/test.sh", 'if [ -e "$OUTSIDE/again" ]; then await release; else sleep 3; fi')
     use(sandbox, "app")
-    assert sandbox.shell('testwake && touch "$OUTSIDE/again" && edit app/code.txt').code == 0
+    assert sandbox.shell('testwake && touch "$OUTSIDE/again" && edit app/test.sh').code == 0
     terminal.start()
     wait_until(lambda: "left" in terminal.shown())
     (sandbox.outside / "release").touch()

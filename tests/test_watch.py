@@ -49,8 +49,13 @@ class Watch:
         assert self.job.finish().code == 130
 
 
+def run_all_that_is_selected(sandbox):
+    sandbox.shell("""configure 'reuse = "off"' && commit && git branch -f main""")
+
+
 def test_each_save_runs_what_it_affects_without_a_scan(sandbox):
     use(sandbox, "shop")
+    run_all_that_is_selected(sandbox)
     watch = Watch(sandbox)
     assert watch.until(IDLE)[1] == ["blog", "cart", "money", "store"]
     news, ran = watch.after("echo bug > draft && mv draft cart/code.txt")
@@ -192,6 +197,7 @@ def test_a_save_that_breaks_a_new_edge_tests_its_other_end(sandbox):
         'packages.app = { path = "app", test = "check" }\n',
     )
     sandbox.shell("edit {app,lib}/code.txt; branch_off")
+    run_all_that_is_selected(sandbox)
     sandbox.write("app/package.json", '{"name": "app", "dependencies": {"lib": "*"}}')
     watch = Watch(sandbox)
     watch.until(IDLE)
@@ -201,6 +207,7 @@ def test_a_save_that_breaks_a_new_edge_tests_its_other_end(sandbox):
 
 def test_it_follows_what_says_which_files_git_lists(sandbox):
     use(sandbox, "shop")
+    run_all_that_is_selected(sandbox)
     sandbox.shell(
         """git init -q cart/sub; put cart/sub/.gitignore hidden; (cd cart/sub; commit)
         git submodule -q add ./cart/sub cart/sub; git submodule -q absorbgitdirs

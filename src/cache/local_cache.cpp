@@ -7,6 +7,7 @@
 #include "notes.hpp"
 #include "records.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/base/fields.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/cache/packing.hpp"
 #include "testwake/storage/compression.hpp"
@@ -16,6 +17,8 @@ namespace testwake::cache {
 namespace {
 
 constexpr std::string_view kResult = "result";
+constexpr std::string_view kAlias = "alias";
+constexpr std::string_view kAliasFormat = "testwake alias 1";
 constexpr std::string_view kLastRun = "last";
 constexpr std::string_view kFileList = "files";
 constexpr std::string_view kKnownReads = "reads";
@@ -79,10 +82,15 @@ LocalCache::LocalCache(std::string folder, CacheSettings settings, std::string n
       notes_folder_(std::move(notes_folder)) {}
 
 std::optional<Entry> LocalCache::find(const Digest& key) const {
+  Digest stored = key;
   Descriptor file = open_passes(key, kResult);
+  if (!file) {
+    const auto other = open_fields<Digest>(kAliasFormat, all_of_file(open_passes(key, kAlias)));
+    if (other) file = open_passes(stored = *other, kResult);
+  }
   if (!file) return std::nullopt;
   auto entry = decode(std::move(file));
-  if (!entry || entry->key != key) {
+  if (!entry || entry->key != stored) {
     warn_of_damage(store_);
     return std::nullopt;
   }
@@ -97,7 +105,14 @@ void LocalCache::store(Entry entry) {
   put(key, kResult, encode(std::move(entry)));
 }
 
-void LocalCache::forget(const Digest& key) const { withdraw(key, kResult); }
+void LocalCache::store_alias(const Digest& key, const Digest& other) {
+  put(key, kAlias, one_chunk(seal_fields(kAliasFormat, other)));
+}
+
+void LocalCache::forget(const Digest& key) const {
+  withdraw(key, kResult);
+  withdraw(key, kAlias);
+}
 
 bool LocalCache::has_failed(const Digest& action_id) const {
   return has_mark(action_id, kFailureMark);

@@ -80,7 +80,13 @@ def mock(sandbox, serve):
     return made
 
 
+def leave_only_passes(sandbox):
+    """Untraced, a pass comes with no lists of reads and no records of units."""
+    sandbox.shell("configure 'trace = false' && commit")
+
+
 def test_lookups_run_at_once(sandbox, mock):
+    leave_only_passes(sandbox)
     # A request for each project, and one for the reads that select.
     all_came = threading.Barrier(5, timeout=WAIT_SECONDS)
 
@@ -119,8 +125,8 @@ def test_a_stalled_upload_holds_up_no_test(sandbox, mock):
 
     mock.before_put = stall
     assert expect(run_all(sandbox, "-j1", write=True), "blog store").ran == ["blog", "store"]
-    # Each has a pass and an outline.
-    assert len(mock.blobs) == 3 * 2
+    # Each has a pass by its inputs, one by its reads, and an outline. The rest are lists of reads.
+    assert len(mock.blobs) > 3 * 3
 
 
 def test_uploads_that_never_end_are_one_warning(sandbox, mock):
@@ -175,6 +181,7 @@ def test_a_busy_server_is_asked_again_and_told_not_to_cache(sandbox, serve, url)
 
 
 def test_what_arrived_in_time_is_used(sandbox, mock):
+    leave_only_passes(sandbox)
     expect(sandbox.run("env", "TESTWAKE_REMOTE_WRITE=1", "testwake", "--project", "blog"), "blog")
     sandbox.env["TESTWAKE_REMOTE_TIMEOUT"] = "3s"
     mock.get = lambda request: (
@@ -200,6 +207,7 @@ def test_entries_under_other_names_or_cut_short_are_misses(sandbox, mock):
 
 
 def test_a_swapped_log_is_not_shown(sandbox, mock):
+    leave_only_passes(sandbox)
     sandbox.shell("configure 'cache.share_logs = true' && commit")
     expect(run_all(sandbox, write=True), SHOP)
     logs = [name for name, blob in mock.blobs.items() if not blob.startswith(b"testwake")]

@@ -77,6 +77,8 @@ class LocalCache {
   std::optional<Entry> find(const Digest& key) const;
   // Sets the entry's time and machine.
   void store(Entry entry);
+  // The key then finds whatever is stored under the other, so that no log is kept twice.
+  void store_alias(const Digest& key, const Digest& other);
   void forget(const Digest& key) const;
   // Outlasts the failure's own entry, so that no other machine's pass can answer in its place.
   bool has_failed(const Digest& action_id) const;

@@ -323,7 +323,7 @@ void Lookup::name_the_cause(size_t action) {
     return;
   const ReadSet changed = states_.changed(plan_.project_of(action), last->reads);
   const auto is_the_selector = [&](const Read& read) {
-    return read.path == decision.reason.subject ||
+    return (!read.path.empty() && text::has(decision.reason.subject, read.path)) ||
            (read.kind == Read::Kind::Names && read.path == path::parent(decision.reason.subject));
   };
   if (changed.empty() || std::ranges::any_of(changed, is_the_selector)) return;

@@ -21,7 +21,9 @@ bool Lookup::fetch(const std::vector<Question>& questions) {
       continue;
     for (const Basis basis : kBases) {
       if (!may_have_records(basis, question.action, asked)) continue;
-      if (basis == Basis::Reads && asked.options.reuse == Reuse::Off) continue;
+      if (basis == Basis::Reads &&
+          policy::decide_reuse(asked.facts, asked.options).reusing == Reusing::Nothing)
+        continue;
       wanted.emplace_back(question.action, basis);
       names.push_back(key_without_reads(basis, *decision.fingerprint));
     }

@@ -300,19 +300,26 @@ void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pend
   }
   cache::LocalCache& cache = session_.cache.value();
   std::optional<Digest> index;
+  std::optional<Digest> key_on_inputs;
   for (const Basis basis : kBases) {
     const auto& seen = pending.seen.at(static_cast<size_t>(basis));
     if (!is_admitted(admission, basis) || !seen) continue;
     const Digest rest = key_without_reads(basis, fingerprint);
     const Digest key = key_with_reads(basis, fingerprint, *seen);
     const bool is_tied = pending.outputs && !pending.outputs->checkout.empty();
-    cache.store({.key = admission.as_mirror ? session_.shared->mirror_key(key)
-                        : is_tied           ? key_in_checkout(key, session_.place.checkout.top)
-                                            : key,
-                 .project = project.name,
-                 .result = result,
-                 .whole = basis != Basis::Inputs || folded.unseen.empty(),
-                 .outputs = pending.outputs});
+    const Digest local_key = admission.as_mirror ? session_.shared->mirror_key(key)
+                             : is_tied           ? key_in_checkout(key, session_.place.checkout.top)
+                                                 : key;
+    if (basis == Basis::Inputs) key_on_inputs = local_key;
+    if (basis == Basis::Reads && key_on_inputs) {
+      cache.store_alias(local_key, *key_on_inputs);
+    } else {
+      cache.store({.key = local_key,
+                   .project = project.name,
+                   .result = result,
+                   .whole = basis != Basis::Inputs || folded.unseen.empty(),
+                   .outputs = pending.outputs});
+    }
     if (basis != Basis::Inputs) cache.set_failed(rest, false);
     if (basis != Basis::Inputs) {
       cache.store_last_run(id_on(basis, plan_.id_of(action)),

@@ -99,6 +99,8 @@ std::optional<DisturbedReader> LeftFiles::disturbed(size_t action,
   const auto consider = [&](const SeenRead& seen, Change change) {
     const bool is_listed = tree.has_file(change.file) || tree.has_folder(change.file);
     if (found && (found->is_hidden_from_lookup || !is_listed)) return;
+    if (seen.read.kind == Read::Kind::Tree && !is_listed && tree.is_git_ignored(change.file))
+      return;
     change.disturbance.is_as_recorded = !is_listed && seen.state != unknown_state() &&
                                         states.changed(plan_.project_of(action), {seen}).empty();
     if (policy::wakes_reader(seen.read.kind, change.disturbance))

@@ -23,7 +23,6 @@ bool is_managers_own(const Place& place, const Use& use) {
 }  // namespace
 
 bool OutsideLog::note(const Place& place, const Use& use, bool is_own) {
-  using Kind = Read::Kind;
   const bool is_listing = use.way == Use::Way::List;
   // Other checkouts come and go above this one, and other versions in a store of downloads.
   if (is_listing && (path::within(scope_.top, place.real) || place.area == Area::Download))
@@ -47,12 +46,14 @@ bool OutsideLog::note(const Place& place, const Use& use, bool is_own) {
   const bool is_folder = path.first_seen && S_ISDIR(path.first_seen->mode);
   const bool is_read = !is_folder && (use.way == Use::Way::Read || use.incremental);
   const bool has_meaning = (is_listing || is_read) && tools::meaning_of(place.real) != nullptr;
-  const Kind in_full = is_listing ? Kind::Names : is_read ? Kind::Content : Kind::Presence;
+  const Read::Kind in_full = is_listing ? Read::Kind::Names
+                             : is_read  ? Read::Kind::Content
+                                        : Read::Kind::Presence;
   widen(is_listing ? path.listing : path.use,
-        has_meaning && use.by_meaning ? Kind::Meaning : in_full);
+        has_meaning && use.by_meaning ? Read::Kind::Meaning : in_full);
   const bool may_widen = use.way == Use::Way::Probe && path.first_seen && !is_folder;
   return use.by != Use::By::Toolchain && !(has_meaning && use.by_meaning) &&
-         (!may_widen || path.use == Kind::Content);
+         (!may_widen || path.use == Read::Kind::Content);
 }
 
 void OutsideLog::finish(const std::function<bool(const std::string&)>& is_own,

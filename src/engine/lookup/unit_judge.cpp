@@ -158,12 +158,11 @@ std::vector<RepoPath> complete_files(const std::vector<const UnitPass*>& passes)
 }
 
 std::string describe_change(const Read& read, ReadStates& states) {
-  using Kind = Read::Kind;
   const std::string cause = states.cause_of_change({read});
-  if (read.kind == Kind::Program) return fmt::format("the program {} changed", cause);
-  if (read.kind == Kind::Presence) return cause + " came or went";
-  if (read.kind == Kind::Server) return "it uses " + cause;
-  const bool is_listing = read.kind == Kind::Names || read.kind == Kind::ListedNames;
+  if (read.kind == Read::Kind::Program) return fmt::format("the program {} changed", cause);
+  if (read.kind == Read::Kind::Presence) return cause + " came or went";
+  if (read.kind == Read::Kind::Server) return "it uses " + cause;
+  const bool is_listing = read.kind == Read::Kind::Names || read.kind == Read::Kind::ListedNames;
   return is_listing ? fmt::format("the names in {} changed", cause) : cause + " changed";
 }
 

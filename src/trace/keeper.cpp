@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <sys/resource.h>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -110,6 +111,11 @@ class Service {
 // It holds no pipe or folder of testwake's, so nothing waits for it.
 [[noreturn]] void become_keeper(int socket, const seccomp_notif* slots, pid_t owner) {
   if (setsid() < 0 || fork() != 0 || chdir("/") != 0) _exit(0);
+#ifdef __SANITIZE_ADDRESS__
+  // The sanitizer spins for ever on a lock of its own that another thread held at the fork.
+  const rlimit seconds{5, 5};
+  setrlimit(RLIMIT_CPU, &seconds);
+#endif
   for (const int number : {SIGINT, SIGTERM, SIGQUIT, SIGHUP}) std::signal(number, SIG_DFL);
   dup2(socket, STDIN_FILENO);
   if (syscall(SYS_close_range, 1, ~0U, 0) != 0) {

@@ -76,7 +76,7 @@ const ReadRules& read_rules() {
 
 bool only_starts_others(std::string_view program) {
   return text::is_one_of(program, {"sh", "dash", "bash", "busybox", "zsh", "make", "gmake", "xargs",
-                                   "timeout", "time", "flock"});
+                                   "timeout", "time", "flock", "cargo-nextest"});
 }
 
 const Meaning* meaning_of(std::string_view path) {

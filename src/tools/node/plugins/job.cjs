@@ -2,10 +2,10 @@
 "use strict";
 
 // Taken now, since tests replace them with fakes.
-const { closeSync, mkdirSync, openSync, readFileSync, writeSync } = require("node:fs");
+const { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeSync } = require("node:fs");
 const { dirname, relative } = require("node:path");
 const { stringify } = JSON;
-const { digestOf } = require("./marks.cjs");
+const { digestOf, judge: askToJudge, plain } = require("./marks.cjs");
 
 const FOLDER = dirname(dirname(__dirname));
 
@@ -14,6 +14,8 @@ const FOLDER = dirname(dirname(__dirname));
  *   root: string, reused: string[], only: string[], listed: string[],
  *   unit: string, held: string[], alone: boolean,
  *   attachments: Record<string, string>, batch: string[], filtered: boolean,
+ *   code?: boolean, memory?: string, undecided?: string[],
+ *   outline?: { file?: string, variant: string }[],
  *   share?: { index: number, count: number, owners: Record<string, number> },
  * }}
  */
@@ -50,8 +52,14 @@ function skipReasonOf(name, file = name) {
 /** @param {string} unit */
 const isReused = (unit) => reused.has(unit);
 
-/** @param {string} unit A reused one whose earlier pass will not do. */
-const runAnyway = (unit) => void reused.delete(unit);
+/** @type {Set<string>} */
+const refused = new Set();
+
+/** @param {string} unit One whose earlier pass will not do. */
+function runAnyway(unit) {
+  refused.add(unit);
+  reused.delete(unit);
+}
 
 /** @param {string} unit */
 const attachmentOf = (unit) => (Object.hasOwn(job.attachments, unit) ? job.attachments[unit] : "");
@@ -66,14 +74,19 @@ function projectOf(name) {
   return folder;
 }
 
-const reuseNothing = () => reused.clear();
+let mayReuse = true;
+
+function reuseNothing() {
+  mayReuse = false;
+  reused.clear();
+}
 
 /**
  * For a file that sets up all tests.
  * @param {string} file
  */
 function reuseOnlyIfHeld(file) {
-  if (!job.held.includes(nameOf(file))) reused.clear();
+  if (!job.held.includes(nameOf(file))) reuseNothing();
 }
 
 /**
@@ -81,7 +94,36 @@ function reuseOnlyIfHeld(file) {
  * @param {string} folder
  */
 function reuseOnlyIfListed(folder) {
-  if (folder.startsWith(`${job.root}/`) && !job.listed.includes(nameOf(folder))) reused.clear();
+  if (folder.startsWith(`${job.root}/`) && !job.listed.includes(nameOf(folder))) reuseNothing();
+}
+
+/**
+ * Gives testwake a file's outline, and returns its id.
+ * @param {string} path The outline's file.
+ * @param {string} file Absolute.
+ * @param {string} variant
+ * @param {string} [context] The loader's.
+ */
+function outline(path, file, variant, context) {
+  const name = nameOf(file);
+  const id = digestOf(stringify([path, name, variant])).slice(0, 12);
+  say({ outline: path, id, file: name, variant, context: context && plain(context) });
+  return id;
+}
+
+/** The files whose new outlines may spare some units, each with its absolute path. */
+const wantedOutlines = () =>
+  (mayReuse ? (job.outline ?? []) : []).flatMap(({ file, variant }) =>
+    file ? [{ file: `${job.root}/${file}`, variant }] : [],
+  );
+
+/** Has testwake judge by the outlines that it has been given, and leaves out what they spare. */
+function judge() {
+  askToJudge();
+  if (!mayReuse || !existsSync(`${FOLDER}/answer.json`)) return;
+  const answer = JSON.parse(readFileSync(`${FOLDER}/answer.json`, "utf8"));
+  for (const unit of answer.reused ?? []) if (!refused.has(unit)) reused.add(unit);
+  Object.assign(job.attachments, answer.attachments);
 }
 
 /**
@@ -165,6 +207,12 @@ module.exports = {
   isAlone: job.alone,
   isByTest: job.unit === "test",
   isPartial,
+  wantsCode: Boolean(job.code),
+  memory: job.memory ?? "",
+  undecided: new Set(job.undecided),
+  judge,
+  outline,
+  wantedOutlines,
   attachmentOf,
   isReused,
   projectOf,

@@ -50,6 +50,9 @@ const current = () => workingFor;
 /** @param {boolean} isOn */
 const runtime = (isOn) => send(isOn ? "runtime" : "runtime/off");
 
+/** Returns when testwake has answered. */
+const judge = () => send("judge");
+
 const searchNext = () => send("search");
 
 /** @param {string} pattern For the name of a file, with `*` as the one wildcard. */
@@ -98,7 +101,9 @@ module.exports = {
   done,
   finds,
   inherited,
+  judge,
   need,
+  plain,
   runtime,
   searchNext,
   workFor,

@@ -1,6 +1,7 @@
 #include "read_codec.hpp"
 
 #include "testwake/base/path.hpp"
+#include "testwake/model/code_use.hpp"
 
 namespace testwake::cache {
 namespace {
@@ -9,6 +10,7 @@ bool is_well_formed(const Read& read) {
   if (read.path.find('\0') != std::string::npos || path::join("", read.path) != read.path) {
     return false;
   }
+  if (read.kind == Read::Kind::Code && !version_of(read)) return false;
   if (read.is_list()) return read.path.empty() || Digest::from_hex(read.path).has_value();
   if (read.kind == Read::Kind::Git && path::leaves_root(read.path)) return false;
   if (read.kind == Read::Kind::Derived || read.kind == Read::Kind::Server) return true;
@@ -29,7 +31,7 @@ Read take_read(Decoder& in) {
 std::optional<Read> take_checked_read(Decoder& in) {
   const std::string_view file = in.text();
   const std::uint64_t kind = in.number();
-  if (kind > static_cast<std::uint64_t>(Read::Kind::Server)) return std::nullopt;
+  if (kind > static_cast<std::uint64_t>(Read::Kind::Code)) return std::nullopt;
   Read read{std::string(file), static_cast<Read::Kind>(kind)};
   return is_well_formed(read) ? std::optional(std::move(read)) : std::nullopt;
 }

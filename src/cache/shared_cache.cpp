@@ -136,7 +136,7 @@ std::vector<UnitRecords> SharedCache::unit_records(const std::vector<Digest>& ac
   return found;
 }
 
-Strings SharedCache::read_lists(const std::vector<Digest>& names) {
+Strings SharedCache::blobs(const std::vector<Digest>& names) {
   std::vector<std::future<std::string>> answers;
   answers.reserve(names.size());
   for (const auto& name : names) {

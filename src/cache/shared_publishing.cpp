@@ -72,9 +72,9 @@ void SharedCache::publish(const Digest& action_id, SharedPass pass, const Result
   });
 }
 
-void SharedCache::publish_read_list(std::string packed) {
+void SharedCache::publish_blob(std::string packed) {
   const Digest name = Digest::of(packed);
-  if (!writes_ || packed.size() > storage::kLargestBlob || !published_lists_.insert(name).second)
+  if (!writes_ || packed.size() > storage::kLargestBlob || !published_blobs_.insert(name).second)
     return;
   requests_->send(
       [name, blob = std::move(packed)](storage::BlobStore& store) { store.put(name, blob); });

@@ -1,9 +1,11 @@
 #include "unit_codec.hpp"
 
 #include <bit>
+#include <unordered_map>
 
 #include "durations.hpp"
 #include "read_codec.hpp"
+#include "testwake/model/code_use.hpp"
 
 namespace testwake::cache {
 namespace {
@@ -49,9 +51,20 @@ Digest name_of_units(const Digest& action_id) {
 std::string encode(const UnitRecords& records, std::string_view project) {
   Encoder out(kUnitRecordsFormat);
   out.text(project).number(records.reads.size());
-  for (const auto& seen : records.reads) {
-    put_read(out, seen.read);
-    out.digest(seen.state);
+  std::unordered_map<std::string_view, size_t> first_of_version;
+  for (size_t at = 0; at < records.reads.size(); ++at) {
+    const SeenRead& seen = records.reads[at];
+    // Most of a read of code is the same for all that use one version of a file.
+    const auto version = seen.read.kind == Read::Kind::Code ? version_text_of(seen.read) : "";
+    const size_t first =
+        version.empty() ? at : first_of_version.try_emplace(version, at).first->second;
+    out.number(first);
+    if (first == at) {
+      put_read(out, seen.read);
+      out.digest(seen.state);
+    } else {
+      out.text(std::string_view(seen.read.path).substr(version.size() + 1));
+    }
   }
   out.number(records.groups.size());
   for (const auto& group : records.groups)
@@ -77,6 +90,14 @@ std::optional<UnitRecords> decode_unit_records(std::string_view bytes) {
   in->text();
   UnitRecords records;
   for (std::uint64_t left = in->number(); left > 0 && in->ok(); --left) {
+    if (const std::uint64_t first = in->number(); first < records.reads.size()) {
+      const Read& like = records.reads[first].read;
+      const std::string_view use = in->text();
+      if (like.kind != Read::Kind::Code || use.empty() || text::has(use, "\n")) return std::nullopt;
+      Read read{std::string(version_text_of(like)).append(1, '\n').append(use), like.kind};
+      records.reads.push_back({std::move(read)});
+      continue;
+    }
     auto read = take_checked_read(*in);
     if (!read) return std::nullopt;
     records.reads.push_back({std::move(*read), in->digest()});

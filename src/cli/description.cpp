@@ -67,6 +67,7 @@ const std::vector<std::pair<std::string, Guidance>>& guidance() {
       {"related",
        {"--ignore Cache --json --verbose --",
         {{"related core/tax.py", "List the test files that reach it"},
+         {"related core/tax.py:12", "Only those that ran or use the code at that line"},
          {"related core/tax.py --run", "Run them"}}}},
       {"related --run", {"--ignore Cache Running Output --"}},
       {"history",

@@ -154,7 +154,8 @@ void add_commands(CLI::App& app, Arguments& arguments, Unchecked& unchecked) {
   why->add_option("PROJECT", arguments.project, "A name or a path")->required();
   why->add_option("TEST", arguments.test, "A test or a test file, to show its way to the change");
   auto* related = add("related", "List the test files that reach these files", run_related);
-  related->add_option("FILE", arguments.related, "A file or a folder, which may be deleted")
+  related
+      ->add_option("FILE", arguments.related, "A file, FILE:LINE or a folder, which may be deleted")
       ->required();
   related->add_flag("--run", arguments.run, "Run them, as `test` would");
   auto* history =

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "testwake/base/components.hpp"
+#include "testwake/model/code_use.hpp"
 
 namespace testwake {
 namespace {
@@ -19,7 +20,12 @@ constexpr std::uint32_t kDropped = UINT32_MAX;
 size_t rough_size(const UnitRecords& records) {
   constexpr size_t kFieldBytes = 64;
   size_t bytes = 0;
-  for (const auto& seen : records.reads) bytes += seen.read.path.size() + kFieldBytes;
+  constexpr size_t kUseBytes = 12;
+  for (const auto& [read, state, age] : records.reads) {
+    bytes += read.kind == Read::Kind::Code
+                 ? read.path.size() - version_text_of(read).size() + kUseBytes
+                 : read.path.size() + kFieldBytes;
+  }
   for (const auto& pass : records.passes)
     bytes += pass.name.size() + pass.file.size() + kFieldBytes;
   for (const auto& group : records.groups)

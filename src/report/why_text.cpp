@@ -26,15 +26,15 @@ void show_why(Terminal& terminal, const Plan& plan, size_t project, const String
 }
 
 void show_trails(Terminal& terminal, const std::vector<UnitTrail>& trails) {
-  for (const auto& [name, reason, chain] : trails) {
+  for (const auto& [name, reason, chain, ends_in_code] : trails) {
     terminal.say(
         reason.empty()
             ? fmt::format("The unit {} has passed on the files that it reads, as they are now.",
                           name)
             : fmt::format("The unit {} has to run: {}.", name, reason));
     for (size_t at = 0; at < chain.size(); ++at) {
-      terminal.say(fmt::format("  - {} {} {}", at == 0 ? "it" : "which",
-                               at + 1 < chain.size() ? "needs" : "reads", chain[at]));
+      const char* verb = at + 1 < chain.size() ? "needs" : ends_in_code ? "is in" : "reads";
+      terminal.say(fmt::format("  - {} {} {}", at == 0 ? "it" : "which", verb, chain[at]));
     }
   }
 }

@@ -127,6 +127,9 @@ struct Adapter {
   bool joins_runs = false;
   // Set for a runner that is never split: why not.
   std::string_view unsupported_reason;
+  // Unpacks a program that prints outlines into the folder, and gives its command. Empty if
+  // `reader` is not its interpreter.
+  Strings (*outliner)(const std::string& reader, const std::string& folder) = nullptr;
 };
 
 // Where to look for the commands that a command starts.

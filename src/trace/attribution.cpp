@@ -52,6 +52,7 @@ void Attribution::follow(pid_t thread, std::string_view verb, std::string_view r
   const size_t split = std::min(rest.find('\n'), rest.size());
   const auto context = rest.substr(0, split);
   const auto other = rest.substr(std::min(split + 1, rest.size()));
+  if (verb == "in" || verb == "runtime") processes_[process_of(thread)].has_adapter = true;
   if (verb == "in") {
     processes_[process_of(thread)].marks[thread] = named(rest);
   } else if (verb == "out") {
@@ -83,6 +84,12 @@ bool Attribution::is_runtime(pid_t thread, const std::optional<tools::Runtime>& 
   if (!known || known->kind == Kind::Claims) return process.is_runtime.value_or(known.has_value());
   const auto parent = processes_.find(process.parent);
   return parent != processes_.end() && parent->second.is_runtime.value_or(false);
+}
+
+void Attribution::note_new_program(pid_t thread) {
+  Process& process = processes_[process_of(thread)];
+  process.is_runtime.reset();
+  process.has_adapter = false;
 }
 
 void Attribution::note_call(pid_t thread, bool is_listing) {

@@ -26,7 +26,9 @@ class Attribution {
   Contexts contexts_of(pid_t thread);
   // Whether its use of a path, as it has written it, is its runtime's own. See the mark `runtime`.
   bool is_runtime(pid_t thread, const std::optional<tools::Runtime>& known, std::string_view file);
-  void note_new_program(pid_t thread) { processes_[process_of(thread)].is_runtime.reset(); }
+  // Whether its process has said for whom it works, since it became the program that it is.
+  bool has_adapter(pid_t thread) { return processes_[process_of(thread)].has_adapter; }
+  void note_new_program(pid_t thread);
 
   // Whether the command that this thread is about to become may be one that a mark has announced.
   bool awaits_command_from(pid_t thread);
@@ -47,6 +49,7 @@ class Attribution {
     pid_t parent = 0;
     // Nothing until it has said.
     std::optional<bool> is_runtime;
+    bool has_adapter = false;
   };
 
   pid_t process_of(pid_t thread);

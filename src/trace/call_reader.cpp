@@ -113,6 +113,7 @@ void CallReader::follow_mark(std::string_view mark) {
   if (!attribution_) return;
   const auto verb = mark.substr(0, mark.find('/'));
   const auto rest = mark.substr(std::min(verb.size() + 1, mark.size()));
+  if (verb == "judge" && judge_) judge_();
   if (verb == "finds") trace_.search_patterns.emplace(rest);
   if (const size_t end = rest.find('\n'); verb == "unknown" && end != std::string_view::npos) {
     trace_.servers[std::string(rest.substr(end))].uses.insert(
@@ -156,6 +157,7 @@ std::vector<Use> CallReader::describe(Way way, std::string_view file) {
             ? use
             : Use{.way = way, .incremental = use.incremental, .by_meaning = use.by_meaning});
     uses.back().context = context;
+    uses.back().in_runner = way == Way::Probe && attribution_->has_adapter(thread_);
     uses.back().by_meaning |= context == kSearchContext;
     // What an adapter looks at for itself, such as a lockfile, is no input of the tests.
     if (context == kSearchContext && program_of(thread_) == path::name(platform::own_program()))

@@ -16,6 +16,7 @@ class CallReader {
  public:
   CallReader(const Scope& scope, Trace& trace, bool dropped_privileges)
       : top_(scope.top),
+        judge_(scope.judge),
         trace_(trace),
         paths_(scope, trace),
         callers_(scope),
@@ -53,6 +54,7 @@ class CallReader {
   void mark_incomplete(std::string cause);
 
   const std::string& top_;
+  const std::function<void()>& judge_;
   Trace& trace_;
   PathLog paths_;
   Callers callers_;

@@ -15,6 +15,7 @@ class StateFolder {
   // With no path, nothing is remembered.
   explicit StateFolder(std::string path = {}) : path_(std::move(path)) {}
 
+  const std::string& path() const { return path_; }
   // Empty if there is nothing.
   std::shared_ptr<const std::string_view> load(std::string_view name) const;
   void save(std::string_view name, std::string_view bytes) const;

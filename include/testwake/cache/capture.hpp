@@ -19,7 +19,7 @@ struct Captured {
 };
 
 // Whether a listed file has the bytes and the kind that the tree gives it.
-bool is_as_listed(const Site& site, const FileEntry& entry);
+bool is_as_listed(const std::string& root, const FileEntry& entry);
 
 class Capture {
  public:

@@ -76,8 +76,8 @@ class SharedCache {
   // Gives the digest for SharedPass::outputs; empty if they may not or cannot be shared.
   Digest publish_outputs(Outputs outputs, const OutputStore& store);
   std::vector<UnitRecords> unit_records(const std::vector<Digest>& action_ids);
-  // Packed, by their SHA-256. One is empty if it is not there.
-  Strings read_lists(const std::vector<Digest>& names);
+  // Lists of reads, attachments and outlines, by their SHA-256. One is empty if it is not there.
+  Strings blobs(const std::vector<Digest>& names);
   // One has no parts if it is not there.
   std::vector<KeyOutline> outlines(const std::vector<ActionId>& actions);
   // Sorted.
@@ -85,8 +85,8 @@ class SharedCache {
 
   // These do nothing without the right to write, and never wait. The result's secrets are masked.
   void publish(const Digest& action_id, SharedPass pass, const Result& result);
-  // Once a run for each list, however many passes name it.
-  void publish_read_list(std::string packed);
+  // Once a run for each blob, however many passes name it.
+  void publish_blob(std::string packed);
   void publish_outline(const ActionId& action, const KeyOutline& outline);
   void withdraw(const Digest& action_id);
   // Adds the passes, and removes those of the units that have failed.
@@ -130,7 +130,7 @@ class SharedCache {
   std::unique_ptr<RequestPool> requests_;
   std::optional<std::map<Digest, std::vector<SeenRead>>> trigger_reads_;
   std::map<Digest, Noted> noted_;
-  std::set<Digest> published_lists_;
+  std::set<Digest> published_blobs_;
 };
 
 // TESTWAKE_REMOTE*, which no child process gets, and all the others.

@@ -35,6 +35,7 @@ graph::NodeId inputs_of(const Session& session, const Action& action);
 // By project: whether one of the actions builds it.
 std::vector<bool> built_projects(const Session& session, const std::vector<Action>& actions);
 
+class Outlines;
 class ReadLists;
 
 class Fingerprinter {
@@ -70,6 +71,7 @@ class Fingerprinter {
   Digest resolutions_digest(const Project& project, const RepoPath& lockfile) const;
 
   ReadLists& lists() { return *lists_; }
+  Outlines& outlines() { return *outlines_; }
   fingerprint::DiskDigests& output_digests() { return output_digests_; }
   cache::CheckedOutputs& checked_outputs() { return checked_outputs_; }
 
@@ -110,6 +112,7 @@ class Fingerprinter {
   Digest variables_digest_;
   UnlistedInputs unlisted_;
   std::unique_ptr<ReadLists> lists_;
+  std::unique_ptr<Outlines> outlines_;
   // By action.
   std::map<size_t, Known> known_;
 };

@@ -6,16 +6,15 @@
 
 namespace testwake::engine {
 
-// Paths as written in the working folder, from the root and with folders spelled out. Throws Error
-// for one that is empty or outside the repository.
-std::vector<RepoPath> files_meant(const Session& session, const Strings& written);
+// Paths are written from the working folder, and may end in `:LINE`. Throws Error for one that is
+// empty or outside the repository.
+AskedFiles files_meant(const Session& session, const Strings& written);
 
 // By imports and path literals alone. `files` are sorted, and need not exist.
 Related scan_related(const Session& session, std::vector<RepoPath> files);
 
 // The same, with what records add and rule out.
-Related find_related(const Session& session, Fingerprinter& fingerprinter,
-                     std::vector<RepoPath> files);
+Related find_related(const Session& session, Fingerprinter& fingerprinter, const AskedFiles& asked);
 
 // The request that runs those tests. Throws Error if there are some, and no project holds any.
 Request request_for(const Session& session, const Related& related);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "testwake/engine/fingerprinter.hpp"
+#include "testwake/model/related.hpp"
 
 namespace testwake::engine {
 
@@ -20,8 +21,8 @@ struct RecordedTest {
   Strings chain;
 };
 
-// Sorted by file. `files` are from the root, and may be folders.
+// Sorted by file.
 std::vector<RecordedTest> recorded_tests(const Session& session, Fingerprinter& fingerprinter,
-                                         size_t project, const std::vector<RepoPath>& files);
+                                         size_t project, const AskedFiles& files);
 
 }  // namespace testwake::engine

@@ -21,6 +21,8 @@
 //   runtime                this process claims what its tests read of paths that have a meaning, so
 //                          its other uses of them are its own, and count by that meaning
 //   runtime/off            it can no longer promise that, and never will again
+//   judge                  returns when testwake has compared the journal's outlines with the old
+//                          ones; see docs/outlines.md
 //   start, made, take      for runners that start built programs; see docs/adapters.md
 #pragma once
 

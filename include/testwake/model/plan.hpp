@@ -38,6 +38,7 @@ struct Fingerprint {
 };
 
 struct IntactContexts;
+struct UndecidedUnits;
 
 // What is decided of a project's units before its runner lists them. Any other unit runs.
 struct UnitPlan {
@@ -45,8 +46,12 @@ struct UnitPlan {
   std::vector<UnitResult> known;
   // The files of which every unit is reused, so that the runner need not load them.
   std::vector<RepoPath> reused_files;
-  // All that the reused units read. Sorted.
+  // All that the reused and the undecided units read, apart from code. Sorted.
   std::vector<SeenRead> reused_reads;
+  // The code that the reused units ran. Sorted.
+  ReadSet reused_code;
+  // Null if there are none. `known` has them as units that run.
+  std::shared_ptr<const UndecidedUnits> undecided;
   // The files that were shared in every run that they passed in. Sorted.
   std::vector<RepoPath> held;
   // The keyed contexts that still hold, and the records that they are groups of. Null if there are
@@ -56,7 +61,7 @@ struct UnitPlan {
   bool has_remote_pass = false;
   // The time of the units whose passes hold, and that run because the runner does not isolate them.
   double seconds_not_isolated = 0;
-  // UnitPass::attachment, of the reused units that have one.
+  // UnitPass::attachment, of the reused and the undecided units that have one.
   NamedDigests attachments;
   ProcessRecord process;
 

@@ -41,6 +41,10 @@ struct Read {
     Installation,
     // A server that the run did not start. No look at it shows what it would answer now.
     Server,
+    // A source that was only loaded as code: its type, and the variables that it names.
+    Loaded,
+    // Which parts of such a source were run. See model/code_use.hpp.
+    Code,
   };
 
   // From the workspace root, unless the kind says otherwise.
@@ -50,7 +54,8 @@ struct Read {
   bool is_list() const { return kind == Kind::InstalledFiles || kind == Kind::OutsideFiles; }
   // Whether `path` names a place in the repository.
   bool is_in_repository() const {
-    return kind < Kind::Program || kind == Kind::Meaning || kind == Kind::Tree;
+    return kind < Kind::Program || kind == Kind::Meaning || kind == Kind::Tree ||
+           kind == Kind::Loaded;
   }
 
   auto operator<=>(const Read&) const = default;

@@ -1,6 +1,7 @@
 // The test files that reach some files.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,14 @@
 #include "testwake/model/workspace.hpp"
 
 namespace testwake {
+
+// What `related` is asked about.
+struct AskedFiles {
+  // Sorted, with folders spelled out.
+  std::vector<RepoPath> files;
+  // Of those that were named only as FILE:LINE.
+  std::map<RepoPath, std::vector<unsigned>> lines;
+};
 
 struct Related {
   // A file on the way from a test. Chains share their ends, which keeps them linear.

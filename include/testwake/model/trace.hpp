@@ -44,6 +44,8 @@ struct Use {
   bool claimed = false;
   // A tool has read it for its own purpose, so it counts by its meaning, where that is known.
   bool by_meaning = false;
+  // Its process has an adapter in it.
+  bool in_runner = false;
 
   auto operator<=>(const Use&) const = default;
 };

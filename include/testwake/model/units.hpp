@@ -82,6 +82,8 @@ struct UnitTrail {
   std::string reason;
   // The modules, fixtures and processes on the way to a changed file, and then that file.
   std::vector<std::string> chain;
+  // The step before the file is a part of its code.
+  bool ends_in_code = false;
 };
 
 // As reports spell it.

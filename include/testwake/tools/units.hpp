@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 
+#include "testwake/model/code_use.hpp"
 #include "testwake/model/reads.hpp"
 #include "testwake/model/shard.hpp"
 #include "testwake/model/units.hpp"
@@ -42,13 +43,22 @@ struct UnitJob {
   // Keyed contexts whose reads are unchanged: of the reused units, and of others. Both are sorted.
   Strings reused_keys;
   Strings intact;
+  // The rest is for outlines. See docs/outlines.md.
+  bool records_code = false;
+  // A folder that outlasts the run. Absolute, or empty.
+  std::string memory;
+  std::vector<WantedOutline> wanted_outlines;
+  // Sorted.
+  Strings undecided;
 
   // The journal's word for a unit that need not run; empty if it has to.
   std::string_view skip_reason(const std::string& name, const RepoPath& file) const;
   // The same for an adapter that has keyed contexts: "reused" takes this one to be unchanged.
   std::string_view skip_reason(const std::string& name, const RepoPath& file,
                                const std::string& keyed) const;
-  bool skips_any() const { return !reused.empty() || !intact.empty() || !only.empty() || share; }
+  bool skips_any() const {
+    return !reused.empty() || !intact.empty() || !undecided.empty() || !only.empty() || share;
+  }
 };
 
 // Why a job may have no journal.
@@ -66,6 +76,27 @@ struct Journal {
     bool shares_process = false;
     // The keyed contexts whose earlier passes stand for it, or for a part of it.
     Strings intact;
+    // All the code that it ran has been reported.
+    bool has_code = false;
+  };
+
+  struct Outline {
+    // Its file, absolute or from the job's folder.
+    std::string path;
+    std::string id;
+    WantedOutline of;
+    std::string reader;
+    // The loader's.
+    std::optional<std::string> context;
+  };
+
+  struct Ran {
+    std::string context;
+    // An outline's.
+    std::string id;
+    CodeUse use;
+    // Why every byte counts; empty if not.
+    std::string doubt;
   };
 
   // Whose adapter took the job; empty if none did.
@@ -79,6 +110,8 @@ struct Journal {
   // Of UnitJob::reused_files, those that the runner came to.
   std::vector<RepoPath> reused_files;
   std::vector<ProcessReport> changes;
+  std::vector<Outline> outlines;
+  std::vector<Ran> ran;
   bool ended = false;
   // Nothing failed but the units that are said to.
   bool explained = false;
@@ -105,6 +138,11 @@ Recognition recognise(const std::string& line, const std::string& folder, const 
 void hand_over(const UnitJob& job, const Strings& chosen, const std::string& folder,
                process::ShellRun& run);
 Journal read_journal(const std::string& folder);
+// Tells the adapter that has sent the mark `judge` what the job reuses now. Throws Error.
+void write_answer(const UnitJob& job, const std::string& folder);
+// The command by which an interpreter prints outlines, with its files in `folder`. Empty if no
+// adapter knows that interpreter.
+Strings outliner_for(const std::string& reader, const std::string& folder);
 
 // The exit code, if this process was started in place of a runner. `arguments` start with its name.
 std::optional<int> run_as_shim(const Strings& arguments, const Environment& environment);

@@ -25,6 +25,8 @@ struct Scope {
   std::string folder;
   // A runner's adapter says whose reads are whose.
   bool follows_marks = false;
+  // Answers the mark `judge`, on the tracer's thread. It must not throw.
+  std::function<void()> judge;
 };
 
 // Why nothing can be traced on this system; empty if it can.

@@ -131,7 +131,7 @@ class OutputFinder {
 
   void add_written(const RepoPath& file, bool with_content) {
     if (const FileEntry* entry = site_.tree.find(file)) {
-      if (!is_as_listed(site_, *entry)) found_.changed_source = file;
+      if (!is_as_listed(site_.root, *entry)) found_.changed_source = file;
       if (found_.changed_source != file) found_.written_back.push_back(file);
       return;
     }
@@ -293,8 +293,8 @@ class OutputFinder {
   Captured found_;
 };
 
-bool is_as_listed(const Site& site, const FileEntry& entry) {
-  const std::string file = path::join(site.root, entry.path);
+bool is_as_listed(const std::string& root, const FileEntry& entry) {
+  const std::string file = path::join(root, entry.path);
   const auto stamp = files::link_stamp(file);
   if (!stamp) return false;
   if (entry.kind == FileKind::Symlink)

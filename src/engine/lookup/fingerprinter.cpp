@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "../selection/selection.hpp"
+#include "outlines.hpp"
 #include "read_lists.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/version.hpp"
@@ -133,7 +134,8 @@ Fingerprinter::Fingerprinter(const Session& session)
       variables_(session),
       variables_digest_(digest_of(variables_.in_every_key())),
       unlisted_(session, digests_),
-      lists_(std::make_unique<ReadLists>(session)) {}
+      lists_(std::make_unique<ReadLists>(session)),
+      outlines_(std::make_unique<Outlines>(session)) {}
 
 Fingerprinter::~Fingerprinter() {
   digests_.save();

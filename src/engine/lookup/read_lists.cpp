@@ -169,7 +169,7 @@ void ReadLists::publish(const ReadSet& reads) {
   const std::lock_guard lock(mutex_);
   for (const auto& read : reads) {
     if (const Known* known = read.is_list() ? find(read) : nullptr)
-      session_.shared->publish_read_list(known->packed);
+      session_.shared->publish_blob(known->packed);
   }
 }
 
@@ -182,7 +182,7 @@ void ReadLists::fetch(const ReadSet& reads) {
   }
   sort_unique(names);
   if (names.empty() || !session_.shared) return;
-  Strings packed = session_.shared->read_lists(names);
+  Strings packed = session_.shared->blobs(names);
   for (size_t at = 0; at < names.size(); ++at) add_packed(names[at].hex(), std::move(packed[at]));
 }
 

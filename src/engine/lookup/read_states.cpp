@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "code_judge.hpp"
 #include "read_lists.hpp"
 #include "search_states.hpp"
 #include "testwake/base/parallel.hpp"
@@ -19,7 +20,14 @@ Digest digest_of_names(const Strings& names) { return Digest::of(text::join(name
 std::vector<SeenRead> ReadStates::of(const Project& project, const ReadSet& reads) {
   std::vector<SeenRead> seen;
   seen.reserve(reads.size());
-  for (const auto& read : reads) seen.push_back({read, state_of(project, read, reads)});
+  const auto is_code = [](const Read& read) { return read.kind == Kind::Code; };
+  const auto of_code = std::ranges::any_of(reads, is_code)
+                           ? code_states(outlines(), project.name, reads)
+                           : std::vector<Digest>();
+  for (size_t at = 0; at < reads.size(); ++at) {
+    const Read& read = reads[at];
+    seen.push_back({read, is_code(read) ? of_code[at] : state_of(project, read, reads)});
+  }
   return seen;
 }
 
@@ -133,6 +141,7 @@ std::string ReadStates::cause_of_change(const SeenRead& seen) {
     return read.path.empty() ? "a server that it did not start" : read.path;
   if (read.kind == Kind::Search)
     return "the set of test files in " + path::display(Search(read).folder());
+  if (read.kind == Kind::Code) return version_of(read).value_or(CodeVersion()).file;
   if (read.kind == Kind::Tree) return "a file in " + path::display(read.path);
   if (!read.is_list()) return path::display(read.path);
   if (std::string file = lists().first_change(seen); !file.empty()) return file;
@@ -194,7 +203,9 @@ Digest ReadStates::file_state(const Read& read) {
   if (entry != nullptr && !entry->absent && entry->kind != FileKind::Submodule) {
     const bool has_content = read.kind == Kind::Content || entry->kind == FileKind::Symlink;
     // A script that only the trace has shown may name variables too.
-    const Digest named = has_content ? fingerprinter_.variables_named_in(*entry) : Digest();
+    const Digest named = has_content || read.kind == Kind::Loaded
+                             ? fingerprinter_.variables_named_in(*entry)
+                             : Digest();
     return Hasher()
         .field(std::to_string(static_cast<int>(entry->kind)))
         .field(has_content ? entry->id.raw() : "")
@@ -207,7 +218,7 @@ Digest ReadStates::file_state(const Read& read) {
   Hasher hasher;
   hasher.field(fmt::format("{:o}", stamp->mode & (S_IFMT | S_IXUSR)));
   if (S_ISLNK(stamp->mode)) hasher.field(files::link_target(file).value_or(""));
-  if (S_ISREG(stamp->mode) && read.kind == Kind::Content)
+  if (S_ISREG(stamp->mode) && read.kind != Kind::Presence)
     hasher.field(fingerprinter_.file_digest(file).raw());
   return hasher.finish();
 }

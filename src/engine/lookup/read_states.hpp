@@ -23,6 +23,7 @@ class ReadStates {
   // What to name as the cause, for a read that would give something else now.
   std::string cause_of_change(const SeenRead& seen);
   ReadLists& lists() { return fingerprinter_.lists(); }
+  Outlines& outlines() { return fingerprinter_.outlines(); }
   // Without tool state and the set's outputs.
   Strings shown_names(const RepoPath& folder, Strings names, const ReadSet& reads) const;
 

@@ -1,5 +1,8 @@
 #include "shared_reads.hpp"
 
+#include "testwake/base/error.hpp"
+#include "testwake/base/log.hpp"
+
 namespace testwake::engine {
 
 bool could_be_recorded(const Session& session, const Read& read) {
@@ -16,7 +19,7 @@ bool could_be_recorded(const Session& session, const Read& read) {
                                   : read.path;
   if (!written.starts_with('/')) return false;
   // A program may be asked for its version, so none may be one that a commit or the cache brought.
-  const std::string& store = session.shared->folder();
+  const std::string store = session.shared ? session.shared->folder() : "";
   const auto is_brought = [&](const std::string& file) {
     return path::within(file, checkout.top) || (!store.empty() && path::within(file, store));
   };
@@ -38,6 +41,21 @@ std::vector<SeenRead> with_shared_reads(const Session& session, const ActionId& 
   };
   own.erase(std::unique(own.begin(), own.end(), same), own.end());
   return own;
+}
+
+void fetch_blobs(const Session& session, std::vector<Digest> names) {
+  std::erase_if(names,
+                [&](const Digest& name) { return name.empty() || session.outputs->has(name); });
+  sort_unique(names);
+  if (names.empty()) return;
+  const Strings blobs = session.shared->blobs(names);
+  try {
+    for (size_t at = 0; at < names.size(); ++at) {
+      if (!blobs[at].empty()) session.outputs->add(names[at], one_chunk(blobs[at]));
+    }
+  } catch (const Error& error) {
+    log::debug(std::string("some of the shared cache's files are not kept: ") + error.what());
+  }
 }
 
 }  // namespace testwake::engine

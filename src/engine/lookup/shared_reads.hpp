@@ -13,4 +13,7 @@ bool could_be_recorded(const Session& session, const Read& read);
 std::vector<SeenRead> with_shared_reads(const Session& session, const ActionId& action,
                                         std::vector<SeenRead> own);
 
+// Brings the attachments or outlines that this machine lacks from the shared cache, all at once.
+void fetch_blobs(const Session& session, std::vector<Digest> names);
+
 }  // namespace testwake::engine

@@ -5,7 +5,6 @@
 #include "keys.hpp"
 #include "read_lists.hpp"
 #include "shared_reads.hpp"
-#include "testwake/model/intact_contexts.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -14,8 +13,16 @@ std::vector<bool> differing(const UnitRecords& records, const Digest& action_id,
                             const std::vector<Digest>& now) {
   std::vector<bool> changed(now.size());
   for (size_t at = 0; at < now.size(); ++at)
-    changed[at] = records.reads[at].state != recorded_state(action_id, now[at]);
+    changed[at] = records.reads[at].read.kind != Read::Kind::Code &&
+                  records.reads[at].state != recorded_state(action_id, now[at]);
   return changed;
+}
+
+CodeJudge compared_with_disk(const UnitRecords& records, const Project& project,
+                             Outlines& outlines) {
+  CodeJudge judge = judge_of_code(outlines, records);
+  judge.compare_with_disk(project.name);
+  return judge;
 }
 
 }  // namespace
@@ -67,59 +74,48 @@ std::vector<UnitRecords> find_unit_records(const Session& session, ReadLists& li
   return found;
 }
 
-Trails::Trails(const UnitRecords& records, const std::vector<bool>& is_wanted)
-    : records_(records), next_(records.groups.size(), kNone), read_(records.groups.size(), kNone) {
-  std::vector<std::vector<std::uint32_t>> users(records.groups.size());
-  std::vector<std::uint32_t> reached;
-  for (std::uint32_t at = 0; at < records.groups.size(); ++at) {
-    const ReadGroup& group = records.groups[at];
-    for (const auto need : group.needs) users[need].push_back(at);
-    const auto wanted = std::find_if(group.reads.begin(), group.reads.end(),
-                                     [&](size_t read) { return is_wanted[read]; });
-    if (wanted == group.reads.end()) continue;
-    read_[at] = *wanted;
-    reached.push_back(at);
-  }
-  for (size_t at = 0; at < reached.size(); ++at) {
-    const std::uint32_t group = reached[at];
-    for (const auto user : users[group]) {
-      if (read_[user] != kNone) continue;
-      read_[user] = read_[group];
-      next_[user] = group;
-      reached.push_back(user);
-    }
-  }
-}
-
-const Read* Trails::end_of(std::uint32_t group) const {
-  return read_[group] == kNone ? nullptr : &records_.reads[read_[group]].read;
-}
-
-Strings Trails::chain_from(std::uint32_t group) const {
-  Strings chain;
-  for (auto at = next_[group]; at != kNone; at = next_[at]) {
-    const std::string& name = records_.groups[at].name;
-    if (!unit_of_keyed(name).empty()) continue;
-    // What follows " #" only tells contexts of one name apart.
-    chain.push_back(name.empty() || name == "serving" ? "what the whole run shares"
-                                                      : name.substr(0, name.rfind(" #")));
-  }
-  chain.erase(std::unique(chain.begin(), chain.end()), chain.end());
-  return chain;
+std::vector<Digest> states_apart_from_code(ReadStates& states, const Project& project,
+                                           const std::vector<SeenRead>& reads) {
+  const auto is_other = [](const SeenRead& seen) { return seen.read.kind != Read::Kind::Code; };
+  std::vector<SeenRead> others;
+  std::ranges::copy_if(reads, std::back_inserter(others), is_other);
+  const auto found = states.again(project, others);
+  std::vector<Digest> now;
+  now.reserve(reads.size());
+  auto next = found.begin();
+  for (const auto& seen : reads) now.push_back(is_other(seen) ? *next++ : Digest());
+  return now;
 }
 
 UnitJudge::UnitJudge(const UnitRecords& records, const Digest& action_id, const Project& project,
                      ReadStates& states)
     : records_(records),
-      now_(states.again(project, records.reads)),
+      states_(states),
+      now_(states_apart_from_code(states, project, records.reads)),
       changed_(differing(records, action_id, now_)),
-      to_changes_(records, changed_) {}
+      to_changes_(records, changed_),
+      code_(compared_with_disk(records, project, states.outlines())),
+      code_verdicts_(records, code_),
+      best_(choose_passes()) {
+  std::vector<const UnitPass*> holding;
+  std::ranges::copy_if(best_, std::back_inserter(holding),
+                       [&](const UnitPass* pass) { return is_unchanged(pass->group); });
+  load_checks_ = code_verdicts_.load_checks(std::move(holding));
+}
 
-std::vector<const UnitPass*> UnitJudge::best_passes() const {
+bool UnitJudge::is_undecided(const UnitPass& pass) const {
+  return to_changes_.end_of(pass.group) == nullptr && !code_verdicts_.holds(pass.group) &&
+         !code_verdicts_.is_reached(pass.group);
+}
+
+std::vector<const UnitPass*> UnitJudge::choose_passes() const {
+  const auto rank_of = [&](const UnitPass& pass) {
+    return is_unchanged(pass.group) ? 2 : is_undecided(pass) ? 1 : 0;
+  };
   std::map<std::string_view, const UnitPass*> best;
   for (const auto& pass : records_.passes) {
     const UnitPass*& chosen = best[pass.name];
-    if (chosen == nullptr || (!holds(*chosen) && holds(pass))) chosen = &pass;
+    if (chosen == nullptr || rank_of(pass) > rank_of(*chosen)) chosen = &pass;
   }
   std::vector<const UnitPass*> passes;
   passes.reserve(best.size());
@@ -127,16 +123,54 @@ std::vector<const UnitPass*> UnitJudge::best_passes() const {
   return passes;
 }
 
-std::vector<SeenRead> UnitJudge::reads_of(std::vector<size_t> groups) const {
-  const auto needed = records_.needed_by(std::move(groups));
-  std::vector<bool> is_read(now_.size());
-  for (size_t at = 0; at < needed.size(); ++at) {
-    if (!needed[at]) continue;
-    for (const auto read : records_.groups[at].reads) is_read[read] = true;
+std::string UnitJudge::reason_of(const UnitPass& pass) const {
+  if (const auto check = load_checks_.find(&pass); check != load_checks_.end())
+    return check->second;
+  const Read* change = to_changes_.end_of(pass.group);
+  if (change == nullptr) return code_verdicts_.reason(pass.group);
+  const auto [known, is_new] = reasons_.try_emplace(change);
+  if (is_new) known->second = describe_change(*change, states_);
+  return known->second;
+}
+
+UnitTrail UnitJudge::trail_of(const UnitPass& pass) const {
+  UnitTrail trail{pass.name, reason_of(pass)};
+  if (const Read* change = to_changes_.end_of(pass.group)) {
+    trail.chain = to_changes_.chain_from(pass.group);
+    trail.chain.push_back(states_.cause_of_change({*change}));
+  } else if (!code_verdicts_.holds(pass.group)) {
+    code_verdicts_.add_chain(pass.group, trail);
   }
+  return trail;
+}
+
+ReadSet code_of(const UnitRecords& records, std::vector<size_t> groups) {
+  const auto is_read = reads_needed_by(records, std::move(groups));
+  ReadSet reads;
+  for (size_t at = 0; at < is_read.size(); ++at) {
+    if (is_read[at] && records.reads[at].read.kind == Read::Kind::Code)
+      reads.push_back(records.reads[at].read);
+  }
+  return joined_code(reads);
+}
+
+UnitResult as_reused(const UnitPass& pass) {
+  return {pass.name, pass.file,
+          pass.skipped ? UnitResult::Verdict::Skipped : UnitResult::Verdict::Passed, pass.seconds,
+          Reusing::Reused};
+}
+
+UnitResult as_running(const UnitPass& pass, std::string reason) {
+  return {pass.name,    pass.file,        UnitResult::Verdict::Run,
+          pass.seconds, Reusing::Nothing, std::move(reason)};
+}
+
+std::vector<SeenRead> UnitJudge::reads_of(std::vector<size_t> groups) const {
+  const auto is_read = reads_needed_by(records_, std::move(groups));
   std::map<Read, Digest> distinct;
   for (size_t at = 0; at < is_read.size(); ++at) {
-    if (is_read[at]) distinct.emplace(records_.reads[at].read, now_[at]);
+    if (is_read[at] && records_.reads[at].read.kind != Read::Kind::Code)
+      distinct.emplace(records_.reads[at].read, now_[at]);
   }
   std::vector<SeenRead> reads;
   reads.reserve(distinct.size());

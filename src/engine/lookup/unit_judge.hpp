@@ -1,6 +1,7 @@
 // Which recorded passes still hold, and the way from each of the others to what has changed.
 #pragma once
 
+#include "code_verdicts.hpp"
 #include "read_states.hpp"
 #include "testwake/model/unit_records.hpp"
 
@@ -18,46 +19,60 @@ ProcessChange recorded_change(const Digest& action_id, const ProcessReport& repo
 std::vector<UnitRecords> find_unit_records(const Session& session, ReadLists& lists,
                                            const std::vector<Digest>& action_ids);
 
-// The shortest way from each group to any of some reads.
-class Trails {
- public:
-  // `is_wanted` is by read.
-  Trails(const UnitRecords& records, const std::vector<bool>& is_wanted);
-
-  // Null if the group reaches none.
-  const Read* end_of(std::uint32_t group) const;
-  // The groups on the way, for a person to read.
-  Strings chain_from(std::uint32_t group) const;
-
- private:
-  static constexpr std::uint32_t kNone = UINT32_MAX;
-
-  const UnitRecords& records_;
-  std::vector<std::uint32_t> next_;
-  std::vector<std::uint32_t> read_;
-};
+// What each would give now, in the order given. Empty for code, which goes by outlines.
+std::vector<Digest> states_apart_from_code(ReadStates& states, const Project& project,
+                                           const std::vector<SeenRead>& reads);
 
 class UnitJudge {
  public:
   UnitJudge(const UnitRecords& records, const Digest& action_id, const Project& project,
             ReadStates& states);
+  UnitJudge(const UnitJudge&) = delete;
+  UnitJudge& operator=(const UnitJudge&) = delete;
 
-  bool holds(const UnitPass& pass) const { return to_changes_.end_of(pass.group) == nullptr; }
-  const Trails& to_changes() const { return to_changes_; }
-  // By read.
+  const UnitRecords& records() const { return records_; }
+  const CodeJudge& code() const { return code_; }
+
+  bool is_unchanged(std::uint32_t group) const {
+    return to_changes_.end_of(group) == nullptr && code_verdicts_.holds(group);
+  }
+  bool holds(const UnitPass& pass) const {
+    return is_unchanged(pass.group) && !load_checks_.contains(&pass);
+  }
+  // It holds if outlines that only a run can make show that the code it ran is unchanged.
+  bool is_undecided(const UnitPass& pass) const;
+  // These two are for a pass that does not hold.
+  std::string reason_of(const UnitPass& pass) const;
+  UnitTrail trail_of(const UnitPass& pass) const;
+  // By read, and false for code.
   const std::vector<bool>& changed() const { return changed_; }
-  // For each unit, its newest pass that holds, else its newest. Sorted by name.
-  std::vector<const UnitPass*> best_passes() const;
-  // All that these groups need, as it is now. Sorted.
+  // For each unit, its newest pass that holds, else that is undecided, else its newest. Sorted by
+  // name.
+  const std::vector<const UnitPass*>& best_passes() const { return best_; }
+  // All that these groups need apart from code, as it is now. Sorted.
   std::vector<SeenRead> reads_of(std::vector<size_t> groups) const;
 
  private:
+  std::vector<const UnitPass*> choose_passes() const;
+
   const UnitRecords& records_;
+  ReadStates& states_;
   // By read.
   std::vector<Digest> now_;
   std::vector<bool> changed_;
   Trails to_changes_;
+  CodeJudge code_;
+  CodeVerdicts code_verdicts_;
+  std::vector<const UnitPass*> best_;
+  std::map<const UnitPass*, std::string> load_checks_;
+  mutable std::map<const Read*, std::string> reasons_;
 };
+
+// The code that these groups need, joined.
+ReadSet code_of(const UnitRecords& records, std::vector<size_t> groups);
+
+UnitResult as_reused(const UnitPass& pass);
+UnitResult as_running(const UnitPass& pass, std::string reason);
 
 // Of those that `passes` name: the files that have no other unit than these.
 std::vector<RepoPath> complete_files(const std::vector<const UnitPass*>& passes);

@@ -1,23 +1,18 @@
 #include "unit_lookup.hpp"
 
 #include "lookup.hpp"
-#include "testwake/base/error.hpp"
-#include "testwake/base/log.hpp"
+#include "shared_reads.hpp"
 #include "testwake/model/intact_contexts.hpp"
 #include "testwake/policy/wake.hpp"
+#include "undecided_units.hpp"
 #include "unit_judge.hpp"
 
 namespace testwake::engine {
 namespace {
 
-UnitResult as_reused(const UnitPass& pass) {
-  return {pass.name, pass.file,
-          pass.skipped ? UnitResult::Verdict::Skipped : UnitResult::Verdict::Passed, pass.seconds,
-          Reusing::Reused};
-}
-
 // A unit's group needs that of its run, which has no name.
 std::vector<RepoPath> shared_by_all_runs(const UnitRecords& records, const UnitJudge& judge,
+                                         const Outlines& outlines,
                                          const std::vector<size_t>& units) {
   std::set<size_t> runs;
   for (const size_t unit : units) {
@@ -27,9 +22,16 @@ std::vector<RepoPath> shared_by_all_runs(const UnitRecords& records, const UnitJ
   }
   std::map<RepoPath, size_t> counts;
   for (const size_t run : runs) {
+    std::set<RepoPath> unchanged;
     for (const auto& seen : judge.reads_of({run})) {
-      if (seen.read.kind == Read::Kind::Content) ++counts[seen.read.path];
+      if (seen.read.kind == Read::Kind::Content) unchanged.insert(seen.read.path);
     }
+    for (const auto& read : code_of(records, {run})) {
+      const auto version = version_of(read);
+      if (version && !version->is_built() && version->source == outlines.source_of(version->file))
+        unchanged.insert(version->file);
+    }
+    for (const auto& file : unchanged) ++counts[file];
   }
   std::vector<RepoPath> files;
   for (const auto& [file, count] : counts) {
@@ -49,19 +51,18 @@ class UnitPlanner {
     UnitPlan found;
     found.process = records.process;
     std::vector<const UnitPass*> reused;
-    std::vector<size_t> groups;
+    std::vector<const UnitPass*> undecided;
     for (const UnitPass* pass : judge.best_passes()) {
-      const Read* change = judge.to_changes().end_of(pass->group);
-      if (change != nullptr && has_gone(*pass, newest_siblings[pass->file])) continue;
-      found.known.push_back(change == nullptr
-                                ? offered(*pass, records.process)
-                                : UnitResult{pass->name, pass->file, UnitResult::Verdict::Run,
-                                             pass->seconds, Reusing::Nothing, reason_for(*change)});
-      if (change == nullptr && !pass->is_isolated && question_.options.reuse == Reuse::Auto)
+      const bool holds = judge.holds(*pass);
+      if (!holds && has_gone(*pass, newest_siblings[pass->file])) continue;
+      const bool may_hold = holds || judge.is_undecided(*pass);
+      UnitResult unit = may_hold ? offered(*pass, records.process) : UnitResult();
+      const bool is_offered = unit.reusing == Reusing::Reused;
+      found.known.push_back(holds ? std::move(unit) : as_running(*pass, judge.reason_of(*pass)));
+      if (holds && !pass->is_isolated && question_.options.reuse == Reuse::Auto)
         found.seconds_not_isolated += pass->seconds;
-      if (found.known.back().reusing != Reusing::Reused) continue;
-      reused.push_back(pass);
-      groups.push_back(pass->group);
+      if (!is_offered) continue;
+      (holds ? reused : undecided).push_back(pass);
       if (!pass->attachment.empty()) found.attachments.emplace(pass->name, pass->attachment);
       found.has_remote_pass |= pass->is_remote;
     }
@@ -70,19 +71,22 @@ class UnitPlanner {
     std::sort(found.known.begin(), found.known.end(),
               [](const UnitResult& one, const UnitResult& other) { return one.name < other.name; });
     found.reused_files = complete_files(reused);
-    found.held = shared_by_all_runs(records, judge, groups);
+    found.undecided =
+        undecided_units(judge, states_.outlines(), question_.project->name, reused, undecided);
+    std::vector<size_t> groups;
+    std::vector<size_t> with_undecided;
+    for (const UnitPass* pass : reused) groups.push_back(pass->group);
+    reused.insert(reused.end(), undecided.begin(), undecided.end());
+    for (const UnitPass* pass : reused) with_undecided.push_back(pass->group);
+    found.held = shared_by_all_runs(records, judge, states_.outlines(), with_undecided);
     add_intact(records, judge, reused, found, groups);
-    found.reused_reads = judge.reads_of(std::move(groups));
+    with_undecided.insert(with_undecided.end(), groups.begin(), groups.end());
+    found.reused_reads = judge.reads_of(std::move(with_undecided));
+    found.reused_code = code_of(records, std::move(groups));
     return found;
   }
 
  private:
-  const std::string& reason_for(const Read& change) {
-    const auto [known, is_new] = reasons_.try_emplace(change);
-    if (is_new) known->second = describe_change(change, states_);
-    return known->second;
-  }
-
   // A unit with a changed input may still be reused, if its adapter comes to the same key.
   void add_intact(const UnitRecords& records, const UnitJudge& judge,
                   const std::vector<const UnitPass*>& reused, UnitPlan& found,
@@ -104,7 +108,7 @@ class UnitPlanner {
         continue;
       auto& known = is_reused ? intact->of_reused : intact->of_others;
       for (const auto group : keyed_groups_of(records, pass)) {
-        if (judge.to_changes().end_of(group) != nullptr ||
+        if (!judge.is_unchanged(group) ||
             !known.try_emplace(records.groups[group].name, group).second)
           continue;
         groups.push_back(group);
@@ -125,8 +129,7 @@ class UnitPlanner {
       return policy::runs_along(change) && change.by == pass.file;
     };
     if (std::ranges::any_of(process.changes, is_its_setting)) {
-      return {pass.name,    pass.file,        UnitResult::Verdict::Run,
-              pass.seconds, Reusing::Nothing, "its file leaves a setting in the process"};
+      return as_running(pass, "its file leaves a setting in the process");
     }
     policy::Facts facts = question_.facts;
     facts.piece = pass.is_isolated ? policy::Piece::IsolatedUnit : policy::Piece::UnitInProcess;
@@ -141,7 +144,6 @@ class UnitPlanner {
   const Session& session_;
   ReadStates& states_;
   const UnitQuestion& question_;
-  std::map<Read, std::string> reasons_;
 };
 
 // One that cannot be had is missed when the job is handed over, and its unit then runs.
@@ -150,19 +152,9 @@ void download_attachments(const Session& session, const std::vector<UnitQuestion
   std::vector<Digest> names;
   for (const auto& each : asked) {
     if (!each.decision->units) continue;
-    for (const auto& [unit, name] : each.decision->units->attachments) {
-      if (!session.outputs->has(name)) names.push_back(name);
-    }
+    for (const auto& [unit, name] : each.decision->units->attachments) names.push_back(name);
   }
-  sort_unique(names);
-  const Strings blobs = session.shared->read_lists(names);
-  try {
-    for (size_t at = 0; at < names.size(); ++at) {
-      if (!blobs[at].empty()) session.outputs->add(names[at], one_chunk(blobs[at]));
-    }
-  } catch (const Error& error) {
-    log::debug(std::string("some attachments are not kept: ") + error.what());
-  }
+  fetch_blobs(session, std::move(names));
 }
 
 }  // namespace
@@ -198,7 +190,7 @@ void decide_units(const Session& session, ReadStates& states,
       continue;
     }
     for (const UnitPass* pass : judge.best_passes()) {
-      if (judge.holds(*pass)) decision.result.units.push_back(as_reused(*pass));
+      if (judge.is_unchanged(pass->group)) decision.result.units.push_back(as_reused(*pass));
     }
   }
   download_attachments(session, asked);

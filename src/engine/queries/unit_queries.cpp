@@ -40,10 +40,14 @@ std::vector<bool> reads_within(const UnitRecords& records, const std::vector<Rep
   const std::set<std::string_view> places(files.begin(), files.end());
   std::vector<bool> found;
   for (const auto& [read, state, age] : records.reads) {
+    if (read.kind == Read::Kind::Code) {
+      found.push_back(places.contains(version_of(read).value_or(CodeVersion()).file));
+      continue;
+    }
     auto folders = path::ancestors(read.path);
     folders.emplace_back(read.path);
     found.push_back((read.kind == Read::Kind::Content || read.kind == Read::Kind::Presence ||
-                     read.kind == Read::Kind::Meaning) &&
+                     read.kind == Read::Kind::Meaning || read.kind == Read::Kind::Loaded) &&
                     std::any_of(folders.begin(), folders.end(),
                                 [&](std::string_view place) { return places.contains(place); }));
   }
@@ -84,27 +88,39 @@ std::vector<UnitTrail> explain_units(const Session& session, Fingerprinter& fing
   }
   for (const UnitPass* pass : judge.best_passes()) {
     if (!is_named(pass->name) && !contains(spellings, pass->file)) continue;
-    const Read* change = judge.to_changes().end_of(pass->group);
-    trails.push_back(
-        {pass->name,
-         change != nullptr  ? describe_change(*change, states)
-         : found.is_current ? ""
-                            : "its command, variables or tools changed",
-         whole_chain(change != nullptr ? judge.to_changes() : to_diff, *pass, states)});
+    if (!judge.holds(*pass)) {
+      trails.push_back(judge.trail_of(*pass));
+      continue;
+    }
+    trails.push_back({pass->name, found.is_current ? "" : "its command, variables or tools changed",
+                      whole_chain(to_diff, *pass, states)});
   }
   return trails;
 }
 
 std::vector<RecordedTest> recorded_tests(const Session& session, Fingerprinter& fingerprinter,
-                                         size_t project, const std::vector<RepoPath>& files) {
+                                         size_t project, const AskedFiles& files) {
   const FoundRecords found = nearest_records(session, fingerprinter, project);
   ReadStates states(session, fingerprinter);
   const UnitJudge judge(found.records, found.action_id, session.workspace->projects[project],
                         states);
-  const auto asked = reads_within(found.records, files);
+  auto asked = reads_within(found.records, files.files);
   auto changed_besides = judge.changed();
   for (size_t at = 0; at < asked.size(); ++at)
     changed_besides[at] = changed_besides[at] && !asked[at];
+  for (const auto& edit : judge.code().edits()) {
+    if (edit.impacts && edit.impacts->empty()) continue;
+    for (const auto read : judge.code().versions()[edit.version].reads)
+      changed_besides[read] = !asked[read];
+  }
+  CodeJudge supposed = judge_of_code(states.outlines(), found.records);
+  supposed.suppose_edits(files.lines);
+  const CodeVerdicts to_lines(found.records, supposed);
+  for (size_t at = 0; at < asked.size(); ++at) {
+    const Read& read = found.records.reads[at].read;
+    if (asked[at] && read.kind >= Read::Kind::Loaded)
+      asked[at] = !files.lines.contains(states.cause_of_change({read}));
+  }
   const Trails to_asked(found.records, asked);
   const Trails to_others(found.records, changed_besides);
 
@@ -114,7 +130,13 @@ std::vector<RecordedTest> recorded_tests(const Session& session, Fingerprinter& 
     if (pass->file.empty() || !files::stamp(path::join(session.place.root, pass->file))) continue;
     RecordedTest& test = tests.try_emplace(pass->file, RecordedTest{pass->file}).first->second;
     if (test.chain.empty()) test.chain = whole_chain(to_asked, *pass, states);
-    if (to_others.end_of(pass->group) == nullptr) current.push_back(pass);
+    if (test.chain.empty() && to_lines.is_reached(pass->group)) {
+      UnitTrail trail;
+      to_lines.add_chain(pass->group, trail);
+      test.chain = std::move(trail.chain);
+    }
+    if (judge.is_unchanged(pass->group) || to_others.end_of(pass->group) == nullptr)
+      current.push_back(pass);
   }
   for (const auto& file : complete_files(current)) tests[file].is_up_to_date = true;
   std::vector<RecordedTest> sorted;

@@ -6,6 +6,7 @@
 #include "../planning/producers.hpp"
 #include "modified_reads.hpp"
 #include "run_outputs.hpp"
+#include "testwake/model/code_use.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -65,7 +66,9 @@ Reads Learner::learn(size_t action, const Result& result, const TracedRun& run) 
   if (reads.own && (!made_all || reuses)) reads.own->all_reads.reset();
   if (folded.all_reads && reuses) {
     for (const auto& seen : decision.units->reused_reads) folded.all_reads->push_back(seen.read);
-    sort_unique(*folded.all_reads);
+    const ReadSet& code = run.units->reused_code;
+    folded.all_reads->insert(folded.all_reads->end(), code.begin(), code.end());
+    folded.all_reads = code_of_sources(*folded.all_reads);
   }
   for (const auto& seen : reuses ? decision.units->reused_reads : std::vector<SeenRead>()) {
     if (seen.read.is_list()) folded.trigger_reads.push_back(seen.read);

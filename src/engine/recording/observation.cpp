@@ -6,6 +6,7 @@
 #include "run_outputs.hpp"
 #include "testwake/engine/fingerprinter.hpp"
 #include "testwake/graph/housekeeping.hpp"
+#include "testwake/model/code_use.hpp"
 #include "testwake/tools/blame.hpp"
 #include "testwake/tools/reads.hpp"
 #include "testwake/tools/source_files.hpp"
@@ -73,6 +74,7 @@ class ReadSorter {
   Observation run() && {
     for (const auto& build : run_.builds) add_reads(*build, true);
     add_reads(*run_.own, false);
+    if (run_.code) add_code(*run_.code);
     for (const auto& read : conditions_of_made_paths(session_, *run_.own, action_.is_test())) {
       if (path::within(project_.path, read.path)) continue;
       // In a batch, what is made in a member's folder is that member's.
@@ -125,7 +127,7 @@ class ReadSorter {
         // And any action may ask only for the size or the time of an output.
         use.incremental |= !of_build && use.by != By::Toolchain && (!action_.is_test() || is_built);
         use.incremental |= use.by == By::Tests && (is_listed ? compares_times : !of_build);
-        if (!add_search(trace, file, traced, use)) add_use(file, traced, use, inside);
+        if (!add_search(trace, file, traced, use)) add_use(file, traced, use, inside, of_build);
       }
       if (compares_times && !was_used(traced, Way::Read))
         found_.missing_inputs.resize(missing_inputs);
@@ -133,6 +135,15 @@ class ReadSorter {
       if (((of_build && is_code(file)) || !action_.is_test()) && is_test_file(file))
         found_.missing_inputs.resize(missing_inputs);
     }
+  }
+
+  void add_code(const CodeReads& code) {
+    ReadSet all;
+    for (const auto& [context, read] : code.uses) {
+      found_.by_use.emplace_back(Use{.way = Way::Read, .context = context}, read);
+      all.push_back(read);
+    }
+    for (auto& read : code_of_sources(all)) all_reads_.push_back(std::move(read));
   }
 
   void add_unlisted_reads(const Trace& trace, bool of_build) {
@@ -275,14 +286,17 @@ class ReadSorter {
     return Kind::Presence;
   }
 
-  void add_use(const RepoPath& file, const TracedPath& traced, const Use& use, bool inside) {
+  void add_use(const RepoPath& file, const TracedPath& traced, const Use& use, bool inside,
+               bool is_of_build) {
     const Read read{file, kind_of(file, traced, use, inside)};
     if (read.kind == Kind::Presence && (path::within(project_.path, file) || outputs_.fill(file)))
       return;
     const bool own = is_own(read, traced, use, inside);
     if (own || inside || (is_by_a_tool(use) && is_of_content(read)) || is_shared(use)) {
-      all_reads_.push_back(read);
-      if (run_.is_attributed()) found_.by_use.emplace_back(use, read);
+      const bool is_loaded = read.kind == Kind::Content && !is_of_build && run_.code &&
+                             run_.code->answers_for(file, use);
+      all_reads_.push_back(is_loaded ? Read{file, Kind::Loaded} : read);
+      if (run_.is_attributed()) found_.by_use.emplace_back(use, all_reads_.back());
     }
     if (!own) {
       if (read.kind == Kind::Meaning)

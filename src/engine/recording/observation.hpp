@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "../lookup/outside_states.hpp"
+#include "code_reads.hpp"
 #include "testwake/model/action.hpp"
 #include "testwake/model/trace.hpp"
 #include "testwake/model/unit_records.hpp"
@@ -27,6 +28,8 @@ struct UnitEvidence {
   // Of its units, and of other projects' units in the same run.
   Strings own_contexts;
   Strings other_contexts;
+  // The code of the units that were reused.
+  ReadSet reused_code;
 };
 
 struct TracedRun {
@@ -37,6 +40,8 @@ struct TracedRun {
   std::vector<std::shared_ptr<const Trace>> builds;
   // Null unless it ran by unit.
   std::shared_ptr<const UnitEvidence> units;
+  // Null where every source counts by its bytes.
+  std::shared_ptr<const CodeReads> code;
 
   bool is_attributed() const { return units && units->attributed; }
 };

@@ -5,6 +5,7 @@
 #include "../lookup/key_outline.hpp"
 #include "../lookup/lookup.hpp"
 #include "../lookup/opened_tests.hpp"
+#include "../lookup/outlines.hpp"
 #include "input_folders.hpp"
 #include "missing_inputs.hpp"
 #include "modified_reads.hpp"
@@ -82,6 +83,11 @@ Recorder::Seen Recorder::add(const Ended& ended) {
     pending.modified = ended.changed_source;
   if (decision.units && run.is_attributed() && reads.folded.unseen.empty())
     pending.units = records_of(run, reads.folded, *decision.units);
+  if (session_.shared && run.code) {
+    ReadSet code;
+    for (const auto& [context, read] : run.code->uses) code.push_back(read);
+    pending.outlines = outlines_named_by(code);
+  }
   reads.folded.by_use.clear();
   if (reads.own) reads.own->by_use.clear();
 
@@ -215,7 +221,7 @@ std::vector<RepoPath> Recorder::modified_files(const std::vector<size_t>& action
   std::erase_if(modified, [&](const RepoPath& file) {
     if (cache::is_restore_draft(path::name(file))) return true;
     const FileEntry* entry = session_.tree().find(file);
-    if (entry == nullptr || !cache::is_as_listed(site_.site(), *entry)) return false;
+    if (entry == nullptr || !cache::is_as_listed(session_.place.root, *entry)) return false;
     with_old_bytes.insert(file);
     return written_back_.contains(file);
   });
@@ -282,7 +288,10 @@ void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pend
   if (!admission.why.empty())
     return log::debug(
         fmt::format("the {} is not stored: {}", plan_.title_of(action), admission.why));
-  if (session_.shared) fingerprinter_.lists().publish(folded.trigger_reads);
+  if (session_.shared) {
+    fingerprinter_.lists().publish(folded.trigger_reads);
+    fingerprinter_.outlines().publish(pending.outlines);
+  }
   // Units take the states of their reads only now.
   if (admission.units && !pending.units.passes.empty() &&
       modified_on_disk(session_, states, folded).empty()) {

@@ -60,6 +60,7 @@ class Recorder {
   void close(Outcome& outcome);
   // Safe to call from many threads.
   fingerprint::SecretMask mask();
+  Outlines& outlines() { return fingerprinter_.outlines(); }
 
  private:
   struct Pending {
@@ -74,6 +75,8 @@ class Recorder {
     std::string modified;
     std::optional<std::vector<ProcessReport>> process_changes;
     bool is_held = false;
+    // Those that its records name and the shared cache may lack.
+    std::vector<Digest> outlines;
   };
 
   void withdraw_passes(size_t action, const Result& result);

@@ -109,6 +109,12 @@ TracedRun own_part_of(TracedRun run) {
         (units.claims_build && use.context == kSharedContext && is_by_the_build_itself(use));
     return yields ? is_claimed(*whole, file, use) : others[use.context] && !own[use.context];
   });
+  if (run.code) {
+    CodeReads code{run.code->loaders};
+    std::ranges::copy_if(run.code->uses, std::back_inserter(code.uses),
+                         [&](const auto& use) { return own[use.first] || !others[use.first]; });
+    run.code = std::make_shared<const CodeReads>(std::move(code));
+  }
   if (!units.claims_build) return run;
   for (auto& build : run.builds) {
     build = without_uses(*build, [&](const std::string& file, const Use& use) {
@@ -167,10 +173,11 @@ void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& 
   std::vector<SeenRead> reads = records.reads;
   std::copy_if(earlier.reads.begin(), earlier.reads.end(), std::back_inserter(reads),
                [](const SeenRead& seen) { return seen.read.kind == Read::Kind::Output; });
-  const auto now = states.again(project, reads);
+  const auto now = states_apart_from_code(states, project, reads);
   for (size_t at = 0; at < records.reads.size(); ++at) {
     Digest& state = records.reads[at].state;
-    if (state.empty()) state = recorded_state(action_id, now[at]);
+    if (state.empty() && records.reads[at].read.kind != Read::Kind::Code)
+      state = recorded_state(action_id, now[at]);
   }
 }
 

@@ -66,7 +66,7 @@ void UnitRecorder::publish() {
     for (const auto& pass : update.passes) {
       if (pass.attachment.empty()) continue;
       if (auto blob = session_.outputs->read_whole(pass.attachment))
-        session_.shared->publish_read_list(std::move(*blob));
+        session_.shared->publish_blob(std::move(*blob));
     }
     session_.shared->publish_units(action_id, std::move(update));
   }

@@ -41,14 +41,16 @@ size_t add_recorded_hops(const RepoPath& test, const Strings& chain,
 }  // namespace
 
 Related find_related(const Session& session, Fingerprinter& fingerprinter,
-                     std::vector<RepoPath> files) {
-  Related related = scan_related(session, std::move(files));
+                     const AskedFiles& asked) {
+  Related related = scan_related(session, asked.files);
+  // An import leads to a file, and says nothing of which lines are run.
+  const bool asks_only_for_lines = asked.lines.size() == asked.files.size();
   if (!session.cache || !(session.shared || session.cache->exists())) return related;
   std::map<RepoPath, Related::Test> tests;
   for (const auto& test : related.tests) tests.emplace(test.file, test);
   for (size_t project = 0; project < session.workspace->projects.size(); ++project) {
     if (!session.workspace->projects[project].tracing.has_units()) continue;
-    for (const auto& record : recorded_tests(session, fingerprinter, project, related.files)) {
+    for (const auto& record : recorded_tests(session, fingerprinter, project, asked)) {
       for (const auto& file : test_files_of(session.tree(), record.file)) {
         const auto listed = tests.find(file);
         if (!record.chain.empty()) {
@@ -59,7 +61,8 @@ Related find_related(const Session& session, Fingerprinter& fingerprinter,
                          .from_records = true,
                          .first_hop = add_recorded_hops(file, record.chain, related.hops)};
         } else if (record.is_up_to_date && listed != tests.end() &&
-                   listed->second.yields_to_record && listed->second.project == project) {
+                   (listed->second.yields_to_record || asks_only_for_lines) &&
+                   listed->second.project == project) {
           tests.erase(listed);
         }
       }

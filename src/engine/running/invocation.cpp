@@ -47,9 +47,12 @@ void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder
                            can_join_batches(plan_.project_of(actions_.front()));
     const bool is_traced_batch = (actions_.size() > 1 || is_member) && trace_->incomplete.empty();
     if (is_traced_batch || runs_by_unit(session_.request, plan_.decisions[actions_.front()]))
-      units_ = std::make_unique<UnitRun>(session_, plan_, actions_);
+      units_ = std::make_unique<UnitRun>(session_, plan_, actions_, recorder.outlines());
     attempts_ = run_tests(session_, traced.by_unit(units_.get()), actions_);
-    if (units_) confirm_audits(traced.by_unit(units_.get()), recorder);
+    if (units_) {
+      confirm_audits(traced.by_unit(units_.get()), recorder);
+      code_ = units_->add_code_to(*trace_);
+    }
   } else {
     attempts_[actions_.front()] = run_task(traced);
   }
@@ -128,7 +131,7 @@ std::shared_ptr<const Outputs> Invocation::outputs_of(size_t action) const {
 Ended Invocation::take_ending(size_t action, Recorder& recorder) {
   Ended ended{.action = action,
               .attempt = std::move(attempts_.at(action)),
-              .run = {.own = trace_},
+              .run = {.own = trace_, .code = code_},
               .outputs = outputs_[action],
               .changed_source = captured_.changed_source};
   for (const size_t member : actions_) ended.run.members.push_back(plan_.actions[member].project);

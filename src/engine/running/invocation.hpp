@@ -37,6 +37,7 @@ class Invocation {
   Digest producer_outputs_;
   std::shared_ptr<Trace> trace_;
   std::unique_ptr<UnitRun> units_;
+  std::shared_ptr<const CodeReads> code_;
   std::map<size_t, Attempt> attempts_;
   cache::Captured captured_;
   std::map<size_t, std::shared_ptr<const Outputs>> outputs_;

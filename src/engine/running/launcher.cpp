@@ -20,11 +20,11 @@ namespace {
 constexpr int kFirstAbnormalCode = 126;
 
 process::Ending run_traced(process::ShellRun run, const process::Latch& cancel,
-                           const Session& session, bool has_job, Trace& trace,
+                           const Session& session, std::function<void()> judge, Trace& trace,
                            trace::Tracer::Effect& effect) {
   const git::Checkout& checkout = session.place.checkout;
-  trace::Scope scope{checkout.top, checkout.prefix, session.tree(), session.environment,
-                     {},           run.folder,      has_job};
+  trace::Scope scope{checkout.top, checkout.prefix, session.tree(),   session.environment,
+                     {},           run.folder,      judge != nullptr, std::move(judge)};
   if (checkout.repository) {
     const git::Location& location = checkout.repository->location();
     scope.git_folders = {location.git_folder, location.common_folder};
@@ -163,11 +163,15 @@ Attempt Launcher::run_once(const std::vector<Command>& commands, std::optional<d
       return scratch->path_of(name);
     };
     rules_.prepare(run, command.folder, scratch_path);
-    if (units_ != nullptr) units_->prepare(run, scratch_path("units"));
+    std::function<void()> judge;
+    if (units_ != nullptr) {
+      units_->prepare(run, scratch_path("units"), effect != nullptr);
+      judge = [this, folder = scratch_path("units")] { units_->judge(folder); };
+    }
     const process::Ending ending =
         effect == nullptr
             ? process::run_shell(run, cancel_)
-            : run_traced(std::move(run), cancel_, session_, units_ != nullptr, *trace_, *effect);
+            : run_traced(std::move(run), cancel_, session_, std::move(judge), *trace_, *effect);
     result.seconds += ending.seconds;
     if (ending.kind != process::Ending::Kind::Exited || ending.code >= kFirstAbnormalCode)
       attempt.add_flaw(Flaw::CutShort);

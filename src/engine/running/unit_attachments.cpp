@@ -33,6 +33,7 @@ void UnitAttachments::hand_out(const UnitPlan& plan, const std::string& folder,
     const auto bytes = blob ? cache::unpacked(*blob, kLargestAttachment) : std::nullopt;
     if (!bytes) {
       std::erase(job.reused, unit);
+      std::erase(job.undecided, unit);
       std::erase(job.reused_files, plan.find(unit)->file);
       job.attachments.erase(unit);
       continue;

@@ -4,6 +4,7 @@
 
 #include "test_running.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/base/log.hpp"
 #include "testwake/model/intact_contexts.hpp"
 
 namespace testwake::engine {
@@ -15,8 +16,7 @@ bool has_run(const UnitResult& unit) {
 }
 
 // A unit that is left out takes what the plan knows of it, and one that ran the reason.
-UnitResult with_plan(UnitResult unit, const UnitPlan* plan) {
-  const UnitResult* planned = plan == nullptr ? nullptr : plan->find(unit.name);
+UnitResult with_plan(UnitResult unit, const UnitPlan* plan, const UnitResult* planned) {
   if (unit.reusing == Reusing::Reused) {
     if (planned != nullptr) unit.seconds = planned->seconds;
     return planned == nullptr || planned->reusing != Reusing::Reused ? unit : *planned;
@@ -74,8 +74,9 @@ void list_as_one_unit(const Session& session, const Project& project, const Deci
                           result.seconds, decision.reusing});
 }
 
-UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> members)
-    : session_(session), plan_(plan), members_(std::move(members)) {
+UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> members,
+                 Outlines& outlines)
+    : session_(session), plan_(plan), members_(std::move(members)), code_(session, outlines) {
   const auto& projects = plan.workspace->projects;
   const Project& first = projects[members_.front()];
   job_ = {.root = session.place.root,
@@ -101,6 +102,11 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
     }
     job_.reused_files.insert(job_.reused_files.end(), units->reused_files.begin(),
                              units->reused_files.end());
+    if (const auto& undecided = units->undecided) {
+      job_.undecided.insert(job_.undecided.end(), undecided->names.begin(), undecided->names.end());
+      job_.wanted_outlines.insert(job_.wanted_outlines.end(), undecided->wanted.begin(),
+                                  undecided->wanted.end());
+    }
     if (units->intact) {
       for (const auto& [name, group] : units->intact->of_reused) job_.reused_keys.push_back(name);
       for (const auto& [name, group] : units->intact->of_others) job_.intact.push_back(name);
@@ -111,9 +117,10 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
       return !std::binary_search(units->held.begin(), units->held.end(), file);
     });
   }
-  for (auto* names :
-       {&job_.reused, &job_.reused_files, &job_.only, &job_.reused_keys, &job_.intact})
+  for (auto* names : {&job_.reused, &job_.reused_files, &job_.only, &job_.reused_keys, &job_.intact,
+                      &job_.undecided})
     sort_unique(*names);
+  sort_unique(job_.wanted_outlines);
   const std::string& root = session.place.root;
   const auto joins_runs = [&](const Command& test) {
     return tools::recognise(test.line, path::join(root, test.folder), root).joins_runs;
@@ -136,8 +143,12 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
   job_.is_filtered = membership && !membership->run.whole_line.empty();
 }
 
-void UnitRun::prepare(process::ShellRun& run, const std::string& folder) {
+void UnitRun::prepare(process::ShellRun& run, const std::string& folder, bool is_traced) {
   if (!unsupported_reason_.empty()) return;
+  job_.records_code = is_traced && std::ranges::any_of(members_, [&](size_t member) {
+                        return plan_.project_of(member).tracing.reuse != Reuse::Off;
+                      });
+  if (job_.records_code) job_.memory = adapters_memory(session_);
   const auto found = tools::recognise(run.line, run.folder, session_.place.root);
   unsupported_reason_ = found.unsupported_reason;
   if (!unsupported_reason_.empty()) return;
@@ -154,6 +165,48 @@ void UnitRun::prepare(process::ShellRun& run, const std::string& folder) {
   } catch (const Error& error) {
     unsupported_reason_ = error.what();
   }
+}
+
+void UnitRun::judge(const std::string& folder) {
+  try {
+    const GivenOutlines given = code_.given_in(tools::read_journal(folder), folder);
+    for (const size_t member : members_) {
+      const auto& units = plan_.decisions[member].units;
+      if (!units || !units->undecided) continue;
+      UndecidedUnits::Answer answer = units->undecided->answer(given);
+      for (auto& unit : answer.units) {
+        // What the adapter has been told to leave out stays so.
+        if (std::ranges::binary_search(job_.reused, unit.name)) continue;
+        if (!std::ranges::binary_search(job_.undecided, unit.name)) {
+          std::erase(answer.reused_files, unit.file);
+          continue;
+        }
+        answered_[unit.name] = std::move(unit);
+      }
+      job_.reused_files.insert(job_.reused_files.end(), answer.reused_files.begin(),
+                               answer.reused_files.end());
+      ReadSet& code = answered_code_[member];
+      code.insert(code.end(), answer.code.begin(), answer.code.end());
+    }
+    for (const auto& [name, unit] : answered_) {
+      if (unit.reusing == Reusing::Reused) job_.reused.push_back(name);
+    }
+    sort_unique(job_.reused);
+    sort_unique(job_.reused_files);
+    tools::write_answer(job_, folder);
+  } catch (const Error& error) {
+    log::debug(std::string("the runner gets no answer: ") + error.what());
+  }
+}
+
+const UnitResult* UnitRun::planned(const std::string& unit, const UnitPlan* plan) const {
+  if (const auto late = answered_.find(unit); late != answered_.end()) return &late->second;
+  return plan == nullptr ? nullptr : plan->find(unit);
+}
+
+std::shared_ptr<const CodeReads> UnitRun::add_code_to(Trace& trace) const {
+  if (!unsupported_reason_.empty() || !trace.incomplete.empty()) return nullptr;
+  return std::make_shared<const CodeReads>(code_.add_to(trace));
 }
 
 // Empty if every unit that the runner found has a verdict or a skip reason, or none was left out.
@@ -206,6 +259,8 @@ void UnitRun::collect(const std::string& folder, const process::Ending& ending, 
       [](const auto& entry) { return entry.unit.verdict == UnitResult::Verdict::Failed; });
   const bool trusted = journal.ended && attempt.is_sound() &&
                        (ending.passed() || (journal.explained && has_failure));
+  if (!code_.collect(journal, folder) && unsupported_reason_.empty())
+    unsupported_reason_ = "its adapter has named an outline that it did not give";
   claims_build_ &= journal.claims_build;
   isolates_ &= journal.isolates;
   for (auto& entry : journal.entries) add(std::move(entry), trusted, folder);
@@ -214,7 +269,8 @@ void UnitRun::collect(const std::string& folder, const process::Ending& ending, 
   for (const size_t member : members_) {
     const auto& units = plan_.decisions[member].units;
     if (!units) continue;
-    for (const auto& unit : units->known) {
+    for (const auto& known : units->known) {
+      const UnitResult& unit = *planned(known.name, units.get());
       if (unit.reusing == Reusing::Reused &&
           std::binary_search(journal.reused_files.begin(), journal.reused_files.end(), unit.file))
         add({unit}, trusted, folder);
@@ -257,6 +313,11 @@ UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace
                                const fingerprint::SecretMask& mask) const {
   UnitEvidence evidence{.attributed = unsupported_reason_.empty(), .claims_build = claims_build_};
   evidence.leaves_some_out = job_.share || !job_.only.empty();
+  const UnitPlan* units = plan_.decisions[member].units.get();
+  if (units != nullptr) evidence.reused_code = units->reused_code;
+  if (const auto late = answered_code_.find(member); late != answered_code_.end())
+    evidence.reused_code.insert(evidence.reused_code.end(), late->second.begin(),
+                                late->second.end());
   std::map<RepoPath, Strings> siblings;
   for (const auto& [name, seen] : seen_) {
     const auto owner = owner_of(seen.entry.unit.file);
@@ -264,7 +325,7 @@ UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace
     (owner.value_or(member) == member ? evidence.own_contexts : evidence.other_contexts)
         .push_back(seen.entry.context);
     if (owner != member) continue;
-    UnitResult unit = with_plan(seen.entry.unit, plan_.decisions[member].units.get());
+    UnitResult unit = with_plan(seen.entry.unit, units, planned(name, units));
     unit.name = mask.hide(unit.name);
     siblings[unit.file].push_back(name);
     evidence.reuses |= unit.reusing == Reusing::Reused || !seen.intact.empty();

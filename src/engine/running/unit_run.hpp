@@ -6,6 +6,7 @@
 #include "testwake/fingerprint/secrets.hpp"
 #include "testwake/tools/units.hpp"
 #include "unit_attachments.hpp"
+#include "unit_code.hpp"
 
 namespace testwake::engine {
 
@@ -19,13 +20,18 @@ void list_as_one_unit(const Session& session, const Project& project, const Deci
 // For one thread at a time. Retries and reruns of the task add to it.
 class UnitRun {
  public:
-  UnitRun(const Session& session, const Plan& plan, std::vector<size_t> members);
+  UnitRun(const Session& session, const Plan& plan, std::vector<size_t> members,
+          Outlines& outlines);
 
   // Around each test command. `folder` is empty if none is to be had.
-  void prepare(process::ShellRun& run, const std::string& folder);
+  void prepare(process::ShellRun& run, const std::string& folder, bool is_traced);
+  // While the command waits in the mark `judge`: reuses what its adapter's outlines allow.
+  void judge(const std::string& folder);
   // A pass that has left out more than it was told to becomes a failure.
   void collect(const std::string& folder, const process::Ending& ending, Attempt& attempt);
 
+  // Once, after the last command. Null if every source counts by its bytes.
+  std::shared_ptr<const CodeReads> add_code_to(Trace& trace) const;
   // Gives the member's result its units, or the reason that it has none.
   UnitEvidence conclude(size_t member, Result& result, const Trace& trace,
                         const fingerprint::SecretMask& mask) const;
@@ -49,6 +55,7 @@ class UnitRun {
     bool is_partly_known = false;
   };
 
+  const UnitResult* planned(const std::string& unit, const UnitPlan* plan) const;
   std::string shortfall_of(const tools::Journal& journal) const;
   void add(tools::Journal::Entry entry, bool trusted, const std::string& folder);
   std::optional<size_t> owner_of(const RepoPath& file) const;
@@ -60,6 +67,10 @@ class UnitRun {
   std::map<RepoPath, size_t, std::less<>> by_path_;
   tools::UnitJob job_;
   UnitAttachments attachments_{session_};
+  UnitCode code_;
+  // By member: the code of the undecided units that have come to be reused.
+  std::map<size_t, ReadSet> answered_code_;
+  std::map<std::string, UnitResult> answered_;
   std::map<std::string, Seen> seen_;
   // Why nothing may be recorded.
   std::string unsupported_reason_;

@@ -4,6 +4,7 @@
 #include "job_file.hpp"
 #include "shim.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/base/log.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/platform.hpp"
 #include "testwake/base/shell.hpp"
@@ -57,6 +58,19 @@ void hand_over(const UnitJob& job, const Strings& chosen, const std::string& fol
     if (!adapter.program.empty()) put_in_place_of(adapter.program, programs);
   }
   if (files::is_folder(programs)) lead_search_path("PATH", programs, run);
+}
+
+Strings outliner_for(const std::string& reader, const std::string& folder) {
+  try {
+    for (const auto& adapter : adapters()) {
+      if (adapter.outliner == nullptr) continue;
+      Strings command = adapter.outliner(reader, path::join(folder, adapter.name));
+      if (!command.empty()) return command;
+    }
+  } catch (const Error& error) {
+    log::debug(error.what());
+  }
+  return {};
 }
 
 std::optional<int> run_as_shim(const Strings& arguments, const Environment& environment) {

@@ -9,6 +9,7 @@ namespace {
 using formats::Node;
 
 constexpr std::string_view kJobFile = "job.json";
+constexpr std::string_view kAnswerFile = "answer.json";
 
 unsigned whole_number(const Node& node) { return static_cast<unsigned>(node.as_count()); }
 
@@ -46,6 +47,14 @@ void write_job(const UnitJob& job, const std::string& folder) {
   node.set("filtered", Node::boolean(job.is_filtered));
   node.set("alone", Node::boolean(job.alone)).set("members", Node::list(job.members));
   node.set("reused_keys", Node::list(job.reused_keys)).set("intact", Node::list(job.intact));
+  node.set("code", Node::boolean(job.records_code)).set("memory", Node::string(job.memory));
+  Node wanted = Node::list();
+  for (const auto& [file, is_built, variant] : job.wanted_outlines) {
+    wanted.add(Node::map()
+                   .set(is_built ? "built" : "file", Node::string(file))
+                   .set("variant", Node::string(variant)));
+  }
+  node.set("outline", std::move(wanted)).set("undecided", Node::list(job.undecided));
   if (job.share) {
     Node owners = Node::map();
     for (const auto& [file, shard] : job.share->owners) owners.set(file, Node::number(shard));
@@ -57,6 +66,12 @@ void write_job(const UnitJob& job, const std::string& folder) {
   files::write_atomically(path::join(folder, kJobFile), formats::write_json(node));
 }
 
+void write_answer(const UnitJob& job, const std::string& folder) {
+  Node node = Node::map();
+  node.set("reused", Node::list(job.reused)).set("reused_files", Node::list(job.reused_files));
+  files::write_atomically(path::join(folder, kAnswerFile), formats::write_json(node));
+}
+
 UnitJob read_job(const std::string& folder) {
   const std::string file = path::join(folder, kJobFile);
   const Node node = formats::read_json(files::read(file).value_or(""), file);
@@ -65,6 +80,19 @@ UnitJob read_job(const std::string& folder) {
   for (const auto& each : node["attachments"].items()) job.attachments[each.key()] = each.text();
   job.reused_keys = node["reused_keys"].strings();
   job.intact = node["intact"].strings();
+  job.records_code = node["code"].is_true();
+  job.memory = node["memory"].text();
+  for (const auto& each : node["outline"].items()) {
+    const bool is_built = each.has("built");
+    job.wanted_outlines.push_back(
+        {each[is_built ? "built" : "file"].text(), is_built, each["variant"].text()});
+  }
+  job.undecided = node["undecided"].strings();
+  if (const std::string answer = path::join(folder, kAnswerFile); files::is_file(answer)) {
+    const Node more = formats::read_json(files::read(answer).value_or(""), answer);
+    job.reused = more["reused"].strings();
+    job.reused_files = more["reused_files"].strings();
+  }
   if (const Node& share = node["share"]; !share.is_null()) {
     job.share = UnitShare{{whole_number(share["index"]), whole_number(share["count"])}};
     if (job.share->shard.count == 0)

@@ -1,3 +1,4 @@
+#include <charconv>
 #include <map>
 #include <set>
 
@@ -25,7 +26,10 @@ struct Progress {
     if (line.has("context")) entry.context = line["context"].text();
     if (line.has("attachment")) entry.attachment = line["attachment"].text();
     entry.shares_process |= line["shares_process"].is_true();
-    if (!line.has("is") && (line.has("attachment") || line.has("shares_process"))) return;
+    entry.has_code |= line["code"].is_true();
+    if (!line.has("is") &&
+        (line.has("attachment") || line.has("shares_process") || line.has("code")))
+      return;
     unit.seconds += line["seconds"].as_number();
     const std::string& word = line["is"].text();
     if (word == "found") {
@@ -53,8 +57,34 @@ struct Progress {
   }
 };
 
+Journal::Outline outline_in(const formats::Node& line) {
+  const bool is_built = line.has("built");
+  return {
+      line["outline"].text(),
+      line["id"].text(),
+      {path::join("", line[is_built ? "built" : "file"].text()), is_built, line["variant"].text()},
+      line["reader"].text(),
+      line.has("context") ? std::optional(line["context"].text()) : std::nullopt};
+}
+
+void add_ran(const formats::Node& line, Journal& journal) {
+  for (const auto& parts : line["ran"].items()) {
+    CodeUse use{{}, line["positions"].is_true(), line["strict"].is_true()};
+    for (const auto digits : text::split(parts.text(), ' ')) {
+      const char* end = digits.data() + digits.size();
+      if (std::from_chars(digits.data(), end, use.ran.emplace_back()).ptr != end)
+        throw Error("a part has no number");
+    }
+    sort_unique(use.ran);
+    journal.ran.push_back(
+        {line["context"].text(), parts.key(), std::move(use), line["bytes"].text()});
+  }
+}
+
 void add_line(const formats::Node& line, Journal& journal, std::map<std::string, Progress>& units) {
   if (line.has("unit")) return units[line["unit"].text()].add(line);
+  if (line.has("outline")) return journal.outlines.push_back(outline_in(line));
+  if (line.has("ran")) return add_ran(line, journal);
   if (line.has("runner")) journal.runner = line["runner"].text();
   if (line.has("declined") && journal.declined.empty()) journal.declined = line["declined"].text();
   if (line.has("reused_file")) journal.reused_files.push_back(line["reused_file"].text());

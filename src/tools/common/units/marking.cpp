@@ -23,6 +23,8 @@ std::string keyed(std::string_view unit, const Digest& key) {
 
 void work_for(std::string_view context) { send_mark(fmt::format("in/{}", context)); }
 
+void judge() { send_mark("judge"); }
+
 void done(std::string_view context) { send_mark(fmt::format("done/{}", context)); }
 
 void need(std::string_view context, std::string_view needed) {

@@ -12,6 +12,8 @@ inline std::string of_unit(std::string_view name) { return "unit " + std::string
 std::string keyed(std::string_view unit, const Digest& key);
 void work_for(std::string_view context);
 void done(std::string_view context);
+// Returns when read_job() has the units that the journal's outlines allow to be reused.
+void judge();
 void need(std::string_view context, std::string_view needed);
 // Claims a file that `serving` has only probed, as a read, a folder that it has listed, or a
 // file of a build folder that was there before the run and has been used.

@@ -1,0 +1,83 @@
+#include "undecided_units.hpp"
+
+namespace testwake::engine {
+namespace {
+
+// It has its own copy of the records, since it is asked long after the plan was made.
+class LateJudge {
+ public:
+  LateJudge(const UnitRecords& records, Outlines& outlines, std::string project,
+            const std::vector<const UnitPass*>& reused,
+            const std::vector<const UnitPass*>& undecided)
+      : records_(records), outlines_(outlines), project_(std::move(project)) {
+    const auto own_copy = [&](const UnitPass* pass) {
+      return &records_.passes[pass - records.passes.data()];
+    };
+    std::ranges::transform(reused, std::back_inserter(reused_), own_copy);
+    std::ranges::transform(undecided, std::back_inserter(undecided_), own_copy);
+  }
+
+  UndecidedUnits::Answer answer(const GivenOutlines& given) const {
+    for (const auto& [wanted, name] : given) outlines_.note_current(project_, wanted, name);
+    CodeJudge judge = judge_of_code(outlines_, records_);
+    judge.compare_with_run(project_, given);
+    const CodeVerdicts verdicts(records_, judge);
+    std::vector<const UnitPass*> holding;
+    std::ranges::copy_if(undecided_, std::back_inserter(holding),
+                         [&](const UnitPass* pass) { return verdicts.holds(pass->group); });
+    const auto checks = verdicts.load_checks(holding);
+
+    UndecidedUnits::Answer answer;
+    std::vector<const UnitPass*> all_reused = reused_;
+    std::vector<size_t> groups;
+    for (const UnitPass* pass : undecided_) {
+      const bool holds = verdicts.holds(pass->group);
+      if (holds && !checks.contains(pass)) {
+        answer.units.push_back(as_reused(*pass));
+        all_reused.push_back(pass);
+        groups.push_back(pass->group);
+      } else {
+        answer.units.push_back(
+            as_running(*pass, holds ? checks.at(pass) : verdicts.reason(pass->group)));
+      }
+    }
+    answer.reused_files = complete_files(all_reused);
+    answer.code = code_of(records_, std::move(groups));
+    return answer;
+  }
+
+ private:
+  const UnitRecords records_;
+  Outlines& outlines_;
+  std::string project_;
+  std::vector<const UnitPass*> reused_;
+  std::vector<const UnitPass*> undecided_;
+};
+
+}  // namespace
+
+std::shared_ptr<const UndecidedUnits> undecided_units(
+    const UnitJudge& judge, Outlines& outlines, const std::string& project,
+    const std::vector<const UnitPass*>& reused, const std::vector<const UnitPass*>& undecided) {
+  if (undecided.empty()) return nullptr;
+  UndecidedUnits found;
+  std::vector<size_t> groups;
+  for (const UnitPass* pass : undecided) {
+    found.names.push_back(pass->name);
+    groups.push_back(pass->group);
+  }
+  const auto is_read = reads_needed_by(judge.records(), std::move(groups));
+  for (const auto& edit : judge.code().edits()) {
+    const auto& reads = judge.code().versions()[edit.version].reads;
+    if (!edit.impacts && std::ranges::any_of(reads, [&](auto read) { return is_read[read]; }))
+      found.wanted.push_back(edit.wanted);
+  }
+  sort_unique(found.wanted);
+  found.answer = [late = std::make_shared<LateJudge>(judge.records(), outlines, project, reused,
+                                                     undecided)](const GivenOutlines& given) {
+    return late->answer(given);
+  };
+  return std::make_shared<const UndecidedUnits>(std::move(found));
+}
+
+}  // namespace testwake::engine

@@ -185,6 +185,8 @@ class Reader {
     if (type === "IfStatement") return field !== "test";
     const isArm = type === "ConditionalExpression" && field !== "test";
     if (!isArm && !(type === "LogicalExpression" && field === "right")) return false;
+    // Every test that loads the file would have run it.
+    if (this.part.kind === "name" || this.part.kind === "evaluated") return false;
     let at = this.path.length - 2;
     while (/^(Conditional|Logical)Expression$/.test(this.path[at]?.type)) at--;
     const around = this.path[at] ?? {};

@@ -11,6 +11,8 @@ const { boundBy, dotted, keyOf, nameIn } = require("./outline_syntax.cjs");
 const { COMMONJS_EXPORTS, EVERY_EXPORT, OWN_EXPORTS, allOf, existenceOf, exported } = names;
 // Loaders and the language look for these, and no code names them.
 const LOOKED_FOR = /^(then|__esModule|__proto__|module\.exports)$/;
+// These run no other code, so none can look for an export before it is there.
+const PRELUDE = ["the directive", "the export __esModule"];
 const REPLACES_EXPORTS = /(?<![\w$])exports["'\]]*\s*(\|\||\?\?|&&)?=(?!=)/g;
 
 /** @param {Node} node */
@@ -31,12 +33,12 @@ class Exports {
     const literals = statements.filter((each) => literalAssignedIn(each.expression));
     // Otherwise the exports may be an object that code has under another name too.
     this.arePlain =
+      module.format === "commonjs" &&
       (module.code.match(REPLACES_EXPORTS)?.length ?? 0) <= literals.length &&
       !["exports", "module"].some((name) => module.effects.declared.has(name));
     /** @type {Set<string>} */
     this.keys = new Set();
     this.passesOn = false;
-    this.areCommonJs = module.format === "commonjs";
   }
 
   /** @param {Node} node */
@@ -169,17 +171,16 @@ class Exports {
     const getters = forms.gettersIn(node);
     const isVites = module.format === "vite" && /^(\w+\.\w+\()?__vite/.test(this.textOf(node));
     if (!this.arePlain && !isVites) return false;
-    this.areCommonJs ||= !isVites && /^(module\.)?exports\b/.test(this.textOf(node));
     if (getters) {
-      const isFirst = module.parts.every((part) => part.title === "the top-level code");
-      const isHoisted = isFirst && (module.format === "commonjs" || module.parts.length === 0);
+      const isHoisted = module.parts.every(({ title }) => PRELUDE.includes(title));
       for (const { key, value, form } of getters)
-        this.addValue(
-          [key],
-          value,
-          isHoisted ? undefined : node,
-          `${form} ${module.parts.length * +isHoisted}`,
-        );
+        this.addValue([key], value, isHoisted ? undefined : node, `${form} ${isHoisted}`);
+      return true;
+    }
+    const defined = forms.definedExportIn(node);
+    if (defined) {
+      this.addValue([defined.key], defined.value, node);
+      module.parts[module.parts.length - 1].meaning += defined.form;
       return true;
     }
     const literal = literalAssignedIn(node);
@@ -228,9 +229,9 @@ class Exports {
     if (this.passesOn) add("what it exports of other modules", [OWN_EXPORTS], EVERY_EXPORT);
     if (module.format !== "vite")
       for (const key of this.keys) add(`the presence of the export ${key}`, [existenceOf(key)]);
-    if (!this.areCommonJs) return;
+    if (module.format !== "commonjs") return;
     // Without this mark, a compiled `import lib from` gives all the exports.
-    const isMarked = /^Object\.defineProperty\(exports, "__esModule"/m.test(module.code);
+    const isMarked = this.keys.has("__esModule");
     add(
       "the default export",
       isMarked ? [COMMONJS_EXPORTS] : [COMMONJS_EXPORTS, allOf("default")],

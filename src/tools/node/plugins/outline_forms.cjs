@@ -61,13 +61,32 @@ function assignedExportsIn(node) {
 }
 
 /**
+ * Takes apart `Object.defineProperty(exports, "a", { enumerable: true, value: VALUE })`.
+ * @param {Node} node
+ * @param {string} [field]
+ * @returns {{ key: string, value: Node, form: string } | undefined}
+ */
+function definedExportIn({ type, callee, arguments: given }, field = "value") {
+  if (type !== "CallExpression" || dotted(callee) !== "Object.defineProperty") return undefined;
+  const key = stringIn(given[1]);
+  if (!EXPORTS.test(dotted(given[0])) || key === undefined || given.length !== 3) return undefined;
+  /** @type {Node[]} */
+  const fields = given[2].properties ?? [];
+  const wanted = fields.find((each) => keyOf(each) === field && each.kind === "init");
+  const others = fields.filter((each) => each !== wanted);
+  if (!wanted || !others.every((each) => each.value?.type === "Literal" && keyOf(each))) return;
+  const form = others.map((each) => ` ${keyOf(each)} ${each.value.raw}`).join("");
+  return { key, value: wanted.value, form: `${field}${form}` };
+}
+
+/**
  * The exports that a call defines as getters, each with the variable or member that it gives.
  * @param {Node} node
  * @returns {{ key: string, value: Node, form: string }[] | undefined}
  */
 function gettersIn(node) {
   if (node.type !== "CallExpression") return undefined;
-  const [helper, [first, second, third]] = [dotted(node.callee), node.arguments];
+  const [helper, [first, second]] = [dotted(node.callee), node.arguments];
   /** @type {[key: string | undefined, getter: Node][]} */
   let found = [];
   let form = helper;
@@ -77,12 +96,9 @@ function gettersIn(node) {
     return undefined;
   } else if (helper === "_export" && second?.type === "ObjectExpression") {
     found = second.properties.map((/** @type {Node} */ each) => [keyOf(each), each.value]);
-  } else if (helper === "Object.defineProperty" && third?.type === "ObjectExpression") {
-    for (const each of third.properties) {
-      if (keyOf(each) === "get") found.push([stringIn(second), each.value]);
-      else if (each.value?.type === "Literal") form += ` ${keyOf(each)} ${each.value.raw}`;
-      else return undefined;
-    }
+  } else {
+    const defined = definedExportIn(node, "get");
+    if (defined) [found, form] = [[[defined.key, defined.value]], defined.form];
   }
   const getters = found.flatMap(([key, getter]) => {
     const value = onlyResultOf(getter);
@@ -123,4 +139,11 @@ function enumTargetsIn(node) {
   return left && right && [...left, ...right];
 }
 
-module.exports = { assignedExportsIn, enumTargetsIn, exportedWholeIn, gettersIn, importIn };
+module.exports = {
+  assignedExportsIn,
+  definedExportIn,
+  enumTargetsIn,
+  exportedWholeIn,
+  gettersIn,
+  importIn,
+};

@@ -115,7 +115,8 @@ class Module {
 
   /** @param {Node} node */
   addEffect(node) {
-    this.reader.read(this.add("load", "the top-level code", node), node, "");
+    const title = "directive" in node ? "the directive" : "the top-level code";
+    this.reader.read(this.add("load", title, node), node, "");
   }
 
   /**

@@ -70,8 +70,9 @@ function useAt(path) {
   }
   const isOpaque =
     parent.callee === node ||
-    parent.operator === "typeof" ||
-    (parent.operator === "=" && parent.left === node) ||
+    parent.test === node ||
+    /^(typeof|!|[=!]==)$/.test(parent.operator) ||
+    (/^(=|&&)$/.test(parent.operator) && parent.left === node) ||
     (parent.type === "ExpressionStatement" && path.length > 1);
   return { keys, taken: [], isWhole: !isOpaque };
 }

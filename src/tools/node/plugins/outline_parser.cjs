@@ -12,7 +12,7 @@ const INLINE_MAP = /^\/\/# sourceMappingURL=data:application\/json;(?:charset=[\
 let acorn;
 
 function loadAcorn() {
-  const { noDeprecation } = process;
+  const noDeprecation = Reflect.get(process, "noDeprecation");
   // Under --pending-deprecation, the call would warn.
   Reflect.set(process, "noDeprecation", true);
   try {

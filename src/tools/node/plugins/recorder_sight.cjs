@@ -109,7 +109,7 @@ function watchStacks(RealmError, watcher) {
     const reader = readerAmong(frames);
     const format = typeof value === "function" ? value : formatAsNode;
     return (/** @type {unknown} */ error, /** @type {NodeJS.CallSite[]} */ sites) => {
-      if (!reader.includes(__dirname)) {
+      if (!reader.includes(__dirname) || !/ (callers|framesAbove) /.test(reader)) {
         const files = sites.map((site) => site.getFileName() ?? site.getEvalOrigin() ?? "");
         watcher.sawStack(files, RUNNER.test(reader));
       }

@@ -83,6 +83,7 @@ Callers::Caller Callers::identify(pid_t thread) {
     const bool starts_scripts =
         caller.runtime && caller.runtime->kind == tools::Runtime::Kind::StartsScripts;
     caller.use.by_meaning = drives && (!caller.runtime || starts_scripts);
+    caller.use.only_starts_scripts = drives && starts_scripts;
     if (!drives) caller.use.by = Use::By::Tests;
     has_started_scripts_ |= starts_scripts;
   }

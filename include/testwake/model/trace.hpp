@@ -46,6 +46,8 @@ struct Use {
   bool by_meaning = false;
   // Its process has an adapter in it.
   bool in_runner = false;
+  // Its process only starts scripts, so a look of its own is for a file's type and not its time.
+  bool only_starts_scripts = false;
 
   auto operator<=>(const Use&) const = default;
 };

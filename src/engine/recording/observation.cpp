@@ -273,12 +273,14 @@ class ReadSorter {
     // A runner's search for tests looks at every file, and builds nothing from its time. A
     // toolchain's may: it can keep an index of what sources hold.
     if (use.way == Way::Probe && use.context == kSearchContext &&
-        (use.by != By::Toolchain || !is_code(file)))
+        (use.by != By::Toolchain || !tools::is_source(file)))
       return Kind::Presence;
-    // Nor does a driver's look for a README, where an adapter claims what is built from.
+    // Nor does a driver's look for a README or for another project's manifest, where an adapter
+    // claims what is built from.
     if (use.way == Way::Probe && use.context == kServingContext && use.by == By::Toolchain &&
-        !use.incremental && !is_code(file))
+        !use.incremental && !tools::is_source(file))
       return Kind::Presence;
+    if (use.way == Way::Probe && use.only_starts_scripts && !is_code(file)) return Kind::Presence;
     if (use.way == Way::Read || (inside && tree_.has_file(file)) ||
         stands_for_a_read(traced, use) || was_made_before({file, Kind::Content})) {
       return Kind::Content;

@@ -153,16 +153,16 @@ Strings SharedCache::blobs(const std::vector<Digest>& names) {
   return found;
 }
 
-std::vector<KeyOutline> SharedCache::outlines(const std::vector<ActionId>& actions) {
-  std::vector<std::future<KeyOutline>> answers;
+std::vector<KeySummary> SharedCache::summaries(const std::vector<ActionId>& actions) {
+  std::vector<std::future<KeySummary>> answers;
   answers.reserve(actions.size());
   for (const auto& action : actions) {
-    answers.push_back(fetch(*requests_, name_of_outline(name_space_, name_of(action)), envelope_,
-                            decode_outline));
+    answers.push_back(fetch(*requests_, name_of_summary(name_space_, name_of(action)), envelope_,
+                            decode_summary));
   }
   wait(reading_seconds_left_);
-  std::vector<KeyOutline> found(answers.size());
-  std::transform(answers.begin(), answers.end(), found.begin(), arrived<KeyOutline>);
+  std::vector<KeySummary> found(answers.size());
+  std::transform(answers.begin(), answers.end(), found.begin(), arrived<KeySummary>);
   return found;
 }
 

@@ -80,10 +80,10 @@ void SharedCache::publish_blob(std::string packed) {
       [name, blob = std::move(packed)](storage::BlobStore& store) { store.put(name, blob); });
 }
 
-void SharedCache::publish_outline(const ActionId& action, const KeyOutline& outline) {
+void SharedCache::publish_summary(const ActionId& action, const KeySummary& summary) {
   if (!writes_) return;
-  requests_->send([name = name_of_outline(name_space_, name_of(action)),
-                   record = encode_outline(outline),
+  requests_->send([name = name_of_summary(name_space_, name_of(action)),
+                   record = encode_summary(summary),
                    envelope = envelope_](storage::BlobStore& store) {
     if (const auto blob = envelope->wrap(name, record)) store.put(name, *blob);
   });

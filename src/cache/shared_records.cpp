@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view kPassesFormat = "testwake shared passes 2";
 constexpr std::string_view kTriggerFormat = "testwake shared selecting 1";
-constexpr std::string_view kOutlineFormat = "testwake shared outline 1";
+constexpr std::string_view kSummaryFormat = "testwake shared summary 1";
 constexpr std::string_view kLogFormat = "testwake shared output 1";
 constexpr double kMilliseconds = 1000;
 
@@ -51,8 +51,8 @@ Digest name_of_trigger_reads(std::string_view name_space) {
   return Hasher().field(kTriggerFormat).field(name_space).finish();
 }
 
-Digest name_of_outline(std::string_view name_space, const Digest& action) {
-  return Hasher().field(kOutlineFormat).field(name_space).field(action.raw()).finish();
+Digest name_of_summary(std::string_view name_space, const Digest& action) {
+  return Hasher().field(kSummaryFormat).field(name_space).field(action.raw()).finish();
 }
 
 std::string encode_passes(const std::vector<SharedPass>& passes) {
@@ -115,28 +115,28 @@ std::optional<TriggerReads> decode_trigger_reads(std::string_view record) {
   return in->ok() ? std::optional(std::move(projects)) : std::nullopt;
 }
 
-std::string encode_outline(const KeyOutline& outline) {
-  Encoder out(kOutlineFormat);
-  out.text(outline.all_but_files).number(outline.parts.size());
-  for (const auto& [part, mark] : outline.parts) out.text(part).text(mark);
-  for (const auto& name : outline.variables) out.text(name);
+std::string encode_summary(const KeySummary& summary) {
+  Encoder out(kSummaryFormat);
+  out.text(summary.all_but_files).number(summary.parts.size());
+  for (const auto& [part, mark] : summary.parts) out.text(part).text(mark);
+  for (const auto& name : summary.variables) out.text(name);
   return std::move(out).seal();
 }
 
-std::optional<KeyOutline> decode_outline(std::string_view record) {
+std::optional<KeySummary> decode_summary(std::string_view record) {
   constexpr size_t kMostNames = 10'000;
-  auto in = Decoder::open(kOutlineFormat, record);
+  auto in = Decoder::open(kSummaryFormat, record);
   if (!in) return std::nullopt;
-  KeyOutline outline{.all_but_files = std::string(in->text())};
+  KeySummary summary{.all_but_files = std::string(in->text())};
   const std::uint64_t parts = in->number();
   if (parts > kMostNames) return std::nullopt;
   for (std::uint64_t at = 0; at < parts && in->ok(); ++at) {
     const std::string part = take_name(*in);
-    outline.parts[part] = in->text();
+    summary.parts[part] = in->text();
   }
-  while (in->ok() && in->more() && outline.variables.size() < kMostNames)
-    outline.variables.push_back(take_name(*in));
-  return in->ok() ? std::optional(std::move(outline)) : std::nullopt;
+  while (in->ok() && in->more() && summary.variables.size() < kMostNames)
+    summary.variables.push_back(take_name(*in));
+  return in->ok() ? std::optional(std::move(summary)) : std::nullopt;
 }
 
 std::string encode_log(const SharedLog& output) {

@@ -3,7 +3,7 @@
 //
 //   passes    = sealed "testwake shared passes 2": for each, the fields of SharedPass
 //   selecting = sealed "testwake shared selecting 1": for each project, its reads and their ages
-//   outline   = sealed "testwake shared outline 1": the fields of KeyOutline
+//   summary   = sealed "testwake shared summary 1": the fields of KeySummary
 //   log       = one zstd frame of sealed "testwake shared output 1": log, test cases
 //
 // The first three travel in an Envelope. A log is named by its SHA-256, which a pass holds.
@@ -27,15 +27,15 @@ struct SharedLog {
 
 Digest name_of_passes(const Digest& action_id);
 Digest name_of_trigger_reads(std::string_view name_space);
-Digest name_of_outline(std::string_view name_space, const Digest& action);
+Digest name_of_summary(std::string_view name_space, const Digest& action);
 
 // Decoding gives nothing for a wrong byte or a malformed read.
 std::string encode_passes(const std::vector<SharedPass>& passes);
 std::optional<std::vector<SharedPass>> decode_passes(std::string_view record);
 std::string encode_trigger_reads(const TriggerReads& projects);
 std::optional<TriggerReads> decode_trigger_reads(std::string_view record);
-std::string encode_outline(const KeyOutline& outline);
-std::optional<KeyOutline> decode_outline(std::string_view record);
+std::string encode_summary(const KeySummary& summary);
+std::optional<KeySummary> decode_summary(std::string_view record);
 std::string encode_log(const SharedLog& output);
 std::optional<SharedLog> decode_log(std::string_view record);
 

@@ -28,7 +28,8 @@ tools::Process process_at(pid_t thread) {
 }
 
 bool is_launcher(std::string_view program) {
-  return tools::only_starts_others(program) || program == path::name(platform::own_program());
+  return tools::read_rules().launchers.has(program) ||
+         program == path::name(platform::own_program());
 }
 
 }  // namespace

@@ -125,7 +125,7 @@ def test_a_stalled_upload_holds_up_no_test(sandbox, mock):
 
     mock.before_put = stall
     assert expect(run_all(sandbox, "-j1", write=True), "blog store").ran == ["blog", "store"]
-    # Each has a pass by its inputs, one by its reads, and an outline. The rest are lists of reads.
+    # Each has a pass by its inputs, one by its reads, and an summary. The rest are lists of reads.
     assert len(mock.blobs) > 3 * 3
 
 

@@ -33,7 +33,7 @@ struct SharedPass {
 };
 
 // Enough of the key of an action's latest pass to explain a miss. No hit depends on it.
-struct KeyOutline {
+struct KeySummary {
   // A few digits of each part's digest. Empty for a part that may hold a secret.
   std::map<std::string, std::string> parts;
   // Only their names.
@@ -79,7 +79,7 @@ class SharedCache {
   // Lists of reads, attachments and outlines, by their SHA-256. One is empty if it is not there.
   Strings blobs(const std::vector<Digest>& names);
   // One has no parts if it is not there.
-  std::vector<KeyOutline> outlines(const std::vector<ActionId>& actions);
+  std::vector<KeySummary> summaries(const std::vector<ActionId>& actions);
   // Sorted.
   ReadSet trigger_reads(const ActionId& action);
 
@@ -87,7 +87,7 @@ class SharedCache {
   void publish(const Digest& action_id, SharedPass pass, const Result& result);
   // Once a run for each blob, however many passes name it.
   void publish_blob(std::string packed);
-  void publish_outline(const ActionId& action, const KeyOutline& outline);
+  void publish_summary(const ActionId& action, const KeySummary& summary);
   void withdraw(const Digest& action_id);
   // Adds the passes, and removes those of the units that have failed.
   void publish_units(const Digest& action_id, UnitRecords update);

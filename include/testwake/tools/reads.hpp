@@ -96,6 +96,8 @@ struct ReadRules {
   // Programs. A driver is a package manager or a build driver.
   NameSet drivers;
   NameSet compilers;
+  // These do nothing but start the commands that they are given, as a shell does.
+  NameSet launchers;
   // These go by a file's time, and do not read one that they have built from before.
   NameSet incremental;
   // These may work through a daemon, which the tracer cannot see.
@@ -130,8 +132,6 @@ struct ReadRules {
 
 // Those of all tools together.
 const ReadRules& read_rules();
-// Whether a program does nothing but start the commands that it is given, as a shell does.
-bool only_starts_others(std::string_view program);
 // Null if no tool gives the absolute path a meaning.
 const Meaning* meaning_of(std::string_view path);
 

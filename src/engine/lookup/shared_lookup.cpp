@@ -2,7 +2,7 @@
 // of reads, and the keys that passed with them.
 #include <climits>
 
-#include "key_outline.hpp"
+#include "key_summary.hpp"
 #include "lookup.hpp"
 #include "read_lists.hpp"
 #include "shared_reads.hpp"
@@ -85,14 +85,14 @@ void Lookup::explain_shared_misses(const std::map<size_t, ReadSet>& missed) {
   std::vector<ActionId> ids;
   ids.reserve(actions.size());
   for (const size_t action : actions) ids.push_back(plan_.id_of(action));
-  const auto outlines = session_.shared->outlines(ids);
+  const auto summaries = session_.shared->summaries(ids);
   for (size_t at = 0; at < actions.size(); ++at) {
-    if (outlines[at].parts.empty()) continue;
+    if (summaries[at].parts.empty()) continue;
     Decision& decision = plan_.decisions[actions[at]];
     const Fingerprint& own = decision.fingerprint.value();
     ReadSet reads = missed.at(actions[at]);
     std::erase_if(reads, [&](const Read& read) { return !could_be_recorded(session_, read); });
-    OutlineDifferences found = differences_from(outlines[at], own, fingerprinter_.variables(own),
+    SummaryDifferences found = differences_from(summaries[at], own, fingerprinter_.variables(own),
                                                 states_.of(plan_.project_of(actions[at]), reads));
     decision.missed_shared_by = std::move(found.others);
     decision.shared_files_differ = found.in_files;

@@ -1,13 +1,11 @@
 #include "observation.hpp"
 
 #include "../lookup/search_states.hpp"
-#include "input_set.hpp"
 #include "made_paths.hpp"
-#include "run_outputs.hpp"
+#include "read_owners.hpp"
 #include "testwake/engine/fingerprinter.hpp"
 #include "testwake/graph/housekeeping.hpp"
 #include "testwake/model/code_use.hpp"
-#include "testwake/tools/blame.hpp"
 #include "testwake/tools/reads.hpp"
 #include "testwake/tools/source_files.hpp"
 #include "testwake/trace/tool_state.hpp"
@@ -20,21 +18,12 @@ using Kind = Read::Kind;
 using Way = Use::Way;
 using By = Use::By;
 
-// Adapters give this name to what a runner does for the whole run and for no unit.
-constexpr std::string_view kReportContext = "the runner's reports";
-
 // An incremental build does not read again what it has built from, so its look at the time has to
 // count. Where a compiler did read the file, that use says better whose it is.
 bool stands_for_a_read(const TracedPath& traced, const Use& use) {
   return use.incremental && traced.first_seen && S_ISREG(traced.first_seen->mode) &&
          std::none_of(traced.uses.begin(), traced.uses.end(),
                       [](const Use& other) { return other.way == Way::Read && other.owner; });
-}
-
-bool is_by_a_tool(const Use& use) { return use.by == By::Toolchain; }
-
-bool is_of_content(const Read& read) {
-  return read.kind == Kind::Content || read.kind == Kind::Meaning;
 }
 
 // An adapter has this context for a look at a folder on the way to something that it claims.
@@ -68,8 +57,7 @@ class ReadSorter {
         run_(run),
         earlier_(earlier),
         outputs_(session, run, action),
-        own_inputs_(session, action),
-        members_inputs_(session, run.members) {}
+        owners_(session, action, run, outputs_) {}
 
   Observation run() && {
     for (const auto& build : run_.builds) add_reads(*build, true);
@@ -78,8 +66,8 @@ class ReadSorter {
     for (const auto& read : conditions_of_made_paths(session_, *run_.own, action_.is_test())) {
       if (path::within(project_.path, read.path)) continue;
       // In a batch, what is made in a member's folder is that member's.
-      const bool inside = own_inputs_.have(read.path);
-      if (!inside && run_.members.size() > 1 && members_inputs_.have(read.path)) continue;
+      const bool inside = owners_.is_own_input(read.path);
+      if (!inside && run_.members.size() > 1 && owners_.is_members_input(read.path)) continue;
       all_reads_.push_back(read);
       if (run_.is_attributed()) found_.by_use.emplace_back(Use{}, read);
       if (!inside || !(read.kind == Kind::Tree || tree_.has_folder(read.path)))
@@ -103,23 +91,20 @@ class ReadSorter {
   }
 
  private:
-  RepoPath from_root(std::string_view from_top) const {
-    return path::relative(from_top, session_.place.checkout.prefix);
-  }
-
   void add_reads(const Trace& trace, bool of_build) {
     if (found_.unseen.empty()) found_.unseen = trace.incomplete;
     add_unlisted_reads(trace, of_build);
     const bool compares_times = !of_build && looks_at_an_ignored_file(trace);
     for (const auto& [from_top, traced] : trace.paths) {
-      const RepoPath file = from_root(from_top);
+      const RepoPath file = owners_.from_root(from_top);
       if (traced.uses.empty() || outputs_.has(file)) continue;
-      if (of_build && trace.builds_members && serves_other_members(file)) continue;
+      if (of_build && trace.builds_members && owners_.serves_other_members(file)) continue;
       const bool is_listed = tree_.has_file(file) || tree_.has_folder(file);
       const bool ignored = !is_listed && (tree_.is_git_ignored(file) ||
                                           tree_.is_git_ignored(path::any_file_in(file)));
-      const bool inside = !ignored && own_inputs_.have(file);
-      const bool is_built = ignored && (!action_.after.empty() || is_in_built_project(file));
+      const bool inside = !ignored && owners_.is_own_input(file);
+      const bool is_built =
+          ignored && (!action_.after.empty() || owners_.is_in_built_project(file));
       const size_t missing_inputs = found_.missing_inputs.size();
       for (Use use : traced.uses) {
         if (is_in_passing(trace, use)) continue;
@@ -132,7 +117,7 @@ class ReadSorter {
       if (compares_times && !was_used(traced, Way::Read))
         found_.missing_inputs.resize(missing_inputs);
       // A compiler that takes in a dependency's tests is nothing that `inputs` should list.
-      if (((of_build && is_code(file)) || !action_.is_test()) && is_test_file(file))
+      if (((of_build && is_code(file)) || !action_.is_test()) && owners_.is_test_file(file))
         found_.missing_inputs.resize(missing_inputs);
     }
   }
@@ -148,7 +133,9 @@ class ReadSorter {
 
   void add_unlisted_reads(const Trace& trace, bool of_build) {
     for (const auto& [read, use, selects] : unlisted_reads(session_, states_, trace, run_.builds)) {
-      if (use.owner && is_member() && !is_in_own_build(from_root(*use.owner))) continue;
+      if (use.owner && owners_.is_member() &&
+          !owners_.is_in_own_build(owners_.from_root(*use.owner)))
+        continue;
       if (run_.is_attributed()) found_.by_use.emplace_back(use, read);
       if (read.kind == Kind::Server) {
         found_.uses_server = true;
@@ -172,15 +159,15 @@ class ReadSorter {
   // run's own toolchain keeps that folder, its look at the sources says when it will.
   void add_sources_of_derived(const Read& read) {
     if (read.path.starts_with('/') || read.path.starts_with('~')) return;
-    const RepoPath file = from_root(read.path);
+    const RepoPath file = owners_.from_root(read.path);
     if (path::within(file, project_.path)) return;
-    const auto holders = holders_of(file);
+    const auto holders = owners_.holders_of(file);
     const RepoPath folder =
         holders.empty() ? "" : session_.workspace->projects[holders.front()].path;
     if (path::within(project_.path, folder)) {
       if (!keeps_a_build_folder_) keeps_a_build_folder_ = keeps_a_build_folder(*run_.own);
       if (!*keeps_a_build_folder_) add_undeclared(read, true);
-    } else if (run_.members.size() == 1 || !members_inputs_.have(folder)) {
+    } else if (run_.members.size() == 1 || !owners_.is_members_input(folder)) {
       add_undeclared(read, true);
       all_reads_.push_back({folder, Kind::Tree});
       add_undeclared(all_reads_.back(), true);
@@ -197,7 +184,8 @@ class ReadSorter {
              };
              return traced.first_seen && S_ISREG(traced.first_seen->mode) && !traced.written &&
                     std::ranges::any_of(traced.uses, is_a_look) &&
-                    !tree_.has_file(from_root(each.first)) && !outputs_.has(from_root(each.first));
+                    !tree_.has_file(owners_.from_root(each.first)) &&
+                    !outputs_.has(owners_.from_root(each.first));
            });
   }
 
@@ -222,32 +210,9 @@ class ReadSorter {
     if (is_below || (run_.members.size() > 1 && !path::within(file, project_.path))) return true;
     const Read read = Search::as_read(file, trace.search_patterns);
     all_reads_.push_back(read);
-    add_undeclared(read, !own_inputs_.have(file) || !session_.workspace->ignore.empty() ||
-                             may_gain_a_project(file));
+    add_undeclared(read, !owners_.is_own_input(file) || !session_.workspace->ignore.empty() ||
+                             owners_.may_gain_a_project(file));
     return true;
-  }
-
-  // A root's build reads every member. That matters only for those whose output the tests use.
-  bool serves_other_members(const RepoPath& file) {
-    if (!used_members_) {
-      std::vector<size_t> used;
-      for (const auto& [from_top, traced] : run_.own->paths) {
-        const RepoPath read = from_root(from_top);
-        const auto by_tests = [](const Use& use) {
-          return use.by == By::Tests && use.way == Way::Read;
-        };
-        if (!outputs_.has(read) || members_inputs_.have(read) ||
-            std::none_of(traced.uses.begin(), traced.uses.end(), by_tests))
-          continue;
-        for (const size_t holder : holders_of(read)) used.push_back(holder);
-      }
-      sort_unique(used);
-      used_members_.emplace(session_, std::move(used));
-    }
-    const RepoPath within = tree_.has_folder(file) ? path::any_file_in(file) : file;
-    const auto holders = holders_of(within);
-    return !holders.empty() && !session_.workspace->projects[holders.front()].path.empty() &&
-           !own_inputs_.have(within) && !used_members_->have(within);
   }
 
   bool was_made_before(const Read& read) const {
@@ -293,8 +258,8 @@ class ReadSorter {
     const Read read{file, kind_of(file, traced, use, inside)};
     if (read.kind == Kind::Presence && (path::within(project_.path, file) || outputs_.fill(file)))
       return;
-    const bool own = is_own(read, traced, use, inside);
-    if (own || inside || (is_by_a_tool(use) && is_of_content(read)) || is_shared(use)) {
+    const bool own = owners_.is_own(read, traced, use, inside);
+    if (own || inside || (is_by_a_tool(use) && is_of_content(read)) || owners_.is_shared(use)) {
       const bool is_loaded = read.kind == Kind::Content && !is_of_build && run_.code &&
                              run_.code->answers_for(file, use);
       all_reads_.push_back(is_loaded ? Read{file, Kind::Loaded} : read);
@@ -309,146 +274,19 @@ class ReadSorter {
     const bool is_listing = read.kind == Kind::Names || read.kind == Kind::ListedNames;
     if (inside && !is_listing) return;
     add_undeclared(read, !inside || read.kind == Kind::ListedNames ||
-                             !session_.workspace->ignore.empty() || may_gain_a_project(file));
-    const bool is_sure = run_.members.size() == 1 || use.owner || is_a_units(use);
+                             !session_.workspace->ignore.empty() ||
+                             owners_.may_gain_a_project(file));
+    const bool is_sure = run_.members.size() == 1 || use.owner || owners_.is_a_units(use);
     // A build tool may look at every file in the folder that it starts in.
     const bool is_a_glance = use.way == Way::Probe && graph::is_housekeeping(file);
     if (read.kind == Kind::Content && is_sure && traced.first_seen && !is_a_glance &&
-        !serves_the_batch(file, use))
+        !owners_.serves_the_batch(file, use))
       found_.missing_inputs.push_back(file);
-  }
-
-  // A runner that searches the workspace, or a compiler that builds the batch's other members,
-  // reads files that the project's own tests do not need. They count in its key, but make bad
-  // advice.
-  bool serves_the_batch(const RepoPath& file, const Use& use) {
-    if (use.context == kSearchContext) return true;
-    if (is_a_units(use) && run_.own->contexts[use.context] == kReportContext) return is_member();
-    const auto batch_of = [](const Project& project) {
-      const bool is_member = !project.tests.empty() && project.tests.front().membership;
-      return is_member ? &project.tests.front().membership->run : nullptr;
-    };
-    const Batch* own = batch_of(project_);
-    if (own == nullptr || use.by == By::Tests) return false;
-    return std::ranges::any_of(holders_of(file), [&](size_t holder) {
-      const Project& other = session_.workspace->projects[holder];
-      if (use.by == By::Compiler)
-        return other.path == from_root(use.owner.value_or("")) && batch_of(other) != nullptr;
-      return other.path != project_.path && path::within(other.path, own->folder);
-    });
-  }
-
-  bool is_a_units(const Use& use) const {
-    return run_.is_attributed() && use.context >= kFirstNamedContext;
-  }
-
-  // Test processes may show whose they are. Then only the others' reads have to count for all.
-  bool has_marked_test_processes() const {
-    return run_.members.size() > 1 && !project_.tests.empty() &&
-           project_.tests.front().membership &&
-           tools::marks_test_processes(project_.tests.front().membership->run.runner);
-  }
-
-  // What the members of a run have in common, even if it lies in another's folder.
-  bool is_shared(const Use& use) const {
-    if (has_marked_test_processes() && !use.owner && use.by != By::Toolchain) return true;
-    return run_.is_attributed() && use.context != kSearchContext && !use.owner &&
-           use.by != By::Crawl && use.by != By::Toolchain;
   }
 
   void add_undeclared(const Read& read, bool selects) {
     found_.undeclared_reads.push_back(read);
     if (selects) found_.trigger_reads.push_back(read);
-  }
-
-  // Whether the project's tests may depend on this read.
-  bool is_own(const Read& read, const TracedPath& traced, const Use& use, bool inside) {
-    if (is_a_units(use)) return true;
-    if (use.by == By::Crawl) return false;
-    // A folder that git ignores may hold tests too, and no diff shows it.
-    if (use.by == By::Toolchain && read.kind == Kind::Names &&
-        path::within(read.path, project_.path))
-      return true;
-    if (use.by == By::Toolchain && read.kind == Kind::Names && !members_inputs_.have(read.path) &&
-        has_read_a_source_in(read.path))
-      return true;
-    if (use.by == By::Toolchain && (!is_of_content(read) || (use.way != Way::Read && inside)))
-      return false;
-    if (is_by_a_tool(use) && (trace::is_toolchain_file(path::name(read.path)) ||
-                              (action_.is_test() && is_test_file(read.path)))) {
-      return false;
-    }
-    if (use.owner && is_member()) return is_from_own_package(read, use);
-    if (inside || run_.members.size() == 1 || !members_inputs_.have(read.path)) return true;
-    // It is another member's input. What git ignores goes with the files around it.
-    if (own_inputs_.have(read.path)) return true;
-    // The runner's own look at the other members says nothing of this one.
-    if (use.context == kSearchContext ||
-        (use.by_meaning && trace::is_toolchain_file(path::name(read.path))))
-      return false;
-    // A build driver looks at every member's sources, and the compiler then says whose they are.
-    return use.by != By::Toolchain || (traced.first_seen && !is_code(read.path));
-  }
-
-  bool has_read_a_source_in(const RepoPath& folder) const {
-    const std::string start = path::join(session_.place.checkout.prefix, folder) + '/';
-    const auto& paths = run_.own->paths;
-    for (auto each = paths.lower_bound(start);
-         each != paths.end() && each->first.starts_with(start); ++each) {
-      if (tools::is_source(each->first) && was_used(each->second, Way::Read)) return true;
-    }
-    return false;
-  }
-
-  bool is_member() const {
-    return action_.is_test() && !project_.tests.empty() && project_.tests.front().membership;
-  }
-
-  // Whether the package in that folder is built for this project's tests, or by one of them.
-  bool is_in_own_build(const RepoPath& owner) {
-    const RepoPath manifest = tools::manifest_of_compiled(tree_, owner);
-    return owner == project_.path || own_inputs_.have(manifest) || !members_inputs_.have(manifest);
-  }
-
-  // What a dependency's compiler reads beyond the dependency's inputs passes on. What its tests
-  // read does not.
-  bool is_from_own_package(const Read& read, const Use& use) {
-    const RepoPath owner = from_root(use.owner.value_or(""));
-    const auto other = session_.workspace->find(path::display(owner));
-    if (!other || owner == project_.path) return true;
-    const RepoPath manifest = tools::manifest_of_compiled(tree_, owner);
-    // No member needs that package, so a test has built or started it.
-    if (!members_inputs_.have(manifest)) return true;
-    if (use.by != By::Compiler || !own_inputs_.have(manifest)) return false;
-    return !owners_inputs_.try_emplace(*other, session_, std::vector{*other})
-                .first->second.have(read.path);
-  }
-
-  std::span<const size_t> holders_of(const RepoPath& file) {
-    if (!index_) index_.emplace(session_.workspace->projects);
-    return index_->around(file);
-  }
-
-  // A folder that no project holds is everyone's input, but a new project in it is not.
-  bool may_gain_a_project(const RepoPath& folder) {
-    const auto holders = holders_of(path::any_file_in(folder));
-    return std::all_of(holders.begin(), holders.end(), [&](size_t holder) {
-      const Project& each = session_.workspace->projects[holder];
-      return each.path.empty() && &each != &project_;
-    });
-  }
-
-  bool is_in_built_project(const RepoPath& file) {
-    const auto holders = holders_of(file);
-    return !holders.empty() && session_.workspace->projects[holders.front()].build;
-  }
-
-  bool is_test_file(const RepoPath& file) {
-    const auto holders = holders_of(file);
-    return std::any_of(holders.begin(), holders.end(), [&](size_t holder) {
-      const auto& files = session_.workspace->projects[holder].test_only_files;
-      return std::binary_search(files.begin(), files.end(), file);
-    });
   }
 
   const Session& session_;
@@ -459,12 +297,8 @@ class ReadSorter {
   const TracedRun& run_;
   const std::vector<SeenRead>& earlier_;
   RunOutputs outputs_;
-  Inputs own_inputs_;
-  Inputs members_inputs_;
+  ReadOwners owners_;
   std::optional<bool> keeps_a_build_folder_;
-  std::optional<Inputs> used_members_;
-  std::map<size_t, Inputs> owners_inputs_;
-  std::optional<ProjectIndex> index_;
   ReadSet all_reads_;
   Observation found_;
 };

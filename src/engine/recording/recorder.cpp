@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "../lookup/key_outline.hpp"
+#include "../lookup/key_summary.hpp"
 #include "../lookup/lookup.hpp"
 #include "../lookup/opened_tests.hpp"
 #include "../lookup/outlines.hpp"
@@ -194,10 +194,10 @@ void Recorder::note_written_back(const std::vector<RepoPath>& files) {
   written_back_.insert(files.begin(), files.end());
 }
 
-void Recorder::store_if_due() {
+void Recorder::store_if_due(const std::function<bool()>& may_store) {
   const double started = units::steady_seconds();
   if (pending_.empty() || started < next_check_) return;
-  store_pending(false);
+  if (may_store()) store_pending(false);
   const double ended = units::steady_seconds();
   next_check_ = ended + std::max(kShortestPauseSeconds, (ended - started) / kCheckShare);
 }
@@ -341,8 +341,8 @@ void Recorder::store(size_t action, const Fingerprint& fingerprint, Pending pend
   }
   const NamedDigests variables = fingerprinter_.variables(fingerprint);
   if (admission.shareable && session_.shared)
-    session_.shared->publish_outline(
-        plan_.id_of(action), outline_of(fingerprint, variables, pending.seen.front().value()));
+    session_.shared->publish_summary(
+        plan_.id_of(action), summary_of(fingerprint, variables, pending.seen.front().value()));
   if (!file_list_) file_list_ = cache.store_file_list(session_.tree());
   NamedDigests parts = fingerprint.parts;
   if (!folded.unseen.empty()) parts[std::string(kInstalledPart)] = fingerprint.installed;

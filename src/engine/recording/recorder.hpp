@@ -55,7 +55,8 @@ class Recorder {
   // Listed files that an action has written with the bytes that they had.
   void note_written_back(const std::vector<RepoPath>& files);
   // A check scans the whole tree, so results wait until one is cheap beside the time gone by.
-  void store_if_due();
+  // `may_store` is asked only then.
+  void store_if_due(const std::function<bool()>& may_store);
   // Adds to the outcome what was learned from tracing.
   void close(Outcome& outcome);
   // Safe to call from many threads.

@@ -148,7 +148,7 @@ class Executor {
     weigh(groups, jobs);
     schedule::run_jobs(jobs, session_.request.jobs, lock_scope(session_), cancel_, [&] {
       observer_.waiting();
-      recorder_.store_if_due();
+      recorder_.store_if_due([&] { return !waking_.is_due_at_end_of_round(); });
     });
   }
 

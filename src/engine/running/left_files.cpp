@@ -163,6 +163,12 @@ void LeftFiles::remember_lists() {
   }
 }
 
+bool LeftFiles::has_changed_list() {
+  return std::ranges::any_of(lists_, [&](const auto& each) {
+    return fingerprinter_.lists().state_of(each.second.read) != each.second.state;
+  });
+}
+
 std::vector<DisturbedReader> LeftFiles::readers_of_changed_lists() {
   ReadStates states(session_, fingerprinter_);
   std::vector<DisturbedReader> readers;

@@ -27,6 +27,7 @@ class LeftFiles {
   // Installed files and those outside the repository are too many to go through after each command.
   // So their lists are compared once, before and after a round.
   void remember_lists();
+  bool has_changed_list();
   std::vector<DisturbedReader> readers_of_changed_lists();
 
  private:

@@ -67,6 +67,7 @@ ReadRules reads() {
       .marked_folders = {{"target", "../Cargo.toml"}},
       .toolchain_files = {"Cargo.toml"},
       .drivers = {"cargo", "rustup"},
+      .launchers = {"cargo-nextest"},
       // They list the folder of built libraries only to find those that they then read.
       .incremental = {"rustc", "rustdoc"},
       .work_of = {crate_of},

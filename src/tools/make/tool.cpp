@@ -43,7 +43,7 @@ Tool make_tool() {
                                  {{"just"}, {"justfile", "Justfile", ".justfile"}},
                                  {{"task"}, {"Taskfile.yml", "Taskfile.yaml"}}}},
       .launching = {.forwarding = make::forwarding},
-      .reads = {.incremental = {"make", "gmake", "bmake"}},
+      .reads = {.launchers = {"make", "gmake"}, .incremental = {"make", "gmake", "bmake"}},
       .programs = {.recipe_files = {{"make", "Makefile"}}},
   };
 }

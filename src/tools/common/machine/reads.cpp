@@ -12,16 +12,18 @@ bool is_about_other_processes(std::string_view file) {
 }
 
 ReadRules reads_of_no_one_tool() {
-  return {.other_state = {".git"},
-          .marked_folders = {{"", "CACHEDIR.TAG"}},
-          .caches_among_packages = {".cache", ".tmp"},
-          .named_caches = {"ccache", "fontconfig"},
-          .program_caches = {".cache"},
-          .marks_of_left_out = {"CACHEDIR.TAG"},
-          .toolchain_files = {"*.lock", ".gitignore"},
-          .daemon_clients = {"docker", "docker-compose", "podman", "sccache", "bazel", "bazelisk",
-                             "buck2", "sbt", "watchman"},
-          .is_bookkeeping = {is_about_other_processes}};
+  return {
+      .other_state = {".git"},
+      .marked_folders = {{"", "CACHEDIR.TAG"}},
+      .caches_among_packages = {".cache", ".tmp"},
+      .named_caches = {"ccache", "fontconfig"},
+      .program_caches = {".cache"},
+      .marks_of_left_out = {"CACHEDIR.TAG"},
+      .toolchain_files = {"*.lock", ".gitignore"},
+      .launchers = {"sh", "dash", "bash", "busybox", "zsh", "xargs", "timeout", "time", "flock"},
+      .daemon_clients = {"docker", "docker-compose", "podman", "sccache", "bazel", "bazelisk",
+                         "buck2", "sbt", "watchman"},
+      .is_bookkeeping = {is_about_other_processes}};
 }
 
 void add_rules(ReadRules& all, const ReadRules& more) {
@@ -38,6 +40,7 @@ void add_rules(ReadRules& all, const ReadRules& more) {
   all.toolchain_files.add(more.toolchain_files);
   all.drivers.add(more.drivers);
   all.compilers.add(more.compilers);
+  all.launchers.add(more.launchers);
   all.incremental.add(more.incremental);
   all.daemon_clients.add(more.daemon_clients);
   all.work_without_io_uring.add(more.work_without_io_uring);
@@ -72,11 +75,6 @@ const ReadRules& read_rules() {
     return all;
   }();
   return rules;
-}
-
-bool only_starts_others(std::string_view program) {
-  return text::is_one_of(program, {"sh", "dash", "bash", "busybox", "zsh", "make", "gmake", "xargs",
-                                   "timeout", "time", "flock", "cargo-nextest"});
 }
 
 const Meaning* meaning_of(std::string_view path) {

@@ -1,4 +1,4 @@
-#include "key_outline.hpp"
+#include "key_summary.hpp"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,7 @@ namespace {
 // With whole digests of the other parts, a key would come down to a digest of the variables.
 std::string mark_of(const Digest& digest) {
   constexpr size_t kHexDigits = 4;
-  return Hasher().field("outline").field(digest.raw()).finish().hex().substr(0, kHexDigits);
+  return Hasher().field("summary").field(digest.raw()).finish().hex().substr(0, kHexDigits);
 }
 
 // A guess at a secret could be checked against a digest of such a part.
@@ -29,7 +29,7 @@ Strings names_of(const Map& map) {
 }
 
 // For a key that differs although all that has a mark is the same.
-std::string unmarked_difference(const cache::KeyOutline& own, const Fingerprint& fingerprint) {
+std::string unmarked_difference(const cache::KeySummary& own, const Fingerprint& fingerprint) {
   constexpr size_t kMostNamed = 5;
   Strings causes{"the value of a variable"};
   if (!fingerprint.named_variables.empty()) {
@@ -68,25 +68,25 @@ Digest key_without_files(Fingerprint fingerprint) {
 
 }  // namespace
 
-cache::KeyOutline outline_of(const Fingerprint& fingerprint, const NamedDigests& variables,
+cache::KeySummary summary_of(const Fingerprint& fingerprint, const NamedDigests& variables,
                              const std::vector<SeenRead>& reads) {
-  cache::KeyOutline outline{.variables = names_of(variables),
+  cache::KeySummary summary{.variables = names_of(variables),
                             .all_but_files = mark_of(key_without_files(fingerprint))};
   std::map<std::string, std::vector<SeenRead>> by_part;
   for (const auto& seen : reads) by_part[part_of(seen.read)].push_back(seen);
   for (const auto& [part, each] : by_part)
-    outline.parts[part] = mark_of(key_with_reads(Basis::Inputs, fingerprint, each));
+    summary.parts[part] = mark_of(key_with_reads(Basis::Inputs, fingerprint, each));
   for (const auto& [part, digest] : fingerprint.parts) {
     if (part != kProducerInputsPart)
-      outline.parts[part] = may_hold_secret(part, digest) ? "" : mark_of(digest);
+      summary.parts[part] = may_hold_secret(part, digest) ? "" : mark_of(digest);
   }
-  return outline;
+  return summary;
 }
 
-OutlineDifferences differences_from(const cache::KeyOutline& theirs, const Fingerprint& fingerprint,
+SummaryDifferences differences_from(const cache::KeySummary& theirs, const Fingerprint& fingerprint,
                                     const NamedDigests& variables,
                                     const std::vector<SeenRead>& reads) {
-  const cache::KeyOutline own = outline_of(fingerprint, variables, reads);
+  const cache::KeySummary own = summary_of(fingerprint, variables, reads);
   decltype(own.parts) differing;
   std::set_symmetric_difference(own.parts.begin(), own.parts.end(), theirs.parts.begin(),
                                 theirs.parts.end(), std::inserter(differing, differing.end()));
@@ -97,7 +97,7 @@ OutlineDifferences differences_from(const cache::KeyOutline& theirs, const Finge
       !std::ranges::all_of(differing, is_of_reads))
     std::erase_if(differing, is_of_reads);
   if (differing.contains(std::string(kVersionPart))) return {.others = {std::string(kVersionPart)}};
-  OutlineDifferences found{.in_files = differing.erase(std::string(kFilesPart)) > 0};
+  SummaryDifferences found{.in_files = differing.erase(std::string(kFilesPart)) > 0};
   found.others = names_of(differing);
   for (const auto& name : own.variables) {
     if (!contains(theirs.variables, name))

@@ -7,17 +7,17 @@
 namespace testwake::engine {
 
 // `reads` are those beyond the declared inputs.
-cache::KeyOutline outline_of(const Fingerprint& fingerprint, const NamedDigests& variables,
+cache::KeySummary summary_of(const Fingerprint& fingerprint, const NamedDigests& variables,
                              const std::vector<SeenRead>& reads);
 
-struct OutlineDifferences {
+struct SummaryDifferences {
   bool in_files = false;
   // In words.
   Strings others;
 };
 
 // `reads` are those of their pass, as they are here. Empty if no pass has these inputs.
-OutlineDifferences differences_from(const cache::KeyOutline& theirs, const Fingerprint& fingerprint,
+SummaryDifferences differences_from(const cache::KeySummary& theirs, const Fingerprint& fingerprint,
                                     const NamedDigests& variables,
                                     const std::vector<SeenRead>& reads);
 

@@ -43,6 +43,7 @@ CodeJudge::CodeJudge(Outlines& outlines, std::vector<const Read*> reads)
 }
 
 bool CodeJudge::is_stale(const Version& version) const {
+  if (version.code.source == unlisted_source()) return false;
   return version.code.is_built() || version.code.source != outlines_.source_of(version.code.file);
 }
 

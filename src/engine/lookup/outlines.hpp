@@ -9,6 +9,10 @@
 
 namespace testwake::engine {
 
+// The source of a file that git does not list. Its bytes count, and its outline is kept only for
+// the names that it uses.
+inline Digest unlisted_source() { return Digest::of("not listed"); }
+
 // Safe to use from many threads, but for fetch() and publish().
 class Outlines {
  public:

@@ -34,7 +34,7 @@ class ContextNames {
 CodeVersion UnitCode::version_in(const tools::Journal::Outline& line, const std::string& folder) {
   const WantedOutline& of = line.of;
   CodeVersion version{of.file, of.is_built ? Digest() : outlines_.source_of(of.file)};
-  if (!of.is_built && version.source.empty()) return version;
+  if (!of.is_built && version.source.empty()) version.source = unlisted_source();
   const std::string file = line.path.starts_with('/') ? line.path : path::join(folder, line.path);
   const auto [kept, is_new] = kept_.try_emplace({file, of.variant, line.reader});
   if (auto outline = is_new ? parse_outline(files::read(file).value_or("")) : std::nullopt) {
@@ -65,6 +65,7 @@ bool UnitCode::collect(const tools::Journal& journal, const std::string& folder)
       by_bytes_[{context, doubt}].insert(version.file);
       return true;
     }
+    if (version.source == unlisted_source()) by_bytes_[{context, ""}].insert(version.file);
     // No record can be compared with a version that has no outline.
     uses_.emplace_back(context,
                        read_of_code(doubt.empty() ? version : CodeVersion{version.file}, use));
@@ -75,7 +76,8 @@ bool UnitCode::collect(const tools::Journal& journal, const std::string& folder)
         versions.try_emplace(line.id, version_in(line, folder), line.of.is_built).first->second;
     if (!line.context) continue;
     add_use(*line.context, line.id, {}, "");
-    if (!is_built && !version.outline.empty()) loaders_.emplace(*line.context, version.file);
+    if (!is_built && !version.outline.empty() && version.source != unlisted_source())
+      loaders_.emplace(*line.context, version.file);
   }
   bool is_whole = true;
   for (const auto& ran : journal.ran) is_whole &= add_use(ran.context, ran.id, ran.use, ran.doubt);

@@ -197,6 +197,7 @@ class Module {
     const isGiven = variables.some((name) => GIVEN.test(name));
     const title = `the ${word} ${variables[0]}`;
     const part = this.add(isGiven ? "load" : kind, title, node, isFunction && !isGiven);
+    if (isFunction) part.end = node.body.start + 1;
     part.defines = variables.map((name) => `:${name}`);
     this.reader.read(part, node, variables[0] ?? "", hasProbes);
     for (const name of variables) this.effects.ready.add(name);

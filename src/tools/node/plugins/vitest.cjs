@@ -8,6 +8,7 @@ const job = require("./job.cjs");
 const manifests = require("./manifests.cjs");
 const marks = require("./marks.cjs");
 const coverage = require("./vitest_coverage.cjs");
+const outlines = require("./vitest_outlines.cjs");
 const search = require("./vitest_search.cjs");
 const serving = require("./vitest_serving.cjs");
 const types = require("./vitest_types.cjs");
@@ -154,6 +155,7 @@ function reportResults(vitest, ran) {
     const verdict = verdictOf(result, vitest.isCancelling);
     job.report(file, part, verdict, result.result?.duration, units.get(`${file}\0${part}`));
   }
+  outlines.reportRecorded(ran);
 }
 
 /**
@@ -175,6 +177,7 @@ async function narrow(vitest, found) {
   });
   const setUp = () =>
     (earlySetUp ??= vitest.initializeGlobalSetup(found.map((each) => each.specification)));
+  await outlines.begin(vitest, tests, setUp);
   const provider = vitest.coverageProvider;
   const reused = provider ? await coverage.takeReused(tests, setUp) : [];
   const kept = job.narrow(found, (each) => [each.unitFile, partOf(each), each.unit]);
@@ -307,7 +310,7 @@ function join() {
   const wrapStart = (Vitest) =>
     around(Vitest.prototype, "start", (proceed, _, vitest) => {
       for (const each of [vitest, ...vitest.projects]) {
-        manifests.claimBundled((each.vite ?? each.server).config.configFileDependencies);
+        manifests.claimBundled(serving.serverOf(each).config.configFileDependencies);
         if ([each.config.globalSetup ?? []].flat().length > 0) manifests.expectBundling();
       }
       if (job.take("Vitest", unsupportedReasonIn(vitest))) {

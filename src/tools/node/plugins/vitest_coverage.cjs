@@ -9,6 +9,7 @@ const attachments = require("./attachments.cjs");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
 const serving = require("./vitest_serving.cjs");
+const { Transforms } = require("./vitest_transforms.cjs");
 const { before } = require("./wrapping.cjs");
 
 const KNOWN_PROVIDERS = ["v8", "istanbul"];
@@ -25,47 +26,11 @@ const KNOWN_PROVIDERS = ["v8", "istanbul"];
  * @property {Record<string, string>} scripts The layout of each file that Node loaded by itself.
  */
 
-/** The modules that one project has transformed for one kind of environment. */
-class Transforms {
-  /**
-   * @param {any} project
-   * @param {any} sent
-   */
-  constructor(project, sent) {
-    this.project = project;
-    this.mode = sent.transformMode;
-    this.environment = project.vitenode ? undefined : project.vite.environments[sent.environment];
-  }
-
-  /**
-   * @param {string} file
-   * @returns {[id: string, code: string | undefined][]}
-   */
-  variantsOf(file) {
-    if (this.environment) {
-      const nodes = this.environment.moduleGraph.getModulesByFile(file) ?? [];
-      return [...nodes].map((node) => [node.id, node.transformResult?.code]);
-    }
-    /** @type {Map<string, any>} */
-    const cache = this.project.vitenode.fetchCaches[this.mode];
-    const ids = cache.has(file)
-      ? [file]
-      : [...cache.keys()].filter((id) => id.startsWith(`${file}?`));
-    return ids.map((id) => [id, cache.get(id).result.code]);
-  }
-
-  /**
-   * Asks for a module as a worker would.
-   * @param {string} id
-   */
-  async fetch(id) {
-    const { project, environment } = this;
-    if (!environment) return (await project.vitenode.fetchResult(id, this.mode)).code;
-    const request = [id, undefined, environment, false, {}];
-    await (project._fetcher?.(...request) ?? project._transformService.fetch(...request));
-    return environment.moduleGraph.getModuleById(id)?.transformResult?.code;
-  }
-}
+/**
+ * @param {any} project
+ * @param {any} sent
+ */
+const modeOf = (project, sent) => (project.vitenode ? sent.transformMode : sent.environment);
 
 /** @type {Map<string, string>} Most modules are in the coverage of many test files. */
 const layouts = new Map();
@@ -118,7 +83,7 @@ function partFrom(provider, ran, { coverage: given, ...sent }) {
     const unmapped = Object.keys(all).filter((id) => !all[id].inputSourceMap);
     files = unmapped.map((id) => [id.replace(/\?.*/s, ""), false]);
   }
-  const transforms = new Transforms(ran.project, sent);
+  const transforms = new Transforms(ran.project, modeOf(ran.project, sent));
   for (const [at, [file, isNative]] of files.entries()) {
     const variants = isNative ? [] : transforms.variantsOf(file).filter(([, code]) => code);
     for (const [id, code = ""] of variants) {
@@ -139,7 +104,7 @@ function partFrom(provider, ran, { coverage: given, ...sent }) {
  */
 async function stillFits(reused, part, fetched) {
   if (!part.sent) return true;
-  const transforms = new Transforms(reused.project, part.sent);
+  const transforms = new Transforms(reused.project, modeOf(reused.project, part.sent));
   const checks = part.modules.map(async ({ id, layout, length, script }) => {
     const key = [part.project, part.sent.transformMode, part.sent.environment, id].join("\0");
     if (!fetched.has(key)) fetched.set(key, transforms.fetch(id));

@@ -25,6 +25,16 @@ const { SPAWN_CALLS, around, before, beforeFileCalls } = require("./wrapping.cjs
  * @property {boolean} [isApart] No test's modules are made from what it reads or starts.
  */
 
+/**
+ * @typedef {object} Fetched One of the repository's files, as a worker will get it.
+ * @property {any} project
+ * @property {string} mode As `Transforms` takes it.
+ * @property {string} file
+ * @property {string} code
+ * @property {string} context The one that has read the file.
+ * @property {boolean} isTest
+ */
+
 /** @type {Work} */
 const REPORTING = { context: marks.SERVING, files: new Set() };
 const EXTENSIONS = ["", ".mjs", ".js", ".mts", ".ts", ".jsx", ".tsx", ".json"];
@@ -41,6 +51,8 @@ const testFiles = new Set();
 const modules = new Set();
 /** @type {"starting" | "setting up" | "serving" | "covering"} */
 let phase = "starting";
+/** @type {(fetched: Fetched) => void} */
+let fetchListener = () => {};
 
 /** @param {string} id */
 function fileOf(id) {
@@ -74,6 +86,13 @@ function takeModule(work, file) {
   const isSettings = SETTINGS.test(basename(file));
   marks.claim("read", isSettings ? marks.SHARED : contextOfModule(file), file);
 }
+
+/**
+ * For a use of a module that its outline does not cover.
+ * @param {string} context
+ * @param {string} file
+ */
+const claimBytes = (context, file) => void (isOwn(file) && marks.claim("read", context, file));
 
 /**
  * What is left unclaimed here is shared, unless it is a module.
@@ -187,29 +206,68 @@ function followPlugins(container, takesRequests) {
       const hasGlobs = hook === "transform" && /import\.meta\.glob|import\(\s*`/.test(given[0]);
       const work = { context: contextOfModule(file), files: new Set([file]), hasGlobs };
       takeModule(outer ?? { context: marks.SHARED, files: new Set() }, file);
+      // A plug-in may do anything with a module that it asks for.
+      if (!outer?.isFetch) claimBytes(outer?.context ?? marks.SHARED, file);
       return current.run(work, proceed);
     });
   }
 }
 
+/** @param {any} project */
+const serverOf = (project) => project.vite ?? project.server;
+
+/**
+ * The files that a module's address may stand for.
+ * @param {string} id
+ * @param {string} root The Vite server's.
+ */
+function filesAt(id, root) {
+  const file = fileOf(id);
+  return isAbsolute(file) && !file.startsWith(`${root}/`) ? [file, join(root, file)] : [file];
+}
+
+/**
+ * @param {any} project
+ * @param {Work} work
+ * @param {any[]} request
+ * @param {any} fetched
+ */
+function noteFetched(project, work, [id, mode, environment], fetched) {
+  const files = [fetched?.file ?? filesAt(id, serverOf(project).config.root)].flat();
+  // A query, as in `?raw`, makes another module of the file.
+  if (`${id}${fetched?.id}`.includes("?"))
+    return files.forEach((file) => claimBytes(work.context, file));
+  const node = environment?.moduleGraph.getModuleById(fetched?.id);
+  const code = fetched?.code ?? node?.transformResult?.code;
+  const graph = serverOf(project).moduleGraph;
+  const file = files.find((each) => isOwn(each) && (node || graph.getModulesByFile(each)));
+  if (!file || typeof code !== "string") return;
+  const [context, isTest] = [contextOfModule(file), testFiles.has(file)];
+  fetchListener({ project, mode: environment?.name ?? mode, file, code, context, isTest });
+}
+
 /**
  * @param {any} owner
  * @param {string} method It takes a module's address.
- * @param {string} root The Vite server's.
+ * @param {(environment: any) => any} projectOf
  */
-function followFetches(owner, method, root) {
-  around(owner, method, (proceed, [id, , environment]) => {
+function followFetches(owner, method, projectOf) {
+  around(owner, method, (proceed, request) => {
+    const [id, , environment] = request;
     if (environment?.name === OWN_ENVIRONMENT) return proceed();
     const outer = current.getStore();
     const work = { context: requests.fetching(id), files: new Set(), isFetch: true };
     if (outer) marks.need(outer.context, work.context);
     // A module that is known by now is served without a look at the disk.
-    const file = fileOf(id);
-    takeModule(work, file);
-    if (isAbsolute(file) && !file.startsWith(`${root}/`)) takeModule(work, join(root, file));
+    const project = projectOf(environment);
+    const files = filesAt(id, serverOf(project).config.root);
+    for (const file of files) takeModule(work, file);
     return current.run(work, async () => {
       const fetched = await proceed();
       if (typeof fetched?.file === "string") takeModule(work, fetched.file);
+      // What this gives is not run as one of Vite's modules.
+      if (method === "transformModule") for (const file of files) claimBytes(work.context, file);
+      else noteFetched(project, work, request, fetched);
       return fetched;
     });
   });
@@ -220,7 +278,10 @@ function followFetches(owner, method, root) {
  * @param {any} runner The main process's, up to Vitest 3.
  */
 function shareImportsOf(runner) {
-  before(runner?.options, "fetchModule", (id) => marks.need(marks.SHARED, requests.fetching(id)));
+  before(runner?.options, "fetchModule", (id) => {
+    marks.need(marks.SHARED, requests.fetching(id));
+    for (const file of filesAt(id, runner.root)) claimBytes(marks.SHARED, file);
+  });
   before(runner?.options, "resolveId", (id, importer) =>
     marks.need(marks.SHARED, requests.resolving(id, importer)),
   );
@@ -233,17 +294,22 @@ function followProjects(projects) {
   const isNew = (part) => part && !followed.has(part) && followed.add(part);
   for (const project of projects) {
     const { vitenode } = project;
-    const server = project.vite ?? project.server;
-    const { root } = server.config;
+    const server = serverOf(project);
+    // Projects may share a server, or what fetches from it.
+    const projectOf = (/** @type {any} */ environment) =>
+      projects.find(
+        (each) => environment && serverOf(each).environments[environment.name] === environment,
+      ) ?? project;
     for (const environment of Object.values(server.environments ?? { server })) {
       if (environment.name === OWN_ENVIRONMENT || !isNew(environment)) continue;
       followPlugins(environment.pluginContainer, !vitenode);
     }
-    followFetches(project, "_fetcher", root);
-    if (isNew(project._transformService)) followFetches(project._transformService, "fetch", root);
+    followFetches(project, "_fetcher", projectOf);
+    if (isNew(project._transformService))
+      followFetches(project._transformService, "fetch", projectOf);
     if (!isNew(vitenode)) continue;
-    followFetches(vitenode, "fetchResult", root);
-    followFetches(vitenode, "transformModule", root);
+    followFetches(vitenode, "fetchResult", projectOf);
+    followFetches(vitenode, "transformModule", projectOf);
     around(vitenode, "resolveId", (proceed, [id, importer]) =>
       current.run({ context: requests.resolving(id, importer), files: new Set() }, proceed),
     );
@@ -297,10 +363,16 @@ async function whileCovering(step) {
   }
 }
 
+/** @param {(fetched: Fetched) => void} listener */
+const afterFetch = (listener) => void (fetchListener = listener);
+
 module.exports = {
+  afterFetch,
   beginServing,
   beginSetUp,
+  filesAt,
   followNode,
+  serverOf,
   whileCovering,
   whileReporting,
   workingFor,

@@ -6,6 +6,7 @@ const { syncBuiltinESMExports } = require("node:module");
 const threads = require("node:worker_threads");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
+const recording = require("./vitest_recording.cjs");
 const requests = require("./vitest_requests.cjs");
 const { around, before, beforeFileCalls, callers, hidePreload } = require("./wrapping.cjs");
 
@@ -17,6 +18,8 @@ const KEPT_MODULES = `the modules that its worker keeps #${process.pid}.${thread
 let context = marks.SHARED;
 let previous = marks.SHARED;
 let hasFetched = false;
+/** @type {string[]} */
+let files = [];
 /** @type {Map<string, string>} The context that loaded each custom environment. */
 const environments = new Map();
 
@@ -25,9 +28,8 @@ function noteIncoming(message) {
   const isRun = message?.__vitest_worker_request__ && message.type === "run";
   const task = isRun ? message.context : message?.taskId !== undefined && message.task;
   if (!Array.isArray(task?.files) || !task.environment || context !== marks.SHARED) return;
-  context = marks.beginWork(
-    task.files.map((/** @type {any} */ file) => job.nameOf(file.filepath ?? file)),
-  );
+  files = task.files.map((/** @type {any} */ file) => file.filepath ?? file);
+  context = marks.beginWork(files.map(job.nameOf));
   // Only a vm pool gives the next file a module registry of its own. In any other worker that is
   // used again, a file takes from memory whatever the files before it have loaded or read.
   if (!process.env.VITEST_VM_POOL && previous) marks.need(context, previous);
@@ -61,6 +63,7 @@ function noteOutgoing(message) {
   if (!hasEnded || context === marks.SHARED) return;
   if (!hasFetched && !message.error)
     job.say({ declined: "Vitest loaded a test in an unknown way" });
+  recording.end(context, files);
   marks.done(context);
   context = marks.SHARED;
 }
@@ -104,4 +107,5 @@ hidePreload(__filename);
 if (threads.isMainThread) followProcessMessages();
 else followThreadMessages();
 claimFileCalls();
+recording.begin(() => context);
 syncBuiltinESMExports();

@@ -18,6 +18,8 @@ ReadRules reads_of_no_one_tool() {
       .caches_among_packages = {".cache", ".tmp"},
       .named_caches = {"ccache", "fontconfig"},
       .program_caches = {".cache"},
+      // The adapters' memory.
+      .compile_caches = {"/testwake/adapters/"},
       .marks_of_left_out = {"CACHEDIR.TAG"},
       .toolchain_files = {"*.lock", ".gitignore"},
       .launchers = {"sh", "dash", "bash", "busybox", "zsh", "xargs", "timeout", "time", "flock"},

@@ -82,13 +82,7 @@ async function begin(vitest, cases, setUp) {
   const isByLine = cases.some((each) => each.specification.testLines?.length > 0);
   if (needsText || isByLine || !mayRecord()) return;
   handover.open();
-  serving.afterFetch((fetched) => {
-    try {
-      outlineFetched(fetched);
-    } catch {
-      // A worker that finds no offer has the file count by its bytes.
-    }
-  });
+  serving.afterFetch(outlineFetched);
   // Vitest comes to a failed set-up again, and reports it.
   await judge(vitest, cases, setUp).catch(() => {});
 }

@@ -237,13 +237,23 @@ function noteFetched(project, work, [id, mode, environment], fetched) {
   // A query, as in `?raw`, makes another module of the file.
   if (`${id}${fetched?.id}`.includes("?"))
     return files.forEach((file) => claimBytes(work.context, file));
-  const node = environment?.moduleGraph.getModuleById(fetched?.id);
+  const node = fetched?.id && environment?.moduleGraph.getModuleById(fetched.id);
   const code = fetched?.code ?? node?.transformResult?.code;
+  if (typeof code !== "string") return;
   const graph = serverOf(project).moduleGraph;
   const file = files.find((each) => isOwn(each) && (node || graph.getModulesByFile(each)));
-  if (!file || typeof code !== "string") return;
+  if (!file) return;
   const [context, isTest] = [contextOfModule(file), testFiles.has(file)];
   fetchListener({ project, mode: environment?.name ?? mode, file, code, context, isTest });
+}
+
+/** @type {typeof noteFetched} */
+function tryToNote(...given) {
+  try {
+    noteFetched(...given);
+  } catch {
+    // A worker that is offered no outline has the file count by its bytes.
+  }
 }
 
 /**
@@ -267,7 +277,7 @@ function followFetches(owner, method, projectOf) {
       if (typeof fetched?.file === "string") takeModule(work, fetched.file);
       // What this gives is not run as one of Vite's modules.
       if (method === "transformModule") for (const file of files) claimBytes(work.context, file);
-      else noteFetched(project, work, request, fetched);
+      else tryToNote(project, work, request, fetched);
       return fetched;
     });
   });

@@ -40,6 +40,14 @@ int run_as_node_shim(ShimContext& shim, const Strings& arguments) {
   return process::become(shim.with_real_program(arguments), environment);
 }
 
+Strings node_outliner(const std::string& reader, const std::string& folder) {
+  if (path::name(reader) != "node" && path::name(reader) != "nodejs") return {};
+  // The folder may be under .git, where Node 20 looks for test files too.
+  const std::string plugins = path::join(folder, kPluginFolder);
+  unpack_plugins(kPlugins, plugins);
+  return {reader, "--experimental-vm-modules", path::join(plugins, "node_test_sources.cjs")};
+}
+
 }  // namespace
 
 std::string_view plugin_source(std::string_view name) {
@@ -52,7 +60,8 @@ Adapter javascript_adapter() {
           .signs = R"(\b(vitest|jest|_?mocha)\b|\b(node|tsx)\b.*\s--test\b)",
           .join = join_node,
           .program = "node",
-          .run_as_shim = run_as_node_shim};
+          .run_as_shim = run_as_node_shim,
+          .outliner = node_outliner};
 }
 
 }  // namespace testwake::tools::node

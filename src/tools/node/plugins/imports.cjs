@@ -50,6 +50,30 @@ function packageFolder(name, folder) {
 }
 
 /**
+ * @param {string} specifier
+ * @param {string} file The importer.
+ * @returns {string} The package's folder. Empty if no such package is installed.
+ */
+const packageOf = (specifier, file) =>
+  packageFolder(/^(@[^/]*\/)?[^/]*/.exec(specifier)?.[0] ?? "", dirname(file));
+
+/**
+ * Whether an installed module may import one that is not installed.
+ * @param {string} file
+ * @param {string} text
+ */
+function mayLeadToLinked(file, text) {
+  if (!/\b(import|export)\b/.test(text)) return false;
+  const code = text.replace(/^[ \t]*(\/\*\*|\*|\/\/) (?!.*\*\/.).*/gm, "");
+  return [...code.matchAll(STATEMENT), ...code.matchAll(CALL)].some(([, double, single]) => {
+    const asked = double ?? single;
+    if (asked === undefined) return true;
+    if (/^\.\.?\//.test(asked) || isBuiltin(asked) || !/^[\w@/.-]+$/.test(asked)) return false;
+    return /^(?!.*\/node_modules\/)./.test(packageOf(asked, file));
+  });
+}
+
+/**
  * @param {string} file
  * @param {boolean} hasStatements False for a module that Node has run as CommonJS.
  * @returns {{ files: string[], packages: string[], hasUnknown: boolean }} The packages are the
@@ -71,7 +95,7 @@ function importsOf(file, hasStatements) {
         found.files.push(...files);
         found.hasUnknown ||= files.length === 0;
       } else if (!isBuiltin(asked)) {
-        const folder = packageFolder(/^(@[^/]*\/)?[^/]*/.exec(asked)?.[0] ?? "", dirname(file));
+        const folder = packageOf(asked, file);
         if (folder.includes("/node_modules/")) continue;
         if (folder && pattern === STATEMENT) found.packages.push(folder);
         else found.hasUnknown = true;
@@ -81,4 +105,4 @@ function importsOf(file, hasStatements) {
   return found;
 }
 
-module.exports = { importsOf };
+module.exports = { importsOf, mayLeadToLinked, packageOf };

@@ -5,6 +5,7 @@ const { createRequire } = require("node:module");
 const { basename, dirname } = require("node:path");
 const attachments = require("./attachments.cjs");
 const cache = require("./jest_cache.cjs");
+const code = require("./jest_code.cjs");
 const coverage = require("./jest_coverage.cjs");
 const files = require("./jest_files.cjs");
 const types = require("./jest_types.cjs");
@@ -108,6 +109,17 @@ function attachTo(config, test, result) {
   });
 }
 
+/** @type {Map<any, Promise<any>>} */
+const transformers = new Map();
+
+/** @param {any} project Its configuration. */
+function transformerOf(project) {
+  const fromRunner = createRequire(project.runner);
+  if (!transformers.has(project))
+    transformers.set(project, fromRunner("@jest/transform").createScriptTransformer(project));
+  return /** @type {Promise<any>} */ (transformers.get(project));
+}
+
 /**
  * Has each reused test file run after all, if a global type has changed or its coverage cannot be
  * merged exactly.
@@ -116,15 +128,8 @@ function attachTo(config, test, result) {
  * @returns {Promise<[test: any, result: any][]>} The coverage of those that are still reused.
  */
 async function checkReused(config, tests) {
-  /** @type {Map<any, any>} */
-  const transformers = new Map();
-  /** @param {any} project Its configuration. */
-  const transformerOf = (project) => {
-    const fromRunner = createRequire(project.runner);
-    if (!transformers.has(project))
-      transformers.set(project, fromRunner("@jest/transform").createScriptTransformer(project));
-    return transformers.get(project);
-  };
+  const configs = new Set(tests.map((test) => test.context.config));
+  if (!config.collectCoverage) await code.askToJudge([...configs], transformerOf);
   /** @type {[test: any, result: any][]} */
   const results = [];
   for (const test of tests) {
@@ -199,10 +204,10 @@ async function schedule(scheduler, tests, run) {
   let unsupported = unsupportedReasonIn(config, projects);
   if (!unsupported) claimMockFolders(projects);
   for (const project of unsupported ? [] : projects) {
-    const runsNothing = tests.every(
-      (test) => test.context !== project || job.skipReasonOf(job.nameOf(test.path)),
+    const mayRunNothing = tests.every(
+      (test) => test.context !== project || job.mayBeLeftOut(job.nameOf(test.path)),
     );
-    if (runsNothing && (await hasObsoleteSnapshotFile(project)))
+    if (mayRunNothing && (await hasObsoleteSnapshotFile(project)))
       unsupported = "a snapshot file is obsolete";
   }
   try {

@@ -8,6 +8,7 @@ const fs = require("node:fs");
 const Module = require("node:module");
 const { dirname } = require("node:path");
 const cache = require("./jest_cache.cjs");
+const code = require("./jest_code.cjs");
 const types = require("./jest_types.cjs");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
@@ -18,6 +19,7 @@ const resolvers = new Set();
 /** @type {Map<string, object>} What each file was last transformed with, under V8's coverage. */
 const transformOptions = new Map();
 let context = marks.SHARED;
+let unit = "";
 let sharedCalls = 0;
 let loadsForAll = 0;
 let isReporting = false;
@@ -42,6 +44,7 @@ function forgetResolutions() {
 
 function endFile() {
   if (context === marks.SHARED) return;
+  if (code.endFile()) job.say({ unit, code: true });
   marks.done(context);
   context = marks.SHARED;
   marks.workFor(context);
@@ -51,7 +54,9 @@ function endFile() {
 function beginFile(file) {
   endFile();
   forgetResolutions();
-  context = marks.beginWork([job.nameOf(file)]);
+  unit = job.nameOf(file);
+  context = marks.beginWork([unit]);
+  code.beginFile(context);
 }
 
 /** @param {any} Resolver */
@@ -81,8 +86,11 @@ function followResolver(Resolver) {
   }
 }
 
-/** The context that needs the module which is being transformed. */
-const user = () => (loadsForAll > 0 ? marks.SHARED : context);
+/** @param {string} file It is being transformed. */
+function needTypesOf(file) {
+  if (loadsForAll > 0) types.need(marks.SHARED, file);
+  else if (!code.answersFor(file)) types.need(context, file);
+}
 
 /** @param {any} transformer Jest's, for one project. */
 function followTransformer(transformer) {
@@ -95,8 +103,7 @@ function followTransformer(transformer) {
     );
   });
   // These may answer from memory.
-  for (const method of ["transform", "transformAsync"])
-    before(transformer, method, (file) => types.need(user(), file));
+  for (const method of ["transform", "transformAsync"]) before(transformer, method, needTypesOf);
   for (const method of ["transformSource", "transformSourceAsync"]) {
     around(transformer, method, (proceed, [file, , options]) => {
       if (isReporting) return proceed();
@@ -111,7 +118,7 @@ function followTransformer(transformer) {
   around(transformer, "_createCachedFilename", (proceed, [file]) => {
     if (isReporting) return proceed();
     const salt = cache.unlogged(() => types.digestFor(transformer, file));
-    types.need(user(), file);
+    needTypesOf(file);
     return cache.entryFor(config, proceed(), salt);
   });
   before(transformer, "_buildTransformResult", () => cache.unlogged(() => cache.logCalls(config)));
@@ -165,6 +172,7 @@ function endReport() {
 /** Has to come before Jest is loaded. */
 function followJest() {
   cache.followNode();
+  code.follow();
   afterRequire(/^jest-resolve$/, (exported) => followResolver(exported.default));
   afterRequire(/^@jest\/transform$/, (exported) => {
     const { createScriptTransformer } = exported;

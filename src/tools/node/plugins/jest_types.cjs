@@ -153,6 +153,9 @@ function need(context, file) {
   if (checked.has(file)) marks.need(context, contextOf(file));
 }
 
+/** @param {string} file */
+const isChecked = (file) => checked.has(file);
+
 /** @param {any} config A project's. */
 const globalsSeenIn = (config) => [...(seen.get(config.id) ?? [])];
 
@@ -168,4 +171,4 @@ function globalsOf(jests) {
   });
 }
 
-module.exports = { digestFor, globalsOf, globalsSeenIn, isTsJest, need };
+module.exports = { digestFor, globalsOf, globalsSeenIn, isChecked, isTsJest, need };

@@ -15,7 +15,7 @@ const FOLDER = dirname(dirname(__dirname));
  *   unit: string, held: string[], alone: boolean,
  *   attachments: Record<string, string>, batch: string[], filtered: boolean,
  *   code?: boolean, memory?: string, undecided?: string[],
- *   outline?: { file?: string, variant: string }[],
+ *   outline?: { file?: string, built?: string, variant: string }[],
  *   share?: { index: number, count: number, owners: Record<string, number> },
  * }}
  */
@@ -51,6 +51,11 @@ function skipReasonOf(name, file = name) {
 
 /** @param {string} unit */
 const isReused = (unit) => reused.has(unit);
+
+const undecided = new Set(job.undecided);
+
+/** @param {string} file From the root. */
+const mayBeLeftOut = (file) => undecided.has(file) || Boolean(skipReasonOf(file));
 
 /** @type {Set<string>} */
 const refused = new Set();
@@ -103,19 +108,22 @@ function reuseOnlyIfListed(folder) {
  * @param {string} file Absolute.
  * @param {string} variant
  * @param {string} [context] The loader's.
+ * @param {{ reader?: string, isBuilt?: boolean }} [more] What is built depends on other files too.
  */
-function outline(path, file, variant, context) {
-  const name = nameOf(file);
-  const id = digestOf(stringify([path, name, variant])).slice(0, 12);
-  say({ outline: path, id, file: name, variant, context: context && plain(context) });
+function outline(path, file, variant, context, { reader, isBuilt } = {}) {
+  const of = { [isBuilt ? "built" : "file"]: nameOf(file), variant };
+  const id = digestOf(stringify([path, of])).slice(0, 12);
+  say({ outline: path, id, ...of, reader, context: context && plain(context) });
   return id;
 }
 
 /** The files whose new outlines may spare some units, each with its absolute path. */
 const wantedOutlines = () =>
-  (mayReuse ? (job.outline ?? []) : []).flatMap(({ file, variant }) =>
-    file ? [{ file: `${job.root}/${file}`, variant }] : [],
-  );
+  (mayReuse ? (job.outline ?? []) : []).map(({ file, built, variant }) => ({
+    file: `${job.root}/${file ?? built}`,
+    variant,
+    isBuilt: Boolean(built),
+  }));
 
 /** Has testwake judge by the outlines that it has been given, and leaves out what they spare. */
 function judge() {
@@ -209,7 +217,8 @@ module.exports = {
   isPartial,
   wantsCode: Boolean(job.code),
   memory: job.memory ?? "",
-  undecided: new Set(job.undecided),
+  undecided,
+  mayBeLeftOut,
   judge,
   outline,
   wantedOutlines,

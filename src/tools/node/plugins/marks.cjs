@@ -47,6 +47,21 @@ const workFor = (context) => send(`in/${plain((workingFor = context))}`);
 
 const current = () => workingFor;
 
+/**
+ * @template Result
+ * @param {string} context
+ * @param {() => Result} work
+ */
+function whileWorkingFor(context, work) {
+  const earlier = current();
+  workFor(context);
+  try {
+    return work();
+  } finally {
+    workFor(earlier);
+  }
+}
+
 /** @param {boolean} isOn */
 const runtime = (isOn) => send(isOn ? "runtime" : "runtime/off");
 
@@ -106,5 +121,6 @@ module.exports = {
   plain,
   runtime,
   searchNext,
+  whileWorkingFor,
   workFor,
 };

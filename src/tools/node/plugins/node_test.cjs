@@ -2,11 +2,13 @@
 "use strict";
 
 const { ChildProcess } = require("node:child_process");
+const { writeFileSync } = require("node:fs");
 const { resolve } = require("node:path");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
 const { namePatterns } = require("./name_patterns.cjs");
 const coverage = require("./node_test_coverage.cjs");
+const sources = require("./node_test_sources.cjs");
 const { around, before, callers, withPlugins } = require("./wrapping.cjs");
 
 const KNOWN_VERSIONS = [18, 19, 20, 21, 22, 23, 24, 25, 26];
@@ -31,6 +33,30 @@ function unsupportedReasonInFlags() {
     "snapshots are being updated": flags.includes(" --test-update-snapshots"),
     "Node takes options from a file": / --\S*config-file/.test(flags),
   });
+}
+
+function allowsProbes() {
+  const changesText = / --\S*(loader|module-mocks|transform-types|default-type|policy)[ =]/;
+  const needsText = / --(frozen-intrinsics|inspect(-brk|-wait)?)[ =]/;
+  // Without that function, the recorder would format stacks as if there were no source maps.
+  const losesMaps = flags.includes(" --enable-source-maps") && !Error.prepareStackTrace;
+  return job.wantsCode && !changesText.test(flags) && !needsText.test(flags) && !losesMaps;
+}
+
+/** Files are left to outline only where the records are from a Node in another place. */
+function askToJudge() {
+  const wanted = job.wantedOutlines().filter(({ variant }) => variant === sources.VARIANT);
+  if (wanted.length === 0) return;
+  marks.workFor(marks.REPORT);
+  const files = wanted.map(({ file }) => file);
+  sources.outlinesOf(files, job.root).forEach((text, at) => {
+    writeFileSync(`${job.folder}/outline-${at}`, text);
+    job.outline(`outline-${at}`, files[at], sources.VARIANT, undefined, {
+      reader: process.execPath,
+    });
+  });
+  job.judge();
+  marks.workFor(marks.SHARED);
 }
 
 /**
@@ -68,6 +94,7 @@ function reportWhenOver(child, file, context) {
 }
 
 function followFiles() {
+  if (allowsProbes()) askToJudge();
   const globs = process.argv.slice(1).filter((word) => /[*?{[(]/.test(word));
   [...TEST_FILES, ...globs.flatMap(namePatterns)].forEach(marks.finds);
   // Node looks for its files at once. It may load a global set-up in the same breath.
@@ -90,7 +117,8 @@ function followFiles() {
     const ofUnit = counts ? coverage.collect(unit, child, options) : options;
     const context = marks.beginWork([unit]);
     try {
-      return proceed(withPlugins(ofUnit, `TESTWAKE_CONTEXT=${context}`));
+      const probed = allowsProbes() && !counts ? [`TESTWAKE_PROBED=${unit}`] : [];
+      return proceed(withPlugins(ofUnit, `TESTWAKE_CONTEXT=${context}`, ...probed));
     } finally {
       marks.workFor(between);
       reportWhenOver(child, file, context);

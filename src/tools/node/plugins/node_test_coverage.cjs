@@ -20,27 +20,12 @@ function folderIn({ envPairs, cwd }) {
 }
 
 /**
- * @template Result
- * @param {string} context
- * @param {() => Result} work
- */
-function workingFor(context, work) {
-  const earlier = marks.current();
-  marks.workFor(context);
-  try {
-    return work();
-  } finally {
-    marks.workFor(earlier);
-  }
-}
-
-/**
  * Whoever reads a file needs the context that wrote it, and the report must not need a unit.
  * @param {string} folder
  * @param {string} counts
  */
 function handIn(folder, counts) {
-  workingFor(marks.SHARED, () => {
+  marks.whileWorkingFor(marks.SHARED, () => {
     mkdirSync(folder, { recursive: true });
     writeFileSync(`${folder}/coverage-${process.pid}-${Date.now()}-${++made}.json`, counts);
   });
@@ -98,7 +83,7 @@ function collect(unit, child, options) {
   const own = `${job.folder}/counts-${++made}`;
   mkdirSync(own);
   child.once("exit", () => {
-    const files = workingFor(marks.REPORT, () =>
+    const files = marks.whileWorkingFor(marks.REPORT, () =>
       readdirSync(own).map((name) => readFileSync(`${own}/${name}`, "utf8")),
     );
     for (const counts of files) handIn(folderIn(options), counts);

@@ -19,4 +19,7 @@ if (parseInt(process.versions.node, 10) < 18) {
   require("./manifests.cjs").follow();
   const adapter = process.env.TESTWAKE_UNITS && adapterOfThisProgram();
   if (adapter && require("node:worker_threads").isMainThread) require(adapter).join();
+  const unit = process.env.TESTWAKE_PROBED;
+  delete process.env.TESTWAKE_PROBED;
+  if (unit) require("./node_test_code.cjs").join(unit);
 }

@@ -191,12 +191,12 @@ function preloadInWorkers(isWorker, preload) {
 /**
  * What ChildProcess.spawn is given, changed so that Node loads these plug-ins first.
  * @param {any} options
- * @param {string} variable As NAME=VALUE.
+ * @param {...string} variables As NAME=VALUE.
  */
-const withPlugins = (options, variable) => ({
+const withPlugins = (options, ...variables) => ({
   ...options,
   args: options.args.slice(0, 1).concat(PRELOAD, options.args.slice(1)),
-  envPairs: [...options.envPairs, variable],
+  envPairs: [...options.envPairs, ...variables],
 });
 
 /** @param {string} preload */

@@ -31,7 +31,7 @@ const Bytes = Uint8Array;
 const scripts = new Map();
 /** @type {Map<string, Script>} By the name that V8 has for it. */
 const byFilename = new Map();
-/** @type {WeakMap<object, Set<string>>} The arrays that each realm has. */
+/** @type {WeakMap<object, { names: Set<string>, next: Uint8Array[] }>} Each realm's arrays. */
 const realms = new WeakMap();
 /** @type {(() => boolean)[]} */
 let watches = [];
@@ -83,7 +83,8 @@ function enter(context) {
   if (arrays) return arrays;
   if (context) enter();
   else before(util, "getCallSites", () => watcher.sawStack(undefined, false));
-  realms.set(context ?? globalThis, (arrays = new Set()));
+  arrays = { names: new Set(), next: evaluate("const $twNext = []; $twNext", context) };
+  realms.set(context ?? globalThis, arrays);
   // A test may have replaced the globals.
   const intrinsics = `({ Function: (() => {}).constructor, Error: (() => {
     try { null.x; } catch (error) { return Object.getPrototypeOf(error.constructor); } })() })`;
@@ -118,9 +119,12 @@ function instrument(code, { key, plan, ids, filename, context, start = 0 }) {
   byFilename.set(filename, script);
   seen.loaded.add(script);
   const arrays = enter(context);
-  if (!arrays.has(array))
-    evaluate(`let ${array}; (ran) => { ${array} = ran; }`, context)(script.ran);
-  arrays.add(array);
+  if (!arrays.names.has(array)) {
+    // As a constant, it is quicker to reach from optimised code.
+    arrays.next[0] = script.ran;
+    evaluate(`const ${array} = $twNext[0];`, context);
+    arrays.names.add(array);
+  }
   return script;
 }
 

@@ -33,7 +33,7 @@ function pragmasIn(file) {
 }
 
 /** @param {import("./vitest_serving.cjs").Fetched} fetched */
-function outlineFetched({ project, mode, file, code: given, context, isTest }) {
+function outlineFetched({ project, mode, file, code: given, map, context, isTest }) {
   const variant = variantOf(project, mode);
   const earlier = done.get(`${variant}\0${file}`);
   if (earlier === given || manifests.hasMeaning(file)) return;
@@ -41,7 +41,7 @@ function outlineFetched({ project, mode, file, code: given, context, isTest }) {
   done.set(`${variant}\0${file}`, given);
   // As a worker does before it runs the code.
   const code = given.replace(/^#!.*/, (line) => " ".repeat(line.length));
-  const made = outlined(code, { format: "vite", pragmas: isTest ? pragmasIn(file) : "" });
+  const made = outlined(code, { format: "vite", map, pragmas: isTest ? pragmasIn(file) : "" });
   if (!made) return;
   const id = job.outline(made.path, file, variant, context);
   if (!made.plan) return;

@@ -92,6 +92,28 @@ function instrumented(wrapped, options, realm, context) {
   return opening + script.text + CLOSING;
 }
 
+/**
+ * Vitest 5's vm pools compile a module once, and run it in each test file's realm.
+ * @param {() => string} contextNow
+ */
+function followScripts(contextNow) {
+  /** @type {WeakMap<object, [code: string, options: unknown]>} */
+  const sources = new WeakMap();
+  around(vm.Script.prototype, "runInContext", (proceed, [realm], script) => {
+    const source = sources.get(script);
+    if (source) instrumented(...source, realm, contextNow());
+    return proceed();
+  });
+  vm.Script = new Proxy(vm.Script, {
+    construct(Script, [code, options], target) {
+      const probed = instrumented(code, options, undefined, contextNow());
+      const script = Reflect.construct(Script, [probed, options], target);
+      if (OPENING.test(code)) sources.set(script, [code, options]);
+      return script;
+    },
+  });
+}
+
 /** @param {() => string} contextNow */
 function begin(contextNow) {
   if (!handover.isOpen() || !recorder.mayRecord()) return;
@@ -110,6 +132,7 @@ function begin(contextNow) {
   around(vm, "runInContext", (proceed, [code, realm, options]) =>
     proceed(instrumented(code, options, realm, contextNow()), realm, options),
   );
+  followScripts(contextNow);
 }
 
 /**
@@ -122,6 +145,10 @@ function end(context, files) {
   claimMeasured(context);
   recorder.report(context);
   handover.addRecorded(files, context);
+  if (!process.env.VITEST_VM_POOL) return;
+  // The next file has a module registry of its own.
+  loaded.clear();
+  importers.clear();
 }
 
 module.exports = { begin, end };

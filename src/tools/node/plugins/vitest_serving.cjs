@@ -31,6 +31,7 @@ const { SPAWN_CALLS, around, before, beforeFileCalls } = require("./wrapping.cjs
  * @property {string} mode As `Transforms` takes it.
  * @property {string} file
  * @property {string} code
+ * @property {unknown} map From Vitest 5 on, the code does not hold its source map.
  * @property {string} context The one that has read the file.
  * @property {boolean} isTest
  */
@@ -243,8 +244,9 @@ function noteFetched(project, work, [id, mode, environment], fetched) {
   const graph = serverOf(project).moduleGraph;
   const file = files.find((each) => isOwn(each) && (node || graph.getModulesByFile(each)));
   if (!file) return;
+  const map = code.includes("\n//# sourceMappingSource=") ? undefined : node?.transformResult?.map;
   const [context, isTest] = [contextOfModule(file), testFiles.has(file)];
-  fetchListener({ project, mode: environment?.name ?? mode, file, code, context, isTest });
+  fetchListener({ project, mode: environment?.name ?? mode, file, code, map, context, isTest });
 }
 
 /** @type {typeof noteFetched} */

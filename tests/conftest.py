@@ -12,6 +12,7 @@ from harness.scenario import needs_a_toolchain
 def pytest_addoption(parser):
     parser.addoption("--binary", action="append", help="a testwake to test; may be repeated")
     parser.addoption("--seeds", default="0:25", help="the property test's seeds: N or FIRST:END")
+    parser.addoption("--python", help="another Python with pytest, for test_python_symbols.py")
     parser.addoption("--rounds", type=int, default=5, help="kills; other faults go in proportion")
 
 

@@ -16,6 +16,15 @@ void join_pytest(const std::string& folder, process::ShellRun& run) {
   lead_search_path("PYTHONPATH", plugins, run);
 }
 
+// Isolated and without `site`, so that nothing of the repository or its packages is loaded.
+Strings outliner(const std::string& reader, const std::string& folder) {
+  if (!path::name(reader).starts_with("python")) return {};
+  unpack_plugins(kPlugins, folder);
+  return {reader, "-ISc",
+          "import sys; sys.path.append(sys.argv.pop(1)); import testwake_ahead as a; a.main()",
+          folder};
+}
+
 }  // namespace
 
 std::string_view plugin_source(std::string_view name) {
@@ -23,7 +32,7 @@ std::string_view plugin_source(std::string_view name) {
 }
 
 Adapter pytest_adapter() {
-  return {.name = "pytest", .signs = R"(\bpy\.?test\b)", .join = join_pytest};
+  return {.name = "pytest", .signs = R"(\bpy\.?test\b)", .join = join_pytest, .outliner = outliner};
 }
 
 }  // namespace testwake::tools::python

@@ -10,7 +10,7 @@ import os
 import sys
 
 import testwake_loader
-from testwake_keepers import Module, is_own, is_standard, keepers_of
+from testwake_keepers import Module, caller, is_in, is_own, is_standard, keepers_of
 from testwake_launchers import pass_job_on
 from testwake_marks import PASSING, SEARCH, SERVING, SHARED, Contexts, claim, probe, send
 from testwake_packages import claim_all_packages, holds_packages, note_scan, probe_for_module
@@ -35,12 +35,8 @@ _SEARCHERS = ("importlib_metadata.", "coverage.data.", "coverage.sqldata.", "cov
 _SCANNERS = ("importlib.metadata.", "testwake_packages.")
 
 
-def _is_in(frame: FrameType, packages: tuple[str, ...]) -> bool:
-    return f"{frame.f_globals.get('__name__')}.".startswith(packages)
-
-
 def _lister(frame: FrameType | None) -> str:
-    while frame is not None and _is_in(frame, _FILE_HELPERS):
+    while frame is not None and is_in(frame, _FILE_HELPERS):
         frame = frame.f_back
     return f"{frame.f_globals.get('__name__')}." if frame is not None else ""
 
@@ -58,11 +54,8 @@ def _origin_of(module: object) -> str:
     return str(scope.get("__file__") or ("" if "__path__" in scope else "<built in>"))
 
 
-def _caller(depth: int) -> FrameType | None:
-    try:
-        return sys._getframe(depth + 1)
-    except ValueError:
-        return None
+def _is_import_by_name(frame: FrameType | None) -> bool:
+    return frame is not None and frame.f_code.co_name == "_gcd_import"
 
 
 class Imports:
@@ -80,6 +73,13 @@ class Imports:
         # Called when modules have been loaded, and no library is in the middle of its import.
         self.after_load: Callable[[], None] | None = None
         self.loading: list[str] = []
+        # Called with a module's name, the importing frame, and what a statement takes from it.
+        self.on_import: Callable[[str, FrameType | None, Any], None] | None = None
+        # The file that is being compiled. That read is the loader's alone, and no data.
+        self.compiling = ""
+        self.memory = testwake_loader.folder
+        # By audit event. Each is called by the hook itself, with the event's arguments.
+        self.watchers: dict[str, Callable[..., None]] = {}
 
     def begin(self) -> None:
         self.contexts.enter(SHARED)
@@ -113,7 +113,7 @@ class Imports:
                 send("use/" + context)
 
     def note_import(self, name: str, scope: Any, wanted: Any, level: int) -> None:
-        frame = _caller(3)
+        frame = caller(3)
         importer = scope.get("__name__") if type(scope) is dict else None
         key = (self.contexts.current(), importer, frame and frame.f_lasti, name, *(wanted or ()))
         if key in self.noted:
@@ -122,6 +122,8 @@ class Imports:
         if level > 0:
             base = str(scope.get("__package__") or scope["__name__"]).rsplit(".", level - 1)[0]
             name = f"{base}.{name}" if name else base
+        if self.on_import:
+            self.on_import(name, frame, wanted)
         if wanted and "*" in wanted:
             wanted = getattr(sys.modules.get(name), "__all__", ())
         module = sys.modules.get(name)
@@ -141,9 +143,9 @@ class Imports:
                 self.note_open(_path_in(arguments), arguments[1] is None)
         elif event in _LISTINGS:
             if not isinstance(arguments[0], int):
-                self.note_listing(_path_in(arguments), _caller(3))
+                self.note_listing(_path_in(arguments), caller(3))
         elif self.active and event in _HIDDEN_READS:
-            keepers = [self.context_of(keeper) for keeper in keepers_of(_caller(3))]
+            keepers = [self.context_of(keeper) for keeper in keepers_of(caller(3))]
             if keepers:
                 self.contexts.split_off(keepers)
         elif event in ("subprocess.Popen", "os.exec"):
@@ -152,7 +154,7 @@ class Imports:
     def note_open(self, path: str, may_be_from_descriptor: bool) -> None:
         if path.endswith(".pyc") or "\0" in path or not is_own(path):
             return
-        if path.startswith(testwake_loader.folder):
+        if path.startswith((testwake_loader.folder, self.memory)) or path == self.compiling:
             return
         current = self.contexts.current()
         if path.endswith(".py"):
@@ -166,7 +168,7 @@ class Imports:
             if path.startswith("/"):
                 self.claimed.add((current, path))
             claim("read", SHARED if current in (SEARCH, SERVING, PASSING) else current, path)
-        self.claim_for_keepers("read", path, _caller(4))
+        self.claim_for_keepers("read", path, caller(4))
 
     def note_listing(self, path: str, frame: FrameType | None) -> None:
         lister = _lister(frame)
@@ -226,6 +228,7 @@ def install() -> None:
     real_import, real_load = builtins.__import__, bootstrap._find_and_load
     real_find, real_scan = external.FileFinder.find_spec, external.PathFinder.find_distributions
     real_fill, settled = external.FileFinder._fill_cache, IMPORTS.settled
+    watchers = IMPORTS.watchers
 
     def __import__(
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
@@ -247,7 +250,9 @@ def install() -> None:
             ):
                 module.default_plugins = (*module.default_plugins, PLUGIN)
             return module
-        IMPORTS.guarded(IMPORTS.note_use, [name], _caller(1))
+        IMPORTS.guarded(IMPORTS.note_use, [name], caller(1))
+        if IMPORTS.on_import and _is_import_by_name(frame := caller(1)):
+            IMPORTS.guarded(IMPORTS.on_import, name, frame, ())
         if name in sys.modules:
             return real_load(name, *rest)
         IMPORTS.contexts.enter(IMPORTS.context_of(name))
@@ -277,12 +282,14 @@ def install() -> None:
     def find_distributions(*arguments: Any, **named: Any) -> Any:
         found = in_passing(lambda: list(real_scan(*arguments, **named)))
         context = arguments[0] if arguments else named.get("context")
-        IMPORTS.guarded(note_scan, context, found, _caller(1))
+        IMPORTS.guarded(note_scan, context, found, caller(1))
         return iter(found)
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event in _EVENTS:
             IMPORTS.guarded(IMPORTS.note_event, event, arguments)
+        if event in watchers:
+            IMPORTS.guarded(watchers[event], *arguments)
 
     builtins.__import__ = __import__
     bootstrap._find_and_load = find_and_load

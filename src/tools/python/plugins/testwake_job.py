@@ -27,6 +27,8 @@ class Job:
         self.share = job.get("share")
         self.alone: bool = job["alone"]
         self.members: list[str] = job["members"]
+        self.records_code: bool = job["code"]
+        self.memory: str = job["memory"] or self.folder
         self.lines: list[dict[str, object]] = []
         self.has_left_out = False
 

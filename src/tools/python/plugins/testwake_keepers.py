@@ -43,6 +43,17 @@ def is_own(path: str) -> bool:
     return not (is_installed(path) or (path + "/").startswith((_STANDARD_LIBRARY, "<")))
 
 
+def caller(depth: int) -> FrameType | None:
+    try:
+        return sys._getframe(depth + 1)
+    except ValueError:
+        return None
+
+
+def is_in(frame: FrameType | None, packages: tuple[str, ...]) -> bool:
+    return frame is not None and f"{frame.f_globals.get('__name__')}.".startswith(packages)
+
+
 def _can_change(value: object, names: tuple[str, ...], depth: int = 0) -> bool:
     kind = type(value)
     if issubclass(kind, (Module, type)):

@@ -6,6 +6,10 @@ import posix
 from _thread import get_ident
 from posix import getpid, register_at_fork
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 SHARED = ""
 SEARCH = "search"
 SERVING = "serving"
@@ -38,7 +42,11 @@ class Contexts:
         self.main = get_ident()
         self.needs: set[tuple[str, str]] = set()
         self.parts: list[str] = []
+        # The context that each part was split off.
+        self.wholes: dict[str, str] = {}
         self.count = 0
+        # Called with a context, and whether it is about to be entered or left.
+        self.on_change: Callable[[str, bool], None] | None = None
         # A forked process stays with whatever started it, however long it lives.
         self.is_fork = False
         register_at_fork(after_in_child=lambda: setattr(self, "is_fork", True))
@@ -48,6 +56,8 @@ class Contexts:
         return stack[-1] if stack else SHARED
 
     def enter(self, context: str) -> None:
+        if self.on_change:
+            self.on_change(context, True)
         stack = self.stacks.setdefault(get_ident(), [])
         if not self.is_fork and stack[-1:] != [context]:
             send("in/" + context)
@@ -55,6 +65,8 @@ class Contexts:
 
     def leave(self) -> None:
         stack = self.stacks[get_ident()]
+        if self.on_change:
+            self.on_change(stack[-1], False)
         left = stack.pop()
         if not self.is_fork and stack[-1:] != [left]:
             send("in/" + stack[-1] if stack else "out")
@@ -74,6 +86,7 @@ class Contexts:
         for context in (stack[-1], *keepers):
             self.need(context, part)
         self.parts.append(part)
+        self.wholes[part] = self.wholes.get(stack[-1], stack[-1])
         stack[-1] = part
         send("in/" + part)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from importlib.util import find_spec
 from typing import Any
 
 import pytest
@@ -49,6 +50,22 @@ def has_coverage_threshold(config: pytest.Config) -> bool:
     # Without a coverage object to ask, there may be one.
     settings = getattr(_running_coverage(), "config", None)
     return bool(config.getoption("cov_fail_under", None) or getattr(settings, "fail_under", True))
+
+
+def can_record_code(config: pytest.Config) -> bool:
+    """Not beside coverage or a debugger, which have to see the code as it is."""
+    options = vars(config.known_args_namespace)
+    is_covered = options.get("cov_source") and not options.get("no_cov")
+    if is_covered or _running_coverage() or options.get("usepdb") or options.get("trace"):
+        return False
+    if sys.gettrace() or sys.getprofile() or sys.implementation.name != "cpython":
+        return False
+    if sys.version_info >= (3, 12):
+        return not any(map(sys.monitoring.get_tool, range(6)))
+    # This library compiles a caller's source again, and before 3.11 compares the instructions.
+    is_compared = sys.version_info < (3, 11) and find_spec("executing") is not None
+    # Earlier ones do not tell who looks at a frame.
+    return sys.version_info >= (3, 9, 5) and not is_compared
 
 
 def reason_to_run_whole(config: pytest.Config) -> str:

@@ -47,6 +47,10 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     IMPORTS.begin()
     searches.overlook_search_for_conftests(plugins)
     plugins.register(_first[plugins], "testwake-conftests")
+    if job.records_code and modes.can_record_code(early_config):
+        from testwake_code import Code
+
+        plugins.register(Code(job, early_config), "testwake-code")
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

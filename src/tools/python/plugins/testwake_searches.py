@@ -33,8 +33,12 @@ def _run_in(context: str, holder: object, name: str) -> None:
     setattr(holder, name, in_context)
 
 
+def run_in_search(holder: object, function: str) -> None:
+    _run_in(SEARCH, holder, function)
+
+
 def overlook(module: str, function: str) -> None:
-    _run_in(SEARCH, sys.modules.get(module), function)
+    run_in_search(sys.modules.get(module), function)
 
 
 def overlook_search_for_conftests(plugins: Any) -> None:

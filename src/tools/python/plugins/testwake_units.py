@@ -265,6 +265,8 @@ class Units:
     def pytest_sessionfinish(self, session: pytest.Session) -> Wrapper:
         IMPORTS.after_load = None
         IMPORTS.guarded(IMPORTS.note_sources)
+        if code := session.config.pluginmanager.get_plugin("testwake-code"):
+            code.report({str(case["unit"]) for case in self.cases.values()})
         if IMPORTS.trouble:
             self.job.say(declined="pytest's reads could not be told apart: " + IMPORTS.trouble)
         self.job.flush()

@@ -61,11 +61,13 @@ using GivenOutlines = std::map<WantedOutline, Digest>;
 // The units that can be reused if the changed files' new outlines show that they ran none of it.
 struct UndecidedUnits {
   struct Answer {
-    // Each is reused, or has the reason why it runs.
+    // As in UnitPlan::known.
     std::vector<UnitResult> units;
     std::vector<RepoPath> reused_files;
     // Of those that are reused.
     ReadSet code;
+    // As in UnitPlan.
+    std::vector<RepoPath> files_to_load;
   };
 
   Strings names;

@@ -50,6 +50,8 @@ struct UnitPlan {
   std::vector<SeenRead> reused_reads;
   // The code that the reused units ran. Sorted.
   ReadSet reused_code;
+  // Edited files that the run has to load, or else no unit may be reused.
+  std::vector<RepoPath> files_to_load;
   // Null if there are none. `known` has them as units that run.
   std::shared_ptr<const UndecidedUnits> undecided;
   // The files that were shared in every run that they passed in. Sorted.

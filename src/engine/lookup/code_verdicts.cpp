@@ -108,8 +108,7 @@ void CodeVerdicts::add_chain(std::uint32_t group, UnitTrail& trail) const {
   chain.push_back(file_of(edit));
 }
 
-std::map<const UnitPass*, std::string> CodeVerdicts::load_checks(
-    std::vector<const UnitPass*> passes) const {
+LoadChecks CodeVerdicts::load_checks(std::vector<const UnitPass*> passes) const {
   std::vector<Question> questions;
   // By question: the file that may not load, and why.
   std::vector<std::pair<const RepoPath*, const policy::CodeCause*>> doubts;
@@ -131,8 +130,9 @@ std::map<const UnitPass*, std::string> CodeVerdicts::load_checks(
 
   // A pass with no doubt of its own has shown that all its files load as they are now.
   std::vector<size_t> undoubted;
-  for (const auto& [group, own] : open) {
-    if (own.empty()) undoubted.push_back(group);
+  for (const UnitPass* pass : passes) {
+    // A test may be skipped just because an import has failed.
+    if (!pass->skipped && open.at(pass->group).empty()) undoubted.push_back(pass->group);
   }
   const auto is_loaded = reads_needed_by(records_, std::move(undoubted));
   std::set<std::string_view> shown;
@@ -141,15 +141,17 @@ std::map<const UnitPass*, std::string> CodeVerdicts::load_checks(
       shown.insert(version.code.file);
   }
 
-  std::ranges::stable_sort(passes, {}, &UnitPass::seconds);
-  std::map<const UnitPass*, std::string> checks;
+  std::ranges::stable_sort(
+      passes, {}, [](const UnitPass* pass) { return std::pair(pass->skipped, pass->seconds); });
+  LoadChecks checks;
   for (const UnitPass* pass : passes) {
     for (const size_t question : open.at(pass->group)) {
       const auto [file, cause] = doubts[question];
       if (!shown.insert(*file).second) continue;
-      checks.try_emplace(pass,
-                         fmt::format("{} changed: {}, and one unit has to show that {} loads",
-                                     file_of(questions[question].edit), cause->change, *file));
+      checks.files.push_back(*file);
+      checks.passes.try_emplace(
+          pass, fmt::format("{} changed: {}, and one unit has to show that {} loads",
+                            file_of(questions[question].edit), cause->change, *file));
     }
   }
   return checks;

@@ -8,6 +8,13 @@ namespace testwake::engine {
 
 CodeJudge judge_of_code(Outlines& outlines, const UnitRecords& records);
 
+struct LoadChecks {
+  // Each with its reason.
+  std::map<const UnitPass*, std::string> passes;
+  // What those have to load.
+  std::vector<RepoPath> files;
+};
+
 class CodeVerdicts {
  public:
   // The judge has found its edits. Both must outlive this.
@@ -20,9 +27,8 @@ class CodeVerdicts {
   std::string reason(std::uint32_t group) const;
   // The way from such a group to the edit, with that file last.
   void add_chain(std::uint32_t group, UnitTrail& trail) const;
-  // Of passes that hold, the quickest that have to run to show that edited files still load. Each
-  // has its reason.
-  std::map<const UnitPass*, std::string> load_checks(std::vector<const UnitPass*> passes) const;
+  // Of passes that hold, the quickest that have to run to show that edited files still load.
+  LoadChecks load_checks(std::vector<const UnitPass*> passes) const;
 
  private:
   static constexpr std::uint32_t kNone = UINT32_MAX;

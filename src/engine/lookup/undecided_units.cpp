@@ -7,14 +7,13 @@ namespace {
 class LateJudge {
  public:
   LateJudge(const UnitRecords& records, Outlines& outlines, std::string project,
-            const std::vector<const UnitPass*>& reused,
-            const std::vector<const UnitPass*>& undecided)
+            const std::vector<const UnitPass*>& reused, const std::vector<UndecidedPass>& undecided)
       : records_(records), outlines_(outlines), project_(std::move(project)) {
     const auto own_copy = [&](const UnitPass* pass) {
       return &records_.passes[pass - records.passes.data()];
     };
     std::ranges::transform(reused, std::back_inserter(reused_), own_copy);
-    std::ranges::transform(undecided, std::back_inserter(undecided_), own_copy);
+    for (const auto& [pass, unit] : undecided) undecided_.push_back({own_copy(pass), unit});
   }
 
   UndecidedUnits::Answer answer(const GivenOutlines& given) const {
@@ -23,23 +22,23 @@ class LateJudge {
     judge.compare_with_run(project_, given);
     const CodeVerdicts verdicts(records_, judge);
     std::vector<const UnitPass*> holding;
-    std::ranges::copy_if(undecided_, std::back_inserter(holding),
-                         [&](const UnitPass* pass) { return verdicts.holds(pass->group); });
-    const auto checks = verdicts.load_checks(holding);
+    for (const auto& [pass, unit] : undecided_) {
+      if (verdicts.holds(pass->group)) holding.push_back(pass);
+    }
+    const LoadChecks checks = verdicts.load_checks(holding);
 
-    UndecidedUnits::Answer answer;
+    UndecidedUnits::Answer answer{.files_to_load = checks.files};
     std::vector<const UnitPass*> all_reused = reused_;
     std::vector<size_t> groups;
-    for (const UnitPass* pass : undecided_) {
-      const bool holds = verdicts.holds(pass->group);
-      if (holds && !checks.contains(pass)) {
-        answer.units.push_back(as_reused(*pass));
-        all_reused.push_back(pass);
-        groups.push_back(pass->group);
-      } else {
-        answer.units.push_back(
-            as_running(*pass, holds ? checks.at(pass) : verdicts.reason(pass->group)));
-      }
+    for (const auto& [pass, unit] : undecided_) {
+      const auto check = checks.passes.find(pass);
+      answer.units.push_back(check != checks.passes.end() ? as_running(*pass, check->second)
+                             : verdicts.holds(pass->group)
+                                 ? unit
+                                 : as_running(*pass, verdicts.reason(pass->group)));
+      if (answer.units.back().reusing != Reusing::Reused) continue;
+      all_reused.push_back(pass);
+      groups.push_back(pass->group);
     }
     answer.reused_files = complete_files(all_reused);
     answer.code = code_of(records_, std::move(groups));
@@ -51,18 +50,19 @@ class LateJudge {
   Outlines& outlines_;
   std::string project_;
   std::vector<const UnitPass*> reused_;
-  std::vector<const UnitPass*> undecided_;
+  std::vector<UndecidedPass> undecided_;
 };
 
 }  // namespace
 
-std::shared_ptr<const UndecidedUnits> undecided_units(
-    const UnitJudge& judge, Outlines& outlines, const std::string& project,
-    const std::vector<const UnitPass*>& reused, const std::vector<const UnitPass*>& undecided) {
+std::shared_ptr<const UndecidedUnits> undecided_units(const UnitJudge& judge, Outlines& outlines,
+                                                      const std::string& project,
+                                                      const std::vector<const UnitPass*>& reused,
+                                                      const std::vector<UndecidedPass>& undecided) {
   if (undecided.empty()) return nullptr;
   UndecidedUnits found;
   std::vector<size_t> groups;
-  for (const UnitPass* pass : undecided) {
+  for (const auto& [pass, unit] : undecided) {
     found.names.push_back(pass->name);
     groups.push_back(pass->group);
   }

@@ -5,10 +5,16 @@
 
 namespace testwake::engine {
 
-// `reused` hold already. `undecided` could be reused too, if the code that they ran is unchanged.
-// All are passes of the judge's records.
-std::shared_ptr<const UndecidedUnits> undecided_units(
-    const UnitJudge& judge, Outlines& outlines, const std::string& project,
-    const std::vector<const UnitPass*>& reused, const std::vector<const UnitPass*>& undecided);
+struct UndecidedPass {
+  const UnitPass* pass;
+  // What becomes of its unit if the code that it ran is unchanged.
+  UnitResult if_unchanged;
+};
+
+// `reused` hold already. All are passes of the judge's records.
+std::shared_ptr<const UndecidedUnits> undecided_units(const UnitJudge& judge, Outlines& outlines,
+                                                      const std::string& project,
+                                                      const std::vector<const UnitPass*>& reused,
+                                                      const std::vector<UndecidedPass>& undecided);
 
 }  // namespace testwake::engine

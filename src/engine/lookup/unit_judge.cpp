@@ -124,7 +124,7 @@ std::vector<const UnitPass*> UnitJudge::choose_passes() const {
 }
 
 std::string UnitJudge::reason_of(const UnitPass& pass) const {
-  if (const auto check = load_checks_.find(&pass); check != load_checks_.end())
+  if (const auto check = load_checks_.passes.find(&pass); check != load_checks_.passes.end())
     return check->second;
   const Read* change = to_changes_.end_of(pass.group);
   if (change == nullptr) return code_verdicts_.reason(pass.group);

@@ -37,10 +37,11 @@ class UnitJudge {
     return to_changes_.end_of(group) == nullptr && code_verdicts_.holds(group);
   }
   bool holds(const UnitPass& pass) const {
-    return is_unchanged(pass.group) && !load_checks_.contains(&pass);
+    return is_unchanged(pass.group) && !load_checks_.passes.contains(&pass);
   }
   // It holds if outlines that only a run can make show that the code it ran is unchanged.
   bool is_undecided(const UnitPass& pass) const;
+  const std::vector<RepoPath>& files_to_load() const { return load_checks_.files; }
   // These two are for a pass that does not hold.
   std::string reason_of(const UnitPass& pass) const;
   UnitTrail trail_of(const UnitPass& pass) const;
@@ -64,7 +65,7 @@ class UnitJudge {
   CodeJudge code_;
   CodeVerdicts code_verdicts_;
   std::vector<const UnitPass*> best_;
-  std::map<const UnitPass*, std::string> load_checks_;
+  LoadChecks load_checks_;
   mutable std::map<const Read*, std::string> reasons_;
 };
 

@@ -50,19 +50,21 @@ class UnitPlanner {
     for (const auto& pass : records.passes) newest_siblings.try_emplace(pass.file, pass.siblings);
     UnitPlan found;
     found.process = records.process;
+    found.files_to_load = judge.files_to_load();
     std::vector<const UnitPass*> reused;
-    std::vector<const UnitPass*> undecided;
+    std::vector<UndecidedPass> undecided;
     for (const UnitPass* pass : judge.best_passes()) {
       const bool holds = judge.holds(*pass);
       if (!holds && has_gone(*pass, newest_siblings[pass->file])) continue;
       const bool may_hold = holds || judge.is_undecided(*pass);
       UnitResult unit = may_hold ? offered(*pass, records.process) : UnitResult();
       const bool is_offered = unit.reusing == Reusing::Reused;
+      if (!holds && unit.reusing != Reusing::Nothing) undecided.push_back({pass, unit});
       found.known.push_back(holds ? std::move(unit) : as_running(*pass, judge.reason_of(*pass)));
       if (holds && !pass->is_isolated && question_.options.reuse == Reuse::Auto)
         found.seconds_not_isolated += pass->seconds;
       if (!is_offered) continue;
-      (holds ? reused : undecided).push_back(pass);
+      if (holds) reused.push_back(pass);
       if (!pass->attachment.empty()) found.attachments.emplace(pass->name, pass->attachment);
       found.has_remote_pass |= pass->is_remote;
     }
@@ -76,7 +78,9 @@ class UnitPlanner {
     std::vector<size_t> groups;
     std::vector<size_t> with_undecided;
     for (const UnitPass* pass : reused) groups.push_back(pass->group);
-    reused.insert(reused.end(), undecided.begin(), undecided.end());
+    for (const auto& [pass, unit] : undecided) {
+      if (unit.reusing == Reusing::Reused) reused.push_back(pass);
+    }
     for (const UnitPass* pass : reused) with_undecided.push_back(pass->group);
     found.held = shared_by_all_runs(records, judge, states_.outlines(), with_undecided);
     add_intact(records, judge, reused, found, groups);

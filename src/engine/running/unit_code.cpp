@@ -61,6 +61,7 @@ bool UnitCode::collect(const tools::Journal& journal, const std::string& folder)
     const auto found = versions.find(id);
     if (found == versions.end()) return false;
     const auto& [version, is_built] = found->second;
+    loaded_.insert(version.file);
     if (!is_built && (version.outline.empty() || !doubt.empty())) {
       by_bytes_[{context, doubt}].insert(version.file);
       return true;

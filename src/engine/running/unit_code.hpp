@@ -16,6 +16,7 @@ class UnitCode {
   GivenOutlines given_in(const tools::Journal& journal, const std::string& folder);
   // For a command that has ended. False if the journal names an outline that it does not have.
   bool collect(const tools::Journal& journal, const std::string& folder);
+  bool has_loaded(const RepoPath& file) const { return loaded_.contains(file); }
   // Once, when all commands have ended.
   CodeReads add_to(Trace& trace) const;
 
@@ -28,6 +29,7 @@ class UnitCode {
   Outlines& outlines_;
   // By an outline's file, its variant and its reader.
   std::map<Strings, Digest> kept_;
+  std::set<RepoPath> loaded_;
   // Contexts go by their names until the trace is known.
   std::set<std::pair<std::string, RepoPath>> loaders_;
   std::vector<std::pair<std::string, Read>> uses_;

@@ -185,8 +185,9 @@ void UnitRun::judge(const std::string& folder) {
       }
       job_.reused_files.insert(job_.reused_files.end(), answer.reused_files.begin(),
                                answer.reused_files.end());
-      ReadSet& code = answered_code_[member];
-      code.insert(code.end(), answer.code.begin(), answer.code.end());
+      UndecidedUnits::Answer& all = answers_[member];
+      std::ranges::move(answer.code, std::back_inserter(all.code));
+      std::ranges::move(answer.files_to_load, std::back_inserter(all.files_to_load));
     }
     for (const auto& [name, unit] : answered_) {
       if (unit.reusing == Reusing::Reused) job_.reused.push_back(name);
@@ -202,6 +203,16 @@ void UnitRun::judge(const std::string& folder) {
 const UnitResult* UnitRun::planned(const std::string& unit, const UnitPlan* plan) const {
   if (const auto late = answered_.find(unit); late != answered_.end()) return &late->second;
   return plan == nullptr ? nullptr : plan->find(unit);
+}
+
+RepoPath UnitRun::unloaded_file(size_t member) const {
+  const auto& units = plan_.decisions[member].units;
+  std::vector<RepoPath> files = units ? units->files_to_load : std::vector<RepoPath>();
+  if (const auto late = answers_.find(member); late != answers_.end())
+    std::ranges::copy(late->second.files_to_load, std::back_inserter(files));
+  const auto unloaded =
+      std::ranges::find_if(files, [&](const RepoPath& file) { return !code_.has_loaded(file); });
+  return unloaded == files.end() ? "" : *unloaded;
 }
 
 std::shared_ptr<const CodeReads> UnitRun::add_code_to(Trace& trace) const {
@@ -315,9 +326,8 @@ UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace
   evidence.leaves_some_out = job_.share || !job_.only.empty();
   const UnitPlan* units = plan_.decisions[member].units.get();
   if (units != nullptr) evidence.reused_code = units->reused_code;
-  if (const auto late = answered_code_.find(member); late != answered_code_.end())
-    evidence.reused_code.insert(evidence.reused_code.end(), late->second.begin(),
-                                late->second.end());
+  if (const auto late = answers_.find(member); late != answers_.end())
+    std::ranges::copy(late->second.code, std::back_inserter(evidence.reused_code));
   std::map<RepoPath, Strings> siblings;
   for (const auto& [name, seen] : seen_) {
     const auto owner = owner_of(seen.entry.unit.file);

@@ -39,6 +39,8 @@ class UnitRun {
   // Whether its tests share a process with some that may be left out, and what they changed there.
   bool shares_process() const { return !isolates_ && !job_.alone; }
   const std::vector<ProcessReport>& process_changes() const { return process_changes_; }
+  // An edited file that some unit had to load for this member, and that none did. Else empty.
+  RepoPath unloaded_file(size_t member) const;
   // Its runner would leave out single units, if the registry asked for that.
   bool could_narrow() const { return unsupported_reason_.empty() && whole_reason_.empty(); }
 
@@ -68,8 +70,8 @@ class UnitRun {
   tools::UnitJob job_;
   UnitAttachments attachments_{session_};
   UnitCode code_;
-  // By member: the code of the undecided units that have come to be reused.
-  std::map<size_t, ReadSet> answered_code_;
+  // By member: the code and the files to load of all its answers.
+  std::map<size_t, UndecidedUnits::Answer> answers_;
   std::map<std::string, UnitResult> answered_;
   std::map<std::string, Seen> seen_;
   // Why nothing may be recorded.

@@ -184,6 +184,17 @@ void Waking::review_process(const Invocation& invocation, std::vector<Ended>& en
   }
 }
 
+// A record may be wider than the truth, so the unit that was chosen to load a file may not do so.
+void Waking::review_loads(const Invocation& invocation, const std::vector<Ended>& endings) {
+  for (const Ended& ended : endings) {
+    if (!reuses_in_process(ended) || ended.run.units->leaves_some_out) continue;
+    const RepoPath file = invocation.units()->unloaded_file(ended.action);
+    if (file.empty()) continue;
+    wake(ended.action, {file + " changed, and no unit that ran has loaded it", true});
+    waits_for_[ended.action].insert(ended.action);
+  }
+}
+
 void Waking::review_files(const Invocation& invocation) {
   const std::vector<size_t>& ran = invocation.actions();
   for (const auto& reader :
@@ -221,6 +232,7 @@ void Waking::review(const Invocation& invocation, std::vector<Ended>& endings) {
   if (!takes_part(invocation.actions().front())) return;
   std::ranges::copy(invocation.actions(), std::back_inserter(ran_in_round_));
   review_process(invocation, endings);
+  review_loads(invocation, endings);
   review_files(invocation);
   for (Ended& ended : endings)
     ended.is_held = waits_for_.contains(ended.action) || unconfirmed_.contains(ended.action);

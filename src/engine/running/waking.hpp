@@ -52,6 +52,7 @@ class Waking {
                                      const std::vector<Ended>& endings,
                                      const std::vector<size_t>& members) const;
   void review_process(const Invocation& invocation, std::vector<Ended>& endings);
+  void review_loads(const Invocation& invocation, const std::vector<Ended>& endings);
   void review_files(const Invocation& invocation);
   void distrust_maker(const RepoPath& maker, const std::vector<size_t>& members,
                       std::vector<Ended>& endings) const;

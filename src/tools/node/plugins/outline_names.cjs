@@ -70,6 +70,7 @@ function useAt(path) {
   }
   const isOpaque =
     parent.callee === node ||
+    parent.superClass === node ||
     parent.test === node ||
     /^(typeof|!|[=!]==)$/.test(parent.operator) ||
     (/^(=|&&)$/.test(parent.operator) && parent.left === node) ||

@@ -1,4 +1,4 @@
-"""The JavaScript outliner alone: which parts an edit changes, and which names a part uses."""
+"""The JavaScript outliner alone: what an edit changes, the names in use, and what keeps state."""
 
 import json
 import re
@@ -15,10 +15,10 @@ const { outline } = require("./outline.cjs");
 const { arrayNameOf, withProbes, withoutProbes } = require("./probes.cjs");
 const asked = JSON.parse(require("fs").readFileSync(0, "utf8"));
 console.log(JSON.stringify(asked.map(([format, code]) => {
-  const { text, plan } = outline(code, { format });
+  const { text, plan } = outline(code, { format, findsState: true });
   const probed = withProbes(code, plan?.probes ?? [], arrayNameOf("0".repeat(64)));
   if (withoutProbes(probed) !== code) throw new Error(probed);
-  return text;
+  return [text, plan?.state];
 })));
 """
 
@@ -35,20 +35,36 @@ Object.keys(_a).forEach(function (key) {
 # In the code, «old|new» is the edit. Then come the kinds of the parts that differ, with the names
 # that those define, or for a body its title.
 EDITS = {
-    "comments and layout": ("module", "«|// Hm.\n»export function f( a«| ») { return «'x'|\"x\"» }", []),
+    "comments and layout": (
+        "module",
+        "«|// Hm.\n»export function f( a«| ») { return «'x'|\"x\"» }",
+        [],
+    ),
     "a constant": ("module", "const A = «1|2»;", ["name :A"]),
     "a derived constant": ("module", "const A = 1, B = A + «1|2»;", ["evaluated :B"]),
     "a constant from the environment": ("module", "const A = window.«a|b»;", ["load :A"]),
-    "an arm that may fail": ("module", "import {a} from 'a'; const B = «|!»a ? a.x : 1;", ["load :B"]),
+    "an arm that may fail": (
+        "module",
+        "import {a} from 'a'; const B = «|!»a ? a.x : 1;",
+        ["load :B"],
+    ),
     "a choice": ("module", "const A = true, B = A ? «1|2» : 3;", ["name :B"]),
     "a table": ("module", "const T = new Set([1«|, 2»]);", ["name :T"]),
     "a shadowed built-in": ("module", "class Set {} const T = new Set([«1|2»]);", ["load :T"]),
     "a call's argument": ("module", "const X = make(«1|2», () => {});", ["load :X"]),
-    "a function in a call": ("module", "const X = make(1, () => { «a|b»() });", ["body the function X"]),
+    "a function in a call": (
+        "module",
+        "const X = make(1, () => { «a|b»() });",
+        ["body the function X"],
+    ),
     "a new function": ("module", "«|function g() {}»function f() {}", ["name :g"]),
     "moved functions": ("module", "«function g() {}|»go();«|function g() {}»", []),
     "a branch": ("module", "function f(a) { if (a) return «1|2»; }", ["body a branch of f"]),
-    "after a return": ("module", "function f(a) { if (a) return; «|const b = 1;» go(); }", ["body a branch of f"]),
+    "after a return": (
+        "module",
+        "function f(a) { if (a) return; «|const b = 1;» go(); }",
+        ["body a branch of f"],
+    ),
     "a late shadow": (
         "module",
         "function f() { if (b) return; «|const b = 1;» go(); }",
@@ -73,11 +89,19 @@ EDITS = {
     "a method": ("module", "class C { a() { «|go()» } }", ["body the function C.a"]),
     "a field": ("module", "class C { a = «f|g»() }", ["name :C"]),
     "a static field": ("module", "class C { static a = «f|g»() }", ["load :C"]),
-    "a subclass": ("module", "import {B} from 'b'; class C extends B { «|a() {}» }", ["evaluated :C"]),
+    "a subclass": (
+        "module",
+        "import {B} from 'b'; class C extends B { «|a() {}» }",
+        ["evaluated :C"],
+    ),
     "a new import": ("module", "«|import 'a';»", ["load"]),
     "a new imported name": ("module", "import { a«|, b» } from 'a';", ["evaluated :b"]),
     "a new export": ("module", "«|export »const a = 1;", ["name a a/exists"]),
-    "an export that loaders seek": ("module", "«|export »function then() {}", ["load then", "name then/exists"]),
+    "an export that loaders seek": (
+        "module",
+        "«|export »function then() {}",
+        ["load then", "name then/exists"],
+    ),
     "Vite's imported names": ("vite", IMPORT.replace('"a"]', '"a"«|,"b"»]'), []),
     "Vite's numbers": (
         "vite",
@@ -87,7 +111,8 @@ EDITS = {
     ),
     "Vite 6's export": (
         "vite",
-        '«|Object.defineProperty(__vite_ssr_exports__, "a", { enumerable: true, get(){ return a }});»',
+        '«|Object.defineProperty(__vite_ssr_exports__, "a", '
+        '{ enumerable: true, get(){ return a }});»',
         ["name a"],
     ),
     "Vite 7's export": (
@@ -115,7 +140,11 @@ EDITS = {
         "var E = Math; (function (E) { E.round = «0|1»; })(E || (E = {}));",
         ["body a function"],
     ),
-    "TypeScript's export": ("commonjs", "exports.a = «|exports.b = »void 0;«|exports.b = 1;»", ["name b b/exists"]),
+    "TypeScript's export": (
+        "commonjs",
+        "exports.a = «|exports.b = »void 0;«|exports.b = 1;»",
+        ["name b b/exists"],
+    ),
     "Babel's constant": ("commonjs", "const A = exports.A = «1|2»;", ["name :A A"]),
     "SWC's export": (
         "commonjs",
@@ -135,7 +164,11 @@ USES = {
     "a namespace's member": ("vite", IMPORT + "() => __vite_ssr_import_0__.z.string()", "z string"),
     "a whole namespace": ("vite", IMPORT + "() => Object.keys(__vite_ssr_import_0__)", "*"),
     "a computed member": ("commonjs", "const a = require('./a'); () => a[key]()", "*"),
-    "a question about a namespace": ("commonjs", "const a = require('./a'); a.hasOwnProperty('b')", "*"),
+    "a question about a namespace": (
+        "commonjs",
+        "const a = require('./a'); a.hasOwnProperty('b')",
+        "*",
+    ),
     "an import call": ("module", "() => import('./a')", "*"),
     "a mock's original": ("vite", "vi.mock('a', async (original) => original())", "*"),
     "a mock": ("vite", "vi.mock('a', () => ({}))", ""),
@@ -143,12 +176,65 @@ USES = {
     "eval": ("module", "() => eval(text)", "*"),
     "a sibling through this": ("commonjs", "function f() { return this.b() }", "b"),
     "a check for the main module": ("commonjs", "if (require.main === module) go()", ""),
-    "Babel's default": ("commonjs", "var _a = _interopRequireDefault(require('a')); (0, _a.default)()", "default"),
+    "Babel's default": (
+        "commonjs",
+        "var _a = _interopRequireDefault(require('a')); (0, _a.default)()",
+        "default",
+    ),
+    "a base class": ("commonjs", "const Base = require('./a'); class C extends Base {}", ""),
     "its own exports": ("commonjs", "function f(key) { return exports[key] }", ":/exports"),
-    "the mark of a compiled module": ("commonjs", "Object.defineProperty(exports, '__esModule', { value: true });", ""),
-    "TypeScript's helper": ("commonjs", "var __rest = (this && this.__rest) || function () {};", "__rest __rest/all"),
+    "the mark of a compiled module": (
+        "commonjs",
+        "Object.defineProperty(exports, '__esModule', { value: true });",
+        "",
+    ),
+    "TypeScript's helper": (
+        "commonjs",
+        "var __rest = (this && this.__rest) || function () {};",
+        "__rest __rest/all",
+    ),
     "Babel's export of all": ("commonjs", BABEL_STAR, ""),
     "TypeScript's export of all": ("commonjs", "__exportStar(require('./a'), exports);", ""),
+}  # fmt: skip
+
+# How the code may leave something for a later test. An `owned` write is only to what a call of an
+# enclosing function has made.
+STATES = {
+    "a new array": ("module", "function f() { const a = []; a.push(1); return a }", ""),
+    "a variable that comes to hold another": (
+        "module",
+        "function f(b) { let a = []; a = b; a.push(1) }",
+        "writes",
+    ),
+    "an argument": ("module", "function f(a) { a.b = 1 }", "writes"),
+    "a constructor": ("module", "class C { constructor() { this.a = 1 } }", ""),
+    "a method": ("module", "class C { go() { this.a++ } }", "writes"),
+    "a field's value": ("module", "let n = 0; class C { id = n++ }", "writes"),
+    "a memo": ("module", "let kept; const f = () => (kept ??= 1)", "writes"),
+    "a closure": ("module", "function once() { let n = 0; return () => n++ }", "owned"),
+    "a table that is filled at import": ("module", "const T = new Map(); T.set(1, 2)", ""),
+    "a pattern of targets": ("module", "let a; function f(b) { [{ a }] = b }", "writes"),
+    "a method that is passed on": (
+        "module",
+        "const s = new Set(); const f = (a) => a.forEach(s.add, s)",
+        "writes",
+    ),
+    "a borrowed method": ("module", "const { assign } = Object", "keeps"),
+    "a search": ("module", "const R = /a/; const f = (a) => R.test(a)", ""),
+    "a search that goes on": ("module", "const R = /a/g; const f = (a) => R.test(a)", "writes"),
+    "a package": ("module", "import { a } from 'a'; const f = () => a()", "writes keeps"),
+    "a timer": ("module", "const f = () => setTimeout(f)", "writes keeps"),
+    "a late import": ("commonjs", "const f = () => require('./a')", "writes"),
+    "a mock": ("module", "import { vi } from 'vitest'; const f = vi.fn()", "keeps"),
+    "a log": ("commonjs", "const f = () => require('fs').appendFileSync('log', '')", "appends"),
+    "a test that waits": ("module", "test.each([])('', async () => { expect(await 1) })", ""),
+    "a function that waits": ("module", "async function f() { await 1 }", "writes keeps"),
+    "a hook of another kind": (
+        "module",
+        "import { it } from './a'; it(async () => await 1)",
+        "writes keeps",
+    ),
+    "a module that waits": ("module", "await 1", "keeps"),
 }  # fmt: skip
 
 DOUBTS = {
@@ -168,10 +254,10 @@ def versions_of(code):
 
 
 @pytest.fixture(scope="module")
-def outlines():
+def results():
     if not shutil.which("node"):
         pytest.skip("needs node on PATH")
-    cases = [*EDITS.values(), *USES.values(), *DOUBTS.values()]
+    cases = [*EDITS.values(), *USES.values(), *STATES.values(), *DOUBTS.values()]
     asked = [(form, each) for form, code, *_ in cases for each in versions_of(code)]
     printed = subprocess.run(
         ["node", "--pending-deprecation", "--throw-deprecation", "-e", OUTLINE_ALL],
@@ -181,9 +267,14 @@ def outlines():
         text=True,
         check=True,
     ).stdout
+    return dict(zip(asked, json.loads(printed), strict=True))
+
+
+@pytest.fixture(scope="module")
+def outlines(results):
     return {
         question: [line.split("\t") for line in text.splitlines()[1:]]
-        for question, text in zip(asked, json.loads(printed), strict=True)
+        for question, (text, _) in results.items()
     }
 
 
@@ -212,6 +303,14 @@ def test_code_uses_these_exports(outlines, name):
     parts = [each for each in parts if not re.match("what it exports|the default export", each[1])]
     used = {each for part in parts for each in part[6].split() if not re.match(r":[\w$*]", each)}
     assert used == set(expected.split())
+
+
+@pytest.mark.parametrize("name", STATES)
+def test_code_may_leave_state_in_these_ways(results, name):
+    form, code, expected = STATES[name]
+    state = results[form, code][1]
+    ways = {"writes" if owner < 0 else "owned" for _, owner in state["writes"]}
+    assert ways | {way for way in ("keeps", "appends") if state[way]} == set(expected.split())
 
 
 @pytest.mark.parametrize("name", DOUBTS)

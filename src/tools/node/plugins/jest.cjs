@@ -11,6 +11,7 @@ const files = require("./jest_files.cjs");
 const types = require("./jest_types.cjs");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
+const units = require("./single_units.cjs");
 const { afterRequire, around, before, preloadInWorkers } = require("./wrapping.cjs");
 
 const KNOWN_VERSIONS = [29, 30];
@@ -90,7 +91,7 @@ const nameOfProject = ({ context: { config } }) =>
 function reportResult(test, result) {
   const hasFailed = result.numFailingTests > 0 || result.testExecError;
   const verdict = hasFailed ? "failed" : result.skipped ? "skipped" : "passed";
-  job.report(...identify(test), verdict, result.perfStats?.runtime);
+  units.report(...identify(test), verdict, result.perfStats?.runtime);
 }
 
 /**
@@ -220,12 +221,14 @@ async function schedule(scheduler, tests, run) {
   for (const runner of new Set(projects.map((each) => each.config.runner)))
     followRunner(require(runner).default);
   before(scheduler._dispatcher, "onTestFileResult", (test, result) => {
+    // In band, this comes before the runner's own word of the end.
+    files.endFile();
     reportResult(test, result);
     attachTo(config, test, result);
   });
   narrowed = { projects, coverage: await files.apartFromTests(() => checkReused(config, tests)) };
   reportEndOnExit(config);
-  const results = await run(job.narrow(tests, identify));
+  const results = await run(units.narrow(tests, identify));
   const { unchecked, filesRemoved } = results.snapshot;
   const isTroubled = results.wasInterrupted || scheduler._dispatcher.hasErrors();
   isExplained = !(unchecked || filesRemoved || isTroubled || config.testResultsProcessor);

@@ -6,12 +6,14 @@
 
 const fs = require("node:fs");
 const { Loads, asker, followOtherUses, isSource, loaderOf } = require("./code_loads.cjs");
+const single = require("./jest_single.cjs");
 const types = require("./jest_types.cjs");
 const job = require("./job.cjs");
 const marks = require("./marks.cjs");
 const { outlined } = require("./outline_store.cjs");
 const { withoutProbes } = require("./probes.cjs");
 const recorder = require("./recorder.cjs");
+const units = require("./single_units.cjs");
 const { afterRequire, around, pathIn } = require("./wrapping.cjs");
 
 // Taken now, since these are about to be followed.
@@ -27,6 +29,8 @@ const SUPPORTS = ["DynamicImport", "ExportNamespaceFrom", "StaticESM", "TopLevel
 /** @type {Loads | undefined} Those of the test file that is running. */
 let loads;
 let isProbed = false;
+/** @type {ReturnType<typeof units.testsOf>} */
+let tests;
 /** @type {Set<string>} The modules that the test file has had transformed. */
 const transformed = new Set();
 /** @type {WeakMap<object, Map<string, Outlined | undefined>>} By what Jest keeps, and variant. */
@@ -102,6 +106,10 @@ function followRuntime(runtime, [config, environment, , transformer, , coverage,
   if (!own) return;
   if (coverage?.collectCoverage || config.detectLeaks || config.runtime) return void endFile();
   isProbed = true;
+  tests = units.testsOf(job.nameOf(testFile));
+  if (tests) single.follow(environment, tests);
+  // Every module then keeps its calls, with no code that shows it.
+  if (config.automock) tests?.tangle();
   // Jest 29 puts a wrapper on the first line, and gives V8 its length as an offset too.
   const wrapper = runtime.constructModuleWrapperStart?.().length ?? 0;
   const start = runtime.wrapCodeInModuleWrapper ? 2 * wrapper : 0;
@@ -109,7 +117,11 @@ function followRuntime(runtime, [config, environment, , transformer, , coverage,
     own.noteImport("", file ?? "");
   for (const method of ["transform", "transformAsync"]) {
     around(transformer, method, (proceed, [file, options]) => {
-      if (own !== loads || !isSource(file) || file.endsWith(".json")) return proceed();
+      if (own !== loads || file.endsWith(".json")) return proceed();
+      if (!isSource(file)) {
+        if (!file.includes("/node_modules/")) tests?.tangle();
+        return proceed();
+      }
       transformed.add(file);
       /** @param {any} result */
       const probed = (result) => {
@@ -179,9 +191,11 @@ function endFile() {
   if (!loads) return false;
   loads.settle();
   for (const file of transformed) if (!loads.isWhollyProbed(file)) types.need(loads.context, file);
+  if (![...transformed].every((file) => loads?.scripts.has(file))) tests?.tangle();
   transformed.clear();
+  units.finish(tests, loads.context);
   if (isProbed) recorder.report(loads.context);
-  loads = undefined;
+  loads = tests = undefined;
   return isProbed;
 }
 

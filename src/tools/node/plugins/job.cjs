@@ -11,7 +11,7 @@ const FOLDER = dirname(dirname(__dirname));
 
 /**
  * @type {{
- *   root: string, reused: string[], only: string[], listed: string[],
+ *   root: string, reused: string[], reused_files: string[], only: string[], listed: string[],
  *   unit: string, held: string[], alone: boolean,
  *   attachments: Record<string, string>, batch: string[], filtered: boolean,
  *   code?: boolean, memory?: string, undecided?: string[],
@@ -21,6 +21,8 @@ const FOLDER = dirname(dirname(__dirname));
  */
 const job = JSON.parse(readFileSync(`${FOLDER}/job.json`, "utf8"));
 const reused = new Set(job.reused);
+const reusedFiles = new Set(job.reused_files);
+const isByTest = job.unit === "test";
 const only = new Set(job.only);
 // Some units are for other shards, or were not asked for.
 const isPartial = only.size > 0 || Boolean(job.share);
@@ -41,7 +43,7 @@ const nameOf = (file) => relative(job.root, file);
  * @param {string} [file] If the unit is not named after it.
  */
 function skipReasonOf(name, file = name) {
-  if (reused.has(name)) return "reused";
+  if (isReused(name)) return "reused";
   if (only.size > 0 && !only.has(file)) return "unaffected";
   if (!job.share) return "";
   const drawn = (parseInt(digestOf(file).slice(0, 6), 16) % job.share.count) + 1;
@@ -49,10 +51,34 @@ function skipReasonOf(name, file = name) {
   return owner === job.share.index ? "" : "other-shard";
 }
 
-/** @param {string} unit */
-const isReused = (unit) => reused.has(unit);
+/** @param {string} unit A file, or a test in one. */
+const fileOf = (unit) => unit.split("::")[0];
 
-const undecided = new Set(job.undecided);
+/**
+ * A file has to run if any of its single tests does.
+ * @param {string} unit
+ */
+const isReused = (unit) =>
+  reused.has(unit) && (!isByTest || fileOf(unit) !== unit || reusedFiles.has(unit));
+
+/** @type {Map<string, string[]> | undefined} */
+let testsByFile;
+
+/** @param {string} file From the root. */
+function reusedTestsIn(file) {
+  if (!testsByFile) {
+    testsByFile = new Map();
+    for (const unit of [...job.reused, ...(job.undecided ?? [])]) {
+      const tests = testsByFile.get(fileOf(unit)) ?? [];
+      if (unit !== fileOf(unit)) tests.push(unit);
+      testsByFile.set(fileOf(unit), tests);
+    }
+  }
+  return (testsByFile.get(file) ?? []).filter(isReused);
+}
+
+// With the files of those units.
+const undecided = new Set(job.undecided?.flatMap((unit) => [unit, fileOf(unit)]));
 
 /** @param {string} file From the root. */
 const mayBeLeftOut = (file) => undecided.has(file) || Boolean(skipReasonOf(file));
@@ -131,6 +157,7 @@ function judge() {
   if (!mayReuse || !existsSync(`${FOLDER}/answer.json`)) return;
   const answer = JSON.parse(readFileSync(`${FOLDER}/answer.json`, "utf8"));
   for (const unit of answer.reused ?? []) if (!refused.has(unit)) reused.add(unit);
+  for (const file of answer.reused_files ?? []) reusedFiles.add(file);
   Object.assign(job.attachments, answer.attachments);
 }
 
@@ -213,7 +240,7 @@ module.exports = {
   folder: FOLDER,
   isFiltered: job.filtered,
   isAlone: job.alone,
-  isByTest: job.unit === "test",
+  isByTest,
   isPartial,
   wantsCode: Boolean(job.code),
   memory: job.memory ?? "",
@@ -224,6 +251,7 @@ module.exports = {
   wantedOutlines,
   attachmentOf,
   isReused,
+  reusedTestsIn,
   projectOf,
   runAnyway,
   skipReasonOf,

@@ -9,6 +9,7 @@ const marks = require("./marks.cjs");
 const { namePatterns } = require("./name_patterns.cjs");
 const coverage = require("./node_test_coverage.cjs");
 const sources = require("./node_test_sources.cjs");
+const units = require("./single_units.cjs");
 const { around, before, callers, withPlugins } = require("./wrapping.cjs");
 
 const KNOWN_VERSIONS = [18, 19, 20, 21, 22, 23, 24, 25, 26];
@@ -89,7 +90,7 @@ function reportWhenOver(child, file, context) {
     const hasPassed = code === 0 && !child.killed;
     // Either a test that is still to do, or a failure that the exit code hides.
     if (hasPassed && showedFailure) isExplained = false;
-    job.report(file, "", hasPassed ? "passed" : "failed", performance.now() - started);
+    units.report(file, "", hasPassed ? "passed" : "failed", performance.now() - started);
   });
 }
 
@@ -110,7 +111,7 @@ function followFiles() {
     if (counts && job.isReused(unit) && !coverage.restore(unit, counts)) job.runAnyway(unit);
     // All that is left for this process, but for starting other files, is to report.
     const between = counts && !hasGlobalSetUp ? marks.REPORT : marks.SHARED;
-    if (job.narrow([file], () => [file, ""]).length === 0) {
+    if (units.narrow([file], () => [file, ""]).length === 0) {
       marks.workFor(between);
       return proceed({ ...options, ...substituteFor(unit, job.skipReasonOf(unit)) });
     }

@@ -17,6 +17,7 @@ const marks = require("./marks.cjs");
 const { VARIANT, codeIn } = require("./node_test_sources.cjs");
 const { outlined } = require("./outline_store.cjs");
 const recorder = require("./recorder.cjs");
+const units = require("./single_units.cjs");
 const { around, before, callers, framesAbove, pathIn } = require("./wrapping.cjs");
 
 // Taken now, since tests replace them with fakes.
@@ -161,6 +162,11 @@ function followCommonJs() {
 const isCalledFrom = (file) =>
   framesAbove().find((frame) => !/^node:|^$/.test(frame.file))?.file === file;
 
+const requiresFromOutside = () =>
+  Object.keys(Module._cache).some(
+    (file) => !isSource(file) && !file.includes("/node_modules/") && !file.startsWith(__dirname),
+  );
+
 function noteImports() {
   for (const { filename, children = [] } of parents)
     for (const child of children) loads.noteImport(filename, String(child.filename));
@@ -184,11 +190,16 @@ function noteImports() {
   if (hasUnseenImports) recorder.expose();
 }
 
-/** @param {string} unit */
-function reportOnExit(unit) {
+/**
+ * @param {string} unit
+ * @param {ReturnType<typeof units.testsOf>} tests
+ */
+function reportOnExit(unit, tests) {
   const report = () => {
     noteImports();
     loads.settle();
+    if (hasUnseenImports || requiresFromOutside()) tests?.tangle();
+    units.finish(tests, loads.context);
     job.say(...recorder.take(loads.context), { unit, code: true });
   };
   // Other listeners may yet run code.
@@ -210,7 +221,9 @@ function join(unit) {
   followReads();
   followCommonJs();
   followOtherUses(() => loads, LOADER);
-  reportOnExit(unit);
+  const tests = units.testsOf(unit);
+  if (tests) require("./node_test_single.cjs").follow(tests);
+  reportOnExit(unit, tests);
 }
 
 module.exports = { join };

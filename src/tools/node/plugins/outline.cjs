@@ -14,6 +14,7 @@ const HEADING = "testwake outline 1\n";
  * @property {import("./outline_parser.cjs").Format} format
  * @property {unknown} [map] The source map or its text, unless the code holds it or needs none.
  * @property {string} [pragmas] Text outside the code that decides how it runs, such as a docblock.
+ * @property {boolean} [findsState] For single tests.
  * @property {string} [root] The checkout's path, which is left out of digests.
  */
 /**
@@ -23,6 +24,7 @@ const HEADING = "testwake outline 1\n";
  * @property {string[]} imports What the top level imports or requires, as it is written there.
  * @property {number[]} stackReaders The bodies that name `stack`, and -1 if another part does.
  * @property {boolean} mocks Whether it may replace a module or a global.
+ * @property {import("./outline_state.cjs").State} [state]
  */
 
 /**
@@ -40,8 +42,9 @@ function checkSyntax(code, format) {
  * @param {string} code
  * @param {Options} options
  */
-function outlineOrThrow(code, { format, map, pragmas = "", root }) {
-  const module = new Module(code, format, parse(code, format));
+function outlineOrThrow(code, { format, map, pragmas = "", findsState, root }) {
+  const statements = parse(code, format);
+  const module = new Module(code, format, statements);
   const { bodies, hoisted, parts, reader } = module;
   module.add("load", "how it is loaded").meaning = `${format} ${pragmas}`;
   // The sort is stable, so probes at one offset stay nested.
@@ -66,6 +69,7 @@ function outlineOrThrow(code, { format, map, pragmas = "", root }) {
       part.readsStack ? [at < bodies.length ? at : -1] : [],
     ),
     mocks: module.names.mocks,
+    state: findsState ? require("./outline_state.cjs").stateIn(module, statements) : undefined,
   };
   return { text: HEADING + lines.join(""), plan };
 }

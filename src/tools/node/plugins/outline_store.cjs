@@ -45,7 +45,8 @@ function writeWhole(path, text) {
  * @returns {Outlined | undefined} Undefined if there is no parser, or no room.
  */
 function outlined(code, options) {
-  const key = digestOf(`${versionOfOutliner()}${stringify([job.root, options])}${code}`);
+  const all = { ...options, root: job.root, findsState: job.isByTest };
+  const key = digestOf(`${versionOfOutliner()}${stringify(all)}${code}`);
   const path = `${FOLDER}/${key.slice(0, 40)}`;
   try {
     if (existsSync(path))
@@ -53,7 +54,7 @@ function outlined(code, options) {
   } catch {
     // It is made again.
   }
-  const made = require("./outline.cjs").outline(code, { ...options, root: job.root });
+  const made = require("./outline.cjs").outline(code, all);
   if (!made) return undefined;
   try {
     mkdirSync(FOLDER, { recursive: true });

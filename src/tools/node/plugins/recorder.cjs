@@ -228,4 +228,7 @@ function mayRecord() {
   return job.wantsCode && !isDebugged && !isFrozen && !process.env.NODE_V8_COVERAGE;
 }
 
-module.exports = { enter, expose, instrument, link, mayRecord, report, take };
+/** The scripts that have been loaded since the last report. */
+const loadedScripts = () => seen.loaded;
+
+module.exports = { enter, expose, instrument, link, loadedScripts, mayRecord, report, take };

@@ -7,6 +7,7 @@ const { pathToFileURL } = require("node:url");
 const job = require("./job.cjs");
 const manifests = require("./manifests.cjs");
 const marks = require("./marks.cjs");
+const units = require("./single_units.cjs");
 const coverage = require("./vitest_coverage.cjs");
 const outlines = require("./vitest_outlines.cjs");
 const search = require("./vitest_search.cjs");
@@ -147,13 +148,13 @@ function ignoreDependencyCache() {
  * @param {Case[]} ran
  */
 function reportResults(vitest, ran) {
-  const units = new Map(ran.map((each) => [`${each.file}\0${partOf(each)}`, each.unit]));
+  const names = new Map(ran.map((each) => [`${each.file}\0${partOf(each)}`, each.unit]));
   for (const result of vitest.state.getFiles()) {
     const { filepath: file, projectName, pool, meta } = result;
     const isTypeTest = pool === "typescript" || Boolean(meta?.typecheck);
     const part = partOf({ projectName: projectName || "", file, isTypeTest });
     const verdict = verdictOf(result, vitest.isCancelling);
-    job.report(file, part, verdict, result.result?.duration, units.get(`${file}\0${part}`));
+    units.report(file, part, verdict, result.result?.duration, names.get(`${file}\0${part}`));
   }
   outlines.reportRecorded(ran);
 }
@@ -180,7 +181,11 @@ async function narrow(vitest, found) {
   await outlines.begin(vitest, tests, setUp);
   const provider = vitest.coverageProvider;
   const reused = provider ? await coverage.takeReused(tests, setUp) : [];
-  const kept = job.narrow(found, (each) => [each.unitFile, partOf(each), each.unit]);
+  const kept = units.narrow(
+    found,
+    (each) => [each.unitFile, partOf(each), each.unit],
+    (each) => each.isIsolated && !each.isTypeTest,
+  );
   const sharing = kept.filter((each) => !each.isIsolated);
   job.say(...sharing.map(({ unit }) => ({ unit, shares_process: true })));
   if (provider) {

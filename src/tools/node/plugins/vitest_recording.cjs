@@ -9,12 +9,15 @@ const job = require("./job.cjs");
 const { hasMeaning } = require("./manifests.cjs");
 const marks = require("./marks.cjs");
 const recorder = require("./recorder.cjs");
+const units = require("./single_units.cjs");
 const handover = require("./vitest_handover.cjs");
+const single = require("./vitest_single.cjs");
 const { around, before, pathIn } = require("./wrapping.cjs");
 
 /** @typedef {import("./recorder.cjs").Script} Script */
 
 const OPENING = /^'use strict';async \([\w$,]*__vite_ssr_import__[\w$,]*\)=>\{\{/;
+const INSTALLED = /\/node_modules\/|^\/@vite\/env$/;
 const CLOSING = "\n}}";
 const IMPORT = /__vite_ssr_(?:dynamic_)?import__\((?:["']([^"'\n]*)["'][,)])?/g;
 
@@ -26,8 +29,11 @@ const importers = new Map();
 const evaluated = new Set();
 /** @type {Set<string>} Those whose size or time a test may have asked for. */
 const measured = new Set();
+/** @type {ReturnType<typeof units.testsOf>} */
+let tests;
+let hasAskedForTests = false;
 // Taken now, since tests replace it with a fake.
-const { realpathSync, statSync } = fs;
+const { existsSync, realpathSync, statSync } = fs;
 
 /** @param {string} file */
 const isOwn = (file) => file.startsWith(`${job.root}/`) && !file.includes("/node_modules/");
@@ -67,6 +73,14 @@ function link(file, script, imports) {
   }
 }
 
+/** @param {any} state The worker's. It names the file before the file's set-up is loaded. */
+function followTests(state) {
+  if (!state?.filepath) return;
+  hasAskedForTests = true;
+  tests = units.testsOf(job.nameOf(state.filepath));
+  if (tests) single.follow(state, tests);
+}
+
 /**
  * @param {string} wrapped A module's code, in the function that Vitest puts around it.
  * @param {any} options
@@ -80,6 +94,7 @@ function instrumented(wrapped, options, realm, context) {
   const { filename = "", columnOffset = 0 } = options ?? {};
   const file = filename.replace(/^mock:/, "").replace(/\?.*/s, "");
   evaluated.add(file);
+  if (!hasAskedForTests) followTests(/** @type {any} */ (realm ?? globalThis).__vitest_worker__);
   const offer = isOwn(file) && handover.offerFor(file, code);
   if (!offer) {
     if (isOwn(file)) marks.claim("read", context, file);
@@ -135,6 +150,12 @@ function begin(contextNow) {
   followScripts(contextNow);
 }
 
+/** Whether code that is not installed has been loaded without probes, by Vitest or by Node. */
+const hasUnprobedSource = () =>
+  [...evaluated, ...importers.keys()]
+    .filter((file) => !INSTALLED.test(file) && !loaded.has(file))
+    .some((file) => evaluated.has(file) || (file.startsWith("/") && existsSync(file)));
+
 /**
  * @param {string} context
  * @param {string[]} files The test files that it has run.
@@ -143,10 +164,14 @@ function end(context, files) {
   // Otherwise Vitest evaluates modules in an unknown way.
   if (!files.every((file) => evaluated.has(file))) return;
   claimMeasured(context);
+  if (tests && hasUnprobedSource()) tests.tangle();
+  units.finish(tests, context);
+  [tests, hasAskedForTests] = [undefined, false];
   recorder.report(context);
   handover.addRecorded(files, context);
   if (!process.env.VITEST_VM_POOL) return;
   // The next file has a module registry of its own.
+  evaluated.clear();
   loaded.clear();
   importers.clear();
 }

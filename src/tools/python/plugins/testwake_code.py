@@ -87,6 +87,10 @@ class Code:
         self.ran.fresh.update(source.key(id) for source, id in found)
         if home and not any(each is home for each, _ in found):
             self.ran.add(home.key("names"))
+        if not item.cls and not item.originalname.startswith("test"):
+            # By this project's settings, a new function of any name may be a test.
+            origin = self._source_of(sys.modules.get(getattr(item.function, "__module__", "")))
+            self.ran.fresh.update(each.key("names") for each in (home, origin) if each)
 
     def pytest_runtest_logfinish(self) -> None:
         IMPORTS.guarded(self.sights.end_test)
@@ -119,6 +123,8 @@ class Code:
         if self.job.alone:
             self._give_to_loaders(reach.of(set().union(*by_context.values())))
             by_context = {}
+        else:
+            self._say_failed_imports()
         for source in self.sources.values():
             if source.doubt:
                 source.for_loaders |= {("bytes", source.path, source.doubt), source.key("any name")}
@@ -130,6 +136,12 @@ class Code:
             if notes and notes != told:
                 self.told_notes[context] = notes
                 self._say_ran(context, reach.of(notes))
+
+    def _say_failed_imports(self) -> None:
+        """The test that was to show that a file loads may have caught the error."""
+        for name in IMPORTS.failed & self.loading.by_import.keys():
+            file = os.path.relpath(self.loading.by_import[name].path, self.job.root)
+            self.job.say(changed=f"the import of {name}", to="failed", by=file, setting=False)
 
     def _give_to_loaders(self, notes: set[Note]) -> None:
         """Nothing tells tests apart, so what ran of a file counts for all that load it."""

@@ -73,6 +73,7 @@ class Imports:
         # Called when modules have been loaded, and no library is in the middle of its import.
         self.after_load: Callable[[], None] | None = None
         self.loading: list[str] = []
+        self.failed: set[str] = set()
         # Called with a module's name, the importing frame, and what a statement takes from it.
         self.on_import: Callable[[str, FrameType | None, Any], None] | None = None
         # The file that is being compiled. That read is the loader's alone, and no data.
@@ -259,6 +260,9 @@ def install() -> None:
         IMPORTS.loading.append(name)
         try:
             return real_load(name, *rest)
+        except Exception:
+            IMPORTS.failed.add(name)
+            raise
         finally:
             IMPORTS.loading.remove(name)
             IMPORTS.contexts.leave()

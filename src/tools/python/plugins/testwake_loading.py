@@ -35,6 +35,8 @@ class Loading:
         self.job, self.config = job, config
         self.sources: dict[str, Source] = {}
         self.by_number: dict[int, Source] = {}
+        # By the name whose import has loaded it, or has tried to.
+        self.by_import: dict[str, Source] = {}
         IMPORTS.memory = job.memory
         self.ran = Ran(CONTEXTS, self.key_of, tells_apart=not job.alone)
         self.flags = "plain" if job.alone else "apart"
@@ -88,6 +90,8 @@ class Loading:
         finally:
             IMPORTS.compiling = ""
         self.sources[path] = source
+        for name in IMPORTS.loading[-1:]:
+            self.by_import.setdefault(name, source)
         source.loaders.add(self.ran.whose(CONTEXTS.current()))
         return code
 

@@ -18,7 +18,10 @@ _CHANGING = words(
     setdefault update __setitem__ __setattr__"""
 )
 _BY_NAME = ("getattr", "hasattr", "setattr", "__setattr__")
+_REMOVING = words("clear discard pop popitem remove")
 _CALL = "()"
+# Starts a place that is a variable and no attribute.
+_VARIABLE = "$"
 _GETTERS = ("get", "setdefault")
 _FRESH = ("list", "dict", "set", "bytearray", "deque", "defaultdict", "sorted")
 # Python calls these only while the value is missing.
@@ -30,7 +33,7 @@ def _places(root: str, steps: list[str]) -> set[str]:
     """A method's result may be anything, so only what is set on it is a place."""
     if _CALL in steps[1:]:
         return set(steps[: steps.index(_CALL, 1)]) - {_CALL}
-    return set(steps) - {_CALL} or {root} - {"self", "cls"}
+    return set(steps) - {_CALL} or (set() if root in ("self", "cls") else {_VARIABLE + root})
 
 
 class Body:
@@ -41,6 +44,9 @@ class Body:
         self.given = {each.arg for each in parameters(node)}
         self.local = self.given | reading.own_variables()
         self.around: set[str] = outer.around | outer.local if outer else set()
+        # Of those, the ones that surely hide a global. A class's body has a scope of its own.
+        self.hidden = set() if "ClassDef" in reading.tokens else self.local - reading.inner
+        self.hidden = (self.hidden | outer.hidden if outer else self.hidden) - reading.outer
         # Variables that end with the outer call, since no inner function outlives that.
         self.passing: set[str] = set()
         if outer and not outer.hands_on_functions():
@@ -51,12 +57,21 @@ class Body:
         self.filled: dict[str, int] = {}
         # Names under which other code finds what this has put into a module or a class.
         self.lasting: set[str] = set()
+        self.fills_an_argument = False
         for target in reading.targets:
             if type(target) is not ast.Name or target.id in reading.outer:
-                self._fill(target, target.lineno)
+                self._fill(target, target.lineno, type(getattr(target, "ctx", 0)) is ast.Del)
         for call in reading.calls:
-            if last_name(call.func) in (*_CHANGING, "setattr"):
-                self._fill(call, call.lineno)
+            for each in self._without_alias(call):
+                if (name := last_name(each.func)) in _CHANGING or name == "setattr":
+                    self._fill(each, call.lineno, name in _REMOVING)
+
+    def _without_alias(self, call: ast.Call) -> list[ast.Call]:
+        """As after `add = self.items.append`."""
+        values = self.reading.values.get(call.func.id, []) if type(call.func) is ast.Name else []
+        if values and all(type(each) is ast.Attribute for each in values):
+            return [ast.Call(each, call.args, call.keywords) for each in values]
+        return [call]
 
     def hands_on_functions(self) -> bool:
         reading = self.reading
@@ -104,13 +119,15 @@ class Body:
     def places(self, node: ast.AST) -> set[str]:
         return {each for root, steps in self._chain(node) for each in _places(root, steps)}
 
-    def _fill(self, node: ast.AST, line: int) -> None:
+    def _fill(self, node: ast.AST, line: int, only_removes: bool) -> None:
         known = self.known
         for root, steps in self._chain(node):
             is_global = root not in self.local and root not in self.around
             if not steps and (root in self.passing or (is_global and root in known.modules)):
                 continue
-            self.filled.update(dict.fromkeys(_places(root, steps), line))
+            if not only_removes:
+                self.filled.update(dict.fromkeys(_places(root, steps), line))
+                self.fills_an_argument |= root in self.given and root not in ("self", "cls")
             if _CALL in steps:
                 continue
             if root == "globals":
@@ -135,7 +152,11 @@ class Body:
                 for callee in others.get(name, ()):
                     inner = [each for deeper in callee.callees() for each in others.get(deeper, ())]
                     for body in (callee, *(each for each in inner if each.node.name[0] == "_")):
-                        filled.update(dict.fromkeys(body.filled, call.lineno))
+                        places = body.filled.keys() - {_VARIABLE + each for each in body.local}
+                        filled.update(dict.fromkeys(places, call.lineno))
+                    given = [*call.args, *(each.value for each in call.keywords)]
+                    for each in given if callee.fills_an_argument else ():
+                        filled.update(dict.fromkeys(self.places(each), call.lineno))
             elif name == "setdefault" and self.places(call):
                 return True
         # A cache of its own class, as in `store.save(key, value)` after `store.find(key)`.

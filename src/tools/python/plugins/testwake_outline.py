@@ -141,7 +141,8 @@ class Outline:
         reading = Reading(node.body[has_docstring:])
         reading.imported = {**(outer.reading.imported if outer else {}), **reading.imported}
         body = Body(node, reading, outer, self.known)
-        names = reading.names(body.local | body.around, self.known.has_star).union(uses)
+        names = reading.names(body.local | body.around, self.known.has_star, False, body.hidden)
+        names.update(uses)
         body.index = self._row("body", "the function " + name, reading.digest(), node, (), names)
         self._note_sights(body.index, reading, body.local)
         self.bodies.append(body)
@@ -256,7 +257,7 @@ class Outline:
         is_harmless = all(map(known.is_harmless, node.decorator_list)) and known.is_pure(reading)
         label = "the definition of " + name
         if not is_harmless or not known.is_pure(types) or (not owners and _IS_SOUGHT(node.name)):
-            reading.add([hints, docstring(node.body)])
+            reading.add([hints, docstring(node.body)], hands_on=False)
             self._part("load", label, reading, node, (), types.names(set(), known.has_star, True))
         else:
             defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
@@ -273,8 +274,8 @@ class Outline:
             if types.variables or types.texts:
                 defines = [*looks, TYPES]
                 self._part("evaluated", "the types of " + name, types, None, defines, (), True)
-            if docstring(node.body) is not None and not is_test:
-                self._docstring(name, node.body, looks)
+            if docstring(node.body) is not None:
+                self._docstring(name, node.body, [] if is_test else looks)
         if is_test:
             self.tests.append(name)
 
@@ -307,7 +308,7 @@ class Outline:
         }
         defines = _forms(*owners) + ["__subclasses__"] * bool(node.bases)
         self._part("evaluated", "the class " + name, shape, node, defines)
-        uses = [":" + node.name]
+        uses = [":" + each for each in owners]
         self.facts["ids"][name] = self._row("body", f"the class {name} #used", "-", None, (), uses)
         if not is_plain:
             # A metaclass or a decorator is shown all of it.

@@ -22,6 +22,19 @@ if TYPE_CHECKING:
 _NOBODYS = (SEARCH, SERVING, PASSING)
 
 
+def _used_and_filled(caches: list[list[Any]]) -> tuple[list[Note], list[Note]]:
+    """Since the last look. It drops the caches that have gone."""
+    used, filled = [], []
+    caches[:] = [entry for entry in caches if entry[0]() is not None]
+    for entry in caches:
+        cache, note, before = entry[0](), entry[1], entry[2]
+        counts = entry[2] = before if cache is None else type(cache).cache_info(cache)[:2]
+        if counts != before:
+            used.append(note)
+            filled += [note] * (counts[1] != before[1])
+    return used, filled
+
+
 class Ran:
     """Without `tells_apart`, all notes go to the context that is at work in the end."""
 
@@ -43,6 +56,8 @@ class Ran:
         self.outlasting: set[int] = set()
         # functools' caches that no decorator has made: each with its note and its last counts.
         self.caches: list[list[Any]] = []
+        # The same for those on a function that is flagged, with its key as the note.
+        self.cached_functions: list[list[Any]] = []
         if tells_apart:
             contexts.on_change = self.change_context
 
@@ -72,18 +87,15 @@ class Ran:
             self._take()
         self.keeping.remove(key)
 
-    def watch_cache(self, cache: Any) -> None:
-        self.caches.append([ref(cache), ("cache", id(cache)), (0, 0)])
+    def watch_cache(self, cache: Any, key: int | None) -> None:
+        caches = self.cached_functions if key else self.caches
+        caches.append([ref(cache), key or ("cache", id(cache)), (0, 0)])
 
     def _look_at_caches(self) -> None:
         """A hit runs no code, and nothing shows which part of the recent work was for a miss."""
-        used, filled = [], []
-        for entry in self.caches:
-            cache, note, before = entry[0](), entry[1], entry[2]
-            counts = entry[2] = before if cache is None else type(cache).cache_info(cache)[:2]
-            used += [note] * (counts != before)
-            filled += [note] * (counts[1] != before[1])
-        self.caches = [entry for entry in self.caches if entry[0]() is not None]
+        # Code may come to such a function by a name that it computes.
+        self.recent.update(_used_and_filled(self.cached_functions)[0])
+        used, filled = _used_and_filled(self.caches)
         self.recent.update(used)
         for note in filled:
             self.kept.setdefault(note, set()).update(self.recent)
@@ -110,7 +122,7 @@ class Ran:
         """Gives what ran lately to the contexts that are at work."""
         self._take()
         if self.recent:
-            if self.caches:
+            if self.caches or self.cached_functions:
                 self._look_at_caches()
             working = [stack[-1] for stack in list(self.contexts.stacks.values()) if stack]
             notes = self.recent.copy()

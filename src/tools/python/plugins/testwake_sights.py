@@ -121,8 +121,8 @@ class Sights:
         code = wrapped.__code__ if type(wrapped) is FunctionType else None
         source = self.sources.get(code.co_filename) if code else None
         key = source.key_of(code) if source and code else None
-        if not (source and key and source.facts["keepers"].get(key - source.first_key)):
-            self.loading.ran.watch_cache(wrapper)
+        is_flagged = source and key and source.facts["keepers"].get(key - source.first_key)
+        self.loading.ran.watch_cache(wrapper, key if is_flagged else None)
 
     def on_import(self, name: str, frame: FrameType | None, wanted: Any) -> None:
         is_statement = wanted is None or (type(wanted) is tuple and bool(wanted))

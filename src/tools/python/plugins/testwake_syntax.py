@@ -29,9 +29,12 @@ _REFLECTION = {
 _BUILT_IN = frozenset(("eval", "exec", "globals", "locals", "dir", "help"))
 _LINES = frozenset(("lineno", "f_lineno", "tb_lineno", "co_firstlineno", "__firstlineno__"))
 _TYPE_TESTS = ("isinstance", "issubclass", "super")
+_GENERICS = frozenset(
+    ("Union", "Optional", "Callable", "Type", "List", "Dict", "Tuple", "Iterable")
+)
 _BY_NAME = ("getattr", "hasattr", "setattr", "delattr", "object")
 _WORDS = re.compile(r"[^\W\d]\w*").findall
-_IS_PATH = re.compile(r"[\w.:]{1,200}").fullmatch
+_IS_PATH = re.compile(r"[\w.:%{}]{1,200}").fullmatch
 # Fields whose value is only tested, or is a type.
 _NOT_HANDED_ON = frozenset(("test", "type", "exc", "cls", "annotation", "returns", "comparators"))
 
@@ -97,6 +100,8 @@ class Reading:
         self.targets: list[ast.expr] = []
         self.values: dict[str, list[ast.expr]] = {}
         self.outer: set[str] = set()
+        # Variables of comprehensions, which hide nothing from the code around them.
+        self.inner: set[str] = set()
         self.imported: dict[str, str] = {}
         self.yields = False
         self.binds = False
@@ -155,8 +160,15 @@ class Reading:
         if type(node.ctx) is not ast.Load:
             self.targets.append(node)
         self.tokens.append("Subscript")
-        self.add(node.value, False)
-        self.add(node.slice, hands_on)
+        self.add(node.value, not dotted(node.value))
+        self.add(node.slice, hands_on and last_name(node.value) not in _GENERICS)
+
+    def _operation(self, node: ast.BinOp, hands_on: bool) -> None:
+        self._fields(node, hands_on or type(node.op) is not ast.BitOr)
+
+    def _comprehension(self, node: ast.comprehension, _: bool) -> None:
+        self.inner.update(map(last_name, ast.walk(node.target)))
+        self._fields(node, True)
 
     def _call(self, node: ast.Call, _: bool) -> None:
         self.calls.append(node)
@@ -225,16 +237,24 @@ class Reading:
 
     def handed_on(self, local: set[str]) -> list[ast.expr]:
         """What is only put into a local variable is handed on when that variable is."""
-        names = {each.id for each in self.handed if type(each) is ast.Name}
-        stays = {id(value) for name in local - names for value in self.values.get(name, ())}
+        names = {dotted(each).partition(".")[0] for each in self.handed}
+        # An inner function may hand on any of them.
+        unhanded = () if self.functions else local - names
+        stays = {id(value) for name in unhanded for value in self.values.get(name, ())}
         return [
             each
             for each in self.handed
             if id(each) not in stays and not (type(each) is ast.Name and each.id in local)
         ]
 
-    def names(self, local: set[str], has_star: bool, texts_are_code: bool = False) -> set[str]:
-        """With `import *`, any variable may be another file's."""
+    def names(
+        self,
+        local: set[str],
+        has_star: bool,
+        texts_are_code: bool = False,
+        hidden: Iterable[str] = (),
+    ) -> set[str]:
+        """With `import *`, any variable may be another file's. No `hidden` one is the file's."""
         variables, found = set(self.variables), set(self.attributes)
         for text in self.texts:
             if texts_are_code or _IS_PATH(text):
@@ -243,12 +263,12 @@ class Reading:
                 variables.update(_WORDS(text))
         for name in _REFLECTION.keys() & ((variables - local) | (self.attributes - _BUILT_IN)):
             found.update(_REFLECTION[name])
-        found.update(":" + each for each in variables)
+        found.update(":" + each for each in variables.difference(hidden))
         found.update(LOOK + last_name(each) for each in self.handed_on(local))
         for name, place in self.imported.items():
             if LOOK + name in found:
                 found.add(LOOK + place.rpartition(".")[2])
-        return found | (variables - local) if has_star else found
+        return found | variables.difference(hidden) if has_star else found
 
 
 _SPECIAL: dict[type, Any] = {
@@ -257,7 +277,9 @@ _SPECIAL: dict[type, Any] = {
     ast.Constant: Reading._constant,
     ast.Subscript: Reading._subscript,
     ast.Call: Reading._call,
-    ast.Tuple: Reading._fields,
+    ast.BinOp: Reading._operation,
+    ast.comprehension: Reading._comprehension,
+    **dict.fromkeys((ast.Tuple, ast.List), Reading._fields),
     **dict.fromkeys((ast.Assign, ast.AnnAssign, ast.NamedExpr), Reading._assignment),
     **dict.fromkeys((ast.If, ast.IfExp, ast.While, ast.BoolOp), Reading._choice),
     getattr(ast, "Match", ast.If): Reading._choice,

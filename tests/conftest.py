@@ -12,7 +12,7 @@ from harness.scenario import needs_a_toolchain
 def pytest_addoption(parser):
     parser.addoption("--binary", action="append", help="a testwake to test; may be repeated")
     parser.addoption("--seeds", default="0:25", help="the property test's seeds: N or FIRST:END")
-    parser.addoption("--python", help="another Python with pytest, for test_python_symbols.py")
+    parser.addoption("--python", help="another Python with pytest, for the tests below the file")
     parser.addoption("--rounds", type=int, default=5, help="kills; other faults go in proportion")
 
 
@@ -24,10 +24,12 @@ def pytest_generate_tests(metafunc):
         if metafunc.definition.path.parent.name == "faults":
             paths = paths[:1]
         metafunc.parametrize("binary", paths, ids=[path.parent.name for path in paths])
-    if "seed" in metafunc.fixturenames:
-        first, _, end = metafunc.config.getoption("seeds").partition(":")
-        seeds = range(int(first), int(end or int(first) + 1))
-        metafunc.parametrize("seed", seeds, ids="seed{}".format)
+    # A slow seed starts a real runner several times, so only one in 25 is played.
+    for name, stride in (("seed", 1), ("slow_seed", 25)):
+        if name in metafunc.fixturenames:
+            first, _, end = metafunc.config.getoption("seeds").partition(":")
+            seeds = range(int(first), int(end or int(first) + 1), stride)
+            metafunc.parametrize(name, seeds, ids="seed{}".format)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -51,6 +53,9 @@ def _is_repeat(item, sanitized):
         return is_sanitized and not is_drawn
     if item.path.parent.name == "shared_cache":
         return is_sanitized and zlib.crc32(item.name.encode()) % 3 != 0
+    if "language" in given:
+        # It mostly waits for the toolchain, so it is played once.
+        return is_sanitized != (given["language"] == "javascript")
     if "seed" in given:
         return is_sanitized and given["seed"] % 10 != 0
     return is_sanitized and item.path.name in ("test_help.py", "test_completions.py")

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from harness.needs import need
 
 MODULES, ITEMS, TESTS, RUNS = 3, 18, 4, 3
-# Each seed starts Vitest several times, so one in so many is played.
-STRIDE = 25
 
 # Each kind's definition, its use, and the text that its option switches on. A and B are uses of
 # earlier items, N is a number, and BASE is an earlier class.
@@ -65,12 +63,6 @@ test('sees', async () => {{
 }});
 """
 WITHOUT_VITEST = "globalThis.test = (_, run) => run(); import(process.argv[1])"
-
-
-def pytest_generate_tests(metafunc):
-    first, _, end = metafunc.config.getoption("seeds").partition(":")
-    seeds = range(int(first), int(end or int(first) + 1), STRIDE)
-    metafunc.parametrize("slow_seed", seeds, ids="seed{}".format)
 
 
 @dataclass

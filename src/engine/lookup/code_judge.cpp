@@ -47,7 +47,8 @@ bool CodeJudge::is_stale(const Version& version) const {
   return version.code.is_built() || version.code.source != outlines_.source_of(version.code.file);
 }
 
-void CodeJudge::compare_with_disk(const std::string& project) {
+void CodeJudge::compare_with_disk(const std::string& project, Use use) {
+  is_forecast_ = use == Use::Forecast;
   std::vector<Digest> needed;
   std::set<std::string_view> edited;
   for (const auto& version : versions_) {
@@ -72,7 +73,7 @@ void CodeJudge::compare_with_disk(const std::string& project) {
   for (const auto& [how, files] : by_reader)
     outlines_.outline_ahead(project, {.variant = how.second, .reader = how.first}, files);
   if (!by_reader.empty()) find_edits(project, {});
-  if (!is_any_left) return;
+  if (!is_any_left || use != Use::Units) return;
   // The run's answer may need them all.
   needed.clear();
   for (const auto& version : versions_) needed.push_back(version.code.outline);
@@ -89,10 +90,11 @@ void CodeJudge::find_edits(const std::string& project, const GivenOutlines& give
   for (const auto& version : versions_) {
     if (!is_stale(version)) fresh.emplace(version.code.file, version.code.outline);
   }
-  const auto new_outline = [&](const WantedOutline& wanted) -> const Outline* {
+  const auto new_outline = [&](const WantedOutline& wanted, bool has_reader) -> const Outline* {
     if (const auto made = given.find(wanted); made != given.end())
       return outlines_.find(made->second);
-    if (wanted.is_built) return nullptr;
+    // What a runner makes of the same bytes may differ with its settings and plug-ins.
+    if (wanted.is_built || !(has_reader || is_forecast_)) return nullptr;
     for (auto [each, end] = fresh.equal_range(wanted.file); each != end; ++each) {
       const Outline* recorded = outlines_.find(each->second);
       if (recorded != nullptr && recorded->variant == wanted.variant) return recorded;
@@ -112,7 +114,7 @@ void CodeJudge::find_edits(const std::string& project, const GivenOutlines& give
       edit.impacts = policy::impacts_on_all_loaders(at, "the file is gone");
     } else {
       edit.wanted.variant = before->variant;
-      const Outline* now = new_outline(edit.wanted);
+      const Outline* now = new_outline(edit.wanted, !before->reader.empty());
       if (now == before && code.is_built() && now->doubt.empty()) continue;
       if (now != nullptr) edit.impacts = impacts_of(at, *now);
     }
@@ -183,7 +185,7 @@ std::vector<Digest> code_states(Outlines& outlines, const std::string& project,
   all.reserve(reads.size());
   for (const auto& read : reads) all.push_back(&read);
   CodeJudge judge(outlines, std::move(all));
-  judge.compare_with_disk(project);
+  judge.compare_with_disk(project, CodeJudge::Use::Project);
   std::vector<Digest> states(reads.size());
   for (const auto& edit : judge.edits()) {
     const auto may_not_load = [](const auto& each) { return each.second.evaluated.has_value(); };

@@ -22,11 +22,20 @@ class CodeJudge {
     WantedOutline wanted;
   };
 
+  enum class Use : std::uint8_t {
+    // To decide whether a record of a whole project holds.
+    Project,
+    // To decide which units a run leaves out.
+    Units,
+    // To say what a run would do. Outlines that earlier runs made are then taken on trust.
+    Forecast,
+  };
+
   // Reads of other kinds are passed over. The reads must outlive this.
   CodeJudge(Outlines& outlines, std::vector<const Read*> reads);
 
   // Finds the edits, by the outlines that are known or can be made ahead.
-  void compare_with_disk(const std::string& project);
+  void compare_with_disk(const std::string& project, Use use);
   // The same inside a run, whose adapter has made some. It asks no server and starts no program.
   void compare_with_run(const std::string& project, const GivenOutlines& given);
   // Takes the code at these lines of each file for edited, and no other.
@@ -49,6 +58,7 @@ class CodeJudge {
   std::vector<Edit> edits_;
   std::optional<policy::NameUsers> users_;
   bool may_fetch_ = true;
+  bool is_forecast_ = false;
 };
 
 // For a record of a whole project: by read, a state that stays the same for as long as no edit

@@ -29,6 +29,8 @@ class Outlines {
   void fetch(std::vector<Digest> names);
   void publish(const std::vector<Digest>& names);
 
+  bool is_for_a_run() const { return session_.purpose == Purpose::Run; }
+
   // The id of a regular file that git lists. Empty for any other.
   Digest source_of(const RepoPath& file) const;
   // The outline that was last made of the file's present bytes. Empty if there is none.

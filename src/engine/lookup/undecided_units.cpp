@@ -21,7 +21,7 @@ class LateJudge {
     CodeJudge judge = judge_of_code(outlines_, records_);
     judge.compare_with_run(project_, given);
     const CodeVerdicts verdicts(records_, judge);
-    std::vector<const UnitPass*> holding;
+    std::vector<const UnitPass*> holding = reused_;
     for (const auto& [pass, unit] : undecided_) {
       if (verdicts.holds(pass->group)) holding.push_back(pass);
     }

@@ -21,7 +21,8 @@ std::vector<bool> differing(const UnitRecords& records, const Digest& action_id,
 CodeJudge compared_with_disk(const UnitRecords& records, const Project& project,
                              Outlines& outlines) {
   CodeJudge judge = judge_of_code(outlines, records);
-  judge.compare_with_disk(project.name);
+  using Use = CodeJudge::Use;
+  judge.compare_with_disk(project.name, outlines.is_for_a_run() ? Use::Units : Use::Forecast);
   return judge;
 }
 

@@ -226,6 +226,13 @@ STATES = {
     "a timer": ("module", "const f = () => setTimeout(f)", "writes keeps"),
     "a late import": ("commonjs", "const f = () => require('./a')", "writes"),
     "a mock": ("module", "import { vi } from 'vitest'; const f = vi.fn()", "keeps"),
+    "a test of Vite's": (
+        "vite",
+        IMPORT.replace("/a.ts", "vitest") + "(0, __vite_ssr_import_0__.test)('', () => {})",
+        "",
+    ),
+    "a plug-in": ("module", "import { chai } from 'vitest'; () => chai.use(f)", "writes keeps"),
+    "a runner that is passed on": ("module", "import { it } from 'vitest'; export { it }", "keeps"),
     "a log": ("commonjs", "const f = () => require('fs').appendFileSync('log', '')", "appends"),
     "a test that waits": ("module", "test.each([])('', async () => { expect(await 1) })", ""),
     "a function that waits": ("module", "async function f() { await 1 }", "writes keeps"),

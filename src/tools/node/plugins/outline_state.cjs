@@ -30,16 +30,18 @@ const STATELESS_GLOBAL = anyOf(`
 const TEST_GLOBAL = anyOf("[fx]?(test|it|describe) expect (before|after)(Each|All)");
 const STATELESS_MODULE = anyOf("(node:)?(assert(/strict)?|path|url)");
 const TEST_MODULE = anyOf("node:test vitest @jest/globals .*/node_modules/vitest/dist/index.js");
-const ANY_KEY = "?";
-const STATEFUL_TEST_KEY = anyOf("\\? vi vitest jest mock extend scoped run (add|set)\\w+");
+const STATELESS_TEST_KEY = anyOf(`
+  default suite only skip todo each for skipIf runIf fails failing sequential onTest\\w+ expectTypeOf
+  assertType assert equal strictEqual deepEqual ok throws not soft any anything \\w+Containing
+  stringMatching closeTo assertions hasAssertions unreachable fail`);
 // All the methods of those globals and their objects that change one.
 const CHANGES = anyOf(`
   push pop shift unshift splice sort reverse fill copyWithin (set|write|swap|getOrInsert)\\w* copy add
   append delete clear exec test compile next return throw assign define\\w+ deleteProperty freeze seal
   preventExtensions __define\\w+ resize transfer\\w* encodeInto captureStackTrace`);
 const CHANGES_ARGUMENT = anyOf("Object Reflect Error");
-// What a promise goes on to do may fall into another test's time.
-const OTHERS_KEY = anyOf("mock jest then catch finally");
+// These lead to others' code. What a promise goes on to do may fall into another test's time.
+const OTHERS_KEY = anyOf("mock jest vitest require then catch finally");
 const RUNS_AND_WAITS = anyOf("default test it (before|after)(Each|All)?");
 const COPIES = anyOf("slice map filter split concat flat flatMap keys entries from toSorted");
 
@@ -56,8 +58,10 @@ const isNew = (node) =>
 function keysAt(path) {
   const keys = [];
   let at = path.length - 1;
-  for (; path[at - 1].object === path[at]; at--) keys.push(keyOf(path[at - 1]) ?? ANY_KEY);
-  return { keys, isCalled: path[at - 1].callee === path[at] };
+  for (; path[at - 1].object === path[at]; at--) keys.push(keyOf(path[at - 1]) ?? "");
+  // As in `(0, vitest.test)(...)`.
+  if (path[at - 1].type === "SequenceExpression") at--;
+  return { keys, isCalled: (path[at - 1].callee ?? path[at - 1].tag) === path[at] };
 }
 
 /**
@@ -67,7 +71,7 @@ function keysAt(path) {
  */
 function isStateless(from, keys, isCalled) {
   if (TEST_MODULE.test(from))
-    return (keys.length > 0 || isCalled) && !keys.some((key) => STATEFUL_TEST_KEY.test(key));
+    return isCalled && keys.every((key) => TEST_GLOBAL.test(key) || STATELESS_TEST_KEY.test(key));
   return STATELESS_MODULE.test(from) || isOwn(from);
 }
 

@@ -48,7 +48,8 @@ function narrow(cases, identify, fits = () => true) {
     byFile.set(file, [...(byFile.get(file) ?? []), each]);
   }
   for (const [file, all] of byFile) {
-    if (job.isReused(file)) job.say({ reused_file: file });
+    if (job.isReused(file) && !all.some((each) => kept.includes(each)))
+      job.say({ reused_file: file });
     else if (all.length === 1 && !file.includes("::") && fits(all[0])) offer(file);
   }
   return kept;

@@ -171,7 +171,9 @@ function followRunner(Runner) {
   around(Runner.prototype, "runTests", (proceed, [, , { serial }], runner) => {
     startsWorkers = !serial;
     if (serial) {
-      runner.on("test-file-start", (/** @type {any[]} */ [test]) => files.beginFile(test.path));
+      runner.on("test-file-start", (/** @type {any[]} */ [test]) =>
+        files.beginFile(test.path, runner._globalConfig),
+      );
       runner.on("test-file-success", files.endFile);
       runner.on("test-file-failure", files.endFile);
     }

@@ -50,12 +50,15 @@ function endFile() {
   marks.workFor(context);
 }
 
-/** @param {string} file */
-function beginFile(file) {
+/**
+ * @param {string} file
+ * @param {any} config The global one.
+ */
+function beginFile(file, config) {
   endFile();
   forgetResolutions();
   unit = job.nameOf(file);
-  context = marks.beginWork([unit]);
+  context = marks.beginWork([unit], config?.collectCoverage);
   code.beginFile(context);
 }
 

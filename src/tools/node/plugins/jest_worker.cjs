@@ -9,8 +9,8 @@ hidePreload(__filename);
 cache.takeFolders();
 files.followJest();
 afterRequire(/\/jest-runner\/build\/testWorker\.js$/, (exported) =>
-  around(exported, "worker", (proceed, [{ config, path }]) => {
-    files.beginFile(path);
+  around(exported, "worker", (proceed, [{ config, globalConfig, path }]) => {
+    files.beginFile(path, globalConfig);
     return proceed()
       .then((/** @type {any} */ result) =>
         // The main process takes this off again before any reporter sees it.

@@ -95,10 +95,12 @@ let workCount = 0;
  * Starts a context for one run of these units in this thread. A unit's own would not do: it may
  * run in two workers at once, and the first to end would end it for both.
  * @param {string[]} units
+ * @param {boolean} [isCovered] For `why`, which shows the context's name.
  */
-function beginWork(units) {
+function beginWork(units, isCovered) {
   const { threadId } = require("node:worker_threads");
-  const context = `its worker #${process.pid}.${threadId}.${++workCount}`;
+  const doubt = isCovered ? ", where every byte of the code counts, because coverage is on" : "";
+  const context = `its worker${doubt} #${process.pid}.${threadId}.${++workCount}`;
   for (const unit of units) need(`unit ${unit}`, context);
   workFor(context);
   return context;

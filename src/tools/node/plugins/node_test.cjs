@@ -116,7 +116,7 @@ function followFiles() {
       return proceed({ ...options, ...substituteFor(unit, job.skipReasonOf(unit)) });
     }
     const ofUnit = counts ? coverage.collect(unit, child, options) : options;
-    const context = marks.beginWork([unit]);
+    const context = marks.beginWork([unit], Boolean(counts));
     try {
       const probed = allowsProbes() && !counts ? [`TESTWAKE_PROBED=${unit}`] : [];
       return proceed(withPlugins(ofUnit, `TESTWAKE_CONTEXT=${context}`, ...probed));

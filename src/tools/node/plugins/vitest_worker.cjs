@@ -18,6 +18,7 @@ const KEPT_MODULES = `the modules that its worker keeps #${process.pid}.${thread
 let context = marks.SHARED;
 let previous = marks.SHARED;
 let hasFetched = false;
+let isCovered = false;
 /** @type {string[]} */
 let files = [];
 /** @type {Map<string, string>} The context that loaded each custom environment. */
@@ -26,10 +27,12 @@ const environments = new Map();
 /** @param {any} message */
 function noteIncoming(message) {
   const isRun = message?.__vitest_worker_request__ && message.type === "run";
+  // From Vitest 4 on, the settings come in an earlier message.
+  isCovered ||= Boolean((message?.context ?? message?.task)?.config?.coverage?.enabled);
   const task = isRun ? message.context : message?.taskId !== undefined && message.task;
   if (!Array.isArray(task?.files) || !task.environment || context !== marks.SHARED) return;
   files = task.files.map((/** @type {any} */ file) => file.filepath ?? file);
-  context = marks.beginWork(files.map(job.nameOf));
+  context = marks.beginWork(files.map(job.nameOf), isCovered);
   // Only a vm pool gives the next file a module registry of its own. In any other worker that is
   // used again, a file takes from memory whatever the files before it have loaded or read.
   if (!process.env.VITEST_VM_POOL && previous) marks.need(context, previous);

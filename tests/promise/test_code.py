@@ -17,7 +17,8 @@ BY_TEST = 'reuse = "on"\nunit = "test"\n'
 MODES = {
     "python": (Python, "", 4),
     "python-by-test": (Python, BY_TEST, 6),
-    "javascript": (JavaScript, "", 6),
+    "javascript": (JavaScript, "", 3),
+    "javascript-by-test": (JavaScript, BY_TEST, 3),
 }
 
 
@@ -48,7 +49,10 @@ def test_the_verdict_is_that_of_a_full_run(sandbox, language, slow_seed, pytestc
         steps.append(author.edit() if run else "the first version")
         for name, text in renderer(author.program).files().items():
             sandbox.write(name, text)
-        outcome, seen = seen_under(sandbox, "testwake", "--all")
+        if not run:
+            sandbox.shell("branch_off")
+        # By default, --all would reuse nothing by its reads.
+        outcome, seen = seen_under(sandbox, "testwake", *([] if run else ["--all"]))
         for test, value in seen.items():
             seen_before[test].add(value)
         if not run:

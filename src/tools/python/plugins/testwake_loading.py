@@ -89,7 +89,7 @@ class Loading:
             return None
         finally:
             IMPORTS.compiling = ""
-        self.sources[path] = source
+        self.sources[path], source.code = source, code
         for name in IMPORTS.loading[-1:]:
             self.by_import.setdefault(name, source)
         source.loaders.add(self.ran.whose(CONTEXTS.current()))

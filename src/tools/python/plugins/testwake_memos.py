@@ -44,15 +44,18 @@ class Body:
         self.given = {each.arg for each in parameters(node)}
         self.local = self.given | reading.own_variables()
         self.around: set[str] = outer.around | outer.local if outer else set()
-        # Of those, the ones that surely hide a global. A class's body has a scope of its own.
-        self.hidden = set() if "ClassDef" in reading.tokens else self.local - reading.inner
-        self.hidden = (self.hidden | outer.hidden if outer else self.hidden) - reading.outer
         # Variables that end with the outer call, since no inner function outlives that.
         self.passing: set[str] = set()
         if outer and not outer.hands_on_functions():
             self.passing = (outer.passing | outer.local - outer.given) - self.local
         self.index = 0
         self.is_for_pytest = any(known.meaning(each) in _RUNNERS for each in node.decorator_list)
+        # Variables that surely hide a global. A class's body has a scope of its own.
+        self.hidden = set() if "ClassDef" in reading.tokens else self.local - reading.inner
+        self.hidden = (self.hidden | outer.hidden if outer else self.hidden) - reading.outer
+        if self.is_for_pytest or node.name.startswith("test"):
+            # pytest looks for their fixtures among the globals.
+            self.hidden -= self.given
         # Each place, with the last line that fills it.
         self.filled: dict[str, int] = {}
         # Names under which other code finds what this has put into a module or a class.

@@ -63,7 +63,7 @@ class Sights:
         self.has_children = False
         IMPORTS.on_import = self.on_import
         IMPORTS.watchers.update(
-            {"open": self.on_open, "object.__getattr__": self.on_attribute},
+            {"open": self.on_open, "object.__getattr__": self.on_attribute, "exec": self.on_exec},
             **{"os.fork": self.on_fork, "os.forkpty": self.on_fork},
         )
         # It keeps the lines, so only the first to ask reads the file.
@@ -79,6 +79,12 @@ class Sights:
         if is_source and CONTEXTS.current() not in (SEARCH, SERVING):
             path = path if path[0] == "/" else f"{working_folder()}/{path}"
             self.add(("bytes", path, "it is read as text"))
+
+    def on_exec(self, code: object) -> None:
+        """A copy that another has compiled, as `runpy` does, notes nothing of what it uses."""
+        source = self.sources.get(getattr(code, "co_filename", ""))
+        if source and code is not source.code:
+            self.add(source.key("any name"))
 
     def on_attribute(self, holder: Any, name: str) -> None:
         # Between this and the reader are `guarded` and the hook.

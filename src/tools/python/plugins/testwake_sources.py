@@ -71,6 +71,8 @@ class Source:
         self.doubt = ""
         self.is_collected = False
         self.plain: CodeType | None = None
+        # What its loader was last given.
+        self.code: CodeType | None = None
         # ids: the parts that stand for a function, a class or a way of looking at the file.
         # functions: each one's part, by its first line and name.
         # keepers: by part, the names through which others get what it keeps.

@@ -128,7 +128,12 @@ class Reading:
     def _fields(self, node: ast.AST, hands_on: bool) -> None:
         self.tokens.append(type(node).__name__)
         for field in node._fields:
+            known = len(self.texts)
             self.add(getattr(node, field, None), hands_on and field not in _NOT_HANDED_ON)
+            if field == "annotation" and len(self.texts) > known:
+                # A library may evaluate a hint that is in quotes.
+                self.variables.update(_WORDS(" ".join(self.texts[known:])))
+                self.attributes.update(_WORDS(" ".join(self.texts[known:])))
 
     def _name(self, node: ast.Name, hands_on: bool) -> None:
         self.tokens.append("$" + node.id)

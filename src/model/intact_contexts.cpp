@@ -27,7 +27,7 @@ void IntactContexts::copy_to(UnitRecords& newer, Strings names) const {
   for (size_t at = 0; at < first_copied; ++at) {
     ReadGroup& group = newer.groups[at];
     if (!std::binary_search(names.begin(), names.end(), group.name)) continue;
-    for (const auto* known : {&of_reused, &of_others}) {
+    for (const auto* known : {&undecided, &of_reused, &of_others}) {
       if (const auto found = known->find(group.name); found != known->end())
         group = newer.groups[first_copied + found->second];
     }

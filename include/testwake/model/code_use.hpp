@@ -64,7 +64,9 @@ struct UndecidedUnits {
     // As in UnitPlan::known.
     std::vector<UnitResult> units;
     std::vector<RepoPath> reused_files;
-    // Of those that are reused.
+    // The keyed contexts of other units that turn out to hold.
+    Strings intact;
+    // Of those, and of the units that are reused.
     ReadSet code;
     // As in UnitPlan.
     std::vector<RepoPath> files_to_load;

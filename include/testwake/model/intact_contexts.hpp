@@ -23,6 +23,8 @@ struct IntactContexts {
   // Groups by name: of the units that are reused, and of those with a changed input.
   std::map<std::string, std::uint32_t, std::less<>> of_reused;
   std::map<std::string, std::uint32_t, std::less<>> of_others;
+  // Of the latter, those that hold if the run's outlines show that their code is unchanged.
+  std::map<std::string, std::uint32_t, std::less<>> undecided;
 
   // Gives the groups of these names in `newer` the reads that they had here.
   void copy_to(UnitRecords& newer, Strings names) const;

@@ -7,8 +7,12 @@ namespace {
 class LateJudge {
  public:
   LateJudge(const UnitRecords& records, Outlines& outlines, std::string project,
-            const std::vector<const UnitPass*>& reused, const std::vector<UndecidedPass>& undecided)
-      : records_(records), outlines_(outlines), project_(std::move(project)) {
+            const std::vector<const UnitPass*>& reused,
+            const std::vector<UndecidedPass>& undecided, std::vector<size_t> keyed)
+      : records_(records),
+        outlines_(outlines),
+        project_(std::move(project)),
+        keyed_(std::move(keyed)) {
     const auto own_copy = [&](const UnitPass* pass) {
       return &records_.passes[pass - records.passes.data()];
     };
@@ -40,6 +44,11 @@ class LateJudge {
       all_reused.push_back(pass);
       groups.push_back(pass->group);
     }
+    for (const size_t group : keyed_) {
+      if (!verdicts.holds(group)) continue;
+      answer.intact.push_back(records_.groups[group].name);
+      groups.push_back(group);
+    }
     answer.reused_files = complete_files(all_reused);
     answer.code = code_of(records_, std::move(groups));
     return answer;
@@ -49,6 +58,7 @@ class LateJudge {
   const UnitRecords records_;
   Outlines& outlines_;
   std::string project_;
+  std::vector<size_t> keyed_;
   std::vector<const UnitPass*> reused_;
   std::vector<UndecidedPass> undecided_;
 };
@@ -58,10 +68,11 @@ class LateJudge {
 std::shared_ptr<const UndecidedUnits> undecided_units(const UnitJudge& judge, Outlines& outlines,
                                                       const std::string& project,
                                                       const std::vector<const UnitPass*>& reused,
-                                                      const std::vector<UndecidedPass>& undecided) {
-  if (undecided.empty()) return nullptr;
+                                                      const std::vector<UndecidedPass>& undecided,
+                                                      const std::vector<size_t>& keyed) {
+  if (undecided.empty() && keyed.empty()) return nullptr;
   UndecidedUnits found;
-  std::vector<size_t> groups;
+  std::vector<size_t> groups = keyed;
   for (const auto& [pass, unit] : undecided) {
     found.names.push_back(pass->name);
     groups.push_back(pass->group);
@@ -74,9 +85,8 @@ std::shared_ptr<const UndecidedUnits> undecided_units(const UnitJudge& judge, Ou
   }
   sort_unique(found.wanted);
   found.answer = [late = std::make_shared<LateJudge>(judge.records(), outlines, project, reused,
-                                                     undecided)](const GivenOutlines& given) {
-    return late->answer(given);
-  };
+                                                     undecided, keyed)](
+                     const GivenOutlines& given) { return late->answer(given); };
   return std::make_shared<const UndecidedUnits>(std::move(found));
 }
 

@@ -11,10 +11,12 @@ struct UndecidedPass {
   UnitResult if_unchanged;
 };
 
-// `reused` hold already. All are passes of the judge's records.
+// `reused` hold already. All are passes of the judge's records. `keyed` are the groups of other
+// units that could hold too, if the code that they ran is unchanged.
 std::shared_ptr<const UndecidedUnits> undecided_units(const UnitJudge& judge, Outlines& outlines,
                                                       const std::string& project,
                                                       const std::vector<const UnitPass*>& reused,
-                                                      const std::vector<UndecidedPass>& undecided);
+                                                      const std::vector<UndecidedPass>& undecided,
+                                                      const std::vector<size_t>& keyed);
 
 }  // namespace testwake::engine

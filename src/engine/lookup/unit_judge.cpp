@@ -104,9 +104,9 @@ UnitJudge::UnitJudge(const UnitRecords& records, const Digest& action_id, const 
   load_checks_ = code_verdicts_.load_checks(std::move(holding));
 }
 
-bool UnitJudge::is_undecided(const UnitPass& pass) const {
-  return to_changes_.end_of(pass.group) == nullptr && !code_verdicts_.holds(pass.group) &&
-         !code_verdicts_.is_reached(pass.group);
+bool UnitJudge::is_undecided(std::uint32_t group) const {
+  return to_changes_.end_of(group) == nullptr && !code_verdicts_.holds(group) &&
+         !code_verdicts_.is_reached(group);
 }
 
 std::vector<const UnitPass*> UnitJudge::choose_passes() const {

@@ -40,7 +40,8 @@ class UnitJudge {
     return is_unchanged(pass.group) && !load_checks_.passes.contains(&pass);
   }
   // It holds if outlines that only a run can make show that the code it ran is unchanged.
-  bool is_undecided(const UnitPass& pass) const;
+  bool is_undecided(std::uint32_t group) const;
+  bool is_undecided(const UnitPass& pass) const { return is_undecided(pass.group); }
   const std::vector<RepoPath>& files_to_load() const { return load_checks_.files; }
   // These two are for a pass that does not hold.
   std::string reason_of(const UnitPass& pass) const;

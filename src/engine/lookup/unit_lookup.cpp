@@ -73,17 +73,23 @@ class UnitPlanner {
     std::sort(found.known.begin(), found.known.end(),
               [](const UnitResult& one, const UnitResult& other) { return one.name < other.name; });
     found.reused_files = complete_files(reused);
-    found.undecided =
-        undecided_units(judge, states_.outlines(), question_.project->name, reused, undecided);
     std::vector<size_t> groups;
     std::vector<size_t> with_undecided;
     for (const UnitPass* pass : reused) groups.push_back(pass->group);
+    std::vector<const UnitPass*> offered_passes = reused;
     for (const auto& [pass, unit] : undecided) {
-      if (unit.reusing == Reusing::Reused) reused.push_back(pass);
+      if (unit.reusing == Reusing::Reused) offered_passes.push_back(pass);
     }
-    for (const UnitPass* pass : reused) with_undecided.push_back(pass->group);
+    for (const UnitPass* pass : offered_passes) with_undecided.push_back(pass->group);
     found.held = shared_by_all_runs(records, judge, states_.outlines(), with_undecided);
-    add_intact(records, judge, reused, found, groups);
+    add_intact(records, judge, offered_passes, found, groups);
+    std::vector<size_t> keyed;
+    if (found.intact) {
+      for (const auto& [name, group] : found.intact->undecided) keyed.push_back(group);
+    }
+    found.undecided = undecided_units(judge, states_.outlines(), question_.project->name, reused,
+                                      undecided, keyed);
+    with_undecided.insert(with_undecided.end(), keyed.begin(), keyed.end());
     with_undecided.insert(with_undecided.end(), groups.begin(), groups.end());
     found.reused_reads = judge.reads_of(std::move(with_undecided));
     found.reused_code = code_of(records, std::move(groups));
@@ -102,6 +108,11 @@ class UnitPlanner {
       for (const auto group : keyed_groups_of(records, *pass))
         intact->of_reused.try_emplace(records.groups[group].name, group);
     }
+    // Such a unit is reused by its pass, or runs in full, as for the audit.
+    std::set<std::string_view> undecided;
+    for (const UnitPass* pass : judge.best_passes()) {
+      if (judge.is_undecided(*pass)) undecided.insert(pass->name);
+    }
     for (const auto& pass : records.passes) {
       const UnitResult* planned = found.find(pass.name);
       if (planned == nullptr || offered(pass, records.process, false).reusing != Reusing::Reused)
@@ -112,6 +123,10 @@ class UnitPlanner {
         continue;
       auto& known = is_reused ? intact->of_reused : intact->of_others;
       for (const auto group : keyed_groups_of(records, pass)) {
+        if (!is_reused && judge.is_undecided(group) && !undecided.contains(pass.name)) {
+          intact->undecided.try_emplace(records.groups[group].name, group);
+          found.has_remote_pass |= pass.is_remote;
+        }
         if (!judge.is_unchanged(group) ||
             !known.try_emplace(records.groups[group].name, group).second)
           continue;

@@ -185,6 +185,7 @@ void UnitRun::judge(const std::string& folder) {
       }
       job_.reused_files.insert(job_.reused_files.end(), answer.reused_files.begin(),
                                answer.reused_files.end());
+      job_.intact.insert(job_.intact.end(), answer.intact.begin(), answer.intact.end());
       UndecidedUnits::Answer& all = answers_[member];
       std::ranges::move(answer.code, std::back_inserter(all.code));
       std::ranges::move(answer.files_to_load, std::back_inserter(all.files_to_load));
@@ -194,6 +195,7 @@ void UnitRun::judge(const std::string& folder) {
     }
     sort_unique(job_.reused);
     sort_unique(job_.reused_files);
+    sort_unique(job_.intact);
     tools::write_answer(job_, folder);
   } catch (const Error& error) {
     log::debug(std::string("the runner gets no answer: ") + error.what());

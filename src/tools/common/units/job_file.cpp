@@ -69,6 +69,7 @@ void write_job(const UnitJob& job, const std::string& folder) {
 void write_answer(const UnitJob& job, const std::string& folder) {
   Node node = Node::map();
   node.set("reused", Node::list(job.reused)).set("reused_files", Node::list(job.reused_files));
+  node.set("intact", Node::list(job.intact));
   files::write_atomically(path::join(folder, kAnswerFile), formats::write_json(node));
 }
 
@@ -80,6 +81,7 @@ UnitJob read_job(const std::string& folder) {
   for (const auto& each : node["attachments"].items()) job.attachments[each.key()] = each.text();
   job.reused_keys = node["reused_keys"].strings();
   job.intact = node["intact"].strings();
+  job.members = node["members"].strings();
   job.records_code = node["code"].is_true();
   job.memory = node["memory"].text();
   for (const auto& each : node["outline"].items()) {
@@ -92,6 +94,7 @@ UnitJob read_job(const std::string& folder) {
     const Node more = formats::read_json(files::read(answer).value_or(""), answer);
     job.reused = more["reused"].strings();
     job.reused_files = more["reused_files"].strings();
+    job.intact = more["intact"].strings();
   }
   if (const Node& share = node["share"]; !share.is_null()) {
     job.share = UnitShare{{whole_number(share["index"]), whole_number(share["count"])}};

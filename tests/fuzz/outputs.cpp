@@ -92,7 +92,7 @@ Strings journals_and_jobs() {
 void read_test_lists(std::string_view input) {
   accepts([&] { tools::cmake::companions_of(tools::cmake::tests_in(input)); });
   accepts([&] {
-    const tools::go::Packages packages(input, "/top");
+    const tools::go::Packages packages(input, "/top", "1");
     for (const auto& name : packages.named()) packages.is_broken(name);
   });
 }

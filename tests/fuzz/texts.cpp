@@ -46,7 +46,7 @@ void read_shell(std::string_view input) {
   for (const auto& words : shell::commands(input)) {
     tools::go::Call call(words);
     call.add_defaults(words.back());
-    if (call.verb == "test" && call.unsupported_reason.empty()) call.narrowed_to({"a"}, "-json");
+    if (call.verb == "test" && call.unsupported_reason.empty()) call.narrowed_to({"a"}, {"-json"});
     shell::without_prefixes(words);
   }
   shell::with_words(input, {"a b"});

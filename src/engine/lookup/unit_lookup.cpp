@@ -40,6 +40,13 @@ std::vector<RepoPath> shared_by_all_runs(const UnitRecords& records, const UnitJ
   return files;
 }
 
+std::vector<size_t> groups_of(const std::vector<const UnitPass*>& passes) {
+  std::vector<size_t> groups;
+  groups.reserve(passes.size());
+  for (const UnitPass* pass : passes) groups.push_back(pass->group);
+  return groups;
+}
+
 class UnitPlanner {
  public:
   UnitPlanner(const Session& session, ReadStates& states, const UnitQuestion& question)
@@ -73,14 +80,12 @@ class UnitPlanner {
     std::sort(found.known.begin(), found.known.end(),
               [](const UnitResult& one, const UnitResult& other) { return one.name < other.name; });
     found.reused_files = complete_files(reused);
-    std::vector<size_t> groups;
-    std::vector<size_t> with_undecided;
-    for (const UnitPass* pass : reused) groups.push_back(pass->group);
+    std::vector<size_t> groups = groups_of(reused);
     std::vector<const UnitPass*> offered_passes = reused;
     for (const auto& [pass, unit] : undecided) {
       if (unit.reusing == Reusing::Reused) offered_passes.push_back(pass);
     }
-    for (const UnitPass* pass : offered_passes) with_undecided.push_back(pass->group);
+    std::vector<size_t> with_undecided = groups_of(offered_passes);
     found.held = shared_by_all_runs(records, judge, states_.outlines(), with_undecided);
     add_intact(records, judge, offered_passes, found, groups);
     std::vector<size_t> keyed;

@@ -18,7 +18,7 @@ int look_at_packages(const ShimContext& shim, const Call& call) {
                                         files::real_path(call.folder).value_or(call.folder),
                                         shim.clean_environment());
   return shim.exec_real(minor_version_of(version.out) >= kOldestMinor
-                            ? call.narrowed_to({}, "-buildvcs=false")
+                            ? call.narrowed_to({}, {"-buildvcs=false"})
                             : call.arguments);
 }
 
@@ -26,6 +26,8 @@ int run_as_go_shim(ShimContext& shim, const Strings& arguments) {
   Call call(arguments);
   if (call.verb == kWrapperVerb && arguments.size() > 3)
     return run_test_binary(shim, arguments[2], Strings(arguments.begin() + 3, arguments.end()));
+  if (call.verb == kToolVerb && arguments.size() > 3)
+    return run_tool(shim, arguments[2], Strings(arguments.begin() + 3, arguments.end()));
   if (text::is_one_of(call.verb, {"list", "vet"})) return look_at_packages(shim, call);
   if (text::is_one_of(call.verb, {"build", "install", "run", "generate", "tool"})) {
     // A driver's listings are taken for a search for tests, but these decide what is built.

@@ -125,6 +125,10 @@ void Call::note_flag(std::string_view name, std::string_view value) {
   if (name == "coverprofile") profile = value;
   if (name == "outputdir") output_folder = value;
   is_never_cached |= is_among(name, "c count exec");
+  detects_races |= name == "race";
+  filters_tests |= is_among(name, "run skip");
+  forbids_probes |=
+      is_among(name, "asan compiler linkshared msan") || (name == "vet" && value != "off");
   prints_json |= name == "json";
   fails_fast |= name == "failfast";
   if (is_among(name, kUnsupportedFlags)) unsupported_reason = fmt::format("go test has -{}", name);
@@ -142,10 +146,10 @@ void Call::add_defaults(std::string_view goflags) {
   if (!given.second.empty()) output_folder = given.second;
 }
 
-Strings Call::narrowed_to(const Strings& packages, const std::string& added_flag) const {
+Strings Call::narrowed_to(const Strings& packages, const Strings& added_flags) const {
   Strings narrowed;
   for (size_t at = 0; at <= arguments.size(); ++at) {
-    if (at == flags_at) narrowed.push_back(added_flag);
+    if (at == flags_at) narrowed.insert(narrowed.end(), added_flags.begin(), added_flags.end());
     if (at == patterns_at && !patterns.empty())
       narrowed.insert(narrowed.end(), packages.begin(), packages.end());
     const bool is_pattern = at >= patterns_at && at < patterns_at + patterns.size();

@@ -29,6 +29,11 @@ struct Call {
   // As -coverprofile and -outputdir have them.
   std::string profile;
   std::string output_folder;
+  bool detects_races = false;
+  // It has -run or -skip.
+  bool filters_tests = false;
+  // It has another compiler, another sanitizer, or checks of vet's that see more than the usual.
+  bool forbids_probes = false;
   bool prints_json = false;
   bool fails_fast = false;
   // Why it cannot be split.
@@ -37,7 +42,7 @@ struct Call {
   explicit Call(Strings words);
   void add_defaults(std::string_view goflags);
   // Without patterns, go tests the folder that it is in and prints more, so none are added then.
-  Strings narrowed_to(const Strings& packages, const std::string& added_flag) const;
+  Strings narrowed_to(const Strings& packages, const Strings& added_flags) const;
 
  private:
   void take_folder();

@@ -22,8 +22,6 @@ void append_to(Strings& all, const formats::Node& more) {
 constexpr const char* kAllPackages = "that -coverpkg may name";
 constexpr std::string_view kModuleFiles = "the modules' go.mod and go.sum";
 
-std::string sources_context(const std::string& import_path) { return "package " + import_path; }
-
 std::string folder_context(const std::string& import_path) {
   return "the folder of " + import_path;
 }
@@ -41,11 +39,13 @@ Strings Packages::listing_flags() {
   const std::string fields =
       "-json=ImportPath,Dir,ForTest,Match,DepOnly,Standard,Module,Error,Imports,TestGoFiles,"
       "XTestGoFiles,EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns,CgoFiles,SFiles,"
-      "SwigFiles,SwigCXXFiles,CgoCFLAGS,CgoCPPFLAGS,CgoCXXFLAGS,CgoPkgConfig,DefaultGODEBUG";
+      "SwigFiles,SwigCXXFiles,CgoCFLAGS,CgoCPPFLAGS,CgoCXXFLAGS,CgoPkgConfig,DefaultGODEBUG,"
+      "Name,GoFiles,EmbedFiles,TestEmbedFiles,XTestEmbedFiles,SysoFiles";
   return {"-e", "-deps", "-test", "-buildvcs=false", fields};
 }
 
-Packages::Packages(std::string_view listing, std::string root) : root_(std::move(root)) {
+Packages::Packages(std::string_view listing, std::string root, std::string run)
+    : root_(std::move(root)), run_(std::move(run)) {
   constexpr std::string_view kRecordEnd = "\n}\n";
   while (!text::trim(listing).empty()) {
     const size_t size = std::min(listing.find(kRecordEnd), listing.size()) + kRecordEnd.size();
@@ -73,11 +73,19 @@ void Packages::add(std::string_view record) {
   }
   if (!package.folder.empty()) return;
   package.folder = node["Dir"].text();
+  package.name = node["Name"].text();
+  package.module = node["Module"]["Path"].text();
+  package.is_test_main = package.name == "main" && name.ends_with(".test") && !package.is_named;
+  for (const auto* field : {"GoFiles", "CgoFiles"}) append_to(package.files, node[field]);
+  package.test_files = node["TestGoFiles"].strings();
+  package.external_tests = node["XTestGoFiles"].strings();
+  for (const auto* field : {"EmbedFiles", "TestEmbedFiles", "XTestEmbedFiles"})
+    append_to(package.embedded, node[field]);
   package.has_tests = node.has("TestGoFiles") || node.has("XTestGoFiles");
   package.is_standard = node["Standard"].is_true();
   package.uses_pkg_config = node.has("CgoPkgConfig");
   note_module(node, package);
-  for (const auto* field : {"CgoFiles", "SFiles", "SwigFiles", "SwigCXXFiles"})
+  for (const auto* field : {"CgoFiles", "SFiles", "SwigFiles", "SwigCXXFiles", "SysoFiles"})
     package.has_c_or_assembly |= node.has(field);
   append_to(package.imports, node["Imports"]);
   package.embeds = node["EmbedPatterns"].strings();
@@ -183,9 +191,25 @@ void Packages::claim_module_files(const Strings& of_workspace) {
 
 void Packages::claim_tests(const std::string& import_path, const std::string& unit,
                            const std::string& sources, const CgoSettings& cgo) {
-  mark::need(unit, kModuleFiles);
-  claim_imports(unit, sources, imports_of_tests(import_path), cgo);
-  if (!at(import_path).is_installed) claim_test_sources(sources, at(import_path));
+  const std::string tests = tests_context(import_path);
+  const std::string folders =
+      fmt::format("the folders that {} is built from #{}", import_path, run_);
+  mark::need(unit, folders);
+  mark::need(sources, tests);
+  if (!claimed_.insert(tests).second) return;
+  // This finds the packages with local files.
+  key_of_tests(import_path);
+  mark::need(folders, kModuleFiles);
+  claim_imports(folders, tests, imports_of_tests(import_path), cgo);
+  if (!at(import_path).is_installed) claim_test_sources(tests, at(import_path));
+}
+
+std::string Packages::sources_context(const std::string& import_path) const {
+  return fmt::format("package {} #{}", import_path, run_);
+}
+
+std::string Packages::tests_context(const std::string& import_path) const {
+  return fmt::format("the tests of {} #{}", import_path, run_);
 }
 
 // Installed packages are followed too, since one may import a module that is replaced by a folder.

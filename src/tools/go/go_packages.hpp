@@ -11,6 +11,8 @@
 namespace testwake::tools::go {
 
 struct ListedPackage {
+  std::string name;
+  std::string module;
   // Absolute.
   std::string folder;
   // What go.mod and go.work decide of it: its module's version, the language's, and GODEBUG.
@@ -18,6 +20,8 @@ struct ListedPackage {
   // A pattern matches it.
   bool is_named = false;
   bool has_tests = false;
+  // go has generated it, to run another's tests.
+  bool is_test_main = false;
   bool is_standard = false;
   // It is part of Go or in the module cache.
   bool is_installed = false;
@@ -26,6 +30,11 @@ struct ListedPackage {
   bool uses_pkg_config = false;
   bool fails_to_load = false;
   bool tests_fail_to_load = false;
+  // The names of the Go files that are compiled, and of the files that they embed.
+  Strings files;
+  Strings test_files;
+  Strings external_tests;
+  Strings embedded;
   Strings imports;
   Strings test_imports;
   Strings embeds;
@@ -44,11 +53,12 @@ class Packages {
  public:
   // What `go list` is to be given, before build flags and patterns.
   static Strings listing_flags();
-  // Throws Error.
-  Packages(std::string_view listing, std::string root);
+  // `run` tells this `go test` from the command's others. Throws Error.
+  Packages(std::string_view listing, std::string root, std::string run);
 
   // Import paths, in the order in which go would test them.
   const Strings& named() const { return named_; }
+  const std::map<std::string, ListedPackage>& all() const { return by_path_; }
   const ListedPackage& at(const std::string& import_path) const { return by_path_.at(import_path); }
   // Whether it, its tests or anything that they import cannot be loaded.
   bool is_broken(const std::string& import_path) const;
@@ -58,9 +68,12 @@ class Packages {
   Digest key_of_tests(const std::string& import_path);
   // Makes `sources` depend on the files that the package's test binary is built from, and `unit`
   // on what decides which files those are: the names in their folders, and the modules' files.
-  // It comes after key_of_tests.
   void claim_tests(const std::string& import_path, const std::string& unit,
                    const std::string& sources, const CgoSettings& cgo);
+  // Those that read a package's own files, and its test files. Each run has its own, since one may
+  // have probes in a file and another not.
+  std::string sources_context(const std::string& import_path) const;
+  std::string tests_context(const std::string& import_path) const;
   // `of_workspace` are go.work and the go.mod of each of its members.
   void claim_module_files(const Strings& of_workspace);
 
@@ -74,6 +87,7 @@ class Packages {
                      const CgoSettings& cgo);
 
   std::string root_;
+  std::string run_;
   std::map<std::string, ListedPackage> by_path_;
   Strings named_;
   Strings module_files_;

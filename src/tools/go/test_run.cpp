@@ -5,15 +5,14 @@
 
 #include "../common/runners/line_sink.hpp"
 #include "../common/units/marking.hpp"
-#include "coverage.hpp"
-#include "go_packages.hpp"
-#include "summaries.hpp"
+#include "choice.hpp"
 #include "test_binary.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"
 #include "testwake/process/capture.hpp"
 #include "testwake/process/foreground.hpp"
+#include "verdicts.hpp"
 
 namespace testwake::tools::go {
 namespace {
@@ -37,25 +36,21 @@ class TestRun {
       return run_whole(shim_, call_, unsupported_reason.what());
     }
     if (call_.covers_others) packages_->join_all();
-    for (const auto& name : packages_->named()) choose(name);
-    const int code = chosen_.empty() ? say_none_is_left() : run_chosen();
+    outliner_ = Outliner::start(shim_, call_, settings_, *packages_, folder_);
+    if (outliner_) outliner_->give_outlines(*packages_);
+    Choice choice(shim_, call_, *packages_, outliner_ ? &*outliner_ : nullptr, folder_);
+    choice.make(settings_["GOVERSION"].text(), cgo_);
+    const int code = choice.chosen.empty() ? say_none_is_left(choice) : run_chosen(choice);
     mark::work_for(marks::kSearch);
-    add_to_profile(call_, reused_coverage_, chosen_.empty());
-    for (const auto& unit : chosen_) report(unit, code);
+    add_to_profile(call_, choice.reused_coverage, choice.chosen.empty());
+    report_verdicts(shim_, call_, choice.chosen, summaries_, outliner_ ? &*outliner_ : nullptr);
+    if (code == 0) choice.vouch_for_checks();
     // Before Go 1.20, a package that does not build gives 2.
     shim_.end(code <= 2);
     return code;
   }
 
  private:
-  struct Chosen {
-    std::string import_path;
-    UnitReport unit;
-    std::string order_file;
-    bool has_tests = false;
-    bool is_broken = false;
-  };
-
   process::Captured ask(Strings arguments) const {
     arguments.insert(arguments.begin(), program_);
     const std::string folder = files::real_path(call_.folder).value_or(call_.folder);
@@ -65,11 +60,12 @@ class TestRun {
   }
 
   void read_settings() {
-    settings_ = formats::read_json(
-        ask({"env", "-json", "GOVERSION", "GOFLAGS", "GOOS", "GOARCH", "GOHOSTOS", "GOHOSTARCH",
-             "GOWORK", "CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS"})
-            .out,
-        "the output of go env");
+    settings_ =
+        formats::read_json(ask({"env", "-json", "GOVERSION", "GOFLAGS", "GOOS", "GOARCH",
+                                "GOHOSTOS", "GOHOSTARCH", "GOROOT", "GOEXPERIMENT", "GOWORK",
+                                "CGO_ENABLED", "CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS"})
+                               .out,
+                           "the output of go env");
     call_.add_defaults(settings_["GOFLAGS"].text());
     const std::string& version = settings_["GOVERSION"].text();
     const long minor = minor_version_of(version);
@@ -107,7 +103,7 @@ class TestRun {
     for (const auto& more : {Packages::listing_flags(), call_.build_flags, call_.patterns})
       arguments.insert(arguments.end(), more.begin(), more.end());
     const auto answer = ask(std::move(arguments));
-    packages_.emplace(answer.out, shim_.job().root);
+    packages_.emplace(answer.out, shim_.job().root, std::string(path::name(folder_)));
     if (packages_->named().empty()) throw Error("go list found no package");
     for (const auto& name : packages_->named()) {
       if (packages_->at(name).folder.empty() || name.starts_with("_/"))
@@ -118,101 +114,55 @@ class TestRun {
     files::write_all(STDERR_FILENO, answer.err);
   }
 
-  // A command may test a package several times, as with and without -race. These count from 1.
-  std::string take_turn(const std::string& name) const {
-    const std::string start = fmt::format("{}/{}-", path::parent(folder_), Digest::of(name).hex());
-    return make_numbered_folder(start).substr(start.size());
-  }
-
-  // Variables that the command sets are among the shared reads, in its Makefile or script.
-  std::string start_of(const std::string& turn) {
-    Hasher hasher;
-    hasher.field(turn).field(settings_["GOVERSION"].text());
-    for (const auto& flag : call_.test_flags)
-      hasher.field(text::replace_all(flag, shim_.job().root, "<root>"));
-    return hasher.finish().hex();
-  }
-
-  Strings intact_contexts_of(const std::string& name) {
-    const Strings& all = shim_.job().intact;
-    const std::string start = mark::of_unit(name) + " #";
-    Strings found;
-    for (auto each = std::lower_bound(all.begin(), all.end(), start);
-         each != all.end() && each->starts_with(start); ++each)
-      found.push_back(*each);
-    return found;
-  }
-
-  void choose(const std::string& import_path) {
-    const ListedPackage& package = packages_->at(import_path);
-    const std::string folder = files::real_path(package.folder).value_or(package.folder);
-    const UnitJob& job = shim_.job();
-    const RepoPath file =
-        path::within(folder, job.root) ? path::display(path::relative(folder, job.root)) : "";
-    const std::string name = file.empty() ? import_path : file;
-    const std::string turn = take_turn(name);
-    const std::string start = start_of(turn);
-    const std::string sources = mark::keyed(
-        name, Hasher().field(start).field(packages_->key_of_tests(import_path).raw()).finish());
-    const Chosen chosen{import_path,
-                        {name, file, turn, sources},
-                        order_file_of(folder_, folder),
-                        package.has_tests,
-                        packages_->is_broken(import_path)};
-    const auto skip_reason = job.skip_reason(name, file, sources);
-    if (!skip_reason.empty() && skip_reason != "reused")
-      return shim_.report(chosen.unit, skip_reason);
-    // A broken test file of an imported package is no input of this one, yet it stops the build.
-    const bool is_reused = !skip_reason.empty() && !chosen.is_broken && take_coverage(chosen);
-    shim_.report(chosen.unit, is_reused ? "reused" : "found");
-    mark::need(mark::of_unit(name), sources);
-    if (is_reused && !job.skip_reason(name, file).empty()) return;
-    packages_->claim_tests(import_path, mark::of_unit(name), sources, cgo_);
-    if (is_reused) return;
-    if (package.has_tests)
-      Order{name, sources, start, intact_contexts_of(name), call_.has_coverage}.write(
-          chosen.order_file);
-    chosen_.push_back(chosen);
-  }
-
-  // False if the unit has to run for its coverage. go gives that of a package without tests
-  // cheaply.
-  bool take_coverage(const Chosen& chosen) {
-    if (!call_.has_coverage) return true;
-    auto coverage = Coverage::attached_to(shim_, chosen.unit);
-    if (!coverage) return false;
-    if (call_.covers_others)
-      Order{.reused_output = coverage->summary + '\n'}.write(chosen.order_file);
-    reused_coverage_.emplace(chosen.import_path, std::move(*coverage));
-    return true;
-  }
-
-  void print_reused_coverage() const {
-    for (const auto& [import_path, coverage] : reused_coverage_)
+  void print_reused_coverage(const Choice& choice) const {
+    for (const auto& [import_path, coverage] : choice.reused_coverage)
       files::write_all(STDOUT_FILENO,
                        summary_of_pass(import_path, coverage.summary, call_.prints_json));
   }
 
-  int say_none_is_left() const {
-    print_reused_coverage();
+  int say_none_is_left(const Choice& choice) const {
+    print_reused_coverage(choice);
     if (!call_.prints_json) files::write_all(STDOUT_FILENO, "testwake: no package has to run\n");
     return 0;
   }
 
-  int run_chosen() {
+  // An overlay is for all packages, so those that must have no probes take a second call.
+  int run_chosen(Choice& choice) {
+    const auto needs_probes = [](const Chosen& each) {
+      return each.is_started() && !each.binary.is_plain;
+    };
+    const bool has_probes = outliner_ && (std::ranges::any_of(choice.chosen, needs_probes) ||
+                                          std::ranges::none_of(choice.chosen, &Chosen::is_started));
+    std::vector<Chosen*> probed;
+    std::vector<Chosen*> plain;
+    for (auto& each : choice.chosen)
+      (has_probes && (needs_probes(each) || !each.is_started()) ? probed : plain).push_back(&each);
+    const int code =
+        probed.empty() ? 0 : call_go(choice, probed, {"-overlay=" + outliner_->overlay()});
+    if (plain.empty() || code > 2 || (code != 0 && call_.fails_fast)) return code;
+    return std::max(code, call_go(choice, plain, {}));
+  }
+
+  int call_go(const Choice& choice, const std::vector<Chosen*>& packages, Strings flags) {
     Strings import_paths;
-    import_paths.reserve(chosen_.size());
-    for (const auto& each : chosen_) import_paths.push_back(each.import_path);
+    import_paths.reserve(packages.size());
+    for (const Chosen* each : packages) import_paths.push_back(each->import_path);
     // -coverpkg covers only what the named packages import, so those that are reused stay named.
     if (call_.covers_others) {
-      for (const auto& [import_path, coverage] : reused_coverage_)
+      for (const auto& [import_path, coverage] : choice.reused_coverage)
         import_paths.push_back(import_path);
       sort_unique(import_paths);
     } else {
-      print_reused_coverage();
+      print_reused_coverage(choice);
     }
-    Strings arguments = call_.narrowed_to(
-        import_paths, fmt::format("-exec={}/bin/go {} {}", shim_.folder(), kWrapperVerb, folder_));
+    const auto wrapper = [&](std::string_view flag, std::string_view verb) {
+      return fmt::format("-{}={}/bin/go {} {}", flag, shim_.folder(), verb, folder_);
+    };
+    flags.push_back(wrapper("exec", kWrapperVerb));
+    if (std::ranges::any_of(packages,
+                            [](auto* each) { return each->has_tests && !each->is_started(); }))
+      flags.push_back(wrapper("toolexec", kToolVerb));
+    Strings arguments = call_.narrowed_to(import_paths, flags);
     arguments.front() = program_;
     constexpr size_t kLongestSummary = 4096;
     const ChunkSink read =
@@ -222,30 +172,14 @@ class TestRun {
       read(chunk);
     };
     mark::work_for(marks::kServing);
-    return process::run_in_foreground(arguments, shim_.environment(),
-                                      chosen_.size() > 1 || call_.has_coverage ? relay : nullptr);
-  }
-
-  // A test may print anything, so a pass also takes the word of the wrapper.
-  void report(Chosen chosen, int code) const {
-    const Outcome outcome = Outcome::read(chosen.order_file);
-    const bool is_blamed =
-        outcome.failed || (code != 0 && ((chosen_.size() == 1 && !call_.covers_others) ||
-                                         summaries_.fails(chosen.import_path)));
-    const bool is_cleared = code == 0 || summaries_.passes(chosen.import_path);
-    // Older versions say nothing of a package without tests that does not build.
-    const bool failed_silently =
-        !is_cleared && (chosen.is_broken || (!chosen.has_tests && !call_.fails_fast));
-    const std::string summary = summaries_.coverage_of(chosen.import_path);
-    if (outcome.passed && !summary.empty())
-      Coverage{summary, outcome.profile}.attach(shim_, chosen.unit,
-                                                chosen.order_file + ".coverage");
-    chosen.unit.intact = outcome.intact;
-    if (is_blamed || failed_silently) {
-      shim_.report(chosen.unit, "failed", outcome.seconds);
-    } else if (is_cleared && (outcome.passed || !chosen.has_tests)) {
-      shim_.report(chosen.unit, outcome.intact.empty() ? "passed" : "reused", outcome.seconds);
+    const int code =
+        process::run_in_foreground(arguments, shim_.environment(),
+                                   packages.size() > 1 || call_.has_coverage ? relay : nullptr);
+    for (Chosen* each : packages) {
+      each->code = code;
+      each->is_alone = packages.size() == 1 && !call_.covers_others;
     }
+    return code;
   }
 
   ShimContext& shim_;
@@ -256,9 +190,7 @@ class TestRun {
   formats::Node settings_;
   CgoSettings cgo_;
   std::optional<Packages> packages_;
-  std::vector<Chosen> chosen_;
-  // By import path.
-  std::map<std::string, Coverage> reused_coverage_;
+  std::optional<Outliner> outliner_;
   Summaries summaries_;
 };
 
@@ -277,8 +209,8 @@ int run_go_test(ShimContext& shim, Call call, std::string run_folder) {
 int run_whole(const ShimContext& shim, Call call, std::string_view reason) {
   mark::work_for(marks::kShared);
   call.add_defaults(shim.environment().get("GOFLAGS"));
-  return shim.decline(
-      reason, call.is_never_cached ? call.arguments : call.narrowed_to(call.patterns, "-count=1"));
+  return shim.decline(reason, call.is_never_cached ? call.arguments
+                                                   : call.narrowed_to(call.patterns, {"-count=1"}));
 }
 
 }  // namespace testwake::tools::go

@@ -31,6 +31,12 @@ const UnitJob& ShimContext::job() {
   return *job_;
 }
 
+void ShimContext::ask_to_judge() {
+  if (job().wanted_outlines.empty()) return;
+  mark::judge();
+  job_ = read_job(folder_);
+}
+
 Environment ShimContext::clean_environment() const {
   Environment clean = environment_;
   clean.unset(std::string(kJobVariable));

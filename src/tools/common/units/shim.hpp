@@ -53,10 +53,11 @@ class ShimContext {
   // Keeps `file`, which lies in the job's folder, with the unit's pass.
   void attach(const std::string& unit, const std::string& file) const;
   void end(bool explained, bool claims_build = false) const;
+  void append(const formats::Node& line) const;
+  // Adds to the job what the journal's outlines allow to be reused, if it has asked for any.
+  void ask_to_judge();
 
  private:
-  void append(const formats::Node& line) const;
-
   Environment environment_;
   std::string folder_;
   std::optional<UnitJob> job_;

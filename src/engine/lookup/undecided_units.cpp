@@ -7,8 +7,8 @@ namespace {
 class LateJudge {
  public:
   LateJudge(const UnitRecords& records, Outlines& outlines, std::string project,
-            const std::vector<const UnitPass*>& reused,
-            const std::vector<UndecidedPass>& undecided, std::vector<size_t> keyed)
+            const std::vector<const UnitPass*>& reused, const std::vector<UndecidedPass>& undecided,
+            std::vector<size_t> keyed)
       : records_(records),
         outlines_(outlines),
         project_(std::move(project)),

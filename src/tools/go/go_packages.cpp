@@ -103,10 +103,11 @@ void Packages::note_module(const formats::Node& node, ListedPackage& package) {
   package.is_vendored = module.has("Version") && text::has(package.folder, "/vendor/");
   package.is_installed = (module.has("Version") || package.is_standard) && !package.is_vendored &&
                          !path::within(package.folder, root_);
+  package.language = required["GoVersion"].text();
   // A module that is replaced by a folder is the same whichever version is asked for.
   package.resolution =
       fmt::format("{} {} {} {} {}", module["Path"].text(), module["Version"].text(),
-                  required["GoVersion"].text(), node["DefaultGODEBUG"].text(),
+                  package.language, node["DefaultGODEBUG"].text(),
                   package.is_installed ? "" : path::relative(package.folder, root_));
   if (!module.has("Version") && module.has("GoMod"))
     module_files_.push_back(module["GoMod"].text());

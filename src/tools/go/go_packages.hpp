@@ -17,6 +17,8 @@ struct ListedPackage {
   std::string folder;
   // What go.mod and go.work decide of it: its module's version, the language's, and GODEBUG.
   std::string resolution;
+  // The version in its module's `go` line.
+  std::string language;
   // A pattern matches it.
   bool is_named = false;
   bool has_tests = false;

@@ -8,7 +8,6 @@
 #include "../common/units/adapter.hpp"
 #include "../common/units/marking.hpp"
 #include "source_claims.hpp"
-#include "test_run.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/formats/documents.hpp"
 #include "testwake/process/capture.hpp"
@@ -21,9 +20,6 @@ using formats::Node;
 constexpr Plugin kOutlinerSources[] = {
 #include "go_plugins.inc"
 };
-
-// Since then, the names of packages decide in which order they are initialised.
-constexpr long kMinorWithSortedInits = 21;
 
 std::string version_of_outliner(const Node& settings) {
   Hasher hasher;
@@ -54,6 +50,7 @@ Node describe(const ListedPackage& package, const std::string& root) {
   if (package.is_installed) return node;
   Strings sources = files::names_in(package.folder);
   std::erase_if(sources, std::not_fn(is_package_source));
+  node.set("Language", Node::string(package.language));
   node.set("Sources", Node::string(text::join(sources, "/")));
   // Outlines name files as git does, and go names them by the path that it was given.
   const bool is_in_place =
@@ -95,9 +92,7 @@ std::optional<Outliner> Outliner::start(ShimContext& shim, const Call& call, con
   request.set("Memory", Node::string(job.memory)).set("Version", Node::string(version));
   request.set("Settings", Node::string(digest_of_settings(settings, call, job.root)));
   request.set("Race", Node::boolean(call.detects_races)).set("ByTest", Node::boolean(by_test));
-  request.set("InitsByImports", Node::boolean(minor_version_of(settings["GOVERSION"].text()) <
-                                              kMinorWithSortedInits));
-  request.set("Named", Node::list(packages.named()));
+  request.set("GoVersion", settings["GOVERSION"]).set("Named", Node::list(packages.named()));
   request.set("Packages", describe_all(packages, job.root));
   try {
     outliner.build(settings, version);

@@ -216,7 +216,7 @@ func (o *outliner) notePresence(directives []string) {
 		o.actsByPresence = o.actsByPresence || strings.Contains(each, "go:debug")
 	}
 	for _, p := range o.parts[forOthers+2:] {
-		o.actsByPresence = o.actsByPresence || p.Kind == load || o.r.ByTest && o.isTest() && len(p.assigns) > 0
+		o.actsByPresence = o.actsByPresence || p.Kind == load
 	}
 	for receiver := range o.receivers {
 		o.actsByPresence = o.actsByPresence || !o.types[receiver]

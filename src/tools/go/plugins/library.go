@@ -34,6 +34,8 @@ type library struct {
 	Group    group
 	// Stand for all its code, and for what of that may keep an importer from compiling.
 	Code, Face string
+	// Decides the order in which its variables are initialised.
+	Order []string
 	// The file in the memory with each file's parts, if single tests are recorded.
 	Parts string
 }
@@ -50,7 +52,7 @@ func (w *workspace) readLibrary(importPath string, as role, names []string) *lib
 	pkg := w.Packages[importPath]
 	contents := make([][]byte, len(names))
 	isOpaque := pkg.Foreign
-	key := []string{w.Version, fmt.Sprint(w.Race, w.ByTest), importPath, as.name, pkg.Folder}
+	key := []string{w.Version, fmt.Sprint(w.Race, w.ByTest), importPath, as.name, pkg.Folder, pkg.Language}
 	var code []string
 	for at, each := range names {
 		path := filepath.Join(pkg.Folder, each)
@@ -70,7 +72,7 @@ func (w *workspace) readLibrary(importPath string, as role, names []string) *lib
 	}
 	for _, path := range imports {
 		if known := w.Packages[path]; known != nil {
-			key = append(key, path, known.Name)
+			key = append(key, path, known.Name, fmt.Sprint(known.Local))
 		}
 	}
 	kept := digestOf(append(key, code...)...) + "-library"
@@ -122,7 +124,7 @@ func (w *workspace) outlineLibrary(importPath string, as role, names []string, c
 		}
 		f := o.summary()
 		f.Path, f.First = filepath.Join(w.Packages[importPath].Folder, each), l.Group.Size
-		f.Variant = digestOf(w.Version, importPath, fmt.Sprint(w.ByTest && s.isTest()))
+		f.Variant = digestOf(w.Version, importPath, fmt.Sprint(w.ByTest))
 		f.Outline = filepath.Base(w.keepByContent("outline", o.text()))
 		l.Group.Files = append(l.Group.Files, f)
 		l.Group.Size += f.Count
@@ -131,10 +133,10 @@ func (w *workspace) outlineLibrary(importPath string, as role, names []string, c
 		code = append(append(append(code, each, all), s.directives()...), o.outputs...)
 	}
 	for at, f := range l.Group.Files {
-		text := outliners[at].withProbes(f.Path, &l.Group, f)
+		text := outliners[at].withProbes(&l.Group, f, w.Packages[importPath].Language)
 		f.Copy = filepath.Base(w.keepByContent(names[at], text))
 	}
-	l.Code, l.Face = digestOf(code...), faceOf(parts)
+	l.Code, l.Face, l.Order = digestOf(code...), faceOf(parts), variableOrderOf(parts)
 	if w.ByTest {
 		l.Parts = filepath.Base(w.keepByContent("parts", string(encoded(parts))))
 	}
@@ -171,6 +173,9 @@ func faceOf(files [][]*part) string {
 	var waiting []string
 	for _, parts := range files {
 		for _, p := range parts {
+			if p.IsAssignment {
+				continue
+			}
 			for defined := range p.Defines {
 				definers[defined] = append(definers[defined], p)
 				if !strings.Contains(defined, ":") {

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"sort"
+	"strings"
 )
 
 // What `go list` says of a package.
@@ -21,6 +22,8 @@ type listed struct {
 	Name, Folder, Module string
 	// What go.mod decides of it, and of its test binary.
 	Resolution, TestResolution string
+	// As in go.mod's `go` line.
+	Language string
 	// Stands for the names of the sources in its folder.
 	Sources string
 	// Local means that it may change while go.mod stays the same.
@@ -39,10 +42,9 @@ type request struct {
 	// Stands for all else that decides whether code compiles.
 	Settings     string
 	Race, ByTest bool
-	// Before Go 1.21, the order of imports decides in which order packages are initialised.
-	InitsByImports bool
-	Named          []string
-	Packages       map[string]*listed
+	GoVersion    string
+	Named        []string
+	Packages     map[string]*listed
 }
 
 func must(err error) {
@@ -58,6 +60,13 @@ func digestOf(fields ...string) string {
 		fmt.Fprintf(hash, "%d:%s", len(field), field)
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+// Takes "go1.21.3" and "1.21". No version counts as the oldest.
+func isBefore(version string, minor, patch int) bool {
+	var ownMinor, ownPatch int
+	fmt.Sscanf(strings.TrimPrefix(version, "go"), "1.%d.%d", &ownMinor, &ownPatch)
+	return ownMinor < minor || ownMinor == minor && ownPatch < patch
 }
 
 type set map[string]bool

@@ -27,7 +27,10 @@ type part struct {
 	Selectors set
 	// A function literal, or a variable that may hold what an earlier test has computed.
 	IsClosure, IsState bool
-	seesLines          bool
+	// It stands for the state that other parts leave.
+	IsAssignment bool
+
+	seesLines, isVariable, isMethod bool
 
 	parent *part
 	whole  span
@@ -37,7 +40,7 @@ type part struct {
 	// For a variadic function, the digest of all its code: vet's findings in callers depend on it.
 	forVet   string
 	children []*part
-	// The package's variables that it assigns to.
+	// The variables that it assigns to, and the functions that it calls.
 	assigns set
 }
 
@@ -131,16 +134,6 @@ func (o *outliner) sortParts() {
 	}
 }
 
-// Tests share a process, so whoever uses a variable depends on a test's code that assigns to it.
-func (o *outliner) addAssignments() {
-	for _, p := range o.parts {
-		if len(p.assigns) > 0 && p.Kind == body && o.isTest() {
-			store := o.add(name, "an assignment in "+p.ID, p.whole)
-			store.Digest, store.Layout, store.Defines = p.Digest, "0", p.assigns
-		}
-	}
-}
-
 func (o *outliner) outlineGroup(group *ast.GenDecl) {
 	// A constant without a value repeats the last one that has one.
 	var repeated *ast.ValueSpec
@@ -204,7 +197,7 @@ func (o *outliner) outlineConstants(spec, repeated *ast.ValueSpec, index int) {
 
 func (o *outliner) outlineVariables(spec *ast.ValueSpec) {
 	p := o.addValues("the variable ", spec)
-	p.isOrdered = true
+	p.isOrdered, p.isVariable = true, true
 	p.IsState = len(spec.Values) != 1 || !o.isFixed(spec.Values[0])
 	for _, value := range spec.Values {
 		o.collect(p, value, true)
@@ -262,7 +255,7 @@ func (o *outliner) outlineFunction(decl *ast.FuncDecl) {
 		entries = sortedKeys(signature.Defines)
 	}
 	if receiver != "" {
-		o.receivers[receiver] = true
+		o.receivers[receiver], signature.isMethod = true, true
 	}
 	if decl.Body == nil {
 		return

@@ -52,6 +52,7 @@ func (w *workspace) binaryOf(tested string) *binary {
 		}
 		b.libraries, b.groups = append(b.libraries, l), append(b.groups, &l.Group)
 		b.Size += l.Group.Size
+		key = append(key, l.Order...)
 		for _, f := range l.Group.Files {
 			name := l.Group.Symbol + filepath.Base(f.Path)
 			if names = append(names, name); f.ByPresence {

@@ -36,7 +36,7 @@ type insertion struct {
 const placeOfRecorder = "/*testwake's recorder*/"
 
 // A copy of the file with probes, in which every line is where it was.
-func (o *outliner) withProbes(original string, g *group, f *file) string {
+func (o *outliner) withProbes(g *group, f *file, language string) string {
 	places := map[*part]int{}
 	for at, p := range o.parts {
 		places[p] = f.First + at
@@ -63,7 +63,25 @@ func (o *outliner) withProbes(original string, g *group, f *file) string {
 			ending += fmt.Sprintf("\n//go:norace\nfunc %[1]sSet(at int) { %[1]s[at] = 1 }\n", g.Variable)
 		}
 	}
-	return "//line " + original + ":1:1\n" + o.insert(all) + ending
+	if o.mayLoseOldLoops(language) {
+		return o.insert(all, false) + ending
+	}
+	// A comment in an example could join its output.
+	return "//line " + f.Path + ":1:1\n" + o.insert(all, len(o.outputs) == 0) + ending
+}
+
+// After a line directive, these compilers give each turn of a loop its own variables, whatever the
+// file's version of the language. Without one, only the compiler's and vet's messages name the copy.
+func (o *outliner) mayLoseOldLoops(language string) bool {
+	if isBefore(o.r.GoVersion, 22, 0) || !isBefore(o.r.GoVersion, 26, 8) {
+		return false
+	}
+	hasLoop := false
+	for _, each := range o.words {
+		hasLoop = hasLoop || each.text == "for"
+	}
+	header := string(o.content[:o.offset(o.tree.Package)])
+	return hasLoop && (isBefore(language, 22, 0) || strings.Contains(header, "go1."))
 }
 
 // Before the package's other variables, since one that depends on a later one is initialised later.
@@ -102,7 +120,7 @@ func (o *outliner) announce(test *ast.FuncDecl) []insertion {
 	return append(found, insertion{start, 0, fmt.Sprintf("_twBegin(%q, %s);", test.Name.Name, own)})
 }
 
-func (o *outliner) insert(all []insertion) string {
+func (o *outliner) insert(all []insertion, keepsColumns bool) string {
 	sort.SliceStable(all, func(a, b int) bool { return all[a].offset < all[b].offset })
 	var out strings.Builder
 	done := 0
@@ -110,9 +128,8 @@ func (o *outliner) insert(all []insertion) string {
 		out.Write(o.content[done:each.offset])
 		out.WriteString(each.text)
 		done = each.offset + each.replaces
-		// Keeps the columns in the compiler's messages. It must not join an example's output.
 		rest := strings.TrimLeft(string(o.content[done:min2(done+80, len(o.content))]), " \t\r")
-		if rest != "" && rest[0] != '\n' && len(o.outputs) == 0 {
+		if rest != "" && rest[0] != '\n' && keepsColumns {
 			at := o.file.Position(o.file.Pos(done))
 			fmt.Fprintf(&out, "/*line :%d:%d*/", at.Line, at.Column)
 		}

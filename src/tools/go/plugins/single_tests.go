@@ -91,7 +91,9 @@ func (w *workspace) graphOf(b *binary) *graph {
 					g.children[start+p.Parent] = append(g.children[start+p.Parent], start+at)
 				}
 				for _, each := range append(sortedKeys(p.Defines), p.Entries...) {
-					g.byName[each] = append(g.byName[each], start+at)
+					if !p.IsAssignment {
+						g.byName[each] = append(g.byName[each], start+at)
+					}
 				}
 			}
 		}

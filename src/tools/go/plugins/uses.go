@@ -42,6 +42,8 @@ func (o *outliner) collect(p *part, root ast.Node, splits bool) {
 			return false
 		case *ast.BasicLit:
 			o.noteLiteral(p, node)
+		case *ast.CallExpr:
+			o.noteCall(p, node)
 		case *ast.IncDecStmt:
 			o.noteAssignment(p, node.X)
 		case *ast.AssignStmt:
@@ -176,26 +178,5 @@ func (o *outliner) useMember(p *part, path, member string) {
 		o.noteStandard(p, path, member)
 	} else {
 		p.Names[qualified(qualifierOf(path), member)] = true
-	}
-}
-
-func (o *outliner) noteAssignment(p *part, target ast.Expr) {
-	if path, member := o.imported(target); path != "" {
-		p.assigns[qualified(qualifierOf(path), member)] = true
-		return
-	}
-	switch target := target.(type) {
-	case *ast.Ident:
-		if target.Name != "_" && !o.isLocal(target) {
-			p.assigns[qualified(o.qualifier, target.Name)] = true
-		}
-	case *ast.SelectorExpr:
-		o.noteAssignment(p, target.X)
-	case *ast.IndexExpr:
-		o.noteAssignment(p, target.X)
-	case *ast.StarExpr:
-		o.noteAssignment(p, target.X)
-	case *ast.ParenExpr:
-		o.noteAssignment(p, target.X)
 	}
 }

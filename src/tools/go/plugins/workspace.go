@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"sort"
 	"strings"
 	"sync"
 )
@@ -105,42 +104,6 @@ func (w *workspace) facesOf(paths []string) string {
 func (w *workspace) compilation(path string) string {
 	pkg := w.Packages[path]
 	return digestOf(w.Version, w.Settings, path, pkg.Resolution, w.own[path].Code, w.facesOf(pkg.Imports))
-}
-
-// In which the packages are initialised, without the standard ones. Go takes the first by name of
-// those whose imports are done.
-func (w *workspace) initOrder(all []string) []string {
-	var order, ready []string
-	importers, missing := map[string][]string{}, map[string]int{}
-	for _, path := range all {
-		pkg := w.Packages[path]
-		for _, imported := range pkg.Imports {
-			if w.Packages[imported] != nil {
-				importers[imported] = append(importers[imported], path)
-				missing[path]++
-			}
-		}
-		if missing[path] == 0 {
-			ready = append(ready, path)
-		}
-	}
-	for len(ready) > 0 {
-		sort.Strings(ready)
-		next := ready[0]
-		ready = ready[1:]
-		if pkg := w.Packages[next]; !pkg.Standard {
-			order = append(order, next)
-			if w.InitsByImports {
-				order = append(order, pkg.Imports...)
-			}
-		}
-		for _, importer := range importers[next] {
-			if missing[importer]--; missing[importer] == 0 {
-				ready = append(ready, importer)
-			}
-		}
-	}
-	return order
 }
 
 var looksAtStack = regexp.MustCompile(`\b(runtime\.(Callers?|Stack|FuncForPC)|debug\.Stack)\b|Lshortfile`)

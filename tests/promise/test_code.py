@@ -8,6 +8,7 @@ from collections import defaultdict
 import pytest
 
 from harness.needs import need
+from promise.in_go import Go
 from promise.in_javascript import JavaScript
 from promise.in_python import Python
 from promise.program import Author
@@ -19,6 +20,7 @@ MODES = {
     "python-by-test": (Python, BY_TEST, 6),
     "javascript": (JavaScript, "", 3),
     "javascript-by-test": (JavaScript, BY_TEST, 3),
+    "go-by-test": (Go, BY_TEST, 3),
 }
 
 

@@ -87,6 +87,12 @@ class CrateGraph {
     Strings starts;
     for (const auto& [package, units] : units_)
       starts.insert(starts.end(), units.begin(), units.end());
+    for (const auto& start : starts) {
+      for (const auto& needed : needed_by({start})) {
+        if (needed.starts_with(script_context("")) && reads_.contains(needed))
+          mark::need(scripts_context_of(start), needed);
+      }
+    }
     // Marks only for those that have files, since most are outside packages.
     for (const auto& context : needed_by(starts)) {
       if (!reads_.contains(context) && !contains(starts, context)) continue;
@@ -253,11 +259,19 @@ class CrateGraph {
 
 std::string build_context_of(const CargoUnit& unit) { return "the build of " + unit.name; }
 
+std::string scripts_context_of(const std::string& build_context) {
+  return "the scripts in " + build_context;
+}
+
 void mark_cargo_outputs(const CargoBuild& build) {
   // From a copy, since the tracer exempts the sender's children, of which the test would be one.
   process::run_forked([&] {
     for (const auto& crate : build.crates()) {
-      if (crate.is_test) continue;
+      if (crate.is_test) {
+        if (const auto unit = build.unit_of(crate))
+          mark::made(build_context_of(*unit), crate.executable);
+        continue;
+      }
       for (const auto& output : crate.outputs) {
         if (path::extension(output) != ".rmeta" && !files::is_folder(output))
           mark::made(crate_context(crate), output);

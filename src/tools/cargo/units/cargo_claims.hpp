@@ -7,6 +7,9 @@ namespace testwake::tools::cargo {
 
 // Stands for all that the unit's program, or its doctests, are built from.
 std::string build_context_of(const CargoUnit& unit);
+// The part of that build which can reach a test past its program: the build scripts, which may
+// leave files and set variables.
+std::string scripts_context_of(const std::string& build_context);
 // Whoever starts or loads what a crate was built into needs that crate. This is said before each
 // unit, since a test's own Cargo may link them anew.
 void mark_cargo_outputs(const CargoBuild& build);

@@ -7,8 +7,8 @@
 #include "../../common/units/job_file.hpp"
 #include "../../common/units/marking.hpp"
 #include "cargo_claims.hpp"
+#include "test_program.hpp"
 #include "testwake/base/error.hpp"
-#include "testwake/base/units.hpp"
 #include "testwake/process/foreground.hpp"
 
 namespace testwake::tools::cargo {
@@ -94,12 +94,14 @@ class CargoHelper {
       fmt::print(stderr, "testwake: skipped ({})\n", word);
       return 0;
     }
-    shim_.report(report, "found");
     mark_cargo_outputs(build_);
-    const double started = units::steady_seconds();
-    const int code = shim_.run_for(context, command);
-    shim_.report(report, code == 0 ? "passed" : "failed", units::steady_seconds() - started);
-    return code;
+    // Doctests are compiled as they run, from comments that no program holds.
+    const ProgramRun run{context,
+                         join_code(desk_, unit->name, context, build_context_of(*unit),
+                                   unit->crate->is_test ? key_of_code(shim_, build_, *unit) : "")};
+    const bool is_intact = build_.skip_reason(shim_.job(), *unit, unit->name, run.code) == "reused";
+    if (is_intact) fmt::print(stderr, "testwake: skipped (its code is unchanged)\n");
+    return run.run(shim_, report, command, is_intact);
   }
 
   ShimContext shim_;

@@ -7,9 +7,9 @@
 #include "../../common/units/job_file.hpp"
 #include "../../common/units/marking.hpp"
 #include "cargo_claims.hpp"
+#include "test_program.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/pattern.hpp"
-#include "testwake/base/units.hpp"
 #include "testwake/formats/documents.hpp"
 #include "testwake/process/capture.hpp"
 #include "testwake/process/foreground.hpp"
@@ -46,6 +46,9 @@ std::pair<int, std::string> run_with_copy(const Strings& command, const Environm
   return {code, std::move(copy)};
 }
 
+// In a note, in place of a skip reason: the test is reused by its program's code.
+constexpr std::string_view kSameCode = "same-code";
+
 std::string name_of_test(std::string_view program, std::string_view test) {
   return fmt::format("{}::{}", program, test);
 }
@@ -69,7 +72,9 @@ int list_tests(ShimContext& shim, const Desk& desk, const Strings& command) {
   mark::work_for(marks::kSearch);
   // The other listing has these too.
   if (contains(command, "--ignored")) return code;
+  const std::string key = key_of_code(shim, build, *unit);
   formats::Node note = formats::Node::map();
+  note.set("key", formats::Node::string(key));
   note.set("unit", formats::Node::string(unit->name))
       .set("file", formats::Node::string(unit->file));
   std::string content =
@@ -77,8 +82,9 @@ int list_tests(ShimContext& shim, const Desk& desk, const Strings& command) {
   for (const auto line : text::lines(listing)) {
     const auto test = line.substr(0, line.rfind(": "));
     const std::string name = name_of_test(unit->name, test);
-    const auto word =
-        build.skip_reason(shim.job(), *unit, name, desk.keyed(name, path::name(program)));
+    auto word = build.skip_reason(shim.job(), *unit, name, desk.keyed(name, path::name(program)));
+    if (word.empty() && !build.skip_reason(shim.job(), *unit, name, desk.keyed(name, key)).empty())
+      word = kSameCode;
     if (!word.empty()) content += fmt::format("{}\t{}\n", test, word);
   }
   files::write_atomically(desk.note_about(program), content);
@@ -98,16 +104,16 @@ int run_one_test(const ShimContext& shim, const Desk& desk, const Strings& comma
   const std::string context = desk.join(name, note["build"].text(), path::name(command.front()));
   const UnitReport report{name, note["file"].text(), desk.number(), context};
   const std::string start = fmt::format("\n{}\t", exact[1]);
-  if (const size_t at = content->find(start); at != std::string_view::npos) {
-    const auto rest = content->substr(at + start.size());
-    shim.report(report, rest.substr(0, rest.find('\n')));
+  const size_t at = content->find(start);
+  const auto rest = at == std::string_view::npos ? "" : content->substr(at + start.size());
+  const auto word = rest.substr(0, rest.find('\n'));
+  if (!word.empty() && word != kSameCode) {
+    shim.report(report, word);
     return 0;
   }
-  shim.report(report, "found");
-  const double started = units::steady_seconds();
-  const int code = shim.run_for(context, command);
-  shim.report(report, code == 0 ? "passed" : "failed", units::steady_seconds() - started);
-  return code;
+  const ProgramRun run{context,
+                       join_code(desk, name, context, note["build"].text(), note["key"].text())};
+  return run.run(shim, report, command, word == kSameCode);
 }
 
 size_t count_passes(const ShimContext& shim) {

@@ -33,7 +33,8 @@ bool is_compile_cache(std::string_view file) {
 
 }  // namespace
 
-Attribution::Attribution(const Scope& scope, Trace& trace) : trace_(trace), built_(scope) {
+Attribution::Attribution(const Scope& scope, Trace& trace)
+    : trace_(trace), built_(scope), products_(scope) {
   for (const auto& name : trace.contexts) by_name_.emplace(name, by_name_.size());
 }
 
@@ -66,6 +67,10 @@ void Attribution::follow(pid_t thread, std::string_view verb, std::string_view r
   } else if (verb == "made") {
     adapter_ = process_of(thread);
     built_.add(named(context), std::string(other));
+  } else if (verb == "builds") {
+    products_.start(process_of(thread), named(rest));
+  } else if (verb == "output") {
+    products_.add(named(context), std::string(other));
   } else if (verb == "use") {
     for (const Context user : contexts_of(thread)) add_need(user, named(rest));
   } else if (verb == "runtime") {
@@ -126,7 +131,7 @@ pid_t Attribution::process_of(pid_t thread) {
 void Attribution::meet(pid_t process, pid_t parent) {
   Process made{Descriptor(static_cast<int>(syscall(SYS_pidfd_open, process, 0)))};
   made.parent = parent;
-  if (parent > 1 && parent != getpid()) {
+  if (parent > 1 && parent != getpid() && parent != products_.builder()) {
     const Process& above = processes_[process_of(parent)];
     if (above.marks.empty()) {
       made.inherited = above.inherited;
@@ -211,10 +216,47 @@ bool Attribution::is_runner(pid_t thread) {
   return process == adapter_ || processes_[process].parent == adapter_;
 }
 
+Attribution::Contexts Attribution::named_contexts_of(pid_t thread) {
+  Contexts contexts = contexts_of(thread);
+  std::erase_if(contexts, [](Context context) { return context < kFirstNamedContext; });
+  return contexts;
+}
+
+bool Attribution::note_product(pid_t thread, const std::string& file, Use::Way way) {
+  const Contexts users = products_.builder() == 0 ? Contexts() : named_contexts_of(thread);
+  if (users.empty()) return false;
+  const auto stamp = files::stamp(file);
+  if (!stamp) return products_.context_of(path::join("", file)).has_value();
+  const std::string real = files::real_path(file).value_or(file);
+  const auto output = products_.context_of(real);
+  auto places = path::ancestors(real);
+  places.emplace_back(real);
+  const auto is_from_tests = [&](std::string_view place) {
+    return writers_.contains(std::string(place));
+  };
+  if (output ? !S_ISDIR(stamp->mode) || way == Use::Way::List
+             : products_.may_be_one(real, *stamp, way) &&
+                   std::ranges::none_of(places, is_from_tests)) {
+    for (const Context user : users) add_need(user, output.value_or(products_.others()));
+  }
+  return output.has_value();
+}
+
+void Attribution::note_new_folder(pid_t thread, const std::string& folder) {
+  if (products_.builder() != 0 && !files::link_stamp(folder)) note_write(thread, folder, false);
+}
+
+void Attribution::note_socket(pid_t thread, bool binds) {
+  if (products_.builder() == 0) return;
+  const Contexts users = named_contexts_of(thread);
+  build_serves_ |= binds && users.empty();
+  if (binds || !build_serves_) return;
+  for (const Context user : users) add_need(user, products_.others());
+}
+
 void Attribution::note_write(pid_t thread, const std::string& file, bool keeps_content) {
   if (is_compile_cache(file)) return;
-  Contexts writers = contexts_of(thread);
-  std::erase_if(writers, [](Context context) { return context < kFirstNamedContext; });
+  const Contexts writers = named_contexts_of(thread);
   if (writers.empty()) return;
   Contexts& known = writers_[file];
   if (!keeps_content) known.clear();

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "built_files.hpp"
+#include "products.hpp"
 #include "testwake/model/trace.hpp"
 #include "testwake/tools/reads.hpp"
 
@@ -37,6 +38,10 @@ class Attribution {
   // What one context has written may be another's input, whether or not the repository holds it.
   void note_write(pid_t thread, const std::string& file, bool keeps_content);
   void note_read(pid_t thread, const std::string& file);
+  // True if the use counts by the context of a build's output, and not by itself.
+  bool note_product(pid_t thread, const std::string& file, Use::Way way);
+  void note_new_folder(pid_t thread, const std::string& folder);
+  void note_socket(pid_t thread, bool binds);
 
  private:
   struct Process {
@@ -58,6 +63,7 @@ class Attribution {
   bool is_under_another_worker(pid_t process, pid_t worker) const;
   void end(Context unit, pid_t worker = 0);
   bool is_runner(pid_t thread);
+  Contexts named_contexts_of(pid_t thread);
   void add_need(Context context, Context needed);
 
   Trace& trace_;
@@ -69,6 +75,9 @@ class Attribution {
   std::unordered_map<pid_t, bool> searching_;
   std::unordered_map<std::string, Contexts> writers_;
   BuiltFiles built_;
+  Products products_;
+  // Since the build began, something that works for no unit has become a server.
+  bool build_serves_ = false;
   // The process that has said what the build made.
   pid_t adapter_ = 0;
   // By digest, in hex.

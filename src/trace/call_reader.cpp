@@ -234,6 +234,7 @@ void CallReader::read_path_call(const Call& call, const std::string& file, std::
     case Kind::Remove:
       return paths_.write(file, true);
     case Kind::Make:
+      if (attribution_) attribution_->note_new_folder(thread_, file);
       return paths_.make(file);
     case Kind::Rename:
     case Kind::Link:
@@ -276,6 +277,7 @@ void CallReader::use_socket(const Call& call) {
                 std::min<size_t>(arguments[call.path + 1], sizeof(sockaddr_storage)), false);
   if (!address) return;
   const std::string folder = folder_of(-1).value_or("/");
+  if (attribution_) attribution_->note_socket(thread_, call.kind == Kind::Bind);
   if (call.kind == Kind::Bind) return servers_.note_bind(thread_, socket, *address, folder);
   if (callers_.describe(thread_, Way::Read).by == Use::By::Toolchain) return;
   const auto server = servers_.other_server(thread_, socket, *address, folder);
@@ -325,6 +327,7 @@ void CallReader::execute(const std::string& file) {
     // A process is its parent's as of now, and the parent may have moved on by its first read.
     attribution_->contexts_of(thread_);
     attribution_->note_read(thread_, file);
+    attribution_->note_product(thread_, file, Way::Read);
   }
   paths_.execute(file, by_caller);
   if (const std::string interpreter = interpreter_of(file); !interpreter.empty()) {
@@ -366,11 +369,13 @@ void CallReader::handle(int signal, std::uint64_t action) {
 
 void CallReader::use_in_full(const std::string& file) {
   if (attribution_) attribution_->note_read(thread_, file);
+  if (attribution_ && attribution_->note_product(thread_, file, Way::Read)) return;
   paths_.use(file, Way::Read, false, [&](Way settled) { return describe(settled); });
 }
 
 void CallReader::use(const std::string& file, Way way, bool follow) {
   if (attribution_ && way == Way::Read) attribution_->note_read(thread_, file);
+  if (attribution_ && attribution_->note_product(thread_, file, way)) return;
   paths_.use(file, way, follow, [&](Way settled) { return describe(settled, file); });
 }
 

@@ -237,7 +237,7 @@ class ReadSorter {
     }
     // A runner's search for tests looks at every file, and builds nothing from its time. A
     // toolchain's may: it can keep an index of what sources hold.
-    if (use.way == Way::Probe && use.context == kSearchContext &&
+    if (use.way == Way::Probe && is_by_the_search(use) &&
         (use.by != By::Toolchain || !tools::is_source(file)))
       return Kind::Presence;
     // Nor does a driver's look for a README or for another project's manifest, where an adapter

@@ -34,8 +34,7 @@ bool ReadOwners::is_own(const Read& read, const TracedPath& traced, const Use& u
   // It is another member's input. What git ignores goes with the files around it.
   if (own_inputs_.have(read.path)) return true;
   // The runner's own look at the other members says nothing of this one.
-  if (use.context == kSearchContext ||
-      (use.by_meaning && trace::is_toolchain_file(path::name(read.path))))
+  if (is_by_the_search(use) || (use.by_meaning && trace::is_toolchain_file(path::name(read.path))))
     return false;
   // A build driver looks at every member's sources, and the compiler then says whose they are.
   return use.by != Use::By::Toolchain || (traced.first_seen && !is_code(read.path));
@@ -70,7 +69,7 @@ bool ReadOwners::serves_other_members(const RepoPath& file) {
 }
 
 bool ReadOwners::serves_the_batch(const RepoPath& file, const Use& use) {
-  if (use.context == kSearchContext) return true;
+  if (is_by_the_search(use)) return true;
   if (is_a_units(use) && run_.own->contexts[use.context] == kReportContext) return is_member();
   const auto batch_of = [](const Project& project) {
     const bool is_member = !project.tests.empty() && project.tests.front().membership;

@@ -9,6 +9,11 @@ namespace testwake::engine {
 
 inline bool is_by_a_tool(const Use& use) { return use.by == Use::By::Toolchain; }
 
+// A build that no unit needs is given that context too, but its uses are no mere search.
+inline bool is_by_the_search(const Use& use) {
+  return use.context == kSearchContext && !(is_by_a_tool(use) && use.incremental);
+}
+
 inline bool is_of_content(const Read& read) {
   return read.kind == Read::Kind::Content || read.kind == Read::Kind::Meaning;
 }

@@ -21,7 +21,11 @@ TOOLCHAIN_VARIABLES = {
         "GOPROXY": "off",
         "GOTOOLCHAIN": "local",
     },
-    "mvn": {"MAVEN_OPTS": f"-Dmaven.repo.local={TOP}/build/maven-repository"},
+    # A short run spends half its time in the optimising compiler.
+    "mvn": {
+        "MAVEN_OPTS": f"-Dmaven.repo.local={TOP}/build/maven-repository"
+        " -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    },
     "composer": {"COMPOSER_ALLOW_SUPERUSER": "1", "COMPOSER_DISABLE_NETWORK": "1"},
     "npm": {"npm_config_offline": "true", "npm_config_update_notifier": "false"},
 }

@@ -12,6 +12,7 @@ std::optional<RunParts> split_run(const FileTree& tree, const Command& command,
 std::map<RepoPath, Command> modules_of_reactor(const FileTree& tree, const RepoPath& folder);
 // Options that keep extensions which cache results from answering in the tests' place.
 std::string cache_switches(const FileTree& tree, std::string_view folder);
+Adapter maven_adapter();
 Runner maven_runner();
 ReadRules reads();
 

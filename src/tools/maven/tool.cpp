@@ -6,9 +6,10 @@ Tool maven_tool() {
   return {
       .ecosystem = maven::ecosystem(),
       .runners = {maven::maven_runner()},
-      .adapters = {{.name = "maven",
-                    .signs = R"(\bmvn[wd]?\b)",
-                    .unsupported_reason = "a module is Maven's finest unit"}},
+      .adapters = {maven::maven_adapter(),
+                   {.name = "mvnd",
+                    .signs = R"(\bmvnd\b)",
+                    .unsupported_reason = "a module is mvnd's finest unit"}},
       .result_folders =
           [](const std::string& home) {
             return Strings{home + "/target/surefire-reports", home + "/target/failsafe-reports"};

@@ -1,0 +1,14 @@
+<component-set>
+  <components>
+    <component>
+      <role>org.apache.maven.AbstractMavenLifecycleParticipant</role>
+      <role-hint>testwake</role-hint>
+      <implementation>testwake.Extension</implementation>
+    </component>
+    <component>
+      <role>org.apache.maven.execution.MojoExecutionListener</role>
+      <role-hint>testwake</role-hint>
+      <implementation>testwake.Extension</implementation>
+    </component>
+  </components>
+</component-set>

@@ -9,6 +9,7 @@
 
 #include "callers.hpp"
 #include "testwake/base/path.hpp"
+#include "testwake/model/intact_contexts.hpp"
 #include "testwake/tools/reads.hpp"
 
 namespace testwake::trace {
@@ -226,7 +227,7 @@ bool Attribution::note_product(pid_t thread, const std::string& file, Use::Way w
   const Contexts users = products_.builder() == 0 ? Contexts() : named_contexts_of(thread);
   if (users.empty()) return false;
   const auto stamp = files::stamp(file);
-  if (!stamp) return products_.context_of(path::join("", file)).has_value();
+  if (!stamp) return products_.is_counted_by_context(path::join("", file));
   const std::string real = files::real_path(file).value_or(file);
   const auto output = products_.context_of(real);
   auto places = path::ancestors(real);
@@ -239,7 +240,7 @@ bool Attribution::note_product(pid_t thread, const std::string& file, Use::Way w
                    std::ranges::none_of(places, is_from_tests)) {
     for (const Context user : users) add_need(user, output.value_or(products_.others()));
   }
-  return output.has_value();
+  return products_.is_counted_by_context(real);
 }
 
 void Attribution::note_new_folder(pid_t thread, const std::string& folder) {
@@ -281,6 +282,18 @@ void Attribution::note_read(pid_t thread, const std::string& file) {
   if (adapter_ == 0 || is_from_tests || is_compile_cache(file) || is_runner(thread)) return;
   for (const Context maker : built_.makers_of(file)) {
     for (const Context reader : contexts_of(thread)) add_need(reader, maker);
+    if (maker == kSharedContext) need_whole_units(thread);
+  }
+}
+
+// A key cannot answer for a file that the build may have made on the side, as a macro does.
+void Attribution::need_whole_units(pid_t thread) {
+  Contexts readers = contexts_of(thread);
+  const Contexts& starters = processes_[process_of(thread)].started_for;
+  readers.insert(readers.end(), starters.begin(), starters.end());
+  for (const Context reader : readers) {
+    const std::string unit(unit_of_keyed(trace_.contexts[reader]));
+    if (!unit.empty()) add_need(reader, named(unit));
   }
 }
 

@@ -64,6 +64,7 @@ class Attribution {
   void end(Context unit, pid_t worker = 0);
   bool is_runner(pid_t thread);
   Contexts named_contexts_of(pid_t thread);
+  void need_whole_units(pid_t thread);
   void add_need(Context context, Context needed);
 
   Trace& trace_;

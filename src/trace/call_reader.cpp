@@ -147,7 +147,7 @@ void CallReader::follow_mark(std::string_view mark) {
 
 std::vector<Use> CallReader::describe(Way way, std::string_view file) {
   Use use = callers_.describe(thread_, way);
-  if (!attribution_) return {use};
+  if (!attribution_ || callers_.hosts_tests(thread_)) return {use};
   use.by_meaning |= attribution_->is_runtime(thread_, callers_.runtime_of(thread_), file);
   std::vector<Use> uses;
   for (const Context context : attribution_->contexts_of(thread_)) {

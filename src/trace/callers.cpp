@@ -123,6 +123,14 @@ Callers::Caller& Callers::caller_of(pid_t thread) {
   return known_.emplace(thread, std::move(caller)).first->second;
 }
 
+void Callers::note_tests_in(pid_t process) {
+  for (auto& [thread, caller] : known_) {
+    if (lineage_of(thread).process != process) continue;
+    caller.use = {.incremental = caller.use.incremental};
+    caller.hosts_tests = true;
+  }
+}
+
 Use Callers::describe(pid_t thread, Use::Way way) {
   Use use = caller_of(thread).use;
   use.way = way;
@@ -133,6 +141,10 @@ std::string Callers::observe(pid_t thread, std::string_view path) {
   Caller& caller = caller_of(thread);
   for (const auto shows_incremental : rules_.shows_incremental) {
     if (shows_incremental(path)) caller.use.incremental = true;
+  }
+  for (const auto shows_tests : rules_.shows_tests) {
+    if (caller.use.by == Use::By::Toolchain && shows_tests(path))
+      note_tests_in(lineage_of(thread).process);
   }
   return std::exchange(caller.source_of_variables, "");
 }

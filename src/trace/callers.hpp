@@ -23,6 +23,8 @@ class Callers {
   const std::optional<tools::Runtime>& runtime_of(pid_t thread) {
     return caller_of(thread).runtime;
   }
+  // Whether it is a driver whose own work can no longer be told from that of tests.
+  bool hosts_tests(pid_t thread) { return caller_of(thread).hosts_tests; }
   // Why a process that was met may have answered for tests without running them.
   std::string_view hidden_reads() const { return hidden_reads_; }
 
@@ -31,10 +33,12 @@ class Callers {
     Use use;
     std::optional<tools::Runtime> runtime;
     std::string source_of_variables;
+    bool hosts_tests = false;
   };
 
   Caller& caller_of(pid_t thread);
   Caller identify(pid_t thread);
+  void note_tests_in(pid_t process);
   Use use_by(const tools::Process& process) const;
 
   bool drives_the_command(pid_t thread) const;

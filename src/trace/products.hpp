@@ -21,6 +21,10 @@ class Products {
   Context others() const { return others_; }
   // That of the nearest output around the path.
   std::optional<Context> context_of(const std::string& path) const;
+  // An output outside the repository, such as a library, may be no work of this build.
+  bool is_counted_by_context(const std::string& path) const {
+    return path::within(path, scope_.top) && context_of(path);
+  }
   // For a path that exists, and that no output holds.
   bool may_be_one(const std::string& real, const FileStamp& stamp, Use::Way way) const;
 

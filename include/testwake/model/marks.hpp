@@ -23,8 +23,7 @@
 //   runtime/off            it can no longer promise that, and never will again
 //   judge                  returns when testwake has compared the journal's outlines with the old
 //                          ones; see docs/outlines.md
-//   start, made, take      for runners that start built programs; see docs/adapters.md
-//   builds, output         for a build that starts the tests itself; see docs/adapters.md
+//   others                 for built files: start, made, take, builds, output; see docs/adapters.md
 #pragma once
 
 #include <string_view>

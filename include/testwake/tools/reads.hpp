@@ -117,6 +117,8 @@ struct ReadRules {
   std::vector<std::optional<std::string> (*)(const Process&)> source_of_variables;
   // Whether a process that touches this path is incremental from then on.
   std::vector<bool (*)(std::string_view path)> shows_incremental;
+  // Whether a driver that touches this path runs tests in its own process from then on.
+  std::vector<bool (*)(std::string_view path)> shows_tests;
   // The source that a compiled file is read in place of. All paths are absolute.
   std::vector<std::optional<std::string> (*)(std::string_view file, std::string_view top)>
       source_of;

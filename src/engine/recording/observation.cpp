@@ -41,6 +41,16 @@ bool keeps_a_build_folder(const Trace& trace) {
   });
 }
 
+// It was there before the run, and the run's own build has not checked it against its sources.
+bool is_a_program_from_another_build(const TracedPath& traced) {
+  const auto is_by_a_build = [](const Use& use) {
+    return use.claimed || use.by == By::Toolchain || use.by == By::Compiler;
+  };
+  return traced.first_seen && S_ISREG(traced.first_seen->mode) &&
+         (traced.first_seen->mode & S_IXUSR) != 0 &&
+         std::ranges::none_of(traced.uses, is_by_a_build);
+}
+
 bool is_searching(const Use& use) {
   return use.context == kSearchContext || (use.by == By::Toolchain && use.way == Way::List);
 }
@@ -143,7 +153,8 @@ class ReadSorter {
       }
       all_reads_.push_back(read);
       add_undeclared(read, selects);
-      if (read.kind == Kind::Derived && use.by == By::Tests) add_sources_of_derived(read);
+      if (read.kind == Kind::Derived && use.by == By::Tests)
+        add_sources_of_derived(trace, read, use);
     }
     if (of_build) return;
     found_.lists = trace.lists;
@@ -157,13 +168,21 @@ class ReadSorter {
 
   // Another project's own tests or a build by hand may remake a file in a build folder. Where the
   // run's own toolchain keeps that folder, its look at the sources says when it will.
-  void add_sources_of_derived(const Read& read) {
+  void add_sources_of_derived(const Trace& trace, const Read& read, const Use& use) {
     if (read.path.starts_with('/') || read.path.starts_with('~')) return;
     const RepoPath file = owners_.from_root(read.path);
-    if (path::within(file, project_.path)) return;
     const auto holders = owners_.holders_of(file);
     const RepoPath folder =
         holders.empty() ? "" : session_.workspace->projects[holders.front()].path;
+    const auto traced = trace.derived.find(path::join(session_.place.checkout.top, read.path));
+    // A batch's members share this folder, and the run of any other may build the program anew.
+    if (owners_.is_member() && path::within(project_.path, folder) && use.way == Way::Read &&
+        traced != trace.derived.end() && is_a_program_from_another_build(traced->second)) {
+      all_reads_.push_back({folder, Kind::Tree});
+      add_undeclared(all_reads_.back(), true);
+      if (run_.is_attributed()) found_.by_use.emplace_back(use, all_reads_.back());
+    }
+    if (path::within(file, project_.path)) return;
     if (path::within(project_.path, folder)) {
       if (!keeps_a_build_folder_) keeps_a_build_folder_ = keeps_a_build_folder(*run_.own);
       if (!*keeps_a_build_folder_) add_undeclared(read, true);

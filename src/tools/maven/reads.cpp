@@ -27,6 +27,13 @@ std::optional<Work> work_of_surefire(const Process& process) {
   return Work{module_of_fork(process).value_or("")};
 }
 
+// With no fork, Maven loads the test framework, which is first sought in the class path's folders.
+// Each of Surefire's providers takes one of these, even that for plain classes.
+bool is_sought_for_tests(std::string_view path) {
+  return path.ends_with(".class") && (text::has(path, "/junit/") || text::has(path, "/testng/")) &&
+         !files::link_stamp(std::string(path));
+}
+
 // Maven fills the first from the versions that poms name, and its wrapper the second.
 bool is_store(const std::string& folder) {
   return folder.ends_with("/.m2/repository") || folder.ends_with("/.m2/wrapper");
@@ -47,6 +54,7 @@ ReadRules reads() {
           .daemon_clients = {"mvnd"},
           .as_driver = {as_maven},
           .work_of = {work_of_surefire},
+          .shows_tests = {is_sought_for_tests},
           .downloads = {is_store},
           .is_bookkeeping = {is_resolvers_note}};
 }

@@ -55,6 +55,7 @@ void add_rules(ReadRules& all, const ReadRules& more) {
   append(all.as_runtime, more.as_runtime);
   append(all.source_of_variables, more.source_of_variables);
   append(all.shows_incremental, more.shows_incremental);
+  append(all.shows_tests, more.shows_tests);
   append(all.source_of, more.source_of);
   append(all.downloads, more.downloads);
   append(all.is_bookkeeping, more.is_bookkeeping);

@@ -36,16 +36,18 @@ final class ClassPath {
   private final Hasher bytes = new Hasher();
   private final Map<String, Outline> outlines = new HashMap<>();
 
-  ClassPath(List<File> entries, File repository, String digestOfSettings) throws IOException {
+  ClassPath(List<File> entries, String root, File repository, String digestOfSettings)
+      throws IOException {
     settings.add(digestOfSettings);
     Set<File> seen = new HashSet<>();
     for (File entry : entries) {
       if (!seen.add(entry.getCanonicalFile())) continue;
       settings.add(entry.getName());
       if (entry.isFile()) {
-        // A release never changes, and the tracer sees whether a test has read it.
-        if (!entry.toPath().startsWith(repository.toPath()) || entry.getName().contains("SNAPSHOT"))
-          addArchive(entry);
+        // The tracer sees who reads a library. A build may still replace a snapshot after the plan.
+        boolean isLibrary =
+            entry.toPath().startsWith(repository.toPath()) && !entry.toPath().startsWith(root);
+        if (!isLibrary || entry.getName().contains("SNAPSHOT")) addArchive(entry);
       } else {
         folders.add(entry);
         addFolder(entry, "");

@@ -89,8 +89,8 @@ final class Execution {
   }
 
   private void narrow(boolean isByClass) throws ReflectiveOperationException, IOException {
-    ClassPath built =
-        new ClassPath(surefire.classPath(), surefire.localRepository(), surefire.digest(job.root));
+    ClassPath built = new ClassPath(
+        surefire.classPath(), job.root, surefire.localRepository(), surefire.digest(job.root));
     List<String> wanted = job.wanted(run);
     for (String name : wanted) job.give(name, run, built.outline(name), null);
     Set<Object> reused = wanted.isEmpty() ? new TreeSet<>() : job.judge();

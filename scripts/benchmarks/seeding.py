@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import io
 import os
 import random
@@ -12,6 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from fault_kinds import BY_RUNNER, Kind
 from suite import Suite
 
 OPPOSITES = [
@@ -33,7 +35,9 @@ STRING_OR_COMMENT = re.compile(
 )
 # Most of a binary fixture is payload that no test looks at.
 HEADER_BYTES = 64
-ATTEMPTS = 200
+ATTEMPTS = 300
+DATA = "data"
+OPERATOR = "operator"
 
 
 @dataclass
@@ -55,19 +59,36 @@ def code_only(file: str, text: str) -> str:
     return "".join("".join(line) for line in kept)
 
 
-def replaced(file: str, text: str, found: re.Match[str], new: str) -> Fault:
-    line = text.count("\n", 0, found.start()) + 1
-    content = text[: found.start()] + new + text[found.end() :]
-    return Fault(file, f"line {line}: {found[0].strip()} to {new.strip()}", content.encode())
+def replaced(file: str, text: str, place: tuple[int, int], new: str) -> Fault:
+    start, end = place
+    line = text.count("\n", 0, start) + 1
+    content = text[:start] + new + text[end:]
+    return Fault(file, f"line {line}: {text[start:end]!r} to {new!r}", content.encode())
 
 
-def in_source(file: str, content: bytes, chance: random.Random) -> Fault | None:
+def altered(value: str) -> str:
+    if value.isdecimal():
+        return str(int(value) + 1)
+    return SWAPS.get(value) or SWAPS.get(f" {value}", f" {value}x")[1:]
+
+
+def of_kind(kind: Kind, file: str, content: bytes, chance: random.Random) -> Fault | None:
+    text = content.decode()
+    places = list(re.finditer(kind.pattern, text, re.MULTILINE))
+    if not places:
+        return None
+    found = chance.choice(places)
+    new = altered(found["place"]) if kind.new is None else found.expand(kind.new)
+    return replaced(file, text, found.span("place"), new)
+
+
+def in_operator(file: str, content: bytes, chance: random.Random) -> Fault | None:
     text = content.decode()
     places = list(OPERATOR_OR_NUMBER.finditer(code_only(file, text)))
     if not places:
         return None
     found = chance.choice(places)
-    return replaced(file, text, found, SWAPS.get(found[0]) or str(int(found[0]) + 1))
+    return replaced(file, text, found.span(), altered(found[0]))
 
 
 def in_data(file: str, content: bytes, chance: random.Random) -> Fault | None:
@@ -78,7 +99,7 @@ def in_data(file: str, content: bytes, chance: random.Random) -> Fault | None:
             if not words:
                 return None
             found = chance.choice(words)
-            return replaced(file, text, found, found[0] + ("1" if found[0].isdigit() else "x"))
+            return replaced(file, text, found.span(), altered(found[0]))
     at = chance.randrange(min(len(content), HEADER_BYTES))
     flipped = content[:at] + bytes([content[at] ^ 0xFF]) + content[at + 1 :]
     return Fault(file, f"byte {at} inverted", flipped)
@@ -116,15 +137,23 @@ def compiles(suite: Suite, fault: Fault) -> bool:
         return suite.execute(command)[0].passed
 
 
-def choose(suite: Suite, files: list[str], is_data: bool, seed: str) -> Fault:
+def choose(suite: Suite, files: list[str], kind: str, seed: str) -> Fault | None:
+    """None if no file has a place for this kind."""
     chance = random.Random(seed)
+    others = {DATA: in_data, OPERATOR: in_operator}
+    make = others.get(kind) or functools.partial(of_kind, BY_RUNNER[suite.kind][kind])
     for _ in range(ATTEMPTS):
         file = chance.choice(files)
         if (suite.top / file).is_symlink():
             continue
-        fault = (in_data if is_data else in_source)(file, (suite.top / file).read_bytes(), chance)
-        if fault and (is_data or compiles(suite, fault)):
+        fault = make(file, (suite.top / file).read_bytes(), chance)
+        if fault and (kind == DATA or compiles(suite, fault)):
             # A .pyc knows its source by size and whole seconds, so no two faults share a second.
             time.sleep(1.05 - time.time() % 1)
             return fault
-    raise SystemExit(f"No fault fits {files[0]} and the like. Widen --sources or --data.")
+    return None
+
+
+def kinds_for(runner: str) -> list[str]:
+    """They are seeded in turn. Operators come most often, as they reach every function."""
+    return [DATA, OPERATOR, *BY_RUNNER[runner], DATA, OPERATOR, OPERATOR]

@@ -17,7 +17,6 @@ from timing import row
 
 Row = dict[str, Any]
 TOOLS = ("full", "testwake", "native")
-DATA_FAULT_EVERY = 3
 CONFIRM_EVERY = 5
 
 
@@ -122,21 +121,25 @@ def seed_faults(suite: Suite, log: Log, last: str, given: argparse.Namespace) ->
     # A fault that makes the tests hang counts as a failure.
     suite.limit = 20 + 5 * suite.warm_up(last).seconds
     suite.remember()
+    kinds = seeding.kinds_for(suite.kind)
     for number in numbers:
-        is_data = number % DATA_FAULT_EVERY == 0
-        fault = seeding.choose(
-            suite, data if is_data else sources, is_data, f"{given.seed}/{number}"
-        )
+        kind, seed = kinds[number % len(kinds)], f"{given.seed}/{number}"
+        fault = seeding.choose(suite, data if kind == seeding.DATA else sources, kind, seed)
+        if not fault:
+            kind = seeding.OPERATOR
+            fault = seeding.choose(suite, sources, kind, seed)
+        if not fault:
+            raise SystemExit(f"No fault fits {sources[0]} and the like. Widen --sources.")
         found = try_fault(suite, fault, confirm=number % CONFIRM_EVERY == 0)
-        about = {"fault": number, "in_data": is_data, "file": fault.file, "change": fault.change}
+        about = {"fault": number, "kind": kind, "file": fault.file, "change": fault.change}
         log.add(about | found)
 
 
 def print_faults(suite: Suite, log: Log) -> None:
     seeded, native = log.having("fault"), RUNNERS[suite.kind].native
-    row("Faults in", "Seeded", "Full suite catches", "testwake missed", f"{native} missed")
-    for name, kinds in {"Sources": [False], "Data": [True], "All": [False, True]}.items():
-        group = [each for each in seeded if each["in_data"] in kinds]
+    row("Kind", "Seeded", "Full suite catches", "testwake missed", f"{native} missed")
+    for name in [*dict.fromkeys(each["kind"] for each in seeded), "All"]:
+        group = [each for each in seeded if name in (each["kind"], "All")]
         caught = [each for each in group if each["caught"]]
         missed = (sum(each[tool]["passed"] for each in caught) for tool in TOOLS[1:])
         row(name, len(group), len(caught), *missed)

@@ -21,7 +21,8 @@ KINDS = {
         "x += 1;",
     ),
     "cases": (
-        "export function $(x) { switch (x) { case 0: x += N; OPTION case 1: return x + A; } return B; }",
+        "export function $(x) { switch (x) { case 0: x += N; OPTION case 1: return x + A; }"
+        " return B; }",
         "$(X)",
         "break;",
     ),
@@ -43,7 +44,7 @@ KINDS = {
         "z,",
     ),
     "wrapped": ("export const $ = Object.assign((x) => { return N + A; }, {});", "$(X)", ""),
-    "effect": ("OPTION\nexport const $ = () => globalThis.bias ?? 0;", "$()", "globalThis.bias = 7;"),
+    "effect": ("OPTION\nexport const $ = () => globalThis.bias ?? 0;", "$()", "globalThis.bias = 7;",),
     "place": (
         "export const $ = (x) => x > 0 ? +/\\.js:(\\d+)/.exec(new Error().stack)[1] : N;",
         "$(X)",

@@ -44,7 +44,7 @@ KINDS = {
         "z,",
     ),
     "wrapped": ("export const $ = Object.assign((x) => { return N + A; }, {});", "$(X)", ""),
-    "effect": ("OPTION\nexport const $ = () => globalThis.bias ?? 0;", "$()", "globalThis.bias = 7;",),
+    "effect": ("OPTION\nexport const $ = () => globalThis.b ?? 0;", "$()", "globalThis.b = 7;"),
     "place": (
         "export const $ = (x) => x > 0 ? +/\\.js:(\\d+)/.exec(new Error().stack)[1] : N;",
         "$(X)",
@@ -166,7 +166,10 @@ def test_a_test_that_is_left_out_would_see_the_same(sandbox, slow_seed):
     for run in range(RUNS + 1):
         steps.append([program.edit() for _ in range(3 if run else 0)])
         program.write()
-        outcome = sandbox.run("testwake", "--all")
+        if not run:
+            sandbox.shell("branch_off")
+        # By default, --all would reuse nothing by its reads.
+        outcome = sandbox.run("testwake", *([] if run else ["--all"]))
         assert outcome.code == 0, f"{steps}\n{outcome}"
         for at, seen in taken_from(seen_file).items():
             passed_on[at].append(seen)

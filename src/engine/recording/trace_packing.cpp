@@ -13,7 +13,8 @@ void each_field(Is<Read> auto& value, auto&& visit) {
 }
 
 void each_field(Is<Use> auto& value, auto&& visit) {
-  auto& [way, by, owner, incremental, context, claimed, by_meaning, in_runner, only_starts_scripts] = value;
+  auto& [way, by, owner, incremental, context, claimed, by_meaning, in_runner,
+         only_starts_scripts] = value;
   visit(way, by, owner, incremental, context, claimed, by_meaning, in_runner, only_starts_scripts);
 }
 

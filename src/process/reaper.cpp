@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #ifdef __linux__
@@ -18,6 +17,7 @@
 
 #include "testwake/base/log.hpp"
 #include "testwake/base/platform.hpp"
+#include "testwake/process/detach.hpp"
 
 namespace testwake::process {
 namespace {
@@ -74,25 +74,13 @@ void kill_commands(const std::map<std::uint64_t, CommandEvent>& commands) {
   for (const pid_t leader : leaders) kill_command(leader, processes);
 }
 
-void close_all_but_input() {
-#ifdef SYS_close_range
-  if (syscall(SYS_close_range, 1, ~0U, 0) == 0) return;
-#endif
-  constexpr long kMostClosed = 1L << 16;
-  for (long number = std::min(sysconf(_SC_OPEN_MAX), kMostClosed); number > 0; --number)
-    close(static_cast<int>(number));
-}
-
-// It keeps no pipe, lock or folder of testwake's, so nothing waits for it.
 [[noreturn]] void become_reaper(int socket) {
-  if (setsid() < 0 || fork() != 0 || chdir("/") != 0) _exit(0);
+  detach(socket);
 #ifdef __linux__
   // `killall testwake` must not take it along.
   prctl(PR_SET_NAME, "test-reaper");
 #endif
   for (const int number : {SIGINT, SIGTERM, SIGQUIT, SIGHUP}) std::signal(number, SIG_IGN);
-  dup2(socket, STDIN_FILENO);
-  close_all_but_input();
   std::map<std::uint64_t, CommandEvent> commands;
   for (CommandEvent event; recv(STDIN_FILENO, &event, sizeof event, MSG_WAITALL) == sizeof event;) {
     commands[event.serial] = event;

@@ -9,13 +9,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <sys/resource.h>
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <optional>
+
+#include "testwake/process/detach.hpp"
 
 namespace testwake::trace {
 namespace {
@@ -108,19 +109,9 @@ class Service {
   nfds_t count_ = 1;
 };
 
-// It holds no pipe or folder of testwake's, so nothing waits for it.
 [[noreturn]] void become_keeper(int socket, const seccomp_notif* slots, pid_t owner) {
-  if (setsid() < 0 || fork() != 0 || chdir("/") != 0) _exit(0);
-#ifdef __SANITIZE_ADDRESS__
-  // The sanitizer spins for ever on a lock of its own that another thread held at the fork.
-  const rlimit seconds{5, 5};
-  setrlimit(RLIMIT_CPU, &seconds);
-#endif
+  process::detach(socket);
   for (const int number : {SIGINT, SIGTERM, SIGQUIT, SIGHUP}) std::signal(number, SIG_DFL);
-  dup2(socket, STDIN_FILENO);
-  if (syscall(SYS_close_range, 1, ~0U, 0) != 0) {
-    for (int descriptor = 1; descriptor < kMostHeld; ++descriptor) close(descriptor);
-  }
   Service service(slots);
   if (const long ending = syscall(SYS_pidfd_open, owner, 0); ending >= 0) {
     service.watch_owner(static_cast<int>(ending));

@@ -54,11 +54,11 @@ std::string reached_by(const std::string& from, const std::string& to, const Cod
 }
 
 TEST_CASE("an edit to a body reaches only those that ran it") {
-  CHECK(reached_by("nothing", "") == "");
+  CHECK(reached_by("nothing", "").empty());
   CHECK(reached_by("half|x", "half|y") == "half");
   CHECK(reached_by("tax|x", "tax|y") == "tax");
   CHECK(reached_by("body|half|x|5||", "") == "half");
-  CHECK(reached_by("body|half|x|5||", "body|half|x|5||\nbody|third|x|5||") == "");
+  CHECK(reached_by("body|half|x|5||", "body|half|x|5||\nbody|third|x|5||").empty());
 }
 
 TEST_CASE("an edit to a name reaches its users, also through other names") {
@@ -70,7 +70,7 @@ TEST_CASE("an edit to a name reaches its users, also through other names") {
 
 TEST_CASE("a name that comes or goes has changed") {
   CHECK(reached_by("body|half", "name|new|x|1|missing|\nbody|half") == "reflects, asks");
-  CHECK(reached_by("body|half", "name|new|x|1|:unused|\nbody|half") == "");
+  CHECK(reached_by("body|half", "name|new|x|1|:unused|\nbody|half").empty());
   CHECK(reached_by("name|visit_if|x|8|visit_if|", "") == "visits, reflects");
   CHECK(reached_by("|8|visit_if|", "|8|missing|") == "visits, reflects, asks");
 }
@@ -95,7 +95,7 @@ TEST_CASE("parts at the top keep their order") {
 }
 
 TEST_CASE("positions count only for those that may have seen them") {
-  CHECK(reached_by("half|x|5", "half|x|9") == "");
+  CHECK(reached_by("half|x|5", "half|x|9").empty());
   CHECK(reached_by("half|x|5", "half|x|9", {.sees_positions = true}) == "half");
   CHECK(reached_by("half|x|5", "half|x|", {.sees_positions = true}) == "half");
   CHECK(reached_by("register|x|7", "register|x|9", {.sees_positions = true}) == "load");

@@ -141,6 +141,8 @@ UnitTrail UnitJudge::trail_of(const UnitPass& pass) const {
     trail.chain.push_back(states_.cause_of_change({*change}));
   } else if (!code_verdicts_.holds(pass.group)) {
     code_verdicts_.add_chain(pass.group, trail);
+    if (is_undecided(pass))
+      trail.reason += ". It is still left out if the run finds that no edit reaches its code";
   }
   return trail;
 }

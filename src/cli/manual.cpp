@@ -16,6 +16,9 @@ The base, where \-\-base is not given.
 .B TESTWAKE_CACHE_DIR
 The local cache's folder.
 .TP
+.B TESTWAKE_NO_AUDIT
+Draw no test for the audit.
+.TP
 .BR TESTWAKE_REMOTE ", " TESTWAKE_REMOTE_*
 The shared cache's URL and settings.
 .TP

@@ -110,6 +110,8 @@ class Sandbox:
             "OUTSIDE": str(self.outside),
             "SOURCE": str(TOP),
             "TESTWAKE_CACHE_DIR": str(top / "cache"),
+            # A random draw would now and then run a test that is expected to be left out.
+            "TESTWAKE_NO_AUDIT": "1",
             "GIT_CONFIG_NOSYSTEM": "1",
             # Guarding the globals takes a quarter of a short run. The unit tests guard them.
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT_CODE}:report_globals=0",

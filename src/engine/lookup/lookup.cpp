@@ -36,9 +36,10 @@ bool leaves_out_a_doubted_build(const Plan& plan, size_t action) {
 
 }  // namespace
 
-bool is_drawn(double share) {
-  static std::mt19937 random(std::random_device{}());
-  return std::bernoulli_distribution(share)(random);
+bool is_drawn_for_audit(const Session& session, const Project& project) {
+  thread_local std::mt19937 random(std::random_device{}());
+  return std::bernoulli_distribution(project.tracing.audit)(random) &&
+         !session.environment.is_on("TESTWAKE_NO_AUDIT");
 }
 
 std::string untraced_reason(const Session& session, const Project& project,
@@ -86,7 +87,7 @@ Lookup::Asked& Lookup::prepare(const Question& question) {
     facts.is_always_run = project.always;
     facts.piece = policy::Piece::Action;
     facts.suspended = may_reuse && session_.cache->is_suspended(project);
-    facts.drawn_for_audit = may_reuse && is_drawn(project.tracing.audit);
+    facts.drawn_for_audit = may_reuse && is_drawn_for_audit(session_, project);
   }
   facts.reach =
       plan_.decisions[question.action].in_doubt ? policy::Reach::InDoubt : policy::Reach::Affected;

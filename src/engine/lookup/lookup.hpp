@@ -13,8 +13,8 @@ namespace testwake::engine {
 
 inline constexpr std::string_view kSharedNote = "from the shared cache";
 
-// True that share of the time.
-bool is_drawn(double share);
+// True for the project's `audit` share of the calls.
+bool is_drawn_for_audit(const Session& session, const Project& project);
 
 // Why these commands of a project are not traced; empty if they are.
 std::string untraced_reason(const Session& session, const Project& project,

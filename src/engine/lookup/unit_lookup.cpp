@@ -158,7 +158,7 @@ class UnitPlanner {
     policy::Facts facts = question_.facts;
     facts.piece = pass.is_isolated ? policy::Piece::IsolatedUnit : policy::Piece::UnitInProcess;
     facts.drawn_for_audit = question_.decision->reusing == Reusing::Audited ||
-                            (may_be_drawn && is_drawn(question_.project->tracing.audit));
+                            (may_be_drawn && is_drawn_for_audit(session_, *question_.project));
     const auto [reusing, why] = policy::decide_reuse(facts, question_.options);
     if (reusing == Reusing::Reused) return as_reused(pass);
     return {pass.name,    pass.file, UnitResult::Verdict::Run,

@@ -32,6 +32,17 @@ UnitResult with_plan(UnitResult unit, const UnitPlan* plan, const UnitResult* pl
   return unit;
 }
 
+// Whether the adapter has come to a key that no pass has, as for another test program. The unit
+// would then have run in any case, so its failure says nothing against reuse.
+bool has_new_key(const std::string& context, const Trace& trace, const UnitPlan* plan) {
+  if (plan == nullptr || !plan->intact) return false;
+  const auto& groups = plan->intact->records.groups;
+  return std::ranges::any_of(trace.contexts, [&](const std::string& name) {
+    return unit_of_keyed(name) == context &&
+           std::ranges::find(groups, name, &ReadGroup::name) == groups.end();
+  });
+}
+
 std::vector<RepoPath> listed_by_reused_units(const Plan& plan, const std::vector<size_t>& members) {
   std::map<RepoPath, size_t> listers;
   size_t reusers = 0;
@@ -338,6 +349,11 @@ UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace
         .push_back(seen.entry.context);
     if (owner != member) continue;
     UnitResult unit = with_plan(seen.entry.unit, units, planned(name, units));
+    if (unit.reusing != Reusing::Reused && unit.reusing != Reusing::Nothing &&
+        has_new_key(seen.entry.context, trace, units)) {
+      unit.reusing = Reusing::Nothing;
+      unit.reason = "its program has changed";
+    }
     unit.name = mask.hide(unit.name);
     siblings[unit.file].push_back(name);
     evidence.reuses |= unit.reusing == Reusing::Reused || !seen.intact.empty();

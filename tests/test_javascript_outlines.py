@@ -323,3 +323,27 @@ def test_code_may_leave_state_in_these_ways(results, name):
 @pytest.mark.parametrize("name", DOUBTS)
 def test_code_that_would_not_compile_is_a_doubt(outlines, name):
     assert outlines[DOUBTS[name]] == [["doubt", "it does not parse"]]
+
+
+ASK_FOR_OFFER = """
+const { offer, offerFor, open } = require("./vitest_handover.cjs");
+const code = "f();\\n//# sourceMappingSource=vite-generated\\n//# sourceMappingURL=data:,\\n";
+open();
+offer("/a.js", code, { ids: ["1"] });
+console.log(Boolean(offerFor("/a.js", code + process.argv[1])));
+"""
+
+
+@pytest.mark.parametrize(
+    ("added", "is_offered"),
+    [("", True), ("\n//# vitestCache=W10=", True), ("\n//# vitestCache=W10=\ng();", False)],
+    ids=["nothing", "the comment of Vitest 4.1", "code"],
+)
+def test_a_worker_gets_probes_only_for_the_code_that_was_outlined(tmp_path, added, is_offered):
+    if not shutil.which("node"):
+        pytest.skip("needs node on PATH")
+    job = {"root": "/", "reused": [], "reused_files": [], "only": [], "batch": []}
+    (tmp_path / "job.json").write_text(json.dumps(job))
+    unpacked = shutil.copytree(PLUGINS, tmp_path / "plugins/node_modules")
+    output = subprocess.check_output(["node", "-e", ASK_FOR_OFFER, added], cwd=unpacked)
+    assert json.loads(output) == is_offered

@@ -29,7 +29,8 @@ const idsByPath = new Map();
  */
 function pathOf(file, code) {
   const mapStart = code.lastIndexOf("\n//# sourceMappingSource=");
-  const isLast = mapStart >= 0 && !/\n(?!\/\/|$)/.test(code.slice(mapStart));
+  // On the way to a worker, Vitest may add comments and empty lines below the source map.
+  const isLast = mapStart >= 0 && !/\n(?!\/\/|\n|$)/.test(code.slice(mapStart));
   return `${FOLDER}/${digestOf(`${file}\0${isLast ? code.slice(0, mapStart) : code}`)}`;
 }
 

@@ -97,7 +97,11 @@ function instrumented(wrapped, options, realm, context) {
   if (!hasAskedForTests) followTests(/** @type {any} */ (realm ?? globalThis).__vitest_worker__);
   const offer = isOwn(file) && handover.offerFor(file, code);
   if (!offer) {
-    if (isOwn(file)) marks.claim("read", context, file);
+    if (isOwn(file)) {
+      const doubt = `every byte of a module that runs without probes #${context}`;
+      marks.need(context, doubt);
+      marks.claim("read", doubt, file);
+    }
     if (mayImportSource(code)) recorder.expose();
     return wrapped;
   }

@@ -44,6 +44,12 @@ std::optional<Use> as_runtime_with_adapter(const Process& process) {
   return Use{.by_meaning = true};
 }
 
+// tox lists and empties this folder whenever it starts.
+bool is_tox_log(std::string_view folder) {
+  return path::name(folder) == "log" &&
+         files::is_file(path::join(path::parent(folder), ".tox-info.json"));
+}
+
 }  // namespace
 
 ReadRules reads() {
@@ -52,7 +58,7 @@ ReadRules reads() {
       .caches = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"},
       .products = {".coverage", ".coverage.*"},
       .marked_folders = {{"", "pyvenv.cfg", ToolState::Installed}},
-      .caches_among_packages = {"__pycache__"},
+      .caches_among_packages = {"__pycache__", ".pytest_cache"},
       .named_caches = {"__pycache__", "pip", "uv"},
       .compile_caches = {"/__pycache__/"},
       .left_out_of_inputs = {"__pycache__"},
@@ -61,6 +67,7 @@ ReadRules reads() {
       .drivers = {"uv"},
       .as_driver = {as_package_manager, as_runtime_with_adapter},
       .source_of = {source_of_bytecode},
+      .is_bookkeeping = {is_tox_log},
       .meanings = meanings()};
 }
 

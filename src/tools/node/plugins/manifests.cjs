@@ -27,7 +27,7 @@ const OWN_READERS = new RegExp(
     "typescript (readFileWorker|readFile|statSync)",
     "mocha loadPkgRc",
     "vite (loadPackageData|findNearestPackageData|tryStatSync|hasWorkspacePackageJSON|search)",
-    "vite (getLockfileHash|lookupFile)",
+    "vite (getLockfileHash|lookupFile|resolveServerOptions)",
     "(vitest|vite-node) (findNearestPackageData|lookupPackageScopeType)",
   ].join("|")})$`,
 );

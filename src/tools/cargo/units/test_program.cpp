@@ -121,6 +121,10 @@ std::string join_code(const Desk& desk, const std::string& name, const std::stri
 int ProgramRun::run(const ShimContext& shim, UnitReport report, const Strings& command,
                     bool is_intact) const {
   if (is_intact) {
+    // Cargo may have taken a stale program for fresh, so the new pass has to rest on that file.
+    mark::work_for(sources);
+    files::read_start(command.front(), 1);
+    mark::done(sources);
     report.intact = code;
     shim.report(report, "reused");
     return 0;

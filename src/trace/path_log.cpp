@@ -119,7 +119,9 @@ bool PathLog::note_derived(const Place& place, Way way, const Describe& describe
   std::erase_if(uses, [&](const Use& use) {
     const bool is_by_a_build =
         use.by != Use::By::Tests || use.incremental || use.context == kSearchContext;
-    const bool is_a_drivers = use.by == Use::By::Toolchain || use.by == Use::By::Crawl;
+    // An adapter in the driver judges tests by what was built, which may be stale.
+    const bool is_a_drivers =
+        use.by == Use::By::Crawl || (use.by == Use::By::Toolchain && use.context != kSearchContext);
     return !is_git && (is_a_drivers || (way != Way::Read && is_by_a_build));
   });
   if (uses.empty()) return false;

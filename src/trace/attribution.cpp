@@ -35,7 +35,10 @@ bool is_compile_cache(std::string_view file) {
 }  // namespace
 
 Attribution::Attribution(const Scope& scope, Trace& trace)
-    : trace_(trace), built_(scope), products_(scope) {
+    : trace_(trace),
+      built_(scope),
+      products_(scope),
+      left_([this](Context child) { add_need(kSharedContext, child); }) {
   for (const auto& name : trace.contexts) by_name_.emplace(name, by_name_.size());
 }
 
@@ -56,7 +59,7 @@ void Attribution::follow(pid_t thread, std::string_view verb, std::string_view r
   const auto other = rest.substr(std::min(split + 1, rest.size()));
   if (verb == "in" || verb == "runtime") processes_[process_of(thread)].has_adapter = true;
   if (verb == "in") {
-    processes_[process_of(thread)].marks[thread] = named(rest);
+    begin(thread, named(rest));
   } else if (verb == "out") {
     processes_[process_of(thread)].marks.erase(thread);
   } else if (verb == "done") {
@@ -138,6 +141,7 @@ void Attribution::meet(pid_t process, pid_t parent) {
       made.inherited = above.inherited;
       made.started_for = above.started_for;
     }
+    made.starter = above.marks.empty() ? above.starter : parent;
     auto marks = above.marks;
     const auto starter = std::find_if(marks.begin(), marks.end(), [&](const auto& mark) {
       return marks.size() > 1 && has_started(parent, mark.first, process);
@@ -182,13 +186,34 @@ bool Attribution::is_under_another_worker(pid_t process, pid_t worker) const {
   return false;
 }
 
+void Attribution::begin(pid_t thread, Context context) {
+  if (!left_.empty()) {
+    forget_ended();
+    left_.note_work(process_of(thread), context, [&](pid_t id) { return processes_.contains(id); });
+  }
+  processes_[process_of(thread)].marks[thread] = context;
+}
+
 // Later units may use a process that is left, as they do a server that the first one starts.
 void Attribution::end(Context unit, pid_t worker) {
   forget_ended();
+  left_.note_end(unit, [&](Context child) {
+    return std::ranges::any_of(
+        processes_, [&](const auto& each) { return contains(each.second.inherited, child); });
+  });
+  const auto own = processes_.find(worker);
+  const bool is_idle =
+      own != processes_.end() &&
+      std::ranges::all_of(own->second.marks, [&](const auto& mark) { return mark.second == unit; });
   for (auto& [id, process] : processes_) {
     if (is_under_another_worker(id, worker)) continue;
     std::erase_if(process.marks, [&](const auto& mark) { return mark.second == unit; });
-    if (contains(process.started_for, unit)) add_need(kSharedContext, process.inherited.back());
+    if (!contains(process.started_for, unit)) continue;
+    if (is_idle && process.starter == worker) {
+      left_.add(process.inherited.back(), unit, worker);
+    } else {
+      add_need(kSharedContext, process.inherited.back());
+    }
   }
 }
 
@@ -248,8 +273,9 @@ void Attribution::note_new_folder(pid_t thread, const std::string& folder) {
 }
 
 void Attribution::note_socket(pid_t thread, bool binds) {
-  if (products_.builder() == 0) return;
   const Contexts users = named_contexts_of(thread);
+  for (const Context user : users) left_.note_socket(user);
+  if (products_.builder() == 0) return;
   build_serves_ |= binds && users.empty();
   if (binds || !build_serves_) return;
   for (const Context user : users) add_need(user, products_.others());

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "built_files.hpp"
+#include "left_processes.hpp"
 #include "products.hpp"
 #include "testwake/model/trace.hpp"
 #include "testwake/tools/reads.hpp"
@@ -52,6 +53,8 @@ class Attribution {
     Contexts started_for;
     std::map<pid_t, Context> marks;
     pid_t parent = 0;
+    // The process that worked for those when it started this one, or one above it.
+    pid_t starter = 0;
     // Nothing until it has said.
     std::optional<bool> is_runtime;
     bool has_adapter = false;
@@ -61,6 +64,7 @@ class Attribution {
   void meet(pid_t process, pid_t parent);
   void forget_ended();
   bool is_under_another_worker(pid_t process, pid_t worker) const;
+  void begin(pid_t thread, Context context);
   void end(Context unit, pid_t worker = 0);
   bool is_runner(pid_t thread);
   Contexts named_contexts_of(pid_t thread);
@@ -77,6 +81,7 @@ class Attribution {
   std::unordered_map<std::string, Contexts> writers_;
   BuiltFiles built_;
   Products products_;
+  LeftProcesses left_;
   // Since the build began, something that works for no unit has become a server.
   bool build_serves_ = false;
   // The process that has said what the build made.

@@ -270,6 +270,8 @@ bool Attribution::note_product(pid_t thread, const std::string& file, Use::Way w
 
 void Attribution::note_new_folder(pid_t thread, const std::string& folder) {
   if (products_.builder() != 0 && !files::link_stamp(folder)) note_write(thread, folder, false);
+  if (left_.empty()) return;
+  for (const Context writer : named_contexts_of(thread)) left_.note_write(writer);
 }
 
 void Attribution::note_socket(pid_t thread, bool binds) {
@@ -285,6 +287,7 @@ void Attribution::note_write(pid_t thread, const std::string& file, bool keeps_c
   if (is_compile_cache(file)) return;
   const Contexts writers = named_contexts_of(thread);
   if (writers.empty()) return;
+  for (const Context writer : writers) left_.note_write(writer);
   Contexts& known = writers_[file];
   if (!keeps_content) known.clear();
   for (const Context writer : writers) {

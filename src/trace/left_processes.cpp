@@ -13,6 +13,11 @@ void LeftProcesses::note_socket(Context user) {
   share_if([&](const Left& left) { return left.child == user; });
 }
 
+// A unit that only looks whether the file is there would not otherwise depend on its writer.
+void LeftProcesses::note_write(Context writer) {
+  share_if([&](const Left& left) { return left.child == writer; });
+}
+
 void LeftProcesses::note_work(pid_t worker, Context context,
                               const std::function<bool(pid_t)>& is_running) {
   share_if([&](const Left& left) { return left.worker == worker; });

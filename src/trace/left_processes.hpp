@@ -1,7 +1,7 @@
 // Decides whether a process that outlives its unit may serve other units.
 //
-// What it writes counts for its readers in any case. Beyond that, a unit can reach it through its
-// worker's pipes, through a socket, or by looking for it once it has outlived that worker too.
+// Another unit can reach it through its worker's pipes, through a socket, through the files that it
+// goes on to change, or by looking for it once it has outlived that worker too.
 #pragma once
 
 #include <sys/types.h>
@@ -22,6 +22,7 @@ class LeftProcesses {
   // The worker has started a process for the unit, which has ended. `child` is its context.
   void add(Context child, Context unit, pid_t worker);
   void note_socket(Context user);
+  void note_write(Context writer);
   void note_work(pid_t worker, Context context, const std::function<bool(pid_t)>& is_running);
   void note_end(Context unit, const std::function<bool(Context)>& has_process);
 

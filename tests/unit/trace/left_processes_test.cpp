@@ -24,6 +24,10 @@ TEST_CASE("a left process is shared once another unit could reach it") {
     left.add(kChild, kUnit, kWorker);
     left.note_socket(kChild);
   }
+  SECTION("it changes a file later") {
+    left.add(kChild, kUnit, kWorker);
+    left.note_write(kChild);
+  }
   SECTION("its worker goes on") {
     left.add(kChild, kUnit, kWorker);
     left.note_work(kWorker, kNextUnit, yes);

@@ -1,6 +1,6 @@
 #include "testwake/base/folder_events.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #ifdef __linux__
 #include <sys/inotify.h>

@@ -1,6 +1,6 @@
 #include "testwake/base/glob.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include "testwake/base/error.hpp"

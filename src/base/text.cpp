@@ -1,6 +1,6 @@
 #include "testwake/base/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

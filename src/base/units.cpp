@@ -1,6 +1,6 @@
 #include "testwake/base/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <chrono>

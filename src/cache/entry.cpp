@@ -1,6 +1,6 @@
 #include "testwake/cache/entry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <memory>

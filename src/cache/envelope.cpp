@@ -1,6 +1,6 @@
 #include "envelope.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/codec.hpp"
 #include "testwake/base/error.hpp"

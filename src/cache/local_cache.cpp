@@ -1,6 +1,6 @@
 #include "testwake/cache/local_cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // Opening and reading. Writing is in shared_publishing.cpp.
 #include "testwake/cache/shared_cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

@@ -1,6 +1,6 @@
 // SharedCache's writing. Stores have no transactions, so of two writers that change one record at
 // the same moment, one may lose what it added. For a pass, that is a miss.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "envelope.hpp"
 #include "records.hpp"

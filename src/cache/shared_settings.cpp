@@ -1,6 +1,6 @@
 #include "shared_settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/error.hpp"
 #include "testwake/base/units.hpp"

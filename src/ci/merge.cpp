@@ -1,6 +1,6 @@
 #include "testwake/ci/merge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/error.hpp"
 #include "testwake/ci/shard_report.hpp"

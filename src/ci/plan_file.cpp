@@ -1,6 +1,6 @@
 #include "testwake/ci/plan_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,5 +1,5 @@
 // Which shard this job is, from --shard and from what its system tells it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "testwake/ci/shard_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

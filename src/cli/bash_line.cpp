@@ -1,6 +1,6 @@
 #include "bash_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "testwake/engine/history.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "commands.hpp"

@@ -1,5 +1,5 @@
 // The man page, in roff.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands.hpp"
 #include "description.hpp"

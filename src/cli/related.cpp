@@ -1,6 +1,6 @@
 #include "testwake/engine/related.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "commands.hpp"

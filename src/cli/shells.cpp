@@ -1,6 +1,6 @@
 // The completion scripts, and the answers that each of them reads.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "bash_line.hpp"

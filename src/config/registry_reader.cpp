@@ -1,6 +1,6 @@
 #include "testwake/config/registry_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/error.hpp"
 #include "testwake/base/glob.hpp"

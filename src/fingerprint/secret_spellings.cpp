@@ -1,6 +1,6 @@
 #include "secret_spellings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/evp.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "testwake/fingerprint/toolchains.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

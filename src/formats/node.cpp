@@ -1,6 +1,6 @@
 #include "testwake/formats/node.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

@@ -1,7 +1,7 @@
 // A document being read: its limits, and errors that point into it.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string_view>
 

@@ -1,6 +1,6 @@
 #include "testwake/git/base.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "remotes.hpp"
 #include "testwake/base/error.hpp"

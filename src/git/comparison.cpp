@@ -1,6 +1,6 @@
 #include "testwake/git/comparison.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "testwake/git/fetch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend.hpp"
 #include "remotes.hpp"

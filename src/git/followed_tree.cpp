@@ -1,6 +1,6 @@
 #include "testwake/git/followed_tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/log.hpp"
 #include "testwake/git/comparison.hpp"

@@ -1,6 +1,6 @@
 #include "testwake/git/push_hook.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "testwake/git/repository.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 

@@ -1,6 +1,6 @@
 #include "testwake/git/work_tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <set>

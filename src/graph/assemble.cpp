@@ -1,6 +1,6 @@
 #include "testwake/graph/assemble.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "testwake/model/code_use.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

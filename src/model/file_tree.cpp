@@ -1,6 +1,6 @@
 #include "testwake/model/file_tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 

@@ -1,6 +1,6 @@
 #include "testwake/model/reason.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace testwake {
 

@@ -1,6 +1,6 @@
 #include "testwake/model/registry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/error.hpp"
 

@@ -1,6 +1,6 @@
 #include "testwake/model/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -2,7 +2,7 @@
 
 #include "testwake/model/registry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/shell.hpp"
 

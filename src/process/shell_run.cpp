@@ -1,6 +1,6 @@
 #include "testwake/process/shell_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "testwake/report/adoption.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "testwake/report/console.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "advice.hpp"
 #include "testwake/base/shell.hpp"

@@ -1,6 +1,6 @@
 #include "testwake/report/github.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 
 #include "testwake/base/error.hpp"

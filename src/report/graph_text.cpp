@@ -1,6 +1,6 @@
 #include "testwake/report/graph_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 

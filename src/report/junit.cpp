@@ -1,6 +1,6 @@
 #include "testwake/report/junit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/formats/documents.hpp"
 #include "testwake/report/plan_text.hpp"

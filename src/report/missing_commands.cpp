@@ -1,6 +1,6 @@
 #include "testwake/report/missing_commands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/formats/documents.hpp"
 #include "testwake/model/registry.hpp"

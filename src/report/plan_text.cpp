@@ -2,7 +2,7 @@
 #include "testwake/policy/admit.hpp"
 #include "testwake/report/unrun.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 
 namespace testwake::report {

@@ -1,6 +1,6 @@
 #include "testwake/report/registry_edit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"

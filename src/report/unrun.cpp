@@ -1,6 +1,6 @@
 #include "testwake/report/unrun.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace testwake::report {
 namespace {

@@ -1,6 +1,6 @@
 #include "testwake/report/why_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/report/plan_text.hpp"
 

@@ -1,6 +1,6 @@
 #include "testwake/sources/link.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lex/lex.hpp"
 #include "project_walk.hpp"

@@ -1,6 +1,6 @@
 #include "testwake/sources/release_tools.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

@@ -1,5 +1,5 @@
 // file://: a folder that is mounted on several machines, or restored by CI.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cstring>

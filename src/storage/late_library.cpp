@@ -3,7 +3,7 @@
 #ifndef TESTWAKE_LINK_REMOTE_LIBRARIES
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/error.hpp"
 

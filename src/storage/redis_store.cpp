@@ -1,6 +1,6 @@
 // redis(s)://. hiredis speaks the protocol and libcurl carries it, because hiredis by itself has
 // no limit on a reply's size or time, and no TLS before 1.0.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hiredis/hiredis.h>
 
 #include "backends.hpp"

@@ -1,6 +1,6 @@
 // s3://: AWS, or any endpoint that speaks its API. The URL cannot name the endpoint, so a commit
 // cannot turn signed requests elsewhere.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "aws_settings.hpp"
 #include "aws_signature.hpp"

@@ -1,5 +1,5 @@
 // turbo+http(s)://: a server of Turborepo's remote cache API, which keeps artifacts as they come.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends.hpp"
 #include "http_client.hpp"

@@ -1,7 +1,7 @@
 #include "call_reader.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/xattr.h>

@@ -1,6 +1,6 @@
 #include "callers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "testwake/base/path.hpp"

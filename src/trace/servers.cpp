@@ -1,7 +1,7 @@
 #include "servers.hpp"
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ifaddrs.h>
 #include <netdb.h>
 #include <sys/syscall.h>

@@ -1,6 +1,6 @@
 #include "signal_risk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/files.hpp"
 

@@ -1,6 +1,6 @@
 #include "testwake/trace/tracer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 // What libFuzzer calls. FUZZ_TARGET names the target, whose seeds are written to FUZZ_SEEDS.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "targets.hpp"
 #include "testwake/base/digest.hpp"

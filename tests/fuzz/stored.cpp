@@ -1,5 +1,5 @@
 // What testwake stores. An input lacks the checksum, which is added here to get it past that check.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

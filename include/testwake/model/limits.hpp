@@ -1,7 +1,7 @@
 // Bounds on the files of a repository that testwake parses. docs/limits.md has all the limits.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <string_view>

@@ -1,5 +1,5 @@
 // How the disk differs from recorded outputs, and whether a restore may mend that.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "testwake/base/codec.hpp"

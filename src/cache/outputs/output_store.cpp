@@ -1,6 +1,6 @@
 #include "testwake/cache/output_store.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <strings.h>
 #include <sys/stat.h>
 

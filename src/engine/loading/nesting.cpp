@@ -1,6 +1,6 @@
 #include "testwake/engine/nesting.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "testwake/base/codec.hpp"

@@ -1,6 +1,6 @@
 #include "testwake/engine/session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base_finding.hpp"
 #include "own_output.hpp"

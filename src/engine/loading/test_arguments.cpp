@@ -1,6 +1,6 @@
 #include "testwake/engine/test_arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/error.hpp"
 #include "testwake/base/shell.hpp"

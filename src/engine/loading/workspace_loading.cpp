@@ -1,6 +1,6 @@
 #include "workspace_loading.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/config/registry_reader.hpp"
 #include "testwake/graph/assemble.hpp"

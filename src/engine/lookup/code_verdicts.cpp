@@ -1,6 +1,6 @@
 #include "code_verdicts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 #include "testwake/engine/fingerprinter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <future>

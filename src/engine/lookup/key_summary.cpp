@@ -1,6 +1,6 @@
 #include "key_summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "keys.hpp"
 

@@ -1,6 +1,6 @@
 #include "lookup.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

@@ -1,6 +1,6 @@
 #include "outlines.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "outside_states.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 

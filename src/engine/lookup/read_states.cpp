@@ -1,6 +1,6 @@
 #include "read_states.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "code_judge.hpp"
 #include "read_lists.hpp"

@@ -1,6 +1,6 @@
 #include "unit_judge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "keys.hpp"
 #include "read_lists.hpp"

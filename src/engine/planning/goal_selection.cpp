@@ -1,6 +1,6 @@
 #include "goal_selection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "testwake/engine/planning.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../selection/selection.hpp"
 #include "action_graph.hpp"

@@ -1,6 +1,6 @@
 #include "read_selection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../lookup/read_states.hpp"
 #include "../lookup/search_states.hpp"

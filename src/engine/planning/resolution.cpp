@@ -1,6 +1,6 @@
 #include "resolution.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "action_graph.hpp"
 #include "shared_reports.hpp"

@@ -1,6 +1,6 @@
 #include "sharding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

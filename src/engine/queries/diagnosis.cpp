@@ -1,6 +1,6 @@
 #include "testwake/engine/diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/error.hpp"
 #include "testwake/engine/replaying.hpp"

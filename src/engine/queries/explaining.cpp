@@ -1,5 +1,5 @@
 // What `why` says about the cache.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../planning/resolution.hpp"
 #include "testwake/base/units.hpp"

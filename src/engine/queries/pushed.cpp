@@ -1,6 +1,6 @@
 #include "testwake/engine/pushed.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../loading/base_finding.hpp"
 #include "../loading/workspace_loading.hpp"

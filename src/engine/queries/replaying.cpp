@@ -1,6 +1,6 @@
 #include "testwake/engine/replaying.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../loading/workspace_loading.hpp"
 #include "../planning/read_selection.hpp"

@@ -1,6 +1,6 @@
 #include "unrun_findings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../lookup/opened_tests.hpp"
 #include "testwake/graph/assemble.hpp"

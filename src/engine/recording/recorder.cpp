@@ -1,6 +1,6 @@
 #include "recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../lookup/key_summary.hpp"
 #include "../lookup/lookup.hpp"

@@ -1,5 +1,5 @@
 // Joins the scan's answer with the records', and hands it to `test` and `why`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

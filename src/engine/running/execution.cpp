@@ -3,7 +3,7 @@
 // that another has woken. Most runs have one round.
 #include "testwake/engine/execution.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 #include <map>

@@ -1,6 +1,6 @@
 #include "unit_attachments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 

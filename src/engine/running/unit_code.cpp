@@ -1,6 +1,6 @@
 #include "unit_code.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/components.hpp"
 

@@ -1,6 +1,6 @@
 #include "unit_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "test_running.hpp"
 #include "testwake/base/error.hpp"

@@ -1,6 +1,6 @@
 #include "waking.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../lookup/unit_judge.hpp"
 #include "test_running.hpp"

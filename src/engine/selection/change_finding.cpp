@@ -1,6 +1,6 @@
 #include "change_finding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"

@@ -1,5 +1,5 @@
 // The tasks that a request comes down to, through the roots' scripts and suites.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "task_graph.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,5 +1,5 @@
 // JavaScript's imports, mocks and snapshots.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "js_runner_setup.hpp"
 #include "testwake/formats/spellings.hpp"

@@ -1,6 +1,6 @@
 #include "commands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "batches.hpp"
 #include "features.hpp"

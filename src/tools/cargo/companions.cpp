@@ -1,5 +1,5 @@
 // A Cargo invocation also names companions: members that are there only for their features.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "crate_graph.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace testwake::tools::cargo {
 namespace {

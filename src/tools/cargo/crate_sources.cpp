@@ -1,6 +1,6 @@
 #include "crate_sources.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "settings.hpp"
 #include "testwake/base/shell.hpp"

@@ -1,5 +1,5 @@
 // Cargo.lock, and the `workspace.dependencies` of a Cargo.toml.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../common/lockfiles/readers.hpp"
 #include "parts.hpp"

@@ -1,5 +1,5 @@
 // Dividing a root's `cargo test` or `cargo nextest run` among the packages that it selects.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../common/discovery/literal_call.hpp"
 #include "batches.hpp"

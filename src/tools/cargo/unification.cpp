@@ -1,6 +1,6 @@
 #include "unification.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <numeric>

@@ -1,5 +1,5 @@
 // CTest, by test. The tracer knows a test by its command, so ctest starts each as it always does.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <set>

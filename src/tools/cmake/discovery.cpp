@@ -1,5 +1,5 @@
 // CMake projects, tested with CTest.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../common/discovery/survey.hpp"
 #include "configuration.hpp"

@@ -1,6 +1,6 @@
 #include "listfile.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../common/discovery/manifest.hpp"
 

@@ -1,6 +1,6 @@
 #include "testwake/tools/discover.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 

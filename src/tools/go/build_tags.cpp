@@ -1,6 +1,6 @@
 #include "build_tags.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <map>

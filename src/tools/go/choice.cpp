@@ -1,6 +1,6 @@
 #include "choice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../common/units/marking.hpp"
 #include "test_binary.hpp"

@@ -1,7 +1,7 @@
 #include "coverage.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

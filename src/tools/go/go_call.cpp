@@ -1,6 +1,6 @@
 #include "go_call.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utility>
 
 namespace testwake::tools::go {

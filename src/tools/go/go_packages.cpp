@@ -1,6 +1,6 @@
 #include "go_packages.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../common/units/marking.hpp"
 #include "source_claims.hpp"

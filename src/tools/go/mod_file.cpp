@@ -1,6 +1,6 @@
 #include "mod_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../common/discovery/gone_members.hpp"
 #include "../common/discovery/manifest.hpp"

@@ -1,6 +1,6 @@
 #include "summaries.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/pattern.hpp"
 #include "testwake/formats/documents.hpp"

@@ -1,5 +1,5 @@
 // Gradle's version catalogs, by the accessors that build scripts write.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

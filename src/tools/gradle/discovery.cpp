@@ -1,5 +1,5 @@
 // Gradle builds: which modules are projects, and how each is tested.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

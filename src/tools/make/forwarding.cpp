@@ -1,6 +1,6 @@
 #include "forwarding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../common/suite/step_source.hpp"
 #include "makefile.hpp"

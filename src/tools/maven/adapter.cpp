@@ -1,6 +1,6 @@
 // Maven loads an extension, which narrows Surefire and gives its forks an agent. Both are compiled
 // on first use, from the plugins folder.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../common/units/adapter.hpp"
 #include "../common/units/job_file.hpp"

@@ -1,5 +1,5 @@
 // Maven modules and the reactors that build them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,5 +1,5 @@
 // Dividing a root's `mvn test` or `mvn verify` among the modules of its reactor.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../common/discovery/literal_call.hpp"
 #include "parts.hpp"

@@ -1,7 +1,7 @@
 // How arguments get through the scripts of a package.json.
 #include "../common/arguments/forwarding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "parts.hpp"
 #include "script_lines.hpp"

@@ -1,6 +1,6 @@
 #include "script_lines.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scripts.hpp"
 #include "testwake/base/pattern.hpp"

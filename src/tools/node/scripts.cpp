@@ -1,6 +1,6 @@
 #include "scripts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

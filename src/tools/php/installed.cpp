@@ -1,5 +1,5 @@
 // What Composer has put in a vendor folder: for keys, and before a command starts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "composer.hpp"
 #include "parts.hpp"

@@ -1,5 +1,5 @@
 // uv.lock. A package is one entry, and each of its extras another.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lockfiles.hpp"
 

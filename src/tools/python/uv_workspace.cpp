@@ -1,5 +1,5 @@
 // The faults for which uv refuses a workspace. A listed path that does not exist is not one.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

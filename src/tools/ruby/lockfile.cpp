@@ -1,6 +1,6 @@
 #include "lockfile.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../common/lockfiles/readers.hpp"
 #include "parts.hpp"

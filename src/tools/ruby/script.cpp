@@ -1,6 +1,6 @@
 #include "script.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../common/discovery/manifest.hpp"
 

@@ -1,5 +1,5 @@
 // Files in other encodings, and files that repeat one thing far more often than usual.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "catch.hpp"
 #include "discovered.hpp"

@@ -1,5 +1,5 @@
 // Members that are gone, tests behind tags, and a root's command divided among its members.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "catch.hpp"
 #include "discovered.hpp"

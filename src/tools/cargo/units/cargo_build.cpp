@@ -1,6 +1,6 @@
 #include "cargo_build.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/files.hpp"
 #include "testwake/formats/documents.hpp"

@@ -1,6 +1,6 @@
 #include "cargo_claims.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

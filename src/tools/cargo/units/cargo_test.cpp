@@ -1,7 +1,7 @@
 #include "cargo_test.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "../../common/units/job_file.hpp"

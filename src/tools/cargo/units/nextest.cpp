@@ -1,6 +1,6 @@
 #include "nextest.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "../../common/runners/line_sink.hpp"

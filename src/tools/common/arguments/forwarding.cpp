@@ -1,6 +1,6 @@
 #include "forwarding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../../tool.hpp"
 #include "../discovery/manifest.hpp"

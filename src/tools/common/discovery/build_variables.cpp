@@ -1,6 +1,6 @@
 #include "build_variables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

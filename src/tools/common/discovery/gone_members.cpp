@@ -1,6 +1,6 @@
 #include "gone_members.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace testwake::tools {
 

@@ -1,6 +1,6 @@
 #include "incidental.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "manifest.hpp"
 #include "testwake/base/pattern.hpp"

@@ -1,6 +1,6 @@
 #include "testwake/tools/uninstalled.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../../tool.hpp"
 

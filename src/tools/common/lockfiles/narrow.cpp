@@ -1,6 +1,6 @@
 #include "testwake/tools/lockfiles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "shares.hpp"
 #include "testwake/base/error.hpp"

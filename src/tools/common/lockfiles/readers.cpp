@@ -1,6 +1,6 @@
 #include "readers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/error.hpp"
 

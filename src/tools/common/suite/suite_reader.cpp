@@ -1,6 +1,6 @@
 #include "suite_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/shell.hpp"

@@ -1,5 +1,5 @@
 // bun.lock, which lists a package as "name", or as "parent/name" where it is not hoisted.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "javascript.hpp"
 #include "testwake/base/error.hpp"

@@ -1,5 +1,5 @@
 // package-lock.json and npm-shrinkwrap.json, which list packages by the folder that they go in.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "javascript.hpp"
 #include "testwake/base/error.hpp"

@@ -1,5 +1,5 @@
 // pnpm-lock.yaml, and the catalogs that it shares with pnpm-workspace.yaml.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "javascript.hpp"
 #include "testwake/base/error.hpp"

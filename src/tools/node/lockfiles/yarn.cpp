@@ -1,5 +1,5 @@
 // yarn.lock, classic and Berry. Both list a package under every "name@range" that resolves to it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "javascript.hpp"
 #include "testwake/base/error.hpp"

@@ -1,5 +1,5 @@
 // The commands that do what an Nx target does.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "nx.hpp"
 #include "testwake/base/pattern.hpp"

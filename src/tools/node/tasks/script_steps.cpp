@@ -1,5 +1,5 @@
 // The commands that start package scripts, as the steps of a root's script.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <array>
 
 #include "../scripts.hpp"

@@ -1,6 +1,6 @@
 #include "config.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../../common/discovery/manifest.hpp"
 #include "factors.hpp"

@@ -1,6 +1,6 @@
 #include "direct.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../command.hpp"
 #include "../pytest_call.hpp"

@@ -1,5 +1,5 @@
 // Decides how a tox command runs on this machine: for which Python, and whether through tox.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../command.hpp"
 #include "../parts.hpp"

@@ -1,6 +1,6 @@
 #include "suite.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../pytest_call.hpp"
 #include "factors.hpp"

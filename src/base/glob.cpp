@@ -64,7 +64,7 @@ std::string_view take_segment(std::string_view& path) {
 }
 
 // Only the latest `**` is ever retried, which keeps the time at segments times segments.
-bool segments_match(const Strings& pattern, std::string_view path) {
+bool segments_match(const Strings& pattern, std::string_view path, bool or_above) {
   size_t at = 0;
   size_t retry_at = kNone;
   std::string_view retry_path;
@@ -74,7 +74,7 @@ bool segments_match(const Strings& pattern, std::string_view path) {
       retry_at = at;
       retry_path = path;
     } else if (at < pattern.size() && segment_matches(pattern[at], take_segment(path))) {
-      ++at;
+      if (++at == pattern.size() && or_above) return true;
     } else if (retry_at != kNone) {
       take_segment(retry_path);
       at = retry_at;
@@ -86,35 +86,48 @@ bool segments_match(const Strings& pattern, std::string_view path) {
   return at == pattern.size();
 }
 
+std::string longest_plain_run(const std::vector<std::string_view>& segments) {
+  std::string_view longest;
+  for (auto segment : segments) {
+    // What follows a bracket or a backslash may not be plain, whatever it looks like.
+    segment = segment.substr(0, segment.find_first_of("[\\"));
+    for (const auto starred : text::split(segment, '*')) {
+      for (const auto run : text::split(starred, '?')) {
+        if (run.size() > longest.size()) longest = run;
+      }
+    }
+  }
+  return std::string(longest);
+}
+
 }  // namespace
 
 Glob::Glob(std::string_view pattern, Braces braces) {
   for (const auto& alternative :
        braces == Braces::Expand ? expand_braces(pattern) : Strings{std::string(pattern)}) {
     const auto segments = text::split(alternative, '/');
-    alternatives_.emplace_back(segments.begin(), segments.end());
+    alternatives_.push_back({{segments.begin(), segments.end()}, longest_plain_run(segments)});
   }
 }
 
-bool Glob::matches(std::string_view path) const {
-  return std::any_of(alternatives_.begin(), alternatives_.end(), [&](const Strings& pattern) {
+bool Glob::matches(std::string_view path, bool or_above) const {
+  return std::ranges::any_of(alternatives_, [&](const Alternative& alternative) {
+    if (path.find(alternative.required) == kNone) return false;
+    const Strings& pattern = alternative.segments;
     // A wildcard does not reach out of the workspace.
     if (path::leaves_root(path) && (pattern.empty() || pattern.front() != "..")) return false;
-    return segments_match(pattern, path);
+    return segments_match(pattern, path, or_above);
   });
 }
 
-bool Glob::covers(std::string_view path) const {
-  for (; !path.empty() && path != "/"; path = path::parent(path)) {
-    if (matches(path)) return true;
-  }
-  return false;
-}
+bool Glob::matches(std::string_view path) const { return matches(path, false); }
+
+bool Glob::covers(std::string_view path) const { return !path.empty() && matches(path, true); }
 
 bool Glob::may_cover_below(std::string_view folder) const {
-  return std::any_of(alternatives_.begin(), alternatives_.end(), [&](const Strings& pattern) {
+  return std::any_of(alternatives_.begin(), alternatives_.end(), [&](const Alternative& pattern) {
     std::string_view rest = folder;
-    for (const auto& segment : pattern) {
+    for (const auto& segment : pattern.segments) {
       if (rest.empty() || segment == "**") return true;
       if (!segment_matches(segment, take_segment(rest))) return false;
     }

@@ -10,7 +10,8 @@ namespace testwake::cli {
 
 int run_doctor(const Arguments& arguments, const Environment& environment) {
   const engine::Session session(arguments.request, environment);
-  const auto findings = engine::diagnose(session, arguments.commits);
+  const auto findings =
+      engine::diagnose(session, arguments.commits, commit_counter(arguments, environment));
   if (arguments.json) {
     print_document(report::findings_json(findings));
   } else {

@@ -10,7 +10,8 @@ namespace testwake::cli {
 
 int run_replay(const Arguments& arguments, const Environment& environment) {
   const Replay replay = engine::replay_history(engine::find_place(arguments.request, environment),
-                                               arguments.request, environment, arguments.commits);
+                                               arguments.request, environment, arguments.commits,
+                                               commit_counter(arguments, environment));
   if (arguments.json) {
     print_document(report::replay_json(replay));
   } else {

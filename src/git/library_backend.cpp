@@ -123,6 +123,12 @@ class LibraryBackend final : public Backend {
   }
 
   Listing files_of(const Digest& commit) override {
+    // A walk through history lists many commits, which have most of their folders in common.
+    constexpr size_t kLargestKeptFolder = 1U << 20U;
+    if (++listings_ == 4) {
+      git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_TREE, kLargestKeptFolder);
+      git_libgit2_opts(GIT_OPT_ENABLE_CACHING, 1);
+    }
     const git_oid id = to_oid(commit);
     const auto found = acquire(git_commit_free, git_commit_lookup, repository_.get(), &id);
     ListingBuilder files;
@@ -164,6 +170,7 @@ class LibraryBackend final : public Backend {
 
   Owned<git_repository> repository_;
   Owned<git_config> settings_;
+  size_t listings_ = 0;
 };
 
 }  // namespace
@@ -171,7 +178,7 @@ class LibraryBackend final : public Backend {
 std::unique_ptr<Backend> open_with_library(const Location& location) {
   static const int initialised = [] {
     const int code = git_libgit2_init();
-    // Each object is read once.
+    // Most runs read each object once.
     git_libgit2_opts(GIT_OPT_ENABLE_CACHING, 0);
     // As git does, it trusts zlib's checksum.
     git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);

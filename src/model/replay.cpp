@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "testwake/base/path.hpp"
+
 namespace testwake {
 
 double ReplayedCommit::project_share() const {
@@ -38,6 +40,32 @@ std::vector<std::pair<std::string, size_t>> Replay::causes() const {
   std::stable_sort(ranked.begin(), ranked.end(),
                    [](const auto& left, const auto& right) { return left.second > right.second; });
   return ranked;
+}
+
+std::vector<CauseGroup> Replay::causes_by_folder(
+    const std::function<bool(const std::string&)>& is_input) const {
+  const auto all = causes();
+  const auto top_of = [](const std::string& file) { return file.substr(0, file.find('/')); };
+  std::vector<CauseGroup> groups;
+  std::map<std::string, size_t> by_folder;
+  for (const auto& [file, count] : all) {
+    const bool stays_apart = is_input(file);
+    const size_t place = stays_apart
+                             ? groups.size()
+                             : by_folder.try_emplace(top_of(file), groups.size()).first->second;
+    if (place == groups.size()) {
+      groups.push_back({file, count, stays_apart});
+      continue;
+    }
+    // The nearest folder that holds them all, so that the glob can go into `ignore` as it is.
+    CauseGroup& group = groups[place];
+    auto folder = path::parent(group.place);
+    while (!path::within(file, folder)) folder = path::parent(folder);
+    group.place = path::join(folder, "**");
+    group.commits += count;
+  }
+  std::ranges::stable_sort(groups, std::greater(), &CauseGroup::commits);
+  return groups;
 }
 
 }  // namespace testwake

@@ -27,7 +27,15 @@ class Glob {
   static std::string_view fixed_prefix(std::string_view pattern);
 
  private:
-  std::vector<Strings> alternatives_;
+  struct Alternative {
+    Strings segments;
+    // Its longest run of plain characters, which rules out most paths at a glance.
+    std::string required;
+  };
+
+  bool matches(std::string_view path, bool or_above) const;
+
+  std::vector<Alternative> alternatives_;
 };
 
 // Patterns in order. A leading `!` takes back what earlier ones matched, and a pattern with no

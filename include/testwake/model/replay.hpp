@@ -1,6 +1,7 @@
 // What past commits would have selected.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -25,6 +26,13 @@ struct ReplayedCommit {
   double project_share() const;
 };
 
+struct CauseGroup {
+  // A file, or a glob for several in one folder of the root.
+  std::string place;
+  size_t commits = 0;
+  bool is_input = false;
+};
+
 struct Replay {
   // Newest first.
   std::vector<ReplayedCommit> commits;
@@ -34,6 +42,9 @@ struct Replay {
   std::optional<double> mean_time_share() const;
   // Each cause of full runs with its count, the commonest first.
   std::vector<std::pair<std::string, size_t>> causes() const;
+  // The same, with the files of each top folder as one. Those that are `is_input` stay apart.
+  std::vector<CauseGroup> causes_by_folder(
+      const std::function<bool(const std::string&)>& is_input) const;
 };
 
 }  // namespace testwake

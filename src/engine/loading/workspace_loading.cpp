@@ -57,8 +57,8 @@ Registry load_registry(std::string_view content, const Strings& more_ignored, bo
   return registry;
 }
 
-Workspace load_workspace(const FileTree& tree, const Registry& registry,
-                         sources::ScanCache& scans) {
+Workspace load_workspace(const FileTree& tree, const Registry& registry, sources::ScanCache& scans,
+                         const std::optional<Strings>& lockfiles) {
   std::vector<Package> packages = tools::discover(tree);
   adopt_loose_tests(tree, registry, packages);
   sources::drop_release_tools(packages, tree, scans);
@@ -74,7 +74,7 @@ Workspace load_workspace(const FileTree& tree, const Registry& registry,
           graph::apply_build_table(assembled, registry, tools::task_sources(tree));
         sources::link(assembled, packages, registry, tree, scans);
       });
-  tools::narrow_lockfiles(workspace, packages, tree, tools::type_names());
+  tools::narrow_lockfiles(workspace, packages, tree, tools::type_names(), lockfiles);
   tools::narrow_ecosystem_files(workspace, tree);
   tools::add_joint_resolutions(workspace, tree);
   note_leftover_tests(tree, registry, workspace);

@@ -11,6 +11,8 @@ Registry load_registry(std::string_view content, const Strings& more_ignored,
                        bool for_tasks = false);
 
 // The same for today's tree and for a commit's. Throws Error for a mistake in the registry.
-Workspace load_workspace(const FileTree& tree, const Registry& registry, sources::ScanCache& scans);
+// One that only serves to select by a change is given the `lockfiles` that have changed.
+Workspace load_workspace(const FileTree& tree, const Registry& registry, sources::ScanCache& scans,
+                         const std::optional<Strings>& lockfiles = std::nullopt);
 
 }  // namespace testwake::engine

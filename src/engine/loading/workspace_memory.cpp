@@ -90,22 +90,37 @@ std::optional<std::string> marks_of(const FileTree& tree, sources::ScanCache& sc
 
 Workspace remembered_workspace(const StateFolder& state, std::string_view name,
                                const FileTree& tree, const Registry& registry,
-                               sources::ScanCache& scans) {
+                               sources::ScanCache& scans, const std::optional<Strings>& lockfiles) {
   const auto now = circumstances(tree, registry);
   // Apart, so that runs of tests and of other tasks do not displace each other's.
   const std::string file = std::string(name) + (registry.for_tasks ? "-with-tasks" : "");
   const auto stored = state.load(file);
-  const std::string version = std::to_string(now.value_or(0));
+  const std::string version =
+      std::to_string(now.value_or(0)) + (lockfiles ? '\n' + text::join(*lockfiles, "\n") : "");
   if (auto in = Decoder::open(kMemoryFormat, *stored);
       in && now && in->text() == version && still_holds(tree, in->text())) {
     if (auto workspace = decode_workspace(in->text())) return std::move(*workspace);
   }
   log::debug("finding the projects anew");
-  Workspace workspace = load_workspace(tree, registry, scans);
+  Workspace workspace = load_workspace(tree, registry, scans, lockfiles);
   if (const auto marks = now && tree.unchanged() ? marks_of(tree, scans) : std::nullopt) {
     state.save(file, sealed_texts(kMemoryFormat, {version, *marks, encode(workspace)}));
   }
   return workspace;
+}
+
+bool stands_after(const FileTree& loaded, const FileTree& before, const FileTree& after,
+                  const std::vector<Change>& changes) {
+  const auto is_plain_edit = [&](const Change& change) {
+    return change.kind == Change::Kind::Modified && !change.changes_kind &&
+           loaded.reliance_on(*loaded.find(change.path)) == FileTree::Reliance::None;
+  };
+  const auto keeps_findings = [&](const Change& change) {
+    const auto findings = hash_of_findings(before, *before.find(change.path), nullptr);
+    return findings && findings == hash_of_findings(after, *after.find(change.path), nullptr);
+  };
+  return changes.size() <= kMostEditedFiles && std::ranges::all_of(changes, is_plain_edit) &&
+         std::ranges::all_of(changes, keeps_findings);
 }
 
 }  // namespace testwake::engine

@@ -190,7 +190,8 @@ Finding unmatched_inputs(const Session& session) {
   return finding;
 }
 
-Finding full_run_causes(const Session& session, unsigned commits) {
+Finding full_run_causes(const Session& session, unsigned commits,
+                        const ReplayProgress& on_progress) {
   constexpr size_t kMostCauses = 10;
   Finding finding{"full-run-cause",
                   false,
@@ -201,18 +202,24 @@ Finding full_run_causes(const Session& session, unsigned commits) {
   Request from_head = session.request;
   from_head.base.reset();
   try {
-    const Replay replay = replay_history(session.place, from_head, session.environment, commits);
-    size_t full_runs = 0;
-    for (const auto& [cause, count] : replay.causes()) {
-      // These are rightly inputs, and ignoring them would hide real changes.
-      if (session.graph.holder_of(cause) || trace::is_toolchain_file(path::name(cause))) continue;
-      full_runs += count;
-      if (finding.details.size() < kMostCauses)
-        finding.details.push_back(fmt::format("{} ({})", cause, text::count(count, "commit")));
+    const Replay replay =
+        replay_history(session.place, from_head, session.environment, commits, on_progress);
+    // Ignoring these would hide real changes.
+    const auto is_input = [&](const std::string& file) {
+      return session.graph.holder_of(file) || trace::is_toolchain_file(path::name(file));
+    };
+    size_t inputs = 0;
+    for (const auto& group : replay.causes_by_folder(is_input)) {
+      if (!group.is_input && finding.details.size() < kMostCauses)
+        finding.details.push_back(
+            fmt::format("{} ({})", group.place, text::count(group.commits, "commit")));
+      inputs += group.is_input ? group.commits : 0;
     }
     finding.title = fmt::format(
-        "Files that selected everything, in {} of the last {} ({} in all selected everything)",
-        full_runs, text::count(replay.commits.size(), "commit"), replay.full_runs());
+        "Files that selected everything: {} of the last {} were full runs{}", replay.full_runs(),
+        text::count(replay.commits.size(), "commit"),
+        inputs == 0 ? ""
+                    : fmt::format(", {} of them for manifests or projects' own files", inputs));
   } catch (const Error&) {
     // Without history there is no base either, and that finding gives the cause.
     finding.details.clear();
@@ -222,7 +229,8 @@ Finding full_run_causes(const Session& session, unsigned commits) {
 
 }  // namespace
 
-std::vector<Finding> diagnose(const Session& session, unsigned commits) {
+std::vector<Finding> diagnose(const Session& session, unsigned commits,
+                              const ReplayProgress& on_progress) {
   const Workspace& workspace = *session.workspace;
   fingerprint::DiskDigests digests(session.state());
   fingerprint::Toolchains toolchains(session.place.root, session.place.checkout.top, session.tree(),
@@ -238,7 +246,7 @@ std::vector<Finding> diagnose(const Session& session, unsigned commits) {
                                 unlisted_projects(session)};
   for (auto& finding : unrun_findings(session)) findings.push_back(std::move(finding));
   findings.push_back(unmatched_inputs(session));
-  findings.push_back(full_run_causes(session, commits));
+  findings.push_back(full_run_causes(session, commits, on_progress));
   std::erase_if(findings, [](const Finding& each) { return each.details.empty(); });
   return findings;
 }

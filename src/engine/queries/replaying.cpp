@@ -3,25 +3,31 @@
 #include <fmt/format.h>
 
 #include "../loading/workspace_loading.hpp"
+#include "../loading/workspace_memory.hpp"
 #include "../planning/read_selection.hpp"
 #include "../selection/selection.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/git/comparison.hpp"
+#include "testwake/tools/lockfiles.hpp"
 
 namespace testwake::engine {
 namespace {
 
-// A commit's workspace. It stays where it is made, since the graph points into it.
+// A commit's workspace, which also stands for older commits that only edit its sources. It stays
+// where it is made, since the graph points into it.
 struct Moment {
-  Moment(const Place& place, const Digest& commit, sources::ScanCache& scans)
-      : tree(git::tree_of(place.checkout, commit)),
-        workspace(load_workspace(tree, place.registry, scans)),
+  Moment(const Place& place, FileTree files, Strings to_narrow, sources::ScanCache& scans)
+      : tree(std::move(files)),
+        lockfiles(std::move(to_narrow)),
+        workspace(load_workspace(tree, place.registry, scans, lockfiles)),
         graph(workspace, tree) {}
 
   Graphed graphed() const { return {tree, workspace, graph}; }
 
   FileTree tree;
+  // Those that the commit or its child changes. Reading the others would take most of the time.
+  Strings lockfiles;
   Workspace workspace;
   graph::InputGraph graph;
 };
@@ -50,9 +56,8 @@ class Records {
 };
 
 ReplayedCommit judge(const git::Commit& commit, const Moment& after, const Moment& before,
-                     Records& records) {
+                     const std::vector<Change>& changes, Records& records) {
   const Graphed earlier = before.graphed();
-  const auto changes = git::changes_between(before.tree, after.tree);
   const auto reasons = affected(after.graphed(), &earlier, changes);
   std::vector<std::vector<SeenRead>> reads;
   for (const auto& project : after.workspace.projects)
@@ -83,10 +88,49 @@ ReplayedCommit judge(const git::Commit& commit, const Moment& after, const Momen
   return replayed;
 }
 
+struct PastCommit {
+  git::Commit commit;
+  FileTree tree;
+  // From its parent, once that has been read.
+  std::vector<Change> changes;
+};
+
+void warn_of_stop(const git::Commit& commit, const Error& error) {
+  log::warn(fmt::format("the replay stops at {:.10}: {}", commit.id.hex(), error.what()));
+}
+
+// Gives the child its changes.
+std::optional<PastCommit> parent_of(const Place& place, PastCommit& child) {
+  try {
+    const Digest id = child.commit.parent.value();
+    PastCommit parent{place.checkout.repository->commit(id), git::tree_of(place.checkout, id)};
+    child.changes = git::changes_between(parent.tree, child.tree);
+    return parent;
+  } catch (const Error& error) {
+    warn_of_stop(child.commit, error);
+    return std::nullopt;
+  }
+}
+
+std::shared_ptr<const Moment> moment_of(const Place& place, const PastCommit& own,
+                                        const std::optional<PastCommit>& child,
+                                        const std::shared_ptr<const Moment>& of_child,
+                                        sources::ScanCache& scans) {
+  Strings lockfiles = tools::lockfiles_among(own.changes);
+  if (child) {
+    std::ranges::move(tools::lockfiles_among(child->changes), std::back_inserter(lockfiles));
+    sort_unique(lockfiles);
+    if (std::ranges::includes(of_child->lockfiles, lockfiles) &&
+        stands_after(of_child->tree, child->tree, own.tree, child->changes))
+      return of_child;
+  }
+  return std::make_shared<const Moment>(place, own.tree, std::move(lockfiles), scans);
+}
+
 }  // namespace
 
 Replay replay_history(const Place& place, const Request& request, const Environment& environment,
-                      unsigned commits) {
+                      unsigned commits, const ReplayProgress& on_progress) {
   const auto& repository = place.checkout.repository;
   if (!repository) throw Error(place.no_git);
   const std::string start = request.base.value_or("HEAD");
@@ -97,18 +141,27 @@ Replay replay_history(const Place& place, const Request& request, const Environm
   Records records(cache::store_folder(environment, request.working_folder));
   sources::ScanCache scans(repository->state());
   Replay replay;
-  auto after = std::make_unique<Moment>(place, *tip, scans);
-  for (auto commit = repository->commit(*tip); commit.parent && replay.commits.size() < commits;
-       commit = repository->commit(*commit.parent)) {
-    std::unique_ptr<Moment> before;
+  // Each round loads one commit's workspace, and then judges that commit's child.
+  std::optional<PastCommit> child;
+  std::shared_ptr<const Moment> of_child;
+  for (PastCommit own{repository->commit(*tip), git::tree_of(place.checkout, *tip)};;) {
+    std::optional<PastCommit> parent;
+    const size_t judged = replay.commits.size() + (child ? 1 : 0);
+    if (own.commit.parent && judged < commits) parent = parent_of(place, own);
+    std::shared_ptr<const Moment> moment;
     try {
-      before = std::make_unique<Moment>(place, *commit.parent, scans);
+      moment = moment_of(place, own, child, of_child, scans);
     } catch (const Error& error) {
-      log::warn(fmt::format("the replay stops at {:.10}: {}", commit.id.hex(), error.what()));
+      if (!child) throw;
+      warn_of_stop(child->commit, error);
       break;
     }
-    replay.commits.push_back(judge(commit, *after, *before, records));
-    after = std::move(before);
+    if (child)
+      replay.commits.push_back(judge(child->commit, *of_child, *moment, child->changes, records));
+    if (!parent) break;
+    on_progress(judged);
+    child = std::exchange(own, std::move(*parent));
+    of_child = std::move(moment);
   }
   return replay;
 }

@@ -109,7 +109,7 @@ std::vector<Reason> affected_since_base(const Session& session, FoundChanges& fo
         same_registry ? session.place.registry
                       : load_registry(tree.text(kRegistryFile).value_or(""), session.request.ignore,
                                       session.place.registry.for_tasks),
-        session.scans);
+        session.scans, tools::lockfiles_among(changes));
     const InputGraph graph(workspace, tree);
     const Graphed earlier{tree, workspace, graph, adding_spread_of(graph)};
     if (session.request.files.empty()) return affected(today, &earlier, changes);

@@ -78,8 +78,12 @@ std::optional<Shares> divide(const Candidate& candidate, const FileTree& tree,
 }  // namespace
 
 void narrow_lockfiles(Workspace& workspace, const std::vector<Package>& packages,
-                      const FileTree& tree, const Strings& known_types) {
-  const auto candidates = find_candidates(tree, workspace.projects);
+                      const FileTree& tree, const Strings& known_types,
+                      const std::optional<Strings>& only) {
+  if (only && only->empty()) return;
+  auto candidates = find_candidates(tree, workspace.projects);
+  std::erase_if(candidates,
+                [&](const Candidate& each) { return only && !contains(*only, each.file); });
   const Audience audience{workspace.projects, ProjectIndex(workspace.projects), known_types};
   std::vector<std::optional<Shares>> shares(candidates.size());
   parallel_for(candidates.size(),
@@ -93,6 +97,17 @@ void narrow_lockfiles(Workspace& workspace, const std::vector<Package>& packages
     }
   }
   sort_unique(workspace.understood);
+}
+
+Strings lockfiles_among(const std::vector<Change>& changes) {
+  Strings found;
+  for (const auto& change : changes) {
+    const auto is_read_by = [&](const Tool& tool) {
+      return as_candidate({change.path}, tool).has_value();
+    };
+    if (std::ranges::any_of(all_tools(), is_read_by)) found.push_back(change.path);
+  }
+  return found;
 }
 
 }  // namespace testwake::tools

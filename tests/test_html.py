@@ -66,7 +66,7 @@ def test_hostile_names_and_logs_stay_text(sandbox, page):
     report(sandbox, page, code=1, fragment="#project=" + quote(MARKUP))
     assert SECRET[7:] not in (sandbox.cwd / "page.html").read_text()
     assert page.texts("h1") == ["Failed"]
-    assert page.texts(".tally")[0].startswith("2 passed, 0 cached, 1 failed, 1 unaffected")
+    assert page.texts(".tally")[0].startswith("2 passed (0 cached), 1 failed, 1 unaffected")
     assert page.texts("#failures [open] .log") == [
         MARKUP + "\nred \\u2028\\u202e\\u0000\\u0007 *** *** \ufffd\ufffd"
     ]

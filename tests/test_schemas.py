@@ -34,6 +34,7 @@ DOCUMENTS = [
     ("merge", "merge --json $OUTSIDE/1.json"),
     ("test", "--json --all"),
     ("test", "hook run --json"),
+    ("batch", "batch topic --json"),
     ("why", "why cart --json"),
     ("graph", "graph --json"),
     ("related", "related money/code.txt --json"),

@@ -105,3 +105,20 @@ def test_a_dumb_terminal_gets_plain_lines(sandbox, terminal):
     shown = terminal.finish()
     assert not ESCAPE.search(shown)
     assert not REDRAW.search(shown)
+
+
+def test_passes_are_folded_and_what_did_not_run_is_counted(sandbox, terminal):
+    sandbox.write(
+        "registry.toml",
+        'packages.old = { path = "old", test = "echo old log" }\n'
+        'packages.new = { path = "new", test = "echo new log" }\n'
+        'packages.idle = { path = "idle", test = false }\n',
+    )
+    assert sandbox.shell("edit {old,new,idle}/code.txt && testwake --project old").code == 0
+    terminal.start("--all")
+    shown = ESCAPE.sub("", terminal.finish())
+    assert re.findall(r"--- (\S+ \S+)", shown) == ["passed new"]
+    assert " log" not in shown
+    assert "by replaying 1 project" in shown
+    assert "2 passed (1 cached), 0 failed, 0 unaffected, 1 no-tests" in shown
+    assert "old log" in sandbox.shell("testwake --all").stdout

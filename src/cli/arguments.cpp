@@ -48,6 +48,12 @@ void take_tasks(const Parsed& parsed, engine::Request& request) {
   }
 }
 
+double duration_of(std::string_view option, const std::string& written) {
+  const double seconds = units::parse_seconds(written).value_or(0);
+  if (seconds > 0) return seconds;
+  throw Error(fmt::format("{}: '{}' is not a duration such as 90s or 10m", option, written));
+}
+
 void check_values(const Parsed& parsed, Arguments& arguments) {
   engine::Request& request = arguments.request;
   const auto folder = files::real_path(parsed.values.folder);
@@ -58,13 +64,12 @@ void check_values(const Parsed& parsed, Arguments& arguments) {
   take_tasks(parsed, request);
   if (parsed.has("--base")) request.base = parsed.values.base;
   if (parsed.has("--retries")) request.retries = parsed.values.retries;
-  if (parsed.has("--timeout")) {
-    request.timeout = units::parse_seconds(parsed.values.timeout);
-    if (request.timeout.value_or(0) == 0) {
-      throw Error(fmt::format("--timeout: '{}' is not a duration such as 90s or 10m",
-                              parsed.values.timeout));
-    }
+  if (parsed.has("--timeout")) request.timeout = duration_of("--timeout", parsed.values.timeout);
+  if (parsed.has("--budget")) {
+    request.budget = duration_of("--budget", parsed.values.budget);
+    request.deadline = units::steady_seconds() + *request.budget;
   }
+  for (auto& file : request.only_tests) file = path::join("", file);
   if (parsed.has("--cache-stats")) arguments.command = run_cache_stats;
   if (parsed.has("--cache-clear")) arguments.command = run_cache_clear;
 }
@@ -80,7 +85,9 @@ std::string form_of(const Parsed& parsed, const Arguments& arguments) {
 
 // A pipeline must not think that it has a report, a shard or a run where the command gives none.
 bool would_mislead(std::string_view form, std::string_view option) {
-  return text::is_one_of(option, {"--junit", "--html", "--shard", "--plan", "--task"}) ||
+  return text::is_one_of(
+             option, {"--junit", "--html", "--shard", "--plan", "--task", "--budget", "--only"}) ||
+         (form == "batch" && text::is_one_of(option, {"--project", "--files", "--bail"})) ||
          ((form.starts_with("--cache-") || form.starts_with("related")) &&
           text::is_one_of(option, {"--all", "--project", "--files", "--update-cache", "--"}));
 }

@@ -9,7 +9,7 @@
 
 namespace testwake::cli {
 
-enum ExitCode : int { kPassed = 0, kFailed = 1, kBadUsage = 2, kSignalBase = 128 };
+enum ExitCode : int { kPassed = 0, kFailed = 1, kBadUsage = 2, kOutOfTime = 3, kSignalBase = 128 };
 
 struct Arguments;
 using CommandFunction = int (*)(const Arguments&, const Environment&);
@@ -26,6 +26,9 @@ struct Arguments {
   // The files of `related`, as written, and its --run.
   Strings related;
   bool run = false;
+  // Those of `batch`, and its --setup.
+  Strings branches;
+  std::string setup;
   // `history --clear`.
   bool clear = false;
   // How many commits `replay` and `doctor` look at.

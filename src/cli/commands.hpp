@@ -10,6 +10,7 @@ int run_watch(const Arguments& arguments, const Environment& environment);
 int run_hook(const Arguments& arguments, const Environment& environment);
 int run_hook_install(const Arguments& arguments, const Environment& environment);
 int run_hook_uninstall(const Arguments& arguments, const Environment& environment);
+int run_batch(const Arguments& arguments, const Environment& environment);
 int run_plan(const Arguments& arguments, const Environment& environment);
 int run_merge(const Arguments& arguments, const Environment& environment);
 int run_why(const Arguments& arguments, const Environment& environment);

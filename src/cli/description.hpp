@@ -72,7 +72,8 @@ struct Description {
 };
 
 constexpr std::string_view kExitCodes =
-    "0 passed, 1 failed, 2 bad usage or configuration, 128 + N stopped by signal N.";
+    "0 passed, 1 failed, 2 bad usage or configuration, 3 --budget spent, "
+    "128 + N stopped by signal N.";
 
 // The grammar, with each command's examples and shared options.
 Description describe_command_line();

@@ -78,6 +78,21 @@ void add_running(CLI::App& app, engine::Request& request, Unchecked& unchecked) 
       ->group(group);
 }
 
+void add_parts(CLI::App& app, engine::Request& request, Unchecked& unchecked) {
+  const std::string group = "Parts";
+  app.add_option("--budget", unchecked.budget,
+                 "Run likely failures first, and stop after this long, such as 2m")
+      ->type_name("D")
+      ->group(group);
+  app.add_option("--only", request.only_tests,
+                 "Of --project, run just this test file, named from the root; repeatable")
+      ->type_name("FILE")
+      ->allow_extra_args(false)
+      ->needs("--project")
+      ->excludes("--budget")
+      ->group(group);
+}
+
 void add_output(CLI::App& app, Arguments& arguments, Unchecked& unchecked) {
   const std::string group = "Output";
   app.add_flag("--json", arguments.json, "One JSON document on standard output")->group(group);
@@ -146,6 +161,12 @@ void add_commands(CLI::App& app, Arguments& arguments, Unchecked& unchecked) {
   add_command(*hook, "uninstall", "Take it out again", run_hook_uninstall, arguments);
   add_command(*hook, "run", "Judge the refs on standard input, as that hook does, or else HEAD",
               run_hook, arguments);
+  auto* batch =
+      add("batch", "Test the merge of several branches, and name those to leave out", run_batch);
+  batch->add_option("BRANCH", arguments.branches, "In the order in which they would be merged")
+      ->required();
+  batch->add_option("--setup", arguments.setup, "Install dependencies with this, after each merge")
+      ->type_name("COMMAND");
   add("merge", "Join the shards' --json reports, and fail unless all is there and passed",
       run_merge)
       ->add_option("REPORT", arguments.reports, "One for each shard")
@@ -203,6 +224,7 @@ void define(CLI::App& app, Arguments& arguments, Unchecked& unchecked) {
       ->group("Tasks");
   add_cache(app, arguments);
   add_running(app, arguments.request, unchecked);
+  add_parts(app, arguments.request, unchecked);
   add_output(app, arguments, unchecked);
   add_sharding(app, arguments, unchecked);
   add_commands(app, arguments, unchecked);

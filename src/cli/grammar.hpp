@@ -11,6 +11,7 @@ struct Unchecked {
   std::string folder = ".";
   std::string base;
   std::string timeout;
+  std::string budget;
   unsigned retries = 0;
   std::string shard;
   std::string plan;

@@ -12,6 +12,7 @@
 #include "testwake/base/shell.hpp"
 #include "testwake/engine/pushed.hpp"
 #include "testwake/git/push_hook.hpp"
+#include "testwake/policy/admit.hpp"
 
 namespace testwake::cli {
 namespace {
@@ -99,6 +100,29 @@ int refuse(const engine::Discrepancies& found, const std::string& cause, std::st
   return kFailed;
 }
 
+// Nothing unless results that are already known answer for all that the commit selects. Then the
+// files on disk, which are another branch's or hold a stray note, do not matter.
+std::optional<int> judge_by_records(const Arguments& arguments, const engine::Session& on_disk,
+                                    Environment environment, std::string_view name,
+                                    report::Terminal& terminal, bool has_run) {
+  const auto supposed = engine::supposed_checkout(on_disk);
+  if (!supposed) return std::nullopt;
+  engine::Request request = on_disk.request;
+  // Both ask for a run, and that is over if there has been one.
+  request.update_cache &= !has_run;
+  request.retry_failed &= !has_run;
+  environment.set("TESTWAKE_NO_AUDIT", "1");
+  TestRun lookup(arguments, std::move(request), environment, terminal, &*supposed,
+                 TestRun::Reports::Keep);
+  if (!policy::has_passed_already(lookup.plan()) ||
+      !engine::changes_not_checked_out(lookup.session(), lookup.plan()).empty())
+    return std::nullopt;
+  if (has_run) return kPassed;
+  terminal.say(
+      fmt::format("The work tree differs from {}, whose tests have passed already.", name));
+  return lookup.conclude_as_planned();
+}
+
 int judge_commit(const Arguments& arguments, const Environment& environment,
                  const engine::Place& place, std::string_view name, const Digest& commit) {
   engine::Request request = arguments.request;
@@ -112,9 +136,7 @@ int judge_commit(const Arguments& arguments, const Environment& environment,
     return kPassed;
   }
   TestRun run(arguments, std::move(request), environment, terminal);
-  const auto judge_work_tree = [&] {
-    const auto found = engine::uncommitted_inputs(run.session(), run.plan());
-    if (found.empty()) return int{kPassed};
+  const auto refuse_work_tree = [&](const engine::Discrepancies& found) {
     return refuse(found,
                   fmt::format("tests here would not be those of {} ({:.10}). These differ from it",
                               name, commit.hex()),
@@ -122,12 +144,20 @@ int judge_commit(const Arguments& arguments, const Environment& environment,
                       ? "Commit, stash or ignore them"
                       : "Check that commit out");
   };
-  if (const int code = judge_work_tree(); code != kPassed) return code;
+  const auto by_records = [&](bool has_run) {
+    return judge_by_records(arguments, run.session(), environment, name, terminal, has_run);
+  };
+  if (const auto found = engine::uncommitted_inputs(run.session(), run.plan()); !found.empty()) {
+    if (const auto code = by_records(false)) return *code;
+    if (!engine::may_prove_unread(run.session(), found)) return refuse_work_tree(found);
+  }
   if (const auto found = engine::changes_not_checked_out(run.session(), run.plan()); !found.empty())
     return refuse(found, "the commit changes what is not checked out", "Check these out");
   if (const int code = run.run(); code != kPassed) return code;
   // The run may have shown inputs that were not known before it.
-  if (const int code = judge_work_tree(); code != kPassed) return code;
+  if (const auto found = engine::uncommitted_inputs(run.session(), run.plan());
+      !found.empty() && !by_records(true))
+    return refuse_work_tree(found);
   const auto edited = engine::inputs_edited_meanwhile(run.session(), run.plan(), run.outcome());
   if (!edited.empty()) return refuse(edited, "these were edited while the tests ran", "Push again");
   if (const auto files = engine::ignored_files_read(run.session(), run.plan()); !files.empty()) {

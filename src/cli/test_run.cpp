@@ -7,10 +7,12 @@
 #include "reports.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
+#include "testwake/ci/systems.hpp"
 #include "testwake/engine/execution.hpp"
 #include "testwake/engine/nesting.hpp"
 #include "testwake/engine/planning.hpp"
 #include "testwake/engine/secrets.hpp"
+#include "testwake/formats/documents.hpp"
 #include "testwake/policy/admit.hpp"
 #include "testwake/report/html.hpp"
 #include "testwake/report/json.hpp"
@@ -22,8 +24,10 @@ namespace {
 
 int exit_code_of(const Outcome& outcome, bool lacks_commands) {
   if (outcome.signal != 0) return kSignalBase + outcome.signal;
-  if (!policy::has_passed(outcome)) return kFailed;
-  return lacks_commands ? kBadUsage : kPassed;
+  const bool is_unfinished = policy::is_only_unfinished(outcome);
+  if (!policy::has_passed(outcome) && !is_unfinished) return kFailed;
+  if (lacks_commands) return kBadUsage;
+  return is_unfinished ? kOutOfTime : kPassed;
 }
 
 bool runs_commands(const Plan& plan) {
@@ -33,8 +37,8 @@ bool runs_commands(const Plan& plan) {
 }
 
 // An earlier report must not outlast a run that cannot even plan. Gives the time.
-double begin_run(const Arguments& arguments) {
-  clear_report_files(arguments);
+double begin_run(const Arguments& arguments, TestRun::Reports earlier) {
+  if (earlier == TestRun::Reports::Clear) clear_report_files(arguments);
   return units::steady_seconds();
 }
 
@@ -42,20 +46,23 @@ double begin_run(const Arguments& arguments) {
 
 TestRun::TestRun(const Arguments& arguments, engine::Request request,
                  const Environment& environment, report::Terminal& terminal,
-                 const git::WorkTree* known)
+                 const git::WorkTree* known, Reports earlier)
     : arguments_(arguments),
       environment_(environment),
       terminal_(terminal),
-      started_(begin_run(arguments)),
+      started_(begin_run(arguments, earlier)),
       session_(std::move(request), environment, engine::Purpose::Run, known),
       fingerprinter_(session_),
       plan_(engine::make_plan(session_, fingerprinter_)) {}
 
 report::Console& TestRun::open_console() {
   const engine::Request& request = session_.request;
+  // Whoever gives the runner arguments wants to see what it makes of them.
+  const bool folds = terminal_.is_live() && !ci::event_of(environment_).in_ci &&
+                     !arguments_.verbose && request.test_arguments.empty();
   return console_.emplace(
       terminal_, plan_,
-      report::Console::Options{arguments_.quiet, request.jobs, request.test_arguments});
+      report::Console::Options{arguments_.quiet, request.jobs, request.test_arguments, folds});
 }
 
 void TestRun::execute(Observer& observer, process::Latch* cancel) {
@@ -91,13 +98,25 @@ int TestRun::conclude() {
                         report::run_html(plan_, outcome_, summary, recording_, masker_of(secrets)));
     }
   }
-  if (arguments_.json) print_document(report::run_json(plan_, outcome_, code));
+  if (arguments_.json) print_document(formats::write_json(document(code)));
   return code;
 }
 
 int TestRun::run() {
   execute(open_console());
   return conclude();
+}
+
+int TestRun::conclude_as_planned() {
+  open_console();
+  for (size_t at = 0; at < plan_.goals; ++at)
+    outcome_.results.push_back(plan_.decisions[at].result);
+  outcome_.seconds = units::steady_seconds() - started_;
+  return conclude();
+}
+
+formats::Node TestRun::document(int exit_code) const {
+  return report::run_document(plan_, outcome_, session_.request.test_arguments, exit_code);
 }
 
 int people_descriptor(const Arguments& arguments) {
@@ -109,7 +128,11 @@ int run_test(const Arguments& arguments, const Environment& environment) {
   int code = kPassed;
   for (auto& request : engine::requests_within_a_run(arguments.request, environment)
                            .value_or(std::vector{arguments.request})) {
-    code = std::max(code, TestRun(arguments, std::move(request), environment, terminal).run());
+    const int own = TestRun(arguments, std::move(request), environment, terminal).run();
+    // A failure says more than a spent budget.
+    code = std::min(code, own) == kFailed && std::max(code, own) == kOutOfTime
+               ? kFailed
+               : std::max(code, own);
   }
   return code;
 }

@@ -3,6 +3,7 @@
 
 #include "arguments.hpp"
 #include "testwake/engine/fingerprinter.hpp"
+#include "testwake/formats/node.hpp"
 #include "testwake/process/latch.hpp"
 #include "testwake/report/console.hpp"
 #include "testwake/report/recorder.hpp"
@@ -11,9 +12,13 @@ namespace testwake::cli {
 
 class TestRun {
  public:
+  // What becomes of the report files of an earlier run.
+  enum class Reports : std::uint8_t { Clear, Keep };
+
   // Plans, and shows nothing yet. `known` spares the scan. Throws Error.
   TestRun(const Arguments& arguments, engine::Request request, const Environment& environment,
-          report::Terminal& terminal, const git::WorkTree* known = nullptr);
+          report::Terminal& terminal, const git::WorkTree* known = nullptr,
+          Reports earlier = Reports::Clear);
 
   const engine::Session& session() const { return session_; }
   const Plan& plan() const { return plan_; }
@@ -27,6 +32,10 @@ class TestRun {
   int conclude();
   // All three.
   int run();
+  // The same for a plan that has every result. It restores no outputs.
+  int conclude_as_planned();
+  // What --json prints.
+  formats::Node document(int exit_code) const;
 
  private:
   const Arguments& arguments_;

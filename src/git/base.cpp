@@ -57,6 +57,17 @@ FoundBase find_base(const Repository& repository, const std::string& wanted,
   throw Error(fmt::format("{} and HEAD share no history. Pass another --base", tip.ref));
 }
 
+FoundBase find_base_tip(const Repository& repository, const std::string& wanted) {
+  const Tip tip = wanted.empty() ? default_tip(repository) : named_tip(repository, wanted);
+  return {tip.ref, tip.commit};
+}
+
+std::optional<Digest> find_branch(const Repository& repository, const std::string& name) {
+  if (auto commit = repository.commit_of(name)) return commit;
+  const auto tip = find_tip(repository, name);
+  return tip ? std::optional(tip->commit) : std::nullopt;
+}
+
 bool is_unrelated_to_base(const Repository& repository, const std::string& wanted,
                           const Digest& commit) {
   const Tip tip = wanted.empty() ? default_tip(repository) : named_tip(repository, wanted);

@@ -95,7 +95,8 @@ void discount_conversions(const WorkTree& work, std::vector<Difference>& found) 
   std::map<std::string, Batch> batches;
   for (auto& each : found) {
     if (!each.before || each.after == nullptr || each.after->absent ||
-        each.after->kind == FileKind::Symlink || each.after->kind == FileKind::Submodule) {
+        each.after->kind == FileKind::Symlink || each.after->kind == FileKind::Submodule ||
+        work.differs_on_disk(each.path())) {
       continue;
     }
     const std::string from_top = path::join(work.checkout().prefix, each.path());

@@ -31,6 +31,11 @@ std::string Plan::title_of(size_t action) const {
   return own.task + " of the workspace" + (folder.empty() ? "" : " in " + folder);
 }
 
+std::optional<double> SpentBudget::caught_share() const {
+  if (past_failures < kFewestFailures) return std::nullopt;
+  return static_cast<double>(caught_failures) / static_cast<double>(past_failures);
+}
+
 bool Outcome::has_written(std::string_view file) const {
   auto places = path::ancestors(file);
   places.push_back(file);

@@ -1,6 +1,7 @@
 #include "testwake/policy/admit.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace testwake::policy {
 namespace {
@@ -39,7 +40,9 @@ Admission admit(const Evidence& evidence) {
   if (evidence.left_units_out) return admission;
   if (evidence.status == Status::Failed) {
     // A build's failure would also block all that comes after it.
-    admission.on_inputs = folds_producers && evidence.failures_are_replayed && !evidence.is_build;
+    // A server that failed it may answer otherwise next time.
+    admission.on_inputs = folds_producers && evidence.failures_are_replayed && !evidence.is_build &&
+                          !evidence.used_server;
     return admission;
   }
   // A pass that has reused units answers only where reuse is allowed.
@@ -108,6 +111,17 @@ bool has_passed(const Summary& summary) {
                        [](const SummaryRow& row) { return is_good(row.result); });
   };
   return summary.problems.empty() && all_good(summary.projects) && all_good(summary.builds);
+}
+
+bool has_passed_already(const Plan& plan) {
+  return std::ranges::all_of(std::span(plan.decisions).first(plan.goals), is_good,
+                             &Decision::result);
+}
+
+bool is_only_unfinished(const Outcome& outcome) {
+  return outcome.spent_budget && outcome.signal == 0 &&
+         std::ranges::none_of(outcome.results, is_fatal) &&
+         std::ranges::none_of(outcome.producers, is_fatal, &ProducerResult::result);
 }
 
 }  // namespace testwake::policy

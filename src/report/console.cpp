@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "advice.hpp"
-#include "testwake/base/shell.hpp"
+#include "closing_lines.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/report/plan_text.hpp"
 #include "testwake/report/unrun.hpp"
@@ -81,7 +81,9 @@ void Console::show_ending(const std::string& name, const Result& result, std::st
                           bool may_be_shared) {
   const Status status = result.status;
   if (options_.quiet || status == Status::Cancelled || status == Status::OtherShard) return;
-  if (is_failure(status) || !result.log.content)
+  const bool is_folded = options_.folds && (status == Status::Passed || status == Status::NoTests);
+  if (is_folded && (result.cached || status == Status::NoTests)) return;
+  if (is_failure(status) || is_folded || !result.log.content)
     return terminal_.line(heading(name, result, reason));
   terminal_.begin_group(heading(name, result, reason));
   show_log(name, result, may_be_shared);
@@ -137,25 +139,19 @@ void Console::show_log(std::string_view name, const Result& result, bool may_be_
 void Console::show_failures(const Outcome& outcome) {
   // A failure's log comes last, even if a member that passed in the same run has shown it.
   shown_.clear();
-  const auto show = [&](const std::string& name, const Result& result, bool may_be_shared,
-                        const std::string& rerun) {
+  const auto show = [&](size_t action, const Result& result) {
     if (!is_failure(result.status)) return;
     terminal_.say("");
-    terminal_.line(heading(name, result, ""));
-    show_log(name, result, may_be_shared);
-    terminal_.say("Rerun it: " + rerun);
+    terminal_.line(heading(label_of(action), result, ""));
+    // A replayed failure has only the command that the project is known by.
+    const std::string command =
+        result.cached ? one_line(plan_.actions[action].commands, "") : result.command;
+    if (!command.empty()) terminal_.say("$ " + command, Colour::Faint);
+    show_log(label_of(action), result, action < plan_.goals && is_member(action));
+    terminal_.say("Rerun it: " + rerun_command(plan_, action, result, options_.test_arguments));
   };
-  for (const auto& [action, result] : outcome.producers)
-    show(label_of(action), result, false, one_line(plan_.actions[action].commands, ""));
-  std::string arguments = options_.test_arguments.empty() ? "" : " --";
-  for (const auto& argument : options_.test_arguments) arguments += ' ' + shell::quote(argument);
-  const auto show_project = [&](size_t at) {
-    const Action& goal = plan_.actions[at];
-    show(label_of(at), outcome.results[at], is_member(at),
-         fmt::format("testwake {}--project {} --retry-failed{}",
-                     goal.is_test() || plan_.is_suite ? "" : "run " + shell::quote(goal.task) + ' ',
-                     shell::quote(plan_.project_of(at).name), arguments));
-  };
+  for (const auto& [action, result] : outcome.producers) show(action, result);
+  const auto show_project = [&](size_t at) { show(at, outcome.results[at]); };
   for (size_t at = 0; at < outcome.results.size(); ++at) {
     if (outcome.results[at].status != Status::Blocked) show_project(at);
   }
@@ -188,9 +184,13 @@ void Console::finish(const Outcome& outcome) {
     if (failed_in_quarantine(outcome.results[at])) quarantined.push_back(label_of(at));
   }
   if (!quarantined.empty()) terminal_.say(about_quarantine(quarantined), Colour::Yellow);
+  for (const auto& line : about_spent_budget(plan_, outcome)) terminal_.say(line, Colour::Yellow);
+  if (const std::string saved = about_savings(outcome); !saved.empty()) terminal_.say(saved);
   const bool failed = std::any_of(outcome.results.begin(), outcome.results.end(), is_fatal);
-  const Colour otherwise = quarantined.empty() ? Colour::Green : Colour::Yellow;
-  terminal_.say(fmt::format("{}{} in {}", outcome.signal != 0 ? "Interrupted: " : "",
+  const Colour otherwise =
+      quarantined.empty() && !outcome.spent_budget ? Colour::Green : Colour::Yellow;
+  const char* start = outcome.spent_budget ? "Unfinished: " : "";
+  terminal_.say(fmt::format("{}{} in {}", outcome.signal != 0 ? "Interrupted: " : start,
                             tally(outcome.results), units::format_seconds(outcome.seconds)),
                 failed || outcome.signal != 0 ? Colour::Red : otherwise);
   terminal_.flush();

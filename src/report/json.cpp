@@ -79,6 +79,19 @@ Node decided(const Plan& plan, size_t project, const Result& result) {
   return node;
 }
 
+void add_failure(Node& node, const Plan& plan, size_t action, const Result& result,
+                 const Strings& test_arguments) {
+  if (!is_failure(result.status)) return;
+  node.set("rerun", Node::string(rerun_command(plan, action, result, test_arguments)));
+  Node failed = Node::list();
+  for (const auto& test : result.cases) {
+    if (test.verdict != TestCase::Verdict::Failed) continue;
+    failed.add(
+        Node::map().set("group", Node::string(test.group)).set("name", Node::string(test.name)));
+  }
+  if (!failed.items().empty()) node.set("failed_cases", std::move(failed));
+}
+
 Node with_changes(const ChangeSet& changes) {
   Node base;
   if (changes.base) {
@@ -159,13 +172,17 @@ std::string plan_json(const Plan& plan) {
       with_share(plan).set("projects", std::move(projects)).set("builds", std::move(builds)));
 }
 
-std::string run_json(const Plan& plan, const Outcome& outcome, int exit_code) {
+Node run_document(const Plan& plan, const Outcome& outcome, const Strings& test_arguments,
+                  int exit_code) {
   Node projects = Node::list();
   for (size_t at = 0; at < listed_goals(plan); ++at) {
     Node node = decided(plan, at, outcome.results[at]);
     if (outcome.undeclared_reads.contains(at)) {
       node.set("undeclared_reads", Node::list(outcome.undeclared_reads.at(at)));
     }
+    add_failure(node, plan, at, outcome.results[at], test_arguments);
+    if (const auto& spent = outcome.spent_budget; spent && spent->files_left.contains(at))
+      node.set("files_left", Node::list(spent->files_left.at(at)));
     projects.add(std::move(node));
   }
   Node builds = Node::list();
@@ -178,12 +195,19 @@ std::string run_json(const Plan& plan, const Outcome& outcome, int exit_code) {
   for (const auto& build : others) {
     Node node = named(plan, build.action);
     add_result(node, build.result);
+    add_failure(node, plan, build.action, build.result, test_arguments);
     builds.add(std::move(node));
   }
   Node report = with_share(plan);
   report.set("projects", std::move(projects)).set("builds", std::move(builds));
-  report.set("seconds", Node::rounded(outcome.seconds));
-  return formats::write_json(report.set("exit_code", Node::number(exit_code)));
+  if (const auto& spent = outcome.spent_budget) {
+    report.set("budget", Node::map()
+                             .set("seconds", Node::rounded(spent->seconds))
+                             .set("past_failures", Node::count(spent->past_failures))
+                             .set("caught_share", rounded_or_null(spent->caught_share())));
+  }
+  report.set("seconds", Node::rounded(outcome.seconds)).set("exit_code", Node::number(exit_code));
+  return report;
 }
 
 std::string merged_json(const ChangeSet& changes, const Summary& summary, int exit_code) {

@@ -1,4 +1,5 @@
 #include "testwake/report/plan_text.hpp"
+#include "testwake/base/shell.hpp"
 #include "testwake/policy/admit.hpp"
 #include "testwake/report/unrun.hpp"
 
@@ -51,15 +52,20 @@ std::string tally(const std::vector<Result>& results) {
   for (const auto& result : results)
     ++counts[failed_in_quarantine(result) ? "failed in quarantine" : label_of(result)];
   const bool is_plan = counts.contains("run");
+  const size_t replayed = is_plan ? 0 : std::exchange(counts["cached"], 0);
+  counts["passed"] += replayed;
   Strings parts;
   for (const char* label :
        {"run", "passed", "cached", "flaky", "failed", "failed in quarantine", "timeout", "blocked",
         "cancelled", "other-shard", "unaffected", "no-tests"}) {
-    const bool always = text::is_one_of(label, {"cached", "unaffected", "no-tests"}) ||
-                        (!is_plan && text::is_one_of(label, {"passed", "failed"}));
+    const bool always = text::is_one_of(label, {"unaffected", "no-tests"}) ||
+                        (is_plan ? label == std::string_view("cached")
+                                 : text::is_one_of(label, {"passed", "failed"}));
     if (counts[label] == 0 && !always) continue;
     parts.push_back(
         fmt::format("{} {}", counts[label], label == std::string_view("run") ? "to run" : label));
+    if (!is_plan && label == std::string_view("passed"))
+      parts.back() += fmt::format(" ({} cached)", replayed);
   }
   return text::join(parts, ", ");
 }
@@ -86,6 +92,28 @@ Strings producers_awaited(const Plan& plan, size_t action) {
   }
   sort_unique(titles);
   return titles;
+}
+
+std::string rerun_command(const Plan& plan, size_t action, const Result& result,
+                          const Strings& test_arguments) {
+  constexpr size_t kMostFiles = 10;
+  const Action& own = plan.actions[action];
+  if (action >= plan.goals) return one_line(own.commands, "");
+  std::string line =
+      fmt::format("testwake {}--project {} --retry-failed",
+                  own.is_test() || plan.is_suite ? "" : "run " + shell::quote(own.task) + ' ',
+                  shell::quote(plan.project_of(action).name));
+  Strings files;
+  for (const auto& unit : result.units) {
+    if (unit.verdict == UnitResult::Verdict::Failed) files.push_back(unit.file);
+  }
+  sort_unique(files);
+  if (files.size() <= kMostFiles && !contains(files, "")) {
+    for (const auto& file : files) line += " --only " + shell::quote(file);
+  }
+  if (!test_arguments.empty()) line += " --";
+  for (const auto& argument : test_arguments) line += ' ' + shell::quote(argument);
+  return line;
 }
 
 std::string about_quarantine(const Strings& names) {

@@ -17,6 +17,11 @@ std::string why_it_needs_no_tests(const Place& place, const Request& request,
 
 // For the projects that Request::commit selects, by the reads that are known now. Throws Error.
 Discrepancies uncommitted_inputs(const Session& session, const Plan& plan);
+// The work tree as a checkout of Request::commit would leave it. Nothing if the two differ in a
+// file that tools read for themselves, since only a real checkout shows what follows from that.
+std::optional<git::WorkTree> supposed_checkout(const Session& session);
+// Whether a run is worth its time, since it may show that no test reads these files.
+bool may_prove_unread(const Session& session, const Discrepancies& found);
 // For submodules, and files outside a sparse checkout, that the commit changes.
 Discrepancies changes_not_checked_out(const Session& session, const Plan& plan);
 // For files that someone else has edited while those projects were tested.

@@ -52,7 +52,12 @@ struct Request {
   bool longest_first = false;
   std::optional<double> timeout;
   std::optional<unsigned> retries;
+  // The whole of --budget, and when it ends by units::steady_seconds().
+  std::optional<double> budget;
+  double deadline = 0;
   Strings test_arguments;
+  // For `batch`, which runs in a worktree of its own: the top of the user's checkout.
+  std::string users_checkout;
 
   bool names_projects() const { return !projects.empty() || related_projects; }
 };

@@ -24,6 +24,11 @@ Strings base_remotes(const Repository& repository);
 FoundBase find_base(const Repository& repository, const std::string& wanted,
                     const std::optional<Digest>& commit = std::nullopt);
 
+// The same branch, with its tip in place of a merge base. Throws Error.
+FoundBase find_base_tip(const Repository& repository, const std::string& wanted);
+// A revision, or else a remote's branch of that name.
+std::optional<Digest> find_branch(const Repository& repository, const std::string& name);
+
 // Whether the commit has a history of its own, as notes and a branch of built pages do. Throws
 // Error.
 bool is_unrelated_to_base(const Repository& repository, const std::string& wanted,

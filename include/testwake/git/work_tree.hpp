@@ -34,6 +34,16 @@ class WorkTree {
   // Reads only the folders that may differ, and new ones below them.
   WorkTree(const WorkTree& earlier, const FolderTest& may_differ);
 
+  // As a checkout of the commit would leave it, for looking results up. Nothing may run in it.
+  // Throws Error.
+  WorkTree as_of(const Digest& commit) const;
+  // Empty unless this is such a tree.
+  const Digest& supposed_commit() const { return supposed_commit_; }
+  // Whether the disk has something else at or below this path than tree() has.
+  bool differs_on_disk(std::string_view path) const;
+  // Sorted, and with those that git ignores.
+  Strings names_in(const RepoPath& folder) const;
+
   const Checkout& checkout() const { return checkout_; }
   const FileTree& tree() const { return *tree_; }
   // The `.env*` files that git ignores.
@@ -59,6 +69,9 @@ class WorkTree {
   std::shared_ptr<const DiskListing> disk_;
   std::optional<FileTree> tree_;
   std::vector<RepoPath> ignored_env_files_;
+  Digest supposed_commit_;
+  // The files that differ from that commit's, and the folders above them. Sorted.
+  std::vector<RepoPath> differing_;
 };
 
 }  // namespace testwake::git

@@ -66,6 +66,10 @@ struct UnitPlan {
   // UnitPass::attachment, of the reused and the undecided units that have one.
   NamedDigests attachments;
   ProcessRecord process;
+  // The passes of a run of some units will be reused by a later run of the others.
+  bool keeps_parts = false;
+  // Only under --budget: one for each unit whose pass does not hold.
+  std::vector<UnitTrail> trails;
 
   const UnitResult* find(std::string_view name) const;
 };
@@ -115,6 +119,9 @@ struct Decision {
   std::shared_ptr<const UnitPlan> units;
   // Nothing unless shards split it by unit.
   std::optional<UnitShare> unit_share;
+  // Under --budget: the test files of its next attempt, which is then no verdict unless it fails.
+  // Empty for all of them.
+  std::vector<RepoPath> slice;
   // Why its reads will not be traced; empty if they will.
   std::string untraced;
   // From its last run.
@@ -168,6 +175,29 @@ struct UnbuiltFile {
   std::string build;
 };
 
+// What a failed test read in the repository.
+struct FailureReads {
+  size_t goal = 0;
+  // Empty where the reads are those of all the goal's tests.
+  RepoPath test_file;
+  ReadSet reads;
+};
+
+// Of a run whose --budget ended before its work did.
+struct SpentBudget {
+  // Fewer say too little for an estimate.
+  static constexpr size_t kFewestFailures = 10;
+
+  double seconds = 0;
+  // By goal: its test files that are known not to have run.
+  std::map<size_t, std::vector<RepoPath>> files_left;
+  // The history's failures in what had to run, and how many of them lie in the part that did.
+  size_t past_failures = 0;
+  size_t caught_failures = 0;
+
+  std::optional<double> caught_share() const;
+};
+
 struct Outcome {
   // One for each goal.
   std::vector<Result> results;
@@ -184,6 +214,10 @@ struct Outcome {
   double seconds_not_isolated = 0;
   // By project.
   std::map<size_t, UnbuiltFile> unbuilt;
+  std::optional<SpentBudget> spent_budget;
+  // These two are for `batch`. The file is a source of the user's checkout that a test used.
+  std::vector<FailureReads> failure_reads;
+  std::string used_checkout_file;
   // The signal that stopped the run, or 0.
   int signal = 0;
   double seconds = 0;

@@ -82,6 +82,8 @@ struct Result {
   std::vector<TestCase> retried_cases;
   // Its project is in quarantine now. Never stored.
   bool quarantined = false;
+  // The shell line that failed, from the workspace root. Never stored.
+  std::string command;
 
   void add_note(std::string_view more) { note.append(note.empty() ? "" : ", ").append(more); }
 };

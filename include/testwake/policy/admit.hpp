@@ -92,5 +92,9 @@ bool suspends_reuse(Reusing reusing, const Result& result, Reuse reuse);
 bool is_good(const Result& result);
 bool has_passed(const Outcome& outcome);
 bool has_passed(const Summary& summary);
+// Every goal has a good result with no run.
+bool has_passed_already(const Plan& plan);
+// Nothing has failed, and only --budget has kept the run from a verdict.
+bool is_only_unfinished(const Outcome& outcome);
 
 }  // namespace testwake::policy

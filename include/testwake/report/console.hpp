@@ -16,6 +16,8 @@ class Console final : public Observer {
     bool quiet = false;
     unsigned jobs = 1;
     Strings test_arguments;
+    // A pass that ran gets one line, and the summary counts what did not run.
+    bool folds = false;
   };
 
   Console(Terminal& terminal, const Plan& plan, Options options);

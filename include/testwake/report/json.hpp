@@ -13,7 +13,8 @@ namespace testwake::report {
 formats::Node new_document();
 
 std::string plan_json(const Plan& plan);
-std::string run_json(const Plan& plan, const Outcome& outcome, int exit_code);
+formats::Node run_document(const Plan& plan, const Outcome& outcome, const Strings& test_arguments,
+                           int exit_code);
 std::string merged_json(const ChangeSet& changes, const Summary& summary, int exit_code);
 std::string why_json(const Plan& plan, size_t project, const Strings& about_cache,
                      const std::optional<std::vector<UnitTrail>>& trails);

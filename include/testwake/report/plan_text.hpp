@@ -8,12 +8,15 @@ namespace testwake::report {
 
 // The base, and how many of how many projects are selected.
 std::string headline(const Plan& plan);
-// Counts each status apart.
+// Counts each status apart. After a run, replayed passes count as passes.
 std::string tally(const std::vector<Result>& results);
 // As in "build of api".
 std::string title_of(const SummaryRow& producer);
 // The titles of the nearest producers that have to finish before the action is looked up.
 Strings producers_awaited(const Plan& plan, size_t action);
+// A shell line, from the workspace root, that runs again just what has failed.
+std::string rerun_command(const Plan& plan, size_t action, const Result& result,
+                          const Strings& test_arguments);
 // Names every one of the projects that failed in quarantine.
 std::string about_quarantine(const Strings& names);
 

@@ -61,9 +61,12 @@ policy::Options options_for(const Session& session, const Plan& plan, size_t act
           .retry_failed = request.retry_failed,
           .timeout = request.timeout ? request.timeout : project.timeout,
           .retries = request.retries.value_or(project.retries.value_or(0)),
-          .failure_seconds = session.place.registry.cache.failure_seconds,
+          // `batch` runs a failure again to see whether it is flaky.
+          .failure_seconds =
+              request.users_checkout.empty() ? session.place.registry.cache.failure_seconds : 0,
           .reuse = may_reuse ? project.tracing.reuse : Reuse::Off,
-          .tests_all = request.all};
+          // Runs within a budget finish the work only by reusing each other's units.
+          .tests_all = request.all && !request.budget};
 }
 
 Lookup::Lookup(const Session& session, Fingerprinter& fingerprinter, Plan& plan)

@@ -79,6 +79,8 @@ Digest ReadStates::own_state(const Read& read) {
   if (read.kind == Kind::ListedNames) return digest_of_names(listed_names(read.path));
   if (read.kind == Kind::Tree) return tree_state(read.path);
   if (read.kind == Kind::Git) return git_state(read.path);
+  if (read.kind == Kind::Meaning && session_.work.differs_on_disk(read.path))
+    return unrepeatable_state();
   if (read.kind == Kind::Meaning)
     return outside.of(path::join(session_.place.root, read.path), Kind::Meaning);
   if (read.kind != Kind::Derived) return file_state(read);
@@ -121,8 +123,13 @@ Digest ReadStates::git_state(const std::string& name) {
   const auto& repository = session_.place.checkout.repository;
   if (!repository) return {};
   Hasher hasher;
+  const Digest& supposed = session_.work.supposed_commit();
+  if (name == "HEAD" && !supposed.empty() && repository->commit_of(name) != supposed)
+    return unrepeatable_state();
   if (name == "index") {
-    for (const auto& entry : repository->index().entries())
+    const git::Listing index =
+        supposed.empty() ? repository->index() : repository->files_of(supposed);
+    for (const auto& entry : index.entries())
       hasher.field(entry.path)
           .field(entry.id.raw())
           .field(std::string{static_cast<char>(entry.kind)});
@@ -161,8 +168,7 @@ Digest ReadStates::digest_of_entries(const RepoPath& folder, Strings names) cons
 }
 
 ReadStates::Listing ReadStates::list(const RepoPath& folder) const {
-  Listing listing{
-      shown_names(folder, files::names_in(path::join(session_.place.root, folder)), {})};
+  Listing listing{shown_names(folder, session_.work.names_in(folder), {})};
   listing.digest = digest_of_entries(folder, listing.names);
   for (const auto& name : listing.names) {
     RepoPath file = session_.tree().resolve(folder, name).value_or(name);
@@ -213,7 +219,12 @@ Digest ReadStates::file_state(const Read& read) {
         .finish();
   }
   const std::string file = path::join(session_.place.root, read.path);
-  const auto stamp = files::link_stamp(file);
+  auto stamp = files::link_stamp(file);
+  if (session_.work.differs_on_disk(read.path)) {
+    if (entry != nullptr) return unrepeatable_state();
+    if (!session_.tree().has_folder(read.path)) return {};
+    stamp = FileStamp{.mode = S_IFDIR | S_IXUSR};
+  }
   if (!stamp) return {};
   Hasher hasher;
   hasher.field(fmt::format("{:o}", stamp->mode & (S_IFMT | S_IXUSR)));

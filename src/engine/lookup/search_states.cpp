@@ -35,7 +35,7 @@ Digest Search::state(const Session& session, const ReadSet& reads) const {
   for (Strings pending{std::string(folder_)}; !pending.empty();) {
     const RepoPath folder = std::move(pending.back());
     pending.pop_back();
-    for (const auto& name : files::names_in(path::join(session.place.root, folder))) {
+    for (const auto& name : session.work.names_in(folder)) {
       RepoPath file = tree.resolve(folder, name).value_or(name);
       const FileEntry* entry = tree.find(file);
       bool is_link = entry != nullptr && entry->kind == FileKind::Symlink;

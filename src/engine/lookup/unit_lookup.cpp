@@ -57,12 +57,14 @@ class UnitPlanner {
     for (const auto& pass : records.passes) newest_siblings.try_emplace(pass.file, pass.siblings);
     UnitPlan found;
     found.process = records.process;
+    found.keeps_parts = would_reuse(std::ranges::all_of(records.passes, &UnitPass::is_isolated));
     found.files_to_load = judge.files_to_load();
     std::vector<const UnitPass*> reused;
     std::vector<UndecidedPass> undecided;
     for (const UnitPass* pass : judge.best_passes()) {
       const bool holds = judge.holds(*pass);
       if (!holds && has_gone(*pass, newest_siblings[pass->file])) continue;
+      if (!holds && session_.request.budget) found.trails.push_back(judge.trail_of(*pass));
       const bool may_hold = holds || judge.is_undecided(*pass);
       UnitResult unit = may_hold ? offered(*pass, records.process) : UnitResult();
       const bool is_offered = unit.reusing == Reusing::Reused;
@@ -140,6 +142,13 @@ class UnitPlanner {
       }
     }
     found.intact = std::move(intact);
+  }
+
+  bool would_reuse(bool is_isolated) const {
+    policy::Facts facts = question_.facts;
+    facts.piece = is_isolated ? policy::Piece::IsolatedUnit : policy::Piece::UnitInProcess;
+    facts.drawn_for_audit = false;
+    return policy::decide_reuse(facts, question_.options).reusing == Reusing::Reused;
   }
 
   bool has_gone(const UnitPass& pass, const Digest& newest_siblings) const {

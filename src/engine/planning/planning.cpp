@@ -27,6 +27,15 @@ void require_a_test_command(const Session& session) {
       kRegistryFile, projects.empty() ? "FOLDER" : path::display(projects.front().path)));
 }
 
+// A misspelt one would leave out every test, and pass.
+void check_only_tests(const Session& session) {
+  for (const auto& file : session.request.only_tests) {
+    if (session.tree().has_file(file) || session.tree().has_folder(file)) continue;
+    throw Error(
+        fmt::format("--only: there is no file '{}'. Name it from {}", file, session.place.root));
+  }
+}
+
 // A change reaches those above it, up to the project that holds it.
 std::vector<RepoPath> unknown_suites_reached(const Session& session, const ChangeSet& set) {
   std::vector<RepoPath> manifests = session.workspace->unknown_suites;
@@ -68,6 +77,7 @@ Plan make_plan(const Session& session, Fingerprinter& fingerprinter) {
   const Request& request = session.request;
   const bool has_tests = session.goal_names().front() == kTestTask;
   if (has_tests) require_a_test_command(session);
+  if (!request.related_projects) check_only_tests(session);
   FoundChanges found = request.plan ? FoundChanges{request.plan->changes} : find_changes(session);
   // Selection drops the changes that `ignore` hides, and reads win over that.
   const std::vector<Change> all_changes = found.set.changes;

@@ -6,11 +6,14 @@
 #include "../loading/workspace_loading.hpp"
 #include "../loading/workspace_memory.hpp"
 #include "../planning/read_selection.hpp"
+#include "../recording/observation.hpp"
 #include "../selection/selection.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/git/comparison.hpp"
 #include "testwake/schedule/builds.hpp"
+#include "testwake/trace/tool_state.hpp"
+#include "testwake/trace/tracer.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -121,6 +124,38 @@ Discrepancies uncommitted_inputs(const Session& session, const Plan& plan) {
   Discrepancies found = among_inputs(session, &pushed, uncommitted.changes, matters);
   found.merge(gone);
   return found;
+}
+
+std::optional<git::WorkTree> supposed_checkout(const Session& session) {
+  const Digest& commit = session.request.commit.value();
+  const auto is_for_tools = [](const Change& change) {
+    const auto name = path::name(change.path);
+    return trace::is_toolchain_file(name) ||
+           text::is_one_of(name, {kRegistryFile, ".gitignore", ".gitattributes", ".gitmodules"});
+  };
+  if (!session.cache ||
+      std::ranges::any_of(git::compare(session.work, commit).changes, is_for_tools))
+    return std::nullopt;
+  return session.work.as_of(commit);
+}
+
+bool may_prove_unread(const Session& session, const Discrepancies& found) {
+  if (!trace::unavailable().empty() || !supposed_checkout(session) ||
+      session.request.commit != session.place.checkout.repository->commit_of("HEAD"))
+    return false;
+  const auto reads = reads_known_here(session);
+  const auto may_be_unread = [&](const RepoPath& file, const std::string& name) {
+    const auto at = session.workspace->find(name);
+    if (!at || is_code(file)) return false;
+    const TraceSettings& tracing = session.workspace->projects[*at].tracing;
+    return tracing.trace && tracing.reuse != Reuse::Off &&
+           std::ranges::none_of(reads[*at],
+                                [&](const SeenRead& seen) { return seen.read.path == file; });
+  };
+  return std::ranges::all_of(found, [&](const auto& each) {
+    return std::ranges::all_of(each.second,
+                               [&](const auto& name) { return may_be_unread(each.first, name); });
+  });
 }
 
 Discrepancies changes_not_checked_out(const Session& session, const Plan& plan) {

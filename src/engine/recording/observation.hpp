@@ -25,6 +25,8 @@ struct UnitEvidence {
   Strings intact;
   // The units whose earlier passes must go.
   Strings doubted;
+  // The file and the context of each unit that failed.
+  std::vector<std::pair<RepoPath, std::string>> failures;
   // Of its units, and of other projects' units in the same run.
   Strings own_contexts;
   Strings other_contexts;

@@ -83,6 +83,8 @@ Recorder::Seen Recorder::add(const Ended& ended) {
     pending.modified = ended.changed_source;
   if (decision.units && run.is_attributed() && reads.folded.unseen.empty())
     pending.units = records_of(run, reads.folded, *decision.units);
+  if (is_failure(result.status) && !session_.request.users_checkout.empty())
+    failure_reads_[action] = reads_of_failures(action, run, reads.folded);
   if (session_.shared && run.code) {
     ReadSet code;
     for (const auto& [context, read] : run.code->uses) code.push_back(read);
@@ -132,7 +134,8 @@ policy::Evidence Recorder::evidence_of(const Ended& ended, const Reads& reads) c
           .lacked_producer = false,
           .traced = ended.run.own->incomplete.empty(),
           .whole = reads.folded.all_reads.has_value(),
-          .used_server = ended.run.own->uses_server,
+          .used_server = ended.run.own->uses_server ||
+                         (result.status == Status::Failed && reads.folded.uses_server),
           .read_unrepeatable = !ended.run.own->unrepeatable.empty(),
           // Only the trace of a root's build covers the members that are not in its key.
           .declares_outputs = action.outputs && !action.builds_members,
@@ -386,6 +389,8 @@ void Recorder::close(Outcome& outcome) {
   for (auto& [action, files] : missing_inputs_)
     note_missing_inputs(session_, plan_, action, std::move(files), outcome);
   outcome.suspended = suspended_;
+  for (auto& [action, reads] : failure_reads_)
+    std::ranges::move(reads, std::back_inserter(outcome.failure_reads));
   if (!session_.cache) return;
   store_pending(true);
   units_.publish();

@@ -57,6 +57,7 @@ class Recorder {
   // A check scans the whole tree, so results wait until one is cheap beside the time gone by.
   // `may_store` is asked only then.
   void store_if_due(const std::function<bool()>& may_store);
+  void store_now() { store_pending(false); }
   // Adds to the outcome what was learned from tracing.
   void close(Outcome& outcome);
   // Safe to call from many threads.
@@ -103,6 +104,7 @@ class Recorder {
   std::map<size_t, Pending> pending_;
   std::set<RepoPath> written_back_;
   std::map<size_t, Strings> missing_inputs_;
+  std::map<size_t, std::vector<FailureReads>> failure_reads_;
   std::vector<size_t> suspended_;
   double next_check_;
   std::mutex masking_;

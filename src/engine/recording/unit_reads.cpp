@@ -168,6 +168,31 @@ UnitRecords records_of(const TracedRun& run, const Observation& observation, con
   return records;
 }
 
+std::vector<FailureReads> reads_of_failures(size_t goal, const TracedRun& run,
+                                            const Observation& observation) {
+  // Each takes a walk of the whole graph, and a few are enough to find suspects.
+  constexpr size_t kMostFiles = 20;
+  if (!observation.all_reads) return {};
+  std::vector<FailureReads> found{{goal, "", *observation.all_reads}};
+  if (!run.is_attributed()) return found;
+  const ContextGraph graph(*run.own);
+  std::map<RepoPath, Strings> contexts;
+  for (const auto& [file, context] : run.units->failures) {
+    if (contexts.size() < kMostFiles && !file.empty() && graph.find(context))
+      contexts[file].push_back(context);
+  }
+  for (const auto& [file, names] : contexts) {
+    const auto is_needed = graph.needed_by(names);
+    ReadSet reads;
+    for (const auto& [use, read] : observation.by_use) {
+      if (is_needed[use.context] && !is_part_of_search(use)) reads.push_back(read);
+    }
+    sort_unique(reads);
+    found.push_back({goal, file, std::move(reads)});
+  }
+  return found;
+}
+
 void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& action_id,
                 const Project& project, ReadStates& states) {
   std::vector<SeenRead> reads = records.reads;

@@ -13,6 +13,10 @@ TracedRun own_part_of(TracedRun run);
 // part.
 UnitRecords records_of(const TracedRun& run, const Observation& observation, const UnitPlan& plan);
 
+// By test file where the run is attributed, and else for all its tests together.
+std::vector<FailureReads> reads_of_failures(size_t goal, const TracedRun& run,
+                                            const Observation& observation);
+
 // `earlier` are the records that these will join, whose outputs are left out of listings too.
 void add_states(UnitRecords& records, const UnitRecords& earlier, const Digest& action_id,
                 const Project& project, ReadStates& states);

@@ -1,6 +1,6 @@
 // A run goes in rounds. An action whose attempt shows that it needs a build, or whose outputs
 // cannot be restored, is postponed to the next round, with all that comes after it. So is a test
-// that another has woken. Most runs have one round.
+// that another has woken, and what --budget puts off. Most runs have one round.
 #include "testwake/engine/execution.hpp"
 
 #include <fmt/format.h>
@@ -10,6 +10,7 @@
 
 #include "../planning/action_graph.hpp"
 #include "../planning/resolution.hpp"
+#include "budget.hpp"
 #include "invocation.hpp"
 #include "lock_scope.hpp"
 #include "progress.hpp"
@@ -57,8 +58,10 @@ class Executor {
     for (auto open = finish_what_is_known(selected); !open.empty(); open = next_round()) {
       if (own_cancel_ && !trap) trap.emplace(cancel_);
       waking_.begin_round();
-      run_round(open);
+      run_round(session_.request.budget ? within_budget(open) : open);
       waking_.end_round();
+      // The next round reuses the units that have passed in this one.
+      if (budget_ && !waking_.has_woken()) recorder_.store_now();
     }
     trap.reset();
     Outcome& outcome = progress_.outcome();
@@ -69,6 +72,7 @@ class Executor {
       history_->record(outcome, fingerprinter_,
                        [&](std::string name) { return recorder_.mask().hide(std::move(name)); });
     }
+    if (budget_) budget_->close(outcome);
     outcome.signal = process::SignalTrap::caught();
     return std::move(outcome);
   }
@@ -136,6 +140,41 @@ class Executor {
     return open;
   }
 
+  // Postpones the goals whose turn has not come, and leaves out the producers of only those.
+  std::vector<size_t> within_budget(const std::vector<size_t>& open) {
+    if (!history_) history_.emplace(session_, plan_);
+    if (!budget_) budget_.emplace(session_, plan_, *history_);
+    std::vector<size_t> goals;
+    std::vector<size_t> kept;
+    std::set<size_t> undivided = must_run_;
+    for (const size_t at : open) {
+      const Decision& decision = plan_.decisions[at];
+      undivided.insert(decision.producers.begin(), decision.producers.end());
+      if (decision.result.status != Status::Run) {
+        kept.push_back(at);
+      } else if (plan_.actions[at].is_goal) {
+        goals.push_back(at);
+      }
+    }
+    const std::vector<size_t> chosen = budget_->choose(goals, undivided);
+    ranks_.clear();
+    for (const size_t at : chosen) ranks_.emplace(at, ranks_.size());
+    if (budget_->is_spent()) cancel_.raise();
+    if (cancel_.raised() || chosen.size() == goals.size()) return open;
+    kept.insert(kept.end(), chosen.begin(), chosen.end());
+    const std::vector<size_t> order = in_running_order(plan_.decisions, kept);
+    const std::set<size_t> needed(order.begin(), order.end());
+    std::vector<size_t> round;
+    for (const size_t at : open) {
+      if (needed.contains(at)) {
+        round.push_back(at);
+      } else if (plan_.actions[at].is_goal) {
+        postponed_.insert(at);
+      }
+    }
+    return round;
+  }
+
   void run_round(const std::vector<size_t>& open) {
     const auto groups = group_into_invocations(plan_, open);
     std::map<size_t, size_t> job_of;
@@ -147,6 +186,7 @@ class Executor {
     for (const auto& group : groups) jobs.push_back(job_for(group, job_of));
     weigh(groups, jobs);
     schedule::run_jobs(jobs, session_.request.jobs, lock_scope(session_), cancel_, [&] {
+      if (budget_ && budget_->is_spent()) cancel_.raise();
       observer_.waiting();
       recorder_.store_if_due([&] { return !waking_.is_due_at_end_of_round(); });
     });
@@ -165,6 +205,17 @@ class Executor {
       may_wait.push_back(!jobs[job].after.empty() || !jobs[job].locks.empty());
     }
     if (goals.empty()) return;
+    if (budget_) {
+      for (size_t at = 0; at < goals.size(); ++at) {
+        size_t best = ranks_.size();
+        for (const size_t goal : goals[at]) {
+          if (const auto rank = ranks_.find(goal); rank != ranks_.end())
+            best = std::min(best, rank->second);
+        }
+        jobs[places[at]].weight = -static_cast<double>(best);
+      }
+      return;
+    }
     if (!history_) history_.emplace(session_, plan_);
     double weight = 0;
     for (const size_t goal : history_->start_order(goals, may_wait))
@@ -246,8 +297,9 @@ class Executor {
       block(action, progress_.failure_before(action));
       return false;
     }
+    if (budget_ && budget_->is_spent()) cancel_.raise();
     if (!cancel_.raised()) return true;
-    progress_.finish(action, {.status = Status::Cancelled});
+    progress_.finish(action, with_slices(action, {.status = Status::Cancelled}));
     return false;
   }
 
@@ -331,10 +383,16 @@ class Executor {
     Invocation& invocation = *work.invocation;
     recorder_.note_written_back(invocation.written_back());
     progress_.note_writes(*invocation.trace());
+    if (!invocation.used_checkout_file().empty())
+      progress_.outcome().used_checkout_file = invocation.used_checkout_file();
     std::vector<Ended> endings;
     endings.reserve(invocation.actions().size());
     for (const size_t action : invocation.actions()) {
       endings.push_back(invocation.take_ending(action, recorder_));
+      // A runner that could not be given files has run them all.
+      if (const auto& units = endings.back().run.units; !units || !units->leaves_some_out)
+        plan_.decisions[action].slice.clear();
+      if (budget_) budget_->note_attempt(action, endings.back().attempt);
       const auto& units = plan_.decisions[action].units;
       if (units && invocation.units() != nullptr && invocation.units()->could_narrow()) {
         progress_.outcome().seconds_not_isolated += units->seconds_not_isolated;
@@ -358,12 +416,22 @@ class Executor {
     if (!seen.stands_without_builds)
       finder_.add_left_out(action, is_traced && !is_failure(result.status));
     const size_t added = decision.producers.size() - producers;
-    if (added == 0) return progress_.finish(action, result, ended.outputs.get(), ended.run.own);
+    // The pass of a slice says nothing of the other files.
+    const bool is_part =
+        !decision.slice.empty() && !is_failure(result.status) && result.status != Status::Cancelled;
+    if (added == 0 && !is_part) {
+      return progress_.finish(action, with_slices(action, result), ended.outputs.get(),
+                              ended.run.own);
+    }
     if (added > decision.learned.size() - learned) recorder_.note_lack_of_producer(action);
-    if (is_traced && seen.is_as_read && !ended.run.own->uses_server)
+    if (is_traced && seen.is_as_read && !ended.run.own->uses_server && decision.slice.empty())
       held_[action] = {result, seen.reads, ended.outputs, ended.run.own};
     observer_.postponed(action);
     postponed_.insert(action);
+  }
+
+  Result with_slices(size_t action, const Result& result) const {
+    return budget_ ? budget_->with_slices(action, result) : result;
   }
 
   Session& session_;
@@ -380,6 +448,9 @@ class Executor {
   // These two are nothing unless something runs.
   std::optional<Launcher> launcher_;
   std::optional<RunHistory> history_;
+  std::optional<Budget> budget_;
+  // By goal: its place in the budget's order for this round.
+  std::map<size_t, size_t> ranks_;
   std::set<size_t> postponed_;
   std::set<size_t> must_run_;
   std::map<size_t, HeldAttempt> held_;

@@ -2,9 +2,26 @@
 
 #include "../recording/trace_packing.hpp"
 #include "test_running.hpp"
+#include "testwake/tools/source_files.hpp"
 #include "testwake/trace/tracer.hpp"
 
 namespace testwake::engine {
+namespace {
+
+// As through an editable install. The test has then not run the code that it was meant to.
+std::string file_of_users_checkout(const Session& session, const Trace& trace) {
+  const std::string& checkout = session.request.users_checkout;
+  if (checkout.empty()) return "";
+  for (const auto& [file, use] : trace.outside) {
+    if (!use.first_seen || !path::within(file, checkout)) continue;
+    const RepoPath own =
+        path::relative(path::relative(file, checkout), session.place.checkout.prefix);
+    if (tools::is_source(own) && session.tree().has_file(own)) return file;
+  }
+  return "";
+}
+
+}  // namespace
 
 std::shared_ptr<Trace> new_trace(const std::string& untraced) {
   return std::make_shared<Trace>(
@@ -55,6 +72,10 @@ void Invocation::run(const Launcher& launcher, const cache::Site* site, Recorder
     }
   } else {
     attempts_[actions_.front()] = run_task(traced);
+  }
+  used_checkout_file_ = file_of_users_checkout(session_, *trace_);
+  for (auto& [action, attempt] : attempts_) {
+    if (!used_checkout_file_.empty()) attempt.add_flaw(Flaw::OthersFault);
   }
   recorder.complete(*trace_);
   if (!capture) return;

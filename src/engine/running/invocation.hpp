@@ -21,6 +21,8 @@ class Invocation {
   const std::vector<size_t>& actions() const { return actions_; }
   const std::shared_ptr<Trace>& trace() const { return trace_; }
   const std::vector<RepoPath>& written_back() const { return captured_.written_back; }
+  // For Outcome::used_checkout_file.
+  const std::string& used_checkout_file() const { return used_checkout_file_; }
   // Null unless it was given a job.
   const UnitRun* units() const { return units_.get(); }
   // All of it but what concerns its producers. Call it once for each action.
@@ -40,6 +42,7 @@ class Invocation {
   std::shared_ptr<const CodeReads> code_;
   std::map<size_t, Attempt> attempts_;
   cache::Captured captured_;
+  std::string used_checkout_file_;
   std::map<size_t, std::shared_ptr<const Outputs>> outputs_;
 };
 

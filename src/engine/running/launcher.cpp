@@ -179,6 +179,7 @@ Attempt Launcher::run_once(const std::vector<Command>& commands, std::optional<d
     if (ending.passed() || is_failure(result.status)) continue;
     result.status = status_of(ending);
     result.exit_code = ending.code;
+    result.command = one_line({command}, "");
   }
   if (!spool.complete()) attempt.add_flaw(Flaw::LogLost);
   result.log = {spool.source(), Digest::from_raw(std::to_string(serial++))};

@@ -6,23 +6,11 @@
 
 #include "../lookup/keys.hpp"
 #include "../lookup/read_states.hpp"
+#include "prospects.hpp"
 #include "testwake/git/identity.hpp"
 
 namespace testwake::engine {
 namespace {
-
-// The chance of a failure by nearness to the change alone.
-double chance_by_nearness(const Reason& reason) {
-  constexpr double kChanged = 0.2;
-  constexpr double kFar = 0.02;
-  if (reason.kind != Reason::Kind::Changed) return kFar;
-  double chance = kChanged;
-  for (const Step* step = reason.steps.get(); step != nullptr && chance > kFar;
-       step = step->next.get()) {
-    if (step->kind != Step::Kind::Holds) chance /= 2;
-  }
-  return std::max(chance, kFar);
-}
 
 void add_test_names(const Result& result,
                     const std::function<std::string(std::string)>& hide_secrets, PastResult& past) {
@@ -83,6 +71,14 @@ RunHistory::RunHistory(const Session& session, const Plan& plan)
     : session_(session),
       plan_(plan),
       history_(session.cache ? history_of(session) : std::nullopt) {}
+
+std::vector<PastResults> RunHistory::with_tests(const std::vector<size_t>& goals) {
+  Strings names;
+  names.reserve(goals.size());
+  for (const size_t goal : goals) names.push_back(name_in_history(plan_, goal));
+  return history_ ? history_->read(names, cache::History::Detail::WithTests)
+                  : std::vector<PastResults>(names.size());
+}
 
 std::vector<size_t> RunHistory::start_order(const std::vector<std::vector<size_t>>& groups,
                                             const std::vector<bool>& may_wait) {

@@ -12,6 +12,8 @@ class RunHistory {
   // Under --no-cache it knows nothing, and keeps nothing.
   RunHistory(const Session& session, const Plan& plan);
 
+  // One for each goal.
+  std::vector<PastResults> with_tests(const std::vector<size_t>& goals);
   // Indexes into `groups`, the first to start first. `may_wait` has one for each.
   std::vector<size_t> start_order(const std::vector<std::vector<size_t>>& groups,
                                   const std::vector<bool>& may_wait);

@@ -237,7 +237,7 @@ std::vector<std::vector<size_t>> group_into_invocations(const Plan& plan,
     size_t length;
   };
   std::vector<std::vector<size_t>> groups;
-  std::map<std::tuple<RepoPath, std::string, Unit, bool>, Open> open;
+  std::map<std::tuple<RepoPath, std::string, Unit, bool, bool>, Open> open;
   // A batch with a producer in it could come after itself.
   std::vector<bool> is_producer(plan.actions.size());
   for (const size_t at : actions) {
@@ -253,7 +253,8 @@ std::vector<std::vector<size_t>> group_into_invocations(const Plan& plan,
         !plan.decisions[at].unit_share) {
       const Batch& first = project.tests.front().membership->run;
       const std::tuple run(first.folder, first.line, project.tracing.unit,
-                           keeps_unit_records(project, plan.decisions[at]));
+                           keeps_unit_records(project, plan.decisions[at]),
+                           plan.decisions[at].slice.empty());
       Open& shared = open.try_emplace(run, Open{group, 0}).first->second;
       size_t length = 0;
       for (const auto& test : project.tests) length += expanded_length(test.membership->words);

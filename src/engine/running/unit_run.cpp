@@ -15,6 +15,10 @@ bool has_run(const UnitResult& unit) {
          (unit.passed() || unit.verdict == UnitResult::Verdict::Failed);
 }
 
+bool has_stood_aside(const tools::Journal& journal) {
+  return !journal.declined.empty() && journal.entries.empty();
+}
+
 // A unit that is left out takes what the plan knows of it, and one that ran the reason.
 UnitResult with_plan(UnitResult unit, const UnitPlan* plan, const UnitResult* planned) {
   if (unit.reusing == Reusing::Reused) {
@@ -64,7 +68,8 @@ std::vector<RepoPath> listed_by_reused_units(const Plan& plan, const std::vector
 }  // namespace
 
 bool runs_by_unit(const Request& request, const Decision& decision) {
-  return decision.units || decision.unit_share || !request.only_tests.empty();
+  return decision.units || decision.unit_share || !decision.slice.empty() ||
+         !request.only_tests.empty();
 }
 
 void list_as_one_unit(const Session& session, const Project& project, const Decision& decision,
@@ -95,6 +100,10 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
           .only = session.request.only_tests,
           .share = plan.decisions[members_.front()].unit_share,
           .listed = listed_by_reused_units(plan, members_)};
+  for (const size_t member : members_) {
+    std::ranges::copy(plan.decisions[member].slice, std::back_inserter(job_.only));
+    is_slice_ |= !plan.decisions[member].slice.empty();
+  }
   const auto in_process = members_of_process(plan, members_.front());
   const auto goes_by_project = [&](size_t member) {
     return projects[member].tracing.reuse == Reuse::Auto;
@@ -235,8 +244,7 @@ std::shared_ptr<const CodeReads> UnitRun::add_code_to(Trace& trace) const {
 
 // Empty if every unit that the runner found has a verdict or a skip reason, or none was left out.
 std::string UnitRun::shortfall_of(const tools::Journal& journal) const {
-  const bool stood_aside = !journal.declined.empty() && journal.entries.empty();
-  if (!job_.skips_any() || stood_aside) return "";
+  if (!job_.skips_any() || has_stood_aside(journal)) return "";
   if (!journal.ended) return fmt::format("{} did not say what it ran", journal.runner);
   bool has_left_out = !journal.reused_files.empty() || !job_.only.empty();
   Strings missing;
@@ -267,6 +275,7 @@ void UnitRun::collect(const std::string& folder, const process::Ending& ending, 
   if (folder.empty()) return;
   tools::Journal journal = tools::read_journal(folder);
   if (unsupported_reason_.empty()) unsupported_reason_ = journal.declined;
+  has_taken_job_ |= !journal.runner.empty() && !has_stood_aside(journal);
   if (journal.runner.empty()) {
     if (unsupported_reason_.empty()) unsupported_reason_ = tools::kAdapterNotLoaded;
     return;
@@ -335,8 +344,9 @@ std::optional<size_t> UnitRun::owner_of(const RepoPath& file) const {
 
 UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace,
                                const fingerprint::SecretMask& mask) const {
+  const bool ran_whole = is_slice_ && !has_taken_job_ && result.status != Status::Cancelled;
   UnitEvidence evidence{.attributed = unsupported_reason_.empty(), .claims_build = claims_build_};
-  evidence.leaves_some_out = job_.share || !job_.only.empty();
+  evidence.leaves_some_out = job_.share || (!job_.only.empty() && !ran_whole);
   const UnitPlan* units = plan_.decisions[member].units.get();
   if (units != nullptr) evidence.reused_code = units->reused_code;
   if (const auto late = answers_.find(member); late != answers_.end())
@@ -360,6 +370,8 @@ UnitEvidence UnitRun::conclude(size_t member, Result& result, const Trace& trace
     // Its pass is kept anew, with the inputs that it has now.
     const bool is_renewed = unit.reusing == Reusing::Reused && !seen.intact.empty() &&
                             job_.skip_reason(name, unit.file).empty();
+    if (unit.verdict == UnitResult::Verdict::Failed)
+      evidence.failures.emplace_back(unit.file, seen.entry.context);
     if (seen.doubted || (lacks_a_run_ && has_run(unit))) {
       evidence.doubted.push_back(unit.name);
     } else if ((has_run(unit) || is_renewed) && unit.name == name && seen.attachment &&

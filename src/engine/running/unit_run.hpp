@@ -79,6 +79,9 @@ class UnitRun {
   // Why nothing was left out, though all may be recorded.
   std::string whole_reason_;
   std::vector<ProcessReport> process_changes_;
+  // The job's files are a slice of --budget's. Until an adapter takes the job, all tests have run.
+  bool is_slice_ = false;
+  bool has_taken_job_ = false;
   bool claims_build_ = true;
   bool isolates_ = true;
   // A member has several commands, and a unit has passed only if it has in each.

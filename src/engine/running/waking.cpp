@@ -154,13 +154,17 @@ void Waking::review_process(const Invocation& invocation, std::vector<Ended>& en
   std::vector<size_t> together;
   std::copy_if(members.begin(), members.end(), std::back_inserter(together),
                [&](size_t member) { return contains(ran, member) || is_skipped(member); });
+  const bool is_slice = std::ranges::any_of(
+      ran, [&](size_t action) { return !plan_.decisions[action].slice.empty(); });
   const policy::Sequel sequel = policy::sequel_of(
       {.passed = std::all_of(endings.begin(), endings.end(), has_clean_pass),
        .changed_in_a_new_way = !news.empty(),
-       .left_some_out = together.size() > ran.size() || !session_.request.only_tests.empty() ||
+       .left_some_out = is_slice || together.size() > ran.size() ||
+                        !session_.request.only_tests.empty() ||
                         std::any_of(endings.begin(), endings.end(), reuses_in_process),
-       .may_run_the_rest = std::all_of(together.begin(), together.end(),
-                                       [&](size_t member) { return may_wake(member); })});
+       .may_run_the_rest =
+           !is_slice && std::all_of(together.begin(), together.end(),
+                                    [&](size_t member) { return may_wake(member); })});
   if (sequel == policy::Sequel::RecordChanges) {
     for (Ended& ended : endings) ended.process_changes = changes;
   } else if (sequel == policy::Sequel::RunAllTogether) {

@@ -28,6 +28,7 @@ class Waking {
   void end_round();
   // Whether end_round() would wake a test. Any pass of the round may then have to be dropped.
   bool is_due_at_end_of_round() { return left_files_.has_changed_list(); }
+  bool has_woken() const { return !woken_.empty(); }
   // Before the endings are recorded. It may hold their passes back, or take some away.
   void review(const Invocation& invocation, std::vector<Ended>& endings);
   // By action. Those that have failed in the meantime are left as they are.

@@ -1,0 +1,181 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "output.hpp"
+#include "test_run.hpp"
+#include "testwake/base/error.hpp"
+#include "testwake/engine/branches.hpp"
+#include "testwake/formats/documents.hpp"
+#include "testwake/git/trial_worktree.hpp"
+#include "testwake/process/shell_run.hpp"
+#include "testwake/process/spool.hpp"
+#include "testwake/report/branches.hpp"
+#include "testwake/report/missing_commands.hpp"
+
+namespace testwake::cli {
+namespace {
+
+struct Interrupted : std::exception {};
+
+// A run of the search shows only its one line.
+class SearchObserver final : public Observer {
+ public:
+  explicit SearchObserver(report::Terminal& terminal) : terminal_(terminal) {}
+
+  void started(const std::vector<size_t>& /*actions*/) override {}
+  void postponed(size_t /*action*/) override {}
+  void finished(size_t /*action*/, const Result& /*result*/) override {}
+  void waiting() override { terminal_.flush(); }
+
+ private:
+  report::Terminal& terminal_;
+};
+
+class MergeRunner final : public ci::TrialRunner {
+ public:
+  MergeRunner(const Arguments& arguments, const Environment& environment,
+              const git::Checkout& checkout, const BranchVerdicts& batch,
+              report::Terminal& terminal)
+      : arguments_(arguments),
+        environment_(git::without_hook_variables(environment)),
+        checkout_(checkout),
+        batch_(batch),
+        terminal_(terminal),
+        worktree_(*checkout.repository, Digest::from_hex(batch.base.commit).value()),
+        trap_(stop_) {}
+
+  ci::Trial test_all(const ci::Members& members) override { return test(members, nullptr); }
+  ci::Trial test_only(const ci::Members& members, const FailedTests& tests) override {
+    return test(members, &tests);
+  }
+
+  // Of the last run of all that a merge affects. Null if there was none.
+  const formats::Node& document() const { return document_; }
+
+ private:
+  ci::Trial test(const ci::Members& members, const FailedTests* only) {
+    worktree_.reset();
+    ci::Members merged;
+    decltype(ci::Trial::conflicts) conflicts;
+    for (const size_t member : members) {
+      auto files = worktree_.merge(batch_.branches[member].commit);
+      if (files.empty()) {
+        merged.push_back(member);
+      } else {
+        conflicts[member] = std::move(files);
+      }
+    }
+    ci::Trial trial;
+    if (only == nullptr) document_ = {};
+    if (only != nullptr || !merged.empty()) {
+      terminal_.say(report::about_trial(batch_, merged, only));
+      trial = test_merge(merged, only);
+      if (only != nullptr) terminal_.say(trial.failures.empty() ? "  passed" : "  failed");
+    }
+    if (stop_.raised()) throw Interrupted();
+    trial.conflicts = std::move(conflicts);
+    return trial;
+  }
+
+  // A branch may break the set-up or the registry, and is then a culprit like any other.
+  ci::Trial test_merge(const ci::Members& merged, const FailedTests* only) {
+    std::string used_file;
+    try {
+      set_up();
+      ci::Trial trial = run_tests(merged, only, used_file);
+      if (used_file.empty()) return trial;
+    } catch (const Error& error) {
+      if (stop_.raised()) throw Interrupted();
+      if (merged.empty()) throw Error(fmt::format("on {}: {}", batch_.base.ref, error.what()));
+      terminal_.say(error.what(), report::Colour::Red);
+      return {{{{.name = error.what()}, {}}}};
+    }
+    throw Error(fmt::format(
+        "a test used {}, which is your checkout's and not the merge's, as it would through an "
+        "editable install. Leave that environment, and pass a --setup that makes another",
+        used_file));
+  }
+
+  std::string root() const { return path::join(worktree_.top(), checkout_.prefix); }
+
+  void set_up() {
+    if (arguments_.setup.empty()) return;
+    process::Spool output;
+    process::ShellRun run{arguments_.setup, root(), cache::without_remote_variables(environment_),
+                          std::nullopt, [&](std::string_view chunk) { output.append(chunk); }};
+    run.environment.set("PWD", run.folder);
+    terminal_.flush();
+    if (process::run_shell(run, stop_).passed()) return;
+    terminal_.log(output.source());
+    throw Error(fmt::format("--setup failed: {}", arguments_.setup));
+  }
+
+  engine::Request request_for(const FailedTests* only) const {
+    engine::Request request = arguments_.request;
+    request.working_folder = root();
+    request.base = batch_.base.commit;
+    request.users_checkout = checkout_.top;
+    if (only == nullptr) return request;
+    request.all = false;
+    auto& projects = request.related_projects.emplace();
+    for (const auto& test : *only) {
+      projects.emplace(test.project, "it failed in the merge");
+      request.only_tests.push_back(test.file);
+    }
+    // The list of files is one for all projects.
+    if (contains(request.only_tests, "")) request.only_tests.clear();
+    return request;
+  }
+
+  ci::Trial run_tests(const ci::Members& merged, const FailedTests* only, std::string& used_file) {
+    TestRun run(arguments_, request_for(only), environment_, terminal_);
+    if (only != nullptr) {
+      SearchObserver observer(terminal_);
+      run.execute(observer, &stop_);
+    } else {
+      report::Console& console = run.open_console();
+      run.execute(console, &stop_);
+      console.finish(run.outcome());
+      document_ = run.document(kPassed);
+    }
+    used_file = run.outcome().used_checkout_file;
+    if (const std::string missing = report::missing_commands(run.plan()); !missing.empty())
+      throw Error(missing);
+    return engine::trial_of(run.session(), run.plan(), run.outcome(), batch_, merged);
+  }
+
+  const Arguments& arguments_;
+  const Environment environment_;
+  const git::Checkout& checkout_;
+  const BranchVerdicts& batch_;
+  report::Terminal& terminal_;
+  git::TrialWorktree worktree_;
+  process::Latch stop_;
+  process::SignalTrap trap_;
+  formats::Node document_;
+};
+
+}  // namespace
+
+int run_batch(const Arguments& arguments, const Environment& environment) {
+  const engine::Place place = engine::find_place(arguments.request, environment);
+  BranchVerdicts batch =
+      engine::find_branches(place, arguments.request, environment, arguments.branches);
+  report::Terminal terminal(people_descriptor(arguments), environment);
+  MergeRunner runner(arguments, environment, place.checkout, batch, terminal);
+  try {
+    ci::judge_branches(runner, batch);
+  } catch (const std::exception&) {
+    // A signal may also have ended git.
+    if (process::SignalTrap::caught() == 0) throw;
+    return kSignalBase + process::SignalTrap::caught();
+  }
+  const auto has_passed = [](const Branch& each) { return each.status == Branch::Status::Passed; };
+  const int code = std::ranges::all_of(batch.branches, has_passed) ? kPassed : kFailed;
+  report::show_branches(terminal, batch, !arguments.setup.empty());
+  if (arguments.json)
+    print_document(formats::write_json(report::with_branches(runner.document(), batch, code)));
+  return code;
+}
+
+}  // namespace testwake::cli

@@ -9,7 +9,7 @@ if(TESTWAKE_WATCH)
   set(seccomp libseccomp>=2.5)
 endif()
 pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET
-  libgit2>=1.1 libcrypto>=3 yaml-0.1 pugixml re2 libzstd libxxhash ${seccomp})
+  libgit2>=1.1 libcrypto>=3 yaml-0.1 pugixml re2 libzstd libxxhash hiredis ${seccomp})
 pkg_check_modules(Toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(Sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.16)
 
@@ -55,7 +55,10 @@ function(find_static_link result)
         git_transport_ssh_global_init)
       list(APPEND link -Wl,--wrap=${step},--defsym=__wrap_${step}=testwake_skip_transport)
     endforeach()
-    set(${result} ${link} -Wl,--undefined=testwake_skip_transport PARENT_SCOPE)
+    # See src/base/older_glibc.cpp.
+    list(APPEND link -Wl,--wrap=arc4random,--defsym=__wrap_arc4random=testwake_random_word)
+    set(${result} ${link} -Wl,--undefined=testwake_skip_transport,--undefined=testwake_random_word
+      PARENT_SCOPE)
   endif()
 endfunction()
 

@@ -63,11 +63,8 @@ string(TOLOWER testwake-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_P
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# dpkg-shlibdeps cannot see what is loaded on use. Debian names hiredis's package after its soname.
-find_file(hiredis_header hiredis/hiredis.h HINTS ${RemoteLibraries_INCLUDE_DIRS} REQUIRED)
-file(STRINGS ${hiredis_header} hiredis_soname REGEX "^#define HIREDIS_SONAME")
-string(REGEX MATCH "[0-9.]+" hiredis_soname "${hiredis_soname}")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "git, libcurl4 | libcurl3-gnutls, libhiredis${hiredis_soname}")
+# dpkg-shlibdeps cannot see what is loaded on use. Later systems' libcurl4t64 provides libcurl4.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "git, libcurl4 | libcurl3-gnutls")
 if(NOT links_sqlite)
   string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libsqlite3-0")
 endif()

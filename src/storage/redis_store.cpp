@@ -1,5 +1,6 @@
 // redis(s)://. hiredis speaks the protocol and libcurl carries it, because hiredis by itself has
-// no limit on a reply's size or time, and no TLS before 1.0.
+// no limit on a reply's size or time, and no TLS before 1.0. It is linked, not loaded on use, since
+// its soname and the layout of a reply differ between systems.
 #include <fmt/core.h>
 #include <hiredis/hiredis.h>
 
@@ -9,29 +10,8 @@
 #include "testwake/base/pattern.hpp"
 #include "testwake/base/units.hpp"
 
-#define TESTWAKE_QUOTED(text) #text
-#define TESTWAKE_QUOTED_VALUE(macro) TESTWAKE_QUOTED(macro)
-
 namespace testwake::storage {
 namespace {
-
-struct RedisLibrary {
-  // The layout of a reply differs between versions, so only the headers' own will do.
-  LateLibrary library{{"libhiredis.so." TESTWAKE_QUOTED_VALUE(HIREDIS_SONAME)},
-                      "libhiredis" TESTWAKE_QUOTED_VALUE(HIREDIS_SONAME)};
-  decltype(&redisFormatCommandArgv) format = TESTWAKE_LATE(library, redisFormatCommandArgv);
-  decltype(&redisFreeCommand) free_command = TESTWAKE_LATE(library, redisFreeCommand);
-  decltype(&redisReaderCreate) new_reader = TESTWAKE_LATE(library, redisReaderCreate);
-  decltype(&redisReaderFree) free_reader = TESTWAKE_LATE(library, redisReaderFree);
-  decltype(&redisReaderFeed) feed = TESTWAKE_LATE(library, redisReaderFeed);
-  decltype(&redisReaderGetReply) next_reply = TESTWAKE_LATE(library, redisReaderGetReply);
-  decltype(&freeReplyObject) free_reply = TESTWAKE_LATE(library, freeReplyObject);
-};
-
-const RedisLibrary& hiredis() {
-  static const RedisLibrary loaded;
-  return loaded;
-}
 
 using RedisWords = std::vector<std::string_view>;
 
@@ -44,9 +24,9 @@ std::string redis_command(const RedisWords& words) {
   }
   char* made = nullptr;
   const auto size =
-      hiredis().format(&made, static_cast<int>(words.size()), starts.data(), sizes.data());
+      redisFormatCommandArgv(&made, static_cast<int>(words.size()), starts.data(), sizes.data());
   if (size < 0) throw std::bad_alloc();
-  const std::unique_ptr<char, void (*)(char*)> owned(made, hiredis().free_command);
+  const std::unique_ptr<char, void (*)(char*)> owned(made, redisFreeCommand);
   return {made, static_cast<size_t>(size)};
 }
 
@@ -66,8 +46,8 @@ std::optional<std::string> redis_call(Connection& connection, const RedisWords& 
                                       double deadline) {
   constexpr size_t kFraming = 32;
   connection.send(redis_command(words), deadline);
-  const std::unique_ptr<redisReader, void (*)(redisReader*)> reader(hiredis().new_reader(),
-                                                                    hiredis().free_reader);
+  const std::unique_ptr<redisReader, void (*)(redisReader*)> reader(redisReaderCreate(),
+                                                                    redisReaderFree);
   void* reply = nullptr;
   for (size_t received = 0; reply == nullptr;) {
     const std::string chunk = connection.receive(deadline);
@@ -75,12 +55,12 @@ std::optional<std::string> redis_call(Connection& connection, const RedisWords& 
     const bool expected = received > 0 || text::has("$+-", chunk.substr(0, 1));
     received += chunk.size();
     if (received > kLargestBlob + kFraming) reject_oversized_blob();
-    if (!expected || hiredis().feed(reader.get(), chunk.data(), chunk.size()) != REDIS_OK ||
-        hiredis().next_reply(reader.get(), &reply) != REDIS_OK) {
+    if (!expected || redisReaderFeed(reader.get(), chunk.data(), chunk.size()) != REDIS_OK ||
+        redisReaderGetReply(reader.get(), &reply) != REDIS_OK) {
       throw Error("it does not answer as Redis does; check the URL");
     }
   }
-  const std::unique_ptr<void, void (*)(void*)> owned(reply, hiredis().free_reply);
+  const std::unique_ptr<void, void (*)(void*)> owned(reply, freeReplyObject);
   return value_of(*static_cast<redisReply*>(reply));
 }
 

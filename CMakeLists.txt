@@ -5,11 +5,13 @@ option(TESTWAKE_TESTS "Build the unit tests" OFF)
 option(TESTWAKE_FUZZ "Build only the fuzzer, with the modules that it needs" OFF)
 option(TESTWAKE_WERROR "Treat compiler warnings as errors" OFF)
 option(TESTWAKE_SELF_CONTAINED "Link the libraries' archives, to start sooner and run anywhere" OFF)
-option(TESTWAKE_LINK_REMOTE_LIBRARIES "Link libcurl, hiredis and SQLite instead of loading them on use" OFF)
 option(TESTWAKE_UNITY "Compile each folder as one file, which takes less time" ON)
 include(CMakeDependentOption)
 cmake_dependent_option(TESTWAKE_WATCH "Trace what tests read, with libseccomp" ON
   "CMAKE_SYSTEM_NAME STREQUAL Linux" OFF)
+# Only Linux's names for them are known. macOS has both in memory already.
+cmake_dependent_option(TESTWAKE_LINK_REMOTE_LIBRARIES
+  "Link libcurl and SQLite instead of loading them on use" OFF "CMAKE_SYSTEM_NAME STREQUAL Linux" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -23,7 +25,7 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 include(scripts/cmake/libraries.cmake)
-pkg_check_modules(RemoteLibraries REQUIRED IMPORTED_TARGET libcurl>=7.75 hiredis)
+pkg_check_modules(RemoteLibraries REQUIRED IMPORTED_TARGET libcurl>=7.75)
 
 # Designated initializers leave members at their defaults on purpose. GCC 12 reports overlapping
 # copies inside std::string that cannot happen (GCC bug 105329), and takes a source file that is
@@ -46,12 +48,19 @@ endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "src/cli/main\\.cpp$")
+file(GLOB portable_sources CONFIGURE_DEPENDS src/base/portable/*.cpp)
+set(untraced_sources ${PROJECT_SOURCE_DIR}/src/trace/tool_state.cpp
+  ${PROJECT_SOURCE_DIR}/src/trace/untraced.cpp)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  list(REMOVE_ITEM sources ${portable_sources})
+else()
+  list(FILTER sources EXCLUDE REGEX "src/base/linux/[^/]*$")
+endif()
 if(TESTWAKE_WATCH)
   list(FILTER sources EXCLUDE REGEX "src/trace/untraced\\.cpp$")
 else()
   list(FILTER sources EXCLUDE REGEX "src/trace/[^/]*$")
-  list(APPEND sources ${PROJECT_SOURCE_DIR}/src/trace/tool_state.cpp
-    ${PROJECT_SOURCE_DIR}/src/trace/untraced.cpp)
+  list(APPEND sources ${untraced_sources})
 endif()
 if(TESTWAKE_FUZZ)
   list(FILTER sources EXCLUDE REGEX "src/(cli|engine|fingerprint|report|schedule|trace)/")
@@ -89,6 +98,19 @@ endif()
 
 add_executable(testwake src/cli/main.cpp)
 target_link_libraries(testwake PRIVATE testwake_core)
+
+# portable/testwake does without seccomp, /proc and inotify, as other systems must, so that tests on
+# Linux can show how it behaves there. Its own objects come first, so the linker takes neither
+# src/base/linux nor the tracer from the archive. A function that they lack would bring those in,
+# and fail the link with duplicates.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_executable(testwake_portable EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/src/cli/main.cpp
+    ${portable_sources} ${untraced_sources})
+  compile_by_folder(testwake_portable)
+  target_link_libraries(testwake_portable PRIVATE testwake_core)
+  set_target_properties(testwake_portable PROPERTIES OUTPUT_NAME testwake
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/portable)
+endif()
 
 include(scripts/cmake/packaging.cmake)
 

@@ -11,15 +11,22 @@ from harness.scenario import needs_a_toolchain
 
 def pytest_addoption(parser):
     parser.addoption("--binary", action="append", help="a testwake to test; may be repeated")
+    parser.addoption("--portable", action="append", default=[], help="for test_portable.py")
     parser.addoption("--seeds", default="0:25", help="the property test's seeds: N or FIRST:END")
     parser.addoption("--python", help="another Python with pytest, for the tests below the file")
     parser.addoption("--rounds", type=int, default=5, help="kills; other faults go in proportion")
 
 
+def _binaries(config):
+    default = os.environ.get("TESTWAKE_BINARY", TOP / "build/dev/testwake")
+    return [Path(each).resolve() for each in config.getoption("binary") or [default]]
+
+
 def pytest_generate_tests(metafunc):
     if "binary" in metafunc.fixturenames:
-        default = os.environ.get("TESTWAKE_BINARY", TOP / "build/dev/testwake")
-        paths = [Path(each).resolve() for each in metafunc.config.getoption("binary") or [default]]
+        paths = _binaries(metafunc.config)
+        if metafunc.definition.path.name == "test_portable.py":
+            paths = [Path(each).resolve() for each in metafunc.config.getoption("portable")]
         # Faults take many runs, and too long under the sanitizers.
         if metafunc.definition.path.parent.name == "faults":
             paths = paths[:1]
@@ -59,6 +66,11 @@ def _is_repeat(item, sanitized):
     if "seed" in given:
         return is_sanitized and given["seed"] % 10 != 0
     return is_sanitized and item.path.name in ("test_help.py", "test_completions.py")
+
+
+@pytest.fixture
+def usual_binary(pytestconfig):
+    return _binaries(pytestconfig)[0]
 
 
 @pytest.fixture

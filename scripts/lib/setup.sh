@@ -32,6 +32,7 @@ want_build_tools() {
 want_packaging_tools() {
   want_program dpkg-shlibdeps dpkg-dev
   want_program file
+  want_program python3
 }
 
 want_python_venv() {
@@ -81,9 +82,10 @@ install_optional() {
     "$program=$version" >/dev/null || echo "$program could not be installed" >&2
 }
 
+# build_preset PRESET [TARGET...]: those targets too.
 build_preset() {
   step "Building build/$1"
   cmake --preset "$1" --log-level=WARNING >/dev/null
   # Ninja's default of two jobs more than cores costs memory and gains nothing.
-  cmake --build --preset "$1" --parallel "$(nproc)"
+  cmake --build --preset "$1" --parallel "$(nproc)" --target all "${@:2}"
 }

@@ -5,6 +5,11 @@
 #include "testwake/base/path.hpp"
 #include "testwake/base/text.hpp"
 
+#ifdef __APPLE__
+// No header declares it there.
+extern char** environ;
+#endif
+
 namespace testwake {
 
 Environment Environment::of_this_process() {

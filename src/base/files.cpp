@@ -47,8 +47,15 @@ Descriptor::~Descriptor() {
 }
 
 FileStamp FileStamp::of(const struct stat& status) {
-  return {status.st_ino, static_cast<std::uint64_t>(status.st_size), nanoseconds(status.st_mtim),
-          nanoseconds(status.st_ctim), status.st_mode};
+#ifdef __APPLE__
+  const timespec& modified = status.st_mtimespec;
+  const timespec& changed = status.st_ctimespec;
+#else
+  const timespec& modified = status.st_mtim;
+  const timespec& changed = status.st_ctim;
+#endif
+  return {status.st_ino, static_cast<std::uint64_t>(status.st_size), nanoseconds(modified),
+          nanoseconds(changed), status.st_mode};
 }
 
 bool FileStamp::settled_at(std::int64_t now_ns) const {

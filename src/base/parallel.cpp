@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "testwake/base/platform.hpp"
@@ -28,9 +28,10 @@ void parallel_for(size_t count, const std::function<void(size_t)>& work) {
     }
   };
   {
-    std::vector<std::jthread> threads;
+    // Each waits for its thread as it goes. libc++ has no std::jthread before version 20.
+    std::vector<std::future<void>> threads;
     while (threads.size() + 1 < std::min<size_t>(usable_cores(), count))
-      threads.emplace_back(drain);
+      threads.push_back(std::async(std::launch::async, drain));
     drain();
   }
   if (failure) std::rethrow_exception(failure);

@@ -1,16 +1,17 @@
-// Where there is no /proc, what is read from it comes back empty.
+// The calls that each system spells in its own way.
 #include "testwake/base/platform.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #ifdef __linux__
 #include <linux/magic.h>
 #include <sched.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
+#elif defined(__APPLE__)
+#include <sys/mount.h>
 #endif
 
 #include <array>
@@ -18,8 +19,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
-
-#include "testwake/base/path.hpp"
 
 namespace testwake {
 
@@ -33,36 +32,17 @@ std::optional<std::uint64_t> files::device_that_stamps_folders([[maybe_unused]] 
                             contains(kTrusted, static_cast<std::uint32_t>(system.f_type))) {
     return status.st_dev;
   }
+#elif defined(__APPLE__)
+  struct statfs system {};
+  if (struct stat status{}; fstat(folder, &status) == 0 && fstatfs(folder, &system) == 0 &&
+                            std::string_view(system.f_fstypename) == "apfs") {
+    return status.st_dev;
+  }
 #endif
   return std::nullopt;
 }
 
 namespace platform {
-namespace {
-
-pid_t to_id(std::string_view digits) {
-  return static_cast<pid_t>(std::strtol(std::string(digits).c_str(), nullptr, 10));
-}
-
-// The files of a `| tee FILE` that reads this pipe.
-Strings teed_files(const std::string& pipe) {
-  const std::string siblings =
-      files::read(fmt::format("/proc/{0}/task/{0}/children", getppid())).value_or("");
-  Strings found;
-  for (const auto id : text::words(siblings)) {
-    if (files::link_target(fmt::format("/proc/{}/fd/0", id)) != pipe) continue;
-    const std::string line = files::read(fmt::format("/proc/{}/cmdline", id)).value_or("");
-    const auto words = text::split(line, '\0');
-    const auto folder = files::link_target(fmt::format("/proc/{}/cwd", id));
-    if (words.empty() || path::name(words.front()) != "tee" || !folder) continue;
-    for (size_t at = 1; at < words.size(); ++at) {
-      if (!words[at].starts_with('-')) found.push_back(path::join(*folder, words[at]));
-    }
-  }
-  return found;
-}
-
-}  // namespace
 
 unsigned count_cores() {
   unsigned cores = std::thread::hardware_concurrency();
@@ -88,51 +68,50 @@ int whole_map_flags() {
 #endif
 }
 
-const std::string& own_program() {
-  static const std::string program = files::link_target("/proc/self/exe").value_or("");
-  return program;
+#ifndef __APPLE__
+
+int open_pipe(std::array<int, 2>& ends) { return pipe2(ends.data(), O_CLOEXEC); }
+
+int open_socket(int family, int type, int protocol) {
+  return socket(family, type | SOCK_CLOEXEC, protocol);
 }
 
-std::optional<FileStamp> program_stamp() { return files::stamp("/proc/self/exe"); }
-
-Strings output_places() {
-  Strings places;
-  for (const char* stream : {"/proc/self/fd/1", "/proc/self/fd/2"}) {
-    const std::string target = files::link_target(stream).value_or("");
-    for (auto& file : target.starts_with("pipe:") ? teed_files(target) : Strings{target}) {
-      places.push_back(std::move(file));
-    }
-  }
-  return places;
+int open_socket_pair(std::array<int, 2>& ends) {
+  return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
 }
 
-Descriptor exit_descriptor([[maybe_unused]] pid_t child) {
-#ifdef SYS_pidfd_open
-  return Descriptor(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
 #else
-  return {};
-#endif
+
+// macOS takes two calls. A command that starts between them does not get the descriptor either,
+// since process::Child names all that it passes on.
+int open_pipe(std::array<int, 2>& ends) {
+  if (pipe(ends.data()) != 0) return -1;
+  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
+  return 0;
 }
 
-std::vector<Process> living_processes() {
-  constexpr size_t kStartTimeField = 19;
-  std::vector<Process> found;
-  for (const auto& name : files::names_in("/proc")) {
-    if (to_id(name) <= 0) continue;
-    const std::string status = files::read("/proc/" + name + "/stat").value_or("");
-    const auto fields = text::words(std::string_view(status).substr(status.rfind(')') + 1));
-    if (fields.size() <= kStartTimeField || fields[0] == "Z") continue;
-    found.push_back(
-        {to_id(name), to_id(fields[1]), to_id(fields[3]), std::string(fields[kStartTimeField])});
-  }
-  return found;
+int open_socket(int family, int type, int protocol) {
+  const int made = socket(family, type, protocol);
+  if (made >= 0) fcntl(made, F_SETFD, FD_CLOEXEC);
+  return made;
 }
+
+int open_socket_pair(std::array<int, 2>& ends) {
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) return -1;
+  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
+  return 0;
+}
+
+#endif
 
 bool rename_unless_taken(int folder, const std::string& from, const std::string& to) {
 #ifdef __linux__
   if (renameat2(folder, from.c_str(), folder, to.c_str(), RENAME_NOREPLACE) == 0) return true;
   // Some network file systems lack the flag.
   if (errno != EINVAL) return false;
+#elif defined(__APPLE__)
+  if (renameatx_np(folder, from.c_str(), folder, to.c_str(), RENAME_EXCL) == 0) return true;
+  if (errno != ENOTSUP) return false;
 #endif
   if (struct stat there{}; fstatat(folder, to.c_str(), &there, AT_SYMLINK_NOFOLLOW) == 0) {
     errno = EEXIST;

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <chrono>
 #include <cmath>
+#include <cstdlib>
 #include <span>
 
 #include "testwake/base/text.hpp"
@@ -32,11 +32,11 @@ std::optional<double> parse_sum(std::string_view written, std::span<const Unit> 
   std::string_view rest = lowered;
   double sum = 0;
   do {
-    double amount = 0;
-    const auto [end, error] =
-        std::from_chars(rest.data(), rest.data() + rest.size(), amount, std::chars_format::fixed);
-    if (error != std::errc() || !(amount >= 0)) return std::nullopt;
-    rest.remove_prefix(end - rest.data());
+    const std::string digits(rest.substr(0, rest.find_first_not_of("0123456789.")));
+    char* end = nullptr;
+    const double amount = std::strtod(digits.c_str(), &end);
+    if (end == digits.c_str()) return std::nullopt;
+    rest.remove_prefix(end - digits.c_str());
     const auto name = rest.substr(0, rest.find_first_of("0123456789"));
     const auto unit = std::find_if(known.begin(), known.end(),
                                    [&](const Unit& each) { return each.name == name; });

@@ -2,20 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 
 namespace testwake::formats {
-namespace {
-
-template <typename Number>
-Number whole_text_as(const std::string& text) {
-  Number number = 0;
-  const char* end = text.data() + text.size();
-  return std::from_chars(text.data(), end, number).ptr == end ? number : 0;
-}
-
-}  // namespace
 
 Node Node::number(double value) { return Node(Kind::Number, fmt::format("{}", value)); }
 
@@ -27,9 +19,20 @@ Node Node::list(const Strings& values) {
   return made;
 }
 
-std::uint64_t Node::as_count() const { return whole_text_as<std::uint64_t>(text_); }
+std::uint64_t Node::as_count() const {
+  std::uint64_t count = 0;
+  const char* end = text_.data() + text_.size();
+  return std::from_chars(text_.data(), end, count).ptr == end ? count : 0;
+}
 
-double Node::as_number() const { return whole_text_as<double>(text_); }
+double Node::as_number() const {
+  // macOS has no from_chars for doubles before version 26, and strtod takes more than decimals.
+  if (text_.starts_with('+') || text_.find_first_of(" \t\n\v\f\rxX") != std::string::npos) return 0;
+  char* end = nullptr;
+  errno = 0;
+  const double value = std::strtod(text_.c_str(), &end);
+  return errno == 0 && end == text_.c_str() + text_.size() ? value : 0;
+}
 
 size_t Node::position_of(std::string_view key) const {
   if (!positions_.empty()) {

@@ -3,6 +3,10 @@
 #define TOML_ENABLE_UNRELEASED_FEATURES 1
 // One of its assertions fails on `[[[`, which it goes on to report as the mistake that it is.
 #define TOML_ASSERT(expression) static_assert(true)
+// With libc++ 22, macOS's <math.h> takes only a part of <float.h>, which is then never read again.
+#if defined(__APPLE__) && !defined(FLT_RADIX)
+#define FLT_RADIX __FLT_RADIX__
+#endif
 #include <toml++/toml.h>
 
 #include <sstream>

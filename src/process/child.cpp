@@ -27,8 +27,31 @@ void redirect(posix_spawn_file_actions_t& actions, int from, int to) {
 
 // What this process was given, such as make's job server, passes on. What libraries open later does
 // not: libcurl leaves sockets open across exec.
+constexpr int kMostProbed = 256;
+
+#ifdef __APPLE__
+
+// Closes all that no file action names.
+constexpr short kClosesTheRest = POSIX_SPAWN_CLOEXEC_DEFAULT;
+
+const std::array<bool, kMostProbed> is_given = []() noexcept {
+  std::array<bool, kMostProbed> given{};
+  for (int number = STDERR_FILENO + 1; number < kMostProbed; ++number)
+    given[number] = fcntl(number, F_GETFD) == 0;
+  return given;
+}();
+
+void pass_on_given_descriptors(posix_spawn_file_actions_t& actions) {
+  for (int number = 0; number < kMostProbed; ++number) {
+    if (is_given[number]) posix_spawn_file_actions_addinherit_np(&actions, number);
+  }
+}
+
+#else
+
+constexpr short kClosesTheRest = 0;
+
 const int first_own_descriptor = []() noexcept {
-  constexpr int kMostProbed = 256;
   std::array<pollfd, kMostProbed> all{};
   for (int number = 0; number < kMostProbed; ++number) all[number].fd = number;
   if (poll(all.data(), all.size(), 0) < 0) return kMostProbed;
@@ -36,6 +59,14 @@ const int first_own_descriptor = []() noexcept {
   while (first > STDERR_FILENO + 1 && (all[first - 1].revents & POLLNVAL) != 0) --first;
   return first;
 }();
+
+void pass_on_given_descriptors([[maybe_unused]] posix_spawn_file_actions_t& actions) {
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 34
+  posix_spawn_file_actions_addclosefrom_np(&actions, first_own_descriptor);
+#endif
+}
+
+#endif
 
 }  // namespace
 
@@ -59,7 +90,7 @@ int exit_code_in(int status) {
 
 Pipe::Pipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+  if (platform::open_pipe(ends) != 0) {
     throw Error(fmt::format("cannot make a pipe: {}; try a lower -j", std::strerror(errno)));
   }
   read_end = Descriptor(ends[0]);
@@ -81,9 +112,7 @@ Child::Child(const Strings& arguments, const std::string& folder, const Environm
   redirect(actions, streams.in, STDIN_FILENO);
   redirect(actions, streams.out, STDOUT_FILENO);
   redirect(actions, streams.err, STDERR_FILENO);
-#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 34
-  posix_spawn_file_actions_addclosefrom_np(&actions, first_own_descriptor);
-#endif
+  pass_on_given_descriptors(actions);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
 
   // With no terminal of its own, a test that prompts on /dev/tty fails instead of hanging.
@@ -95,7 +124,8 @@ Child::Child(const Strings& arguments, const std::string& folder, const Environm
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
   constexpr short kApart = POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
-  if (!streams.shares_session) posix_spawnattr_setflags(&attributes, kApart);
+  posix_spawnattr_setflags(
+      &attributes, static_cast<short>(kClosesTheRest | (streams.shares_session ? 0 : kApart)));
 
   const auto words = pointers_to(arguments);
   const auto settings = pointers_to(variables);

@@ -1,6 +1,5 @@
 #include "reaper.hpp"
 
-#include <fmt/core.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,13 +28,6 @@ struct CommandEvent {
   // The output pipe's inode for Starting, and the process id for Started.
   std::uint64_t pid_or_pipe = 0;
 };
-
-bool writes_to_pipe(pid_t id, std::uint64_t inode) {
-  return std::ranges::any_of(std::array{STDOUT_FILENO, STDERR_FILENO}, [&](int stream) {
-    return files::link_target(fmt::format("/proc/{}/fd/{}", id, stream)) ==
-           fmt::format("pipe:[{}]", inode);
-  });
-}
 
 // A child in a group of its own, as `timeout` makes, is part of the command. A process that began
 // a session, or left the group and lost its parent, is a daemon.
@@ -67,7 +59,7 @@ void kill_commands(const std::map<std::uint64_t, CommandEvent>& commands) {
   for (const auto& [serial, event] : commands) {
     if (event.kind != CommandEvent::Kind::Starting) continue;
     for (const auto& each : processes) {
-      if (each.id == each.session && writes_to_pipe(each.id, event.pid_or_pipe))
+      if (each.id == each.session && platform::writes_to_pipe(each.id, event.pid_or_pipe))
         leaders.insert(each.id);
     }
   }
@@ -92,7 +84,7 @@ void kill_commands(const std::map<std::uint64_t, CommandEvent>& commands) {
 
 int start_reaper() {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return -1;
+  if (platform::open_socket_pair(ends) != 0) return -1;
   const pid_t child = fork();
   if (child == 0) become_reaper(ends[1]);
   close(ends[1]);

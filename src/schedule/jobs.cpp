@@ -2,10 +2,10 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <future>
 #include <map>
 #include <mutex>
 #include <set>
-#include <thread>
 #include <utility>
 
 #include "testwake/process/start_listener.hpp"
@@ -75,7 +75,8 @@ class Scheduler {
       if (jobs_[job].start()) {
         held_.insert(jobs_[job].locks.begin(), jobs_[job].locks.end());
         const Locks::Held& held = lock_files_.emplace(job, std::move(*taken)).first->second;
-        running_.emplace(job, [this, job, &held] { work_on(job, held); });
+        running_.emplace(
+            job, std::async(std::launch::async, [this, job, &held] { work_on(job, held); }));
       } else {
         release_followers(job);
       }
@@ -117,7 +118,7 @@ class Scheduler {
   std::condition_variable ended_;
   Ends ends_;
   // Last, so that its threads end before the rest goes.
-  std::map<size_t, std::jthread> running_;
+  std::map<size_t, std::future<void>> running_;
 };
 
 }  // namespace

@@ -1,6 +1,9 @@
 // Packages by name. import_resolution.cpp has each language's rules, and path_resolution.cpp paths.
 #include "resolver.hpp"
 
+#include "other_case.hpp"
+#include "testwake/base/platform.hpp"
+
 namespace testwake::sources {
 
 Resolver::Resolver(const Workspace& workspace, const std::vector<Package>& packages,
@@ -35,6 +38,21 @@ std::span<const size_t> Resolver::owners_of(std::string_view place) const {
 }
 
 void Resolver::resolve(const Mention& mention, const Asker& asker, Targets& found) const {
+  const size_t before = found.size();
+  resolve_as_spelled(mention, asker, found);
+  if (!platform::may_ignore_case()) return;
+  // Both count, since this volume may be one that tells capitals apart.
+  for (size_t at = before, end = found.size(); at < end; ++at) {
+    const Target::Type type = found[at].type;
+    for (auto& place : in_other_case(tree_, found[at].path)) {
+      if (type == Target::Type::Code) place = find_js_module(tree_, place).value_or(place);
+      found.push_back({std::move(place), type});
+    }
+  }
+}
+
+void Resolver::resolve_as_spelled(const Mention& mention, const Asker& asker,
+                                  Targets& found) const {
   switch (mention.kind) {
     case Kind::JsImport:
       return js_import(mention.text, asker, found);

@@ -50,6 +50,7 @@ class Resolver {
  private:
   using Packages = std::vector<const Package*>;
 
+  void resolve_as_spelled(const Mention& mention, const Asker& asker, Targets& found) const;
   void js_import(std::string_view specifier, const Asker& asker, Targets& found) const;
   bool js_alias(std::string_view specifier, const JsScope& scope, const Asker& asker,
                 Targets& found) const;

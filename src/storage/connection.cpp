@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/socket.h>
 
 #include "backends.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/base/platform.hpp"
 #include "testwake/base/units.hpp"
 
 namespace testwake::storage {
@@ -14,7 +14,7 @@ namespace {
 // libcurl's own sockets would pass to the tests, already logged in.
 curl_socket_t open_uninherited_socket(void* /*unused*/, curlsocktype /*purpose*/,
                                       curl_sockaddr* address) {
-  return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+  return platform::open_socket(address->family, address->socktype, address->protocol);
 }
 
 int stop_if_abandoned(void* abandoned, curl_off_t /*unused*/, curl_off_t /*unused*/,

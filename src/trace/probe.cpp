@@ -25,6 +25,8 @@ bool listener_is_granted() {
 
 }  // namespace
 
+bool is_built_in() { return true; }
+
 bool can_trace() {
   static const bool possible =
       std::async(std::launch::async, listener_is_granted).get() && unavailable().empty();

@@ -10,7 +10,12 @@ const std::string& unavailable() {
   return unsupported_reason;
 }
 
+bool is_built_in() { return false; }
+
 bool can_trace() { return false; }
+
+// Nothing here can tell, and a record that counts on a free address must then not hold.
+bool is_served(const std::string& /*address*/) { return true; }
 
 struct Tracer::State {
   Trace& trace;

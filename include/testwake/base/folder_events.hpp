@@ -1,8 +1,7 @@
-// The system's events for changes in folders. Only Linux has it here.
+// Events for changes in folders: from inotify on Linux, and by polling elsewhere.
 #pragma once
 
-#include <map>
-#include <set>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -26,20 +25,19 @@ class FolderEvents {
 
   // This and follow() throw Error with the cure.
   explicit FolderEvents(std::string top);
+  ~FolderEvents();
 
   // True if it was not followed until now.
   bool follow(std::string_view folder);
   void forget_all();
-  // Readable while there are events.
-  int descriptor() const { return queue_.get(); }
-  // Never waits.
+  // Readable when there may be events.
+  int descriptor() const;
+  // Those of all changes until now. Never waits for more.
   Batch take();
 
  private:
-  std::string top_;
-  Descriptor queue_;
-  std::map<int, std::string> by_watch_;
-  std::set<std::string, std::less<>> followed_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace testwake

@@ -1,8 +1,10 @@
 // What POSIX has no call for. Each answer has a safe form for a system that cannot give it.
+// What Linux tells through /proc is in src/base/linux, and for other systems in src/base/portable.
 #pragma once
 
 #include <sys/types.h>
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +18,14 @@ unsigned count_cores();
 
 // For a private mapping of a file that will all be read.
 int whole_map_flags();
+
+// As pipe(), socket() and a local socketpair(), but what they open is closed by exec.
+int open_pipe(std::array<int, 2>& ends);
+int open_socket(int family, int type, int protocol);
+int open_socket_pair(std::array<int, 2>& ends);
+
+// Whether a path may lead to a file whose name has other capitals.
+bool may_ignore_case();
 
 // The running program's own file, and its stamp. The path is empty if it is not known.
 const std::string& own_program();
@@ -36,6 +46,10 @@ struct Process {
 };
 // Empty where they cannot be listed.
 std::vector<Process> living_processes();
+// NAME=VALUE for each variable that it was started with. Empty where those cannot be read.
+Strings variables_of(pid_t process);
+// With its standard output or standard error. False where that cannot be seen.
+bool writes_to_pipe(pid_t process, std::uint64_t inode);
 
 // Within one open folder. False, with errno set, if it fails or something has the new name already.
 bool rename_unless_taken(int folder, const std::string& from, const std::string& to);

@@ -2,6 +2,8 @@
 // they name.
 #pragma once
 
+#include <set>
+
 #include "testwake/base/folder_events.hpp"
 #include "testwake/git/work_tree.hpp"
 #include "testwake/model/changes.hpp"

@@ -4,6 +4,9 @@
 
 namespace testwake::trace {
 
+// False in a build without the tracer.
+bool is_built_in();
+
 // Whether a command could be traced here, learned without running one.
 bool can_trace();
 

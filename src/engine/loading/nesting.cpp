@@ -5,6 +5,7 @@
 
 #include "testwake/base/codec.hpp"
 #include "testwake/base/error.hpp"
+#include "testwake/base/platform.hpp"
 #include "testwake/model/project_index.hpp"
 #include "testwake/tools/discover.hpp"
 #include "testwake/tools/test_files.hpp"
@@ -73,9 +74,8 @@ void check_tests_can_run(const Session& session, const Request& inner) {
 std::string marks_in(const Environment& environment) {
   if (!environment.get(kMarksVariable).empty()) return environment.get(kMarksVariable);
   const std::string start = fmt::format("{}=", kMarksVariable);
-  const std::string leaders = files::read(fmt::format("/proc/{}/environ", getsid(0))).value_or("");
-  for (const auto variable : text::split(leaders, '\0')) {
-    if (variable.starts_with(start)) return std::string(variable.substr(start.size()));
+  for (const auto& variable : platform::variables_of(getsid(0))) {
+    if (variable.starts_with(start)) return variable.substr(start.size());
   }
   return "";
 }

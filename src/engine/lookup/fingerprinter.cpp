@@ -12,6 +12,7 @@
 #include "testwake/base/log.hpp"
 #include "testwake/base/version.hpp"
 #include "testwake/git/repository.hpp"
+#include "testwake/trace/probe.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -25,7 +26,11 @@ const Digest& platform() {
   static const Digest digest = [] {
     utsname system{};
     uname(&system);
-    return Hasher().field(system.sysname).field(system.machine).finish();
+    Hasher hasher;
+    hasher.field(system.sysname).field(system.machine);
+    // Such a build can neither check nor renew a traced record, so none may spare it a test.
+    if (!trace::is_built_in()) hasher.field("without a tracer");
+    return hasher.finish();
   }();
   return digest;
 }

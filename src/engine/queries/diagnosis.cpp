@@ -114,7 +114,7 @@ Finding unusable_base(const Session& session) {
                   {},
                   "Until there is one, every run selects every project."};
   try {
-    session.base.get();
+    static_cast<void>(session.base.get());
   } catch (const Error& error) {
     finding.details.emplace_back(error.what());
   }

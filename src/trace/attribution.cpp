@@ -63,11 +63,16 @@ void Attribution::follow(pid_t thread, std::string_view verb, std::string_view r
   } else if (verb == "out") {
     processes_[process_of(thread)].marks.erase(thread);
   } else if (verb == "done") {
+    end_threads_of(named(rest));
     end(named(rest), process_of(thread));
   } else if (verb == "need") {
     add_need(named(context), named(other));
   } else if (verb == "start") {
     commands_[std::string(other)] = named(context);
+  } else if (verb == "thread") {
+    const pid_t process = process_of(thread);
+    announced_.try_emplace(process, process, contexts_of(process).front())
+        .first->second.expect(named(context), other);
   } else if (verb == "made") {
     adapter_ = process_of(thread);
     built_.add(named(context), std::string(other));
@@ -236,6 +241,22 @@ void Attribution::note_command(pid_t thread, const Digest& command) {
   started_.emplace(announced->second, process);
 }
 
+void Attribution::note_thread_name(pid_t thread, std::string_view name) {
+  const auto threads = announced_.find(process_of(thread));
+  if (threads == announced_.end()) return;
+  for (const Context ended : threads->second.take_ended()) end(ended);
+  if (const auto context = threads->second.context_of(thread, name)) begin(thread, *context);
+}
+
+void Attribution::end_threads_of(Context owner) {
+  const auto threads = std::ranges::find_if(
+      announced_, [&](const auto& each) { return each.second.owner() == owner; });
+  if (threads == announced_.end()) return;
+  for (const Context ended : threads->second.take_ended()) end(ended);
+  for (const Context doubted : threads->second.doubted()) add_need(owner, doubted);
+  announced_.erase(threads);
+}
+
 // The adapter, or the runner that it has started. They read the build's lists of tests.
 bool Attribution::is_runner(pid_t thread) {
   const pid_t process = process_of(thread);
@@ -312,6 +333,11 @@ void Attribution::note_read(pid_t thread, const std::string& file) {
   for (const Context maker : built_.makers_of(file)) {
     for (const Context reader : contexts_of(thread)) add_need(reader, maker);
     if (maker == kSharedContext) need_whole_units(thread);
+    // The first backtrace loads the program's debug information for all its threads.
+    const auto threads = announced_.find(process_of(thread));
+    if (threads != announced_.end() &&
+        files::stamp(file) == files::stamp(fmt::format("/proc/{}/exe", thread)))
+      add_need(threads->second.owner(), maker);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "announced_threads.hpp"
 #include "built_files.hpp"
 #include "left_processes.hpp"
 #include "products.hpp"
@@ -35,6 +36,8 @@ class Attribution {
   // Whether the command that this thread is about to become may be one that a mark has announced.
   bool awaits_command_from(pid_t thread);
   void note_command(pid_t thread, const Digest& command);
+  bool awaits_threads() const { return !announced_.empty(); }
+  void note_thread_name(pid_t thread, std::string_view name);
 
   // What one context has written may be another's input, whether or not the repository holds it.
   void note_write(pid_t thread, const std::string& file, bool keeps_content);
@@ -66,6 +69,7 @@ class Attribution {
   bool is_under_another_worker(pid_t process, pid_t worker) const;
   void begin(pid_t thread, Context context);
   void end(Context unit, pid_t worker = 0);
+  void end_threads_of(Context owner);
   bool is_runner(pid_t thread);
   Contexts named_contexts_of(pid_t thread);
   void need_whole_units(pid_t thread);
@@ -90,6 +94,8 @@ class Attribution {
   std::unordered_map<std::string, Context> commands_;
   // The processes that have become those, until they are seen to have ended.
   std::multimap<Context, pid_t> started_;
+  // By process, until the context of its main thread is done.
+  std::map<pid_t, AnnouncedThreads> announced_;
 };
 
 }  // namespace testwake::trace

@@ -187,6 +187,11 @@ int CallReader::read(const seccomp_notif& trapped) {
     // Other timers send other signals.
     if (name != "alarm" && (name != "setitimer" || trapped.data.args[0] != ITIMER_REAL))
       signals_.lose_track();
+  } else if (call->kind == Kind::Name) {
+    if (!attribution_ || !attribution_->awaits_threads()) return 0;
+    const auto name =
+        memory_at(trapped.data.args[call->path], AnnouncedThreads::kLongestName, true);
+    attribution_->note_thread_name(thread_, name.value_or(""));
   } else if (call->kind == Kind::Ring) {
     // Some programs fall back to plain calls. Another might skip its tests instead.
     if (tools::read_rules().work_without_io_uring.has(program_of(thread_))) return ENOSYS;
@@ -248,6 +253,7 @@ void CallReader::read_path_call(const Call& call, const std::string& file, std::
     case Kind::Handle:
     case Kind::Signal:
     case Kind::Timer:
+    case Kind::Name:
       return;
   }
 }

@@ -85,6 +85,7 @@ constexpr Call kCalls[] = {
     {"alarm", Kind::Timer},
     {"setitimer", Kind::Timer},
     {"timer_create", Kind::Timer},
+    {"prctl", Kind::Name, -1, 1, 0},
 };
 
 // Linux 5.19: once a call has been received, only a fatal signal interrupts it.
@@ -100,6 +101,7 @@ void add_rule(scmp_filter_ctx filter, const Call& call) {
     conditions.push_back({static_cast<unsigned>(call.path), SCMP_CMP_NE, 0});
   if (call.kind == Kind::Listen)
     require(SECCOMP_FILTER_FLAG_NEW_LISTENER, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+  if (call.kind == Kind::Name) require(UINT32_MAX, PR_SET_NAME);
   if (call.kind == Kind::Handle || call.kind == Kind::Signal) {
     const scmp_datum_t untrapped = call.kind == Kind::Signal ? SIGURG : 0;
     conditions.push_back({static_cast<unsigned>(call.flags), SCMP_CMP_NE, untrapped});

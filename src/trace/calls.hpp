@@ -38,6 +38,8 @@ struct Call {
     // `flags` is the position of the signal.
     Signal,
     Timer,
+    // A thread takes a name. `path` is the position of that.
+    Name,
   };
 
   const char* name;

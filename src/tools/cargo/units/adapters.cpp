@@ -4,6 +4,7 @@
 #include "../../common/units/marking.hpp"
 #include "cargo_test.hpp"
 #include "nextest.hpp"
+#include "single_tests.hpp"
 #include "testwake/process/foreground.hpp"
 
 namespace testwake::tools::cargo {
@@ -15,6 +16,7 @@ int run_as_helper(ShimContext& shim, const Desk& desk, const Strings& arguments)
   if (link == desk.rustdoc) return run_doctests(shim, desk, rest);
   if (link == desk.builder) return build_for_nextest(shim, desk, rest);
   if (rest.empty()) return shim.exec_real(arguments);
+  if (link == desk.starter) return start_single_tests(shim, rest);
   return link == desk.runner ? run_test_program(shim, desk, rest)
                              : run_for_nextest(shim, desk, rest);
 }

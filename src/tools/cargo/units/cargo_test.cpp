@@ -7,6 +7,7 @@
 #include "../../common/units/job_file.hpp"
 #include "../../common/units/marking.hpp"
 #include "cargo_claims.hpp"
+#include "single_tests.hpp"
 #include "test_program.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/process/foreground.hpp"
@@ -65,17 +66,17 @@ class CargoHelper {
     return text::join(parts, "\n");
   }
 
-  void announce_once() const {
-    if (!desk_.is_first_to_start()) return;
-    for (const auto& crate : build_.crates()) {
-      if (!crate.is_test || desk_.is_companion(crate.package)) continue;
-      if (const auto unit = build_.unit_of(crate))
-        shim_.report({unit->name, unit->file, desk_.number()}, "found");
-    }
+  // Nothing unless the program's tests have been dealt with one by one.
+  SingleTestsRun run_by_test(const Strings& command, const CargoUnit& unit, std::string_view key) {
+    const UnitJob& job = shim_.job();
+    if (job.unit != Unit::Test || !job.members.empty() || !unit.crate->is_test ||
+        build_.skip_reason(job, unit, unit.name, desk_.keyed(unit.name, key)) == "reused")
+      return {};
+    return run_single_tests(shim_, desk_, build_, unit, command);
   }
 
   int run(const Strings& command, const std::optional<CargoUnit>& unit, std::string_view key) {
-    announce_once();
+    files::make_folders(desk_.started);
     const std::string& package = shim_.environment().get("CARGO_PKG_NAME");
     if (desk_.is_companion(package)) {
       fmt::print(stderr, "testwake: skipped, since {} is here only for its features\n", package);
@@ -86,6 +87,8 @@ class CargoHelper {
       return process::become(command, shim_.clean_environment());
     }
     files::write_atomically(desk_.note_about(unit->name), "");
+    const SingleTestsRun by_test = run_by_test(command, *unit, key);
+    if (by_test.code) return *by_test.code;
     const std::string context = desk_.join(unit->name, build_context_of(*unit), key);
     const UnitReport report{unit->name, unit->file, desk_.number(), context};
     if (const auto word = build_.skip_reason(shim_.job(), *unit, unit->name, context);
@@ -100,7 +103,11 @@ class CargoHelper {
                          join_code(desk_, unit->name, context, build_context_of(*unit),
                                    unit->crate->is_test ? key_of_code(shim_, build_, *unit) : "")};
     const bool is_intact = build_.skip_reason(shim_.job(), *unit, unit->name, run.code) == "reused";
-    if (is_intact) fmt::print(stderr, "testwake: skipped (its code is unchanged)\n");
+    if (is_intact) {
+      fmt::print(stderr, "testwake: skipped (its code is unchanged)\n");
+    } else if (!by_test.reason.empty()) {
+      fmt::print(stderr, "testwake: its tests are one unit, because {}\n", by_test.reason);
+    }
     return run.run(shim_, report, command, is_intact);
   }
 
@@ -108,6 +115,18 @@ class CargoHelper {
   const Desk& desk_;
   DeskBuild build_;
 };
+
+// They get no verdict, so the run cannot pass for a whole one.
+void report_unstarted_programs(ShimContext& shim, const Desk& desk) {
+  if (!files::is_folder(desk.started)) return;
+  const DeskBuild build(desk, shim.job().root);
+  for (const auto& crate : build.crates()) {
+    if (!crate.is_test || desk.is_companion(crate.package)) continue;
+    const auto unit = build.unit_of(crate);
+    if (unit && !files::is_file(desk.note_about(unit->name)))
+      shim.report({unit->name, unit->file, desk.number()}, "found");
+  }
+}
 
 }  // namespace
 
@@ -132,6 +151,8 @@ int run_cargo_test(ShimContext& shim, const Desk& desk, const CargoCall& call) {
   for (const auto line : text::lines(said)) {
     if (!is_cargo_message(line)) files::write_all(STDOUT_FILENO, std::string(line) + '\n');
   }
+  mark::work_for(marks::kSearch);
+  report_unstarted_programs(shim, desk);
   desk.conclude(shim, code < kFirstSignalCode);
   return code;
 }

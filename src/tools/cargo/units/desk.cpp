@@ -40,7 +40,7 @@ std::string Desk::prepare(const ShimContext& shim, const CargoCall& call) const 
     return "rustdoc is not on PATH";
   files::write_atomically(metadata, answer.out);
   files::write_atomically(companions, text::join(call.companions, " "));
-  for (const auto& link : {runner, rustdoc, nextest_runner, builder}) {
+  for (const auto& link : {runner, rustdoc, starter, nextest_runner, builder}) {
     files::make_folders(std::string(path::parent(link)));
     if (symlink(platform::own_program().c_str(), link.c_str()) != 0)
       return "testwake cannot act as Cargo's target runner";

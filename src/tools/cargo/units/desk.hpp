@@ -39,6 +39,7 @@ struct Desk {
   // Links to testwake. Each is named `cargo`, to lead to this adapter.
   std::string runner = folder + "/runner/cargo";
   std::string rustdoc = folder + "/rustdoc/cargo";
+  std::string starter = folder + "/starter/cargo";
   std::string nextest_runner = folder + "/nextest/cargo";
   std::string builder = folder + "/builder/cargo";
 

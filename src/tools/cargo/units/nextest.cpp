@@ -46,13 +46,6 @@ std::pair<int, std::string> run_with_copy(const Strings& command, const Environm
   return {code, std::move(copy)};
 }
 
-// In a note, in place of a skip reason: the test is reused by its program's code.
-constexpr std::string_view kSameCode = "same-code";
-
-std::string name_of_test(std::string_view program, std::string_view test) {
-  return fmt::format("{}::{}", program, test);
-}
-
 // So that no test has to read the job, this leaves a note: a line that describes the program, and
 // then the name and the skip reason of each test that is left out.
 int list_tests(ShimContext& shim, const Desk& desk, const Strings& command) {
@@ -81,10 +74,8 @@ int list_tests(ShimContext& shim, const Desk& desk, const Strings& command) {
       formats::write_json(note.set("build", formats::Node::string(build_context_of(*unit)))) + '\n';
   for (const auto line : text::lines(listing)) {
     const auto test = line.substr(0, line.rfind(": "));
-    const std::string name = name_of_test(unit->name, test);
-    auto word = build.skip_reason(shim.job(), *unit, name, desk.keyed(name, path::name(program)));
-    if (word.empty() && !build.skip_reason(shim.job(), *unit, name, desk.keyed(name, key)).empty())
-      word = kSameCode;
+    const auto word = skip_reason_of_test(shim.job(), desk, build, *unit,
+                                          name_of_test(unit->name, test), path::name(program), key);
     if (!word.empty()) content += fmt::format("{}\t{}\n", test, word);
   }
   files::write_atomically(desk.note_about(program), content);

@@ -1,82 +1,41 @@
 #include "test_program.hpp"
 
-#include <cstring>
+#include <fmt/core.h>
+
 #include <thread>
 
 #include "../../common/units/marking.hpp"
 #include "cargo_claims.hpp"
+#include "elf_file.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/process/foreground.hpp"
 
 namespace testwake::tools::cargo {
 namespace {
 
-struct ElfHeader {
-  std::array<char, 16> identity;
-  std::uint16_t type, machine;
-  std::uint32_t version;
-  std::uint64_t entry, segments_at, sections_at;
-  std::uint32_t flags;
-  std::uint16_t size, segment_size, segments, section_size, sections, names_section;
-};
-
-struct ElfSection {
-  std::uint32_t name, type;
-  std::uint64_t flags, address, offset, size;
-  std::uint32_t link, info;
-  std::uint64_t alignment, entry_size;
-};
-
-std::optional<std::string_view> part_of(std::string_view bytes, std::uint64_t at,
-                                        std::uint64_t size) {
-  if (at > bytes.size() || size > bytes.size() - at) return std::nullopt;
-  return bytes.substr(at, size);
-}
-
 std::optional<Digest> digest_of_sections(std::string_view bytes) {
-  constexpr std::uint64_t kLoaded = 2;
-  constexpr std::uint32_t kNote = 7;
-  constexpr std::uint32_t kZeroes = 8;
+  using Section = ElfFile::Section;
   // A note's type and owner follow its two sizes.
   constexpr std::string_view kBuildId("\3\0\0\0GNU\0", 8);
   constexpr size_t kLongestBuildId = 48;
-  ElfHeader header{};
-  if (bytes.size() < sizeof header || !bytes.starts_with("\177ELF\2\1")) return std::nullopt;
-  std::memcpy(&header, bytes.data(), sizeof header);
-  const auto segments =
-      part_of(bytes, header.segments_at, std::uint64_t{header.segments} * header.segment_size);
-  const auto table = part_of(bytes, header.sections_at, header.sections * sizeof(ElfSection));
-  if (!segments || !table || table->empty() || header.section_size != sizeof(ElfSection))
-    return std::nullopt;
+  const auto file = ElfFile::of(bytes);
+  if (!file) return std::nullopt;
   Hasher hasher;
-  hasher.field(bytes.substr(0, offsetof(ElfHeader, sections_at))).field(*segments);
-  for (size_t at = 0; at < table->size(); at += sizeof(ElfSection)) {
-    ElfSection section{};
-    std::memcpy(&section, table->data() + at, sizeof section);
-    if ((section.flags & kLoaded) == 0 || section.type == kZeroes) continue;
-    const auto content = part_of(bytes, section.offset, section.size);
+  hasher.field(file->header()).field(file->segments());
+  for (const auto& section : file->sections()) {
+    if ((section.flags & Section::kLoaded) == 0 || section.type == Section::kZeroes) continue;
+    const auto content = file->content_of(section);
     if (!content) return std::nullopt;
-    if (section.type == kNote && content->size() <= kLongestBuildId &&
-        part_of(*content, kBuildId.size(), kBuildId.size()) == kBuildId)
+    if (section.type == Section::kNote && content->size() <= kLongestBuildId &&
+        content->find(kBuildId) == kBuildId.size())
       continue;
     hasher.field(std::to_string(section.address)).field(*content);
   }
   return hasher.finish();
 }
 
-// Starting the program is a read of it, which has to count with its sources. If the program opens
-// its own file, as for a backtrace, that has to count with its code. The tracer tells the two
-// apart by the thread: the one that starts a program takes on the id of the first.
 int start_for(const ShimContext& shim, const ProgramRun& run, const Strings& command) {
-  const int code = process::run_forked([&] {
-    mark::work_for(run.code);
-    int failure = 0;
-    std::thread([&] {
-      mark::work_for(run.sources);
-      failure = process::become(command, shim.clean_environment());
-    }).join();
-    return failure;
-  });
+  const int code = process::run_forked([&] { return run.become(shim, command); });
   mark::done(run.code);
   mark::done(run.sources);
   return code;
@@ -116,6 +75,31 @@ std::string join_code(const Desk& desk, const std::string& name, const std::stri
   mark::need(sources, code);
   mark::need(code, scripts_context_of(build));
   return code;
+}
+
+std::string name_of_test(std::string_view program, std::string_view test) {
+  return fmt::format("{}::{}", program, test);
+}
+
+std::string_view skip_reason_of_test(const UnitJob& job, const Desk& desk, const DeskBuild& build,
+                                     const CargoUnit& unit, const std::string& name,
+                                     std::string_view sources_key, std::string_view code_key) {
+  const auto word = build.skip_reason(job, unit, name, desk.keyed(name, sources_key));
+  if (!word.empty()) return word;
+  return build.skip_reason(job, unit, name, desk.keyed(name, code_key)).empty() ? "" : kSameCode;
+}
+
+// Starting the program is a read of it, which has to count with its sources. If the program opens
+// its own file, as for a backtrace, that has to count with its code. The tracer tells the two
+// apart by the thread: the one that starts a program takes on the id of the first.
+int ProgramRun::become(const ShimContext& shim, const Strings& command) const {
+  mark::work_for(code);
+  int failure = 0;
+  std::thread([&] {
+    mark::work_for(sources);
+    failure = process::become(command, shim.clean_environment());
+  }).join();
+  return failure;
 }
 
 int ProgramRun::run(const ShimContext& shim, UnitReport report, const Strings& command,

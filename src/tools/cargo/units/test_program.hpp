@@ -13,6 +13,16 @@ Digest digest_of_loaded_code(std::string_view bytes);
 // that Cargo takes from its manifest. Empty if one of them cannot be read.
 std::string key_of_code(const ShimContext& shim, const CargoBuild& build, const CargoUnit& unit);
 
+// In place of a skip reason: the test is reused by its program's code.
+inline constexpr std::string_view kSameCode = "same-code";
+
+// The unit that is one test of a program.
+std::string name_of_test(std::string_view program, std::string_view test);
+// The job's word for that unit, else kSameCode, else empty.
+std::string_view skip_reason_of_test(const UnitJob& job, const Desk& desk, const DeskBuild& build,
+                                     const CargoUnit& unit, const std::string& name,
+                                     std::string_view sources_key, std::string_view code_key);
+
 // The keyed contexts of one run of a test program.
 struct ProgramRun {
   // Has all that the program is built from, and needs the other.
@@ -22,6 +32,8 @@ struct ProgramRun {
 
   // Runs the command, or reports that an earlier run of the same code stands for it.
   int run(const ShimContext& shim, UnitReport report, const Strings& command, bool is_intact) const;
+  // Returns only if the command cannot start.
+  int become(const ShimContext& shim, const Strings& command) const;
 };
 
 // Makes the context of a program's code, below that of its sources. Empty without a key.

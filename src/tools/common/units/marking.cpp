@@ -58,6 +58,10 @@ void start(std::string_view context, const std::string& folder, const Strings& c
   send_mark(fmt::format("start/{}\n{}", context, hasher.finish().hex()));
 }
 
+void thread(std::string_view context, std::string_view name) {
+  send_mark(fmt::format("thread/{}\n{}", context, name));
+}
+
 void made(std::string_view context, std::string_view file) {
   send_mark(fmt::format("made/{}\n{}", context, file));
 }

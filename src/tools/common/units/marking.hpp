@@ -26,6 +26,9 @@ void unknown(std::string_view context, std::string_view what);
 // For a runner that takes no wrapper: the shared process that becomes this command, in this
 // folder, works for the context. The folder has no symlinks.
 void start(std::string_view context, const std::string& folder, const Strings& command);
+// For a harness that sends no marks: the next thread that this process's main thread starts will
+// take this name, and works for the context.
+void thread(std::string_view context, std::string_view name);
 // Whoever reads or runs this file needs the context, but for this process and its children.
 // The context of a folder stands for every other file that the build may have made.
 void made(std::string_view context, std::string_view file);

@@ -5,6 +5,29 @@
 #include <bit>
 
 namespace testwake::engine {
+namespace {
+
+// By those of the groups that load `file`, in any version.
+std::vector<std::string_view> files_loaded_with(std::string_view file, std::vector<size_t> groups,
+                                                const UnitRecords& records,
+                                                const CodeJudge& judge) {
+  std::vector<bool> is_of_file(records.reads.size());
+  for (const auto& version : judge.versions()) {
+    if (version.code.file != file) continue;
+    for (const auto read : version.reads) is_of_file[read] = true;
+  }
+  const Trails to_file(records, is_of_file);
+  std::erase_if(groups, [&](size_t group) { return to_file.end_of(group) == nullptr; });
+  const auto is_loaded = reads_needed_by(records, std::move(groups));
+  std::vector<std::string_view> files;
+  for (const auto& version : judge.versions()) {
+    if (std::ranges::any_of(version.reads, [&](auto read) { return is_loaded[read]; }))
+      files.emplace_back(version.code.file);
+  }
+  return files;
+}
+
+}  // namespace
 
 CodeJudge judge_of_code(Outlines& outlines, const UnitRecords& records) {
   std::vector<const Read*> reads;
@@ -134,11 +157,13 @@ LoadChecks CodeVerdicts::load_checks(std::vector<const UnitPass*> passes) const 
     // A test may be skipped just because an import has failed.
     if (!pass->skipped && open.at(pass->group).empty()) undoubted.push_back(pass->group);
   }
-  const auto is_loaded = reads_needed_by(records_, std::move(undoubted));
-  std::set<std::string_view> shown;
-  for (const auto& version : judge_.versions()) {
-    if (std::ranges::any_of(version.reads, [&](auto read) { return is_loaded[read]; }))
-      shown.insert(version.code.file);
+  // An edited file, and one that loads beside it. A test that mocks the first shows nothing.
+  std::set<std::pair<std::string_view, std::string_view>> shown;
+  std::set<std::string_view> edited;
+  for (const auto& question : questions) edited.insert(file_of(question.edit));
+  for (const auto file : edited) {
+    for (const auto other : files_loaded_with(file, undoubted, records_, judge_))
+      shown.emplace(file, other);
   }
 
   std::ranges::stable_sort(
@@ -147,7 +172,7 @@ LoadChecks CodeVerdicts::load_checks(std::vector<const UnitPass*> passes) const 
   for (const UnitPass* pass : passes) {
     for (const size_t question : open.at(pass->group)) {
       const auto [file, cause] = doubts[question];
-      if (!shown.insert(*file).second) continue;
+      if (!shown.emplace(file_of(questions[question].edit), *file).second) continue;
       checks.files.push_back(*file);
       checks.passes.try_emplace(
           pass, fmt::format("{} changed: {}, and one unit has to show that {} loads",

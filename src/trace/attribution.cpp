@@ -156,6 +156,7 @@ void Attribution::meet(pid_t process, pid_t parent) {
       (context < kFirstNamedContext ? made.inherited : made.started_for).push_back(context);
     if (!above.marks.empty() && !made.started_for.empty()) {
       made.inherited.push_back(named(fmt::format("a child process #{}", trace_.contexts.size())));
+      children_.push_back(made.inherited.back());
       for (const Context context : made.started_for) add_need(context, made.inherited.back());
     }
   }
@@ -302,6 +303,31 @@ void Attribution::note_socket(pid_t thread, bool binds) {
   build_serves_ |= binds && users.empty();
   if (binds || !build_serves_) return;
   for (const Context user : users) add_need(user, products_.others());
+}
+
+// A daemon reads its settings and then forks. Nothing shows whose child the orphan was.
+void Attribution::note_server(pid_t thread, const std::string& address) {
+  if (address.empty()) return;
+  const Process& process = processes_[process_of(thread)];
+  Server& server = servers_[address] = {};
+  if (!process.marks.empty()) return;
+  server = {process.started_for, process.started_for.empty() ? children_ : process.inherited};
+}
+
+void Attribution::note_client(pid_t thread, const std::string& address) {
+  const auto found = servers_.find(address);
+  if (found == servers_.end()) return;
+  const Server& server = found->second;
+  const Contexts clients = named_contexts_of(thread);
+  const Contexts& starters = processes_[process_of(thread)].started_for;
+  const auto is_its_own = [&](Context unit) {
+    return contains(clients, unit) || contains(starters, unit);
+  };
+  if (std::ranges::any_of(server.started_for, is_its_own)) return;
+  for (const Context client : clients) {
+    for (const Context needed : server.started_for) add_need(client, needed);
+    for (const Context needed : server.processes) add_need(client, needed);
+  }
 }
 
 void Attribution::note_write(pid_t thread, const std::string& file, bool keeps_content) {

@@ -46,6 +46,9 @@ class Attribution {
   bool note_product(pid_t thread, const std::string& file, Use::Way way);
   void note_new_folder(pid_t thread, const std::string& folder);
   void note_socket(pid_t thread, bool binds);
+  // Whoever connects to another unit's child depends on it, and on that unit.
+  void note_server(pid_t thread, const std::string& address);
+  void note_client(pid_t thread, const std::string& address);
 
  private:
   struct Process {
@@ -61,6 +64,11 @@ class Attribution {
     // Nothing until it has said.
     std::optional<bool> is_runtime;
     bool has_adapter = false;
+  };
+
+  struct Server {
+    Contexts started_for;
+    Contexts processes;
   };
 
   pid_t process_of(pid_t thread);
@@ -83,6 +91,10 @@ class Attribution {
   // The threads whose listing is for the search, and whether it has begun.
   std::unordered_map<pid_t, bool> searching_;
   std::unordered_map<std::string, Contexts> writers_;
+  // By address.
+  std::unordered_map<std::string, Server> servers_;
+  // The contexts of all the processes that units have started.
+  Contexts children_;
   BuiltFiles built_;
   Products products_;
   LeftProcesses left_;

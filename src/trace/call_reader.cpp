@@ -199,7 +199,8 @@ int CallReader::read(const seccomp_notif& trapped) {
   } else if (call->kind == Kind::Connect || call->kind == Kind::Bind) {
     use_socket(*call);
   } else if (call->kind == Kind::Accept) {
-    servers_.note_listen(thread_, static_cast<int>(trapped.data.args[0]));
+    const std::string port = servers_.note_listen(thread_, static_cast<int>(trapped.data.args[0]));
+    if (attribution_) attribution_->note_server(thread_, port);
   } else if (call->kind == Kind::Mount) {
     mark_incomplete("a program changed its root or its mounts");
   } else if (call->kind == Kind::Listen) {
@@ -283,7 +284,16 @@ void CallReader::use_socket(const Call& call) {
                 std::min<size_t>(arguments[call.path + 1], sizeof(sockaddr_storage)), false);
   if (!address) return;
   const std::string folder = folder_of(-1).value_or("/");
-  if (attribution_) attribution_->note_socket(thread_, call.kind == Kind::Bind);
+  if (attribution_) {
+    attribution_->note_socket(thread_, call.kind == Kind::Bind);
+    const std::string name = Servers::name_of(*address, folder);
+    if (call.kind == Kind::Connect) {
+      attribution_->note_client(thread_, name);
+    } else if (name.starts_with('/') || name.starts_with('@')) {
+      // A port is known only once the socket listens.
+      attribution_->note_server(thread_, name);
+    }
+  }
   if (call.kind == Kind::Bind) return servers_.note_bind(thread_, socket, *address, folder);
   if (callers_.describe(thread_, Way::Read).by == Use::By::Toolchain) return;
   const auto server = servers_.other_server(thread_, socket, *address, folder);

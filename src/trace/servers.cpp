@@ -150,16 +150,23 @@ void Servers::note_bind(pid_t thread, int socket, const std::string& address,
 }
 
 // The port only spares a look at the kernel's tables, which takes milliseconds.
-void Servers::note_listen(pid_t thread, int socket) {
+std::string Servers::note_listen(pid_t thread, int socket) {
   note_bind(thread, socket, "", "");
   const Descriptor process(
       static_cast<int>(syscall(SYS_pidfd_open, lineage_of(thread).process, 0)));
   const Descriptor copy(static_cast<int>(syscall(SYS_pidfd_getfd, process.get(), socket, 0)));
   sockaddr_storage address{};
   socklen_t size = sizeof address;
-  if (!copy || getsockname(copy.get(), reinterpret_cast<sockaddr*>(&address), &size) != 0) return;
-  if (const auto endpoint = endpoint_of(reinterpret_cast<const sockaddr*>(&address)))
-    own_addresses_.insert(fmt::format("tcp port {}", endpoint->port));
+  if (!copy || getsockname(copy.get(), reinterpret_cast<sockaddr*>(&address), &size) != 0)
+    return "";
+  const auto endpoint = endpoint_of(reinterpret_cast<const sockaddr*>(&address));
+  return endpoint ? *own_addresses_.insert(fmt::format("tcp port {}", endpoint->port)).first : "";
+}
+
+std::string Servers::name_of(const std::string& address, const std::string& folder) {
+  const sockaddr_storage storage = as_address(address);
+  const auto endpoint = endpoint_of(reinterpret_cast<const sockaddr*>(&storage));
+  return endpoint ? fmt::format("tcp port {}", endpoint->port) : unix_name(address, folder);
 }
 
 std::optional<Servers::Found> Servers::other_server(pid_t thread, int socket,

@@ -16,7 +16,10 @@ class Servers {
  public:
   // `address` is the bytes of a sockaddr, and `folder` the thread's working folder.
   void note_bind(pid_t thread, int socket, const std::string& address, const std::string& folder);
-  void note_listen(pid_t thread, int socket);
+  // Gives the port as name_of() would; empty if it has none.
+  std::string note_listen(pid_t thread, int socket);
+  // The same for a server and its clients, whichever host they name. Empty for another family.
+  static std::string name_of(const std::string& address, const std::string& folder);
 
   struct Found {
     // For a person to read.

@@ -32,6 +32,7 @@ _ALL, _EXPORTS = "__all__", "__all__.items"
 # does. So a file that comes to import a name does not change it for all others that do.
 _ORIGINAL = "="
 _HAS_TESTS = re.compile(rb"(?m)^\s*(?:async )?def test|pytest").search
+_DEFINES_TESTS = re.compile(rb"(?m)^\s*(?:async )?def test").search
 _SPECIAL = {"names": [":*"], "any name": ["*", ":*"], "any docstring": [DOCS], "tests": []}
 
 
@@ -63,6 +64,7 @@ class Outline:
         self.facts: dict[str, Any] = {"ids": {}, "lines": [], "handed": [], "conditions": []}
         # pytest and its plug-ins may take any new function of a test file for a test.
         self.has_tests = _HAS_TESTS(source) is not None
+        self.unused = _unused_constants(tree) if _DEFINES_TESTS(source) else set()
         self._statements(tree.body, [])
         for module, names in self.loaded.items():
             # A name may be a module with effects of its own, or a fixture.
@@ -204,6 +206,9 @@ class Outline:
         reading = Reading([node]) if names else None
         if not reading or any(map(_IS_SOUGHT, names)) or not self.known.is_pure(reading):
             return False
+        if not self.unused.isdisjoint(names):
+            # pytest gives fixtures and plug-ins the module, and they may seek any name there.
+            self._part("load", "the unused name " + ", ".join(names), reading, None)
         reading.variables -= {each for each in names if reading.tokens.count("$" + each) == 1}
         if names == [_ALL]:
             self._row(
@@ -322,6 +327,14 @@ class Outline:
 
 def _is_idle(node: ast.stmt) -> bool:
     return type(node) is ast.Pass or (type(node) is ast.Expr and type(node.value) is ast.Constant)
+
+
+def _unused_constants(tree: ast.Module) -> set[str]:
+    names = {name for each in tree.body for name in _assigned(each)}
+    for node in ast.walk(tree) if names else ():
+        if type(node) is ast.Name and type(node.ctx) is ast.Load:
+            names.discard(node.id)
+    return names
 
 
 def _assigned(node: ast.stmt) -> list[str]:

@@ -187,6 +187,11 @@ int CallReader::read(const seccomp_notif& trapped) {
     // Other timers send other signals.
     if (name != "alarm" && (name != "setitimer" || trapped.data.args[0] != ITIMER_REAL))
       signals_.lose_track();
+  } else if (call->kind == Kind::Name) {
+    if (!attribution_ || !attribution_->awaits_threads()) return 0;
+    const auto name =
+        memory_at(trapped.data.args[call->path], AnnouncedThreads::kLongestName, true);
+    attribution_->note_thread_name(thread_, name.value_or(""));
   } else if (call->kind == Kind::Ring) {
     // Some programs fall back to plain calls. Another might skip its tests instead.
     if (tools::read_rules().work_without_io_uring.has(program_of(thread_))) return ENOSYS;
@@ -194,7 +199,8 @@ int CallReader::read(const seccomp_notif& trapped) {
   } else if (call->kind == Kind::Connect || call->kind == Kind::Bind) {
     use_socket(*call);
   } else if (call->kind == Kind::Accept) {
-    servers_.note_listen(thread_, static_cast<int>(trapped.data.args[0]));
+    const std::string port = servers_.note_listen(thread_, static_cast<int>(trapped.data.args[0]));
+    if (attribution_) attribution_->note_server(thread_, port);
   } else if (call->kind == Kind::Mount) {
     mark_incomplete("a program changed its root or its mounts");
   } else if (call->kind == Kind::Listen) {
@@ -248,6 +254,7 @@ void CallReader::read_path_call(const Call& call, const std::string& file, std::
     case Kind::Handle:
     case Kind::Signal:
     case Kind::Timer:
+    case Kind::Name:
       return;
   }
 }
@@ -277,7 +284,16 @@ void CallReader::use_socket(const Call& call) {
                 std::min<size_t>(arguments[call.path + 1], sizeof(sockaddr_storage)), false);
   if (!address) return;
   const std::string folder = folder_of(-1).value_or("/");
-  if (attribution_) attribution_->note_socket(thread_, call.kind == Kind::Bind);
+  if (attribution_) {
+    attribution_->note_socket(thread_, call.kind == Kind::Bind);
+    const std::string name = Servers::name_of(*address, folder);
+    if (call.kind == Kind::Connect) {
+      attribution_->note_client(thread_, name);
+    } else if (name.starts_with('/') || name.starts_with('@')) {
+      // A port is known only once the socket listens.
+      attribution_->note_server(thread_, name);
+    }
+  }
   if (call.kind == Kind::Bind) return servers_.note_bind(thread_, socket, *address, folder);
   if (callers_.describe(thread_, Way::Read).by == Use::By::Toolchain) return;
   const auto server = servers_.other_server(thread_, socket, *address, folder);

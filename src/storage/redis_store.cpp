@@ -1,7 +1,7 @@
 // redis(s)://. hiredis speaks the protocol and libcurl carries it, because hiredis by itself has
 // no limit on a reply's size or time, and no TLS before 1.0. It is linked, not loaded on use, since
 // its soname and the layout of a reply differ between systems.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hiredis/hiredis.h>
 
 #include "backends.hpp"

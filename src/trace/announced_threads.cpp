@@ -1,6 +1,6 @@
 #include "announced_threads.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -2,7 +2,6 @@
 
 #include "../lookup/unit_judge.hpp"
 #include "../planning/action_graph.hpp"
-#include "testwake/trace/probe.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -139,8 +138,8 @@ std::vector<RecordedTest> recorded_tests(const Session& session, Fingerprinter& 
     if (judge.is_unchanged(pass->group) || to_others.end_of(pass->group) == nullptr)
       current.push_back(pass);
   }
-  // Records that this build finds are another system's, where a test may read other files.
-  if (!trace::is_built_in()) current.clear();
+  // With another command, toolchain or system, a test may read other files.
+  if (!found.is_current) current.clear();
   for (const auto& file : complete_files(current)) tests[file].is_up_to_date = true;
   std::vector<RecordedTest> sorted;
   sorted.reserve(tests.size());

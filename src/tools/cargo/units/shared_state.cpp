@@ -1,6 +1,6 @@
 #include "shared_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "elf_file.hpp"
 #include "testwake/base/pattern.hpp"

@@ -1,6 +1,6 @@
 #include "single_tests.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "../../common/units/marking.hpp"

@@ -1,6 +1,6 @@
 #include "test_program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

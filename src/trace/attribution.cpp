@@ -279,8 +279,11 @@ void Attribution::note_socket(pid_t thread, bool binds) {
   for (const Context user : users) left_.note_socket(user);
   if (products_.builder() == 0) return;
   build_serves_ |= binds && users.empty();
-  if (binds || !build_serves_) return;
-  for (const Context user : users) add_need(user, products_.others());
+}
+
+void Attribution::note_connection(pid_t thread) {
+  if (!build_serves_) return;
+  for (const Context user : named_contexts_of(thread)) add_need(user, products_.others());
 }
 
 void Attribution::note_write(pid_t thread, const std::string& file, bool keeps_content) {

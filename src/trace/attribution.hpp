@@ -26,6 +26,7 @@ class Attribution {
   // The thread is about to make a call on a path.
   void note_call(pid_t thread, bool is_listing);
   Contexts contexts_of(pid_t thread);
+  Contexts named_contexts_of(pid_t thread);
   // Whether its use of a path, as it has written it, is its runtime's own. See the mark `runtime`.
   bool is_runtime(pid_t thread, const std::optional<tools::Runtime>& known, std::string_view file);
   // Whether its process has said for whom it works, since it became the program that it is.
@@ -43,6 +44,8 @@ class Attribution {
   bool note_product(pid_t thread, const std::string& file, Use::Way way);
   void note_new_folder(pid_t thread, const std::string& folder);
   void note_socket(pid_t thread, bool binds);
+  // To what may be a server of the build's.
+  void note_connection(pid_t thread);
 
  private:
   struct Process {
@@ -67,7 +70,6 @@ class Attribution {
   void begin(pid_t thread, Context context);
   void end(Context unit, pid_t worker = 0);
   bool is_runner(pid_t thread);
-  Contexts named_contexts_of(pid_t thread);
   void need_whole_units(pid_t thread);
   void add_need(Context context, Context needed);
 

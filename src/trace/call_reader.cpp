@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "testwake/base/platform.hpp"
 #include "testwake/base/shebang.hpp"
@@ -147,10 +148,13 @@ void CallReader::follow_mark(std::string_view mark) {
 
 std::vector<Use> CallReader::describe(Way way, std::string_view file) {
   Use use = callers_.describe(thread_, way);
+  // A tool may say for whom a process works that has sent no mark, and has inherited none.
+  const Context unmarked = std::exchange(use.context, kSharedContext);
   if (!attribution_ || callers_.hosts_tests(thread_)) return {use};
   use.by_meaning |= attribution_->is_runtime(thread_, callers_.runtime_of(thread_), file);
   std::vector<Use> uses;
-  for (const Context context : attribution_->contexts_of(thread_)) {
+  for (Context context : attribution_->contexts_of(thread_)) {
+    if (context == kSharedContext && !attribution_->has_adapter(thread_)) context = unmarked;
     // Whatever a unit starts is part of its test.
     uses.push_back(
         context < kFirstNamedContext
@@ -194,7 +198,8 @@ int CallReader::read(const seccomp_notif& trapped) {
   } else if (call->kind == Kind::Connect || call->kind == Kind::Bind) {
     use_socket(*call);
   } else if (call->kind == Kind::Accept) {
-    servers_.note_listen(thread_, static_cast<int>(trapped.data.args[0]));
+    servers_.note_listen(thread_, static_cast<int>(trapped.data.args[0]),
+                         attribution_ && !attribution_->named_contexts_of(thread_).empty());
   } else if (call->kind == Kind::Mount) {
     mark_incomplete("a program changed its root or its mounts");
   } else if (call->kind == Kind::Listen) {
@@ -278,6 +283,9 @@ void CallReader::use_socket(const Call& call) {
   if (!address) return;
   const std::string folder = folder_of(-1).value_or("/");
   if (attribution_) attribution_->note_socket(thread_, call.kind == Kind::Bind);
+  if (attribution_ && call.kind == Kind::Connect &&
+      servers_.may_be_a_builds(thread_, socket, *address, folder))
+    attribution_->note_connection(thread_);
   if (call.kind == Kind::Bind) return servers_.note_bind(thread_, socket, *address, folder);
   if (callers_.describe(thread_, Way::Read).by == Use::By::Toolchain) return;
   const auto server = servers_.other_server(thread_, socket, *address, folder);

@@ -85,7 +85,10 @@ Callers::Caller Callers::identify(pid_t thread) {
         caller.runtime && caller.runtime->kind == tools::Runtime::Kind::StartsScripts;
     caller.use.by_meaning = drives && (!caller.runtime || starts_scripts);
     caller.use.only_starts_scripts = drives && starts_scripts;
-    if (!drives) caller.use.by = Use::By::Tests;
+    if (!drives) {
+      caller.use.by = Use::By::Tests;
+      caller.use.context = kSharedContext;
+    }
     has_started_scripts_ |= starts_scripts;
   }
   if (caller.runtime || !has_started_scripts_) return caller;
@@ -142,9 +145,10 @@ std::string Callers::observe(pid_t thread, std::string_view path) {
   for (const auto shows_incremental : rules_.shows_incremental) {
     if (shows_incremental(path)) caller.use.incremental = true;
   }
+  // A driver that its tool has given a context forks all its tests.
+  const bool may_host = caller.use.by == Use::By::Toolchain && caller.use.context == kSharedContext;
   for (const auto shows_tests : rules_.shows_tests) {
-    if (caller.use.by == Use::By::Toolchain && shows_tests(path))
-      note_tests_in(lineage_of(thread).process);
+    if (may_host && shows_tests(path)) note_tests_in(lineage_of(thread).process);
   }
   return std::exchange(caller.source_of_variables, "");
 }

@@ -150,7 +150,7 @@ void Servers::note_bind(pid_t thread, int socket, const std::string& address,
 }
 
 // The port only spares a look at the kernel's tables, which takes milliseconds.
-void Servers::note_listen(pid_t thread, int socket) {
+void Servers::note_listen(pid_t thread, int socket, bool is_a_units) {
   note_bind(thread, socket, "", "");
   const Descriptor process(
       static_cast<int>(syscall(SYS_pidfd_open, lineage_of(thread).process, 0)));
@@ -158,8 +158,21 @@ void Servers::note_listen(pid_t thread, int socket) {
   sockaddr_storage address{};
   socklen_t size = sizeof address;
   if (!copy || getsockname(copy.get(), reinterpret_cast<sockaddr*>(&address), &size) != 0) return;
-  if (const auto endpoint = endpoint_of(reinterpret_cast<const sockaddr*>(&address)))
-    own_addresses_.insert(fmt::format("tcp port {}", endpoint->port));
+  const auto endpoint = endpoint_of(reinterpret_cast<const sockaddr*>(&address));
+  if (!endpoint) return;
+  own_addresses_.insert(fmt::format("tcp port {}", endpoint->port));
+  units_ports_.try_emplace(endpoint->port, true).first->second &= is_a_units;
+}
+
+bool Servers::may_be_a_builds(pid_t thread, int socket, const std::string& address,
+                              const std::string& folder) const {
+  if (const std::string name = unix_name(address, folder); !name.empty())
+    return !is_system_state(name);
+  const sockaddr_storage storage = as_address(address);
+  const auto endpoint = endpoint_of(reinterpret_cast<const sockaddr*>(&storage));
+  if (!endpoint || endpoint->port == 0 || endpoint->port == kNameServerPort) return false;
+  const auto port = units_ports_.find(endpoint->port);
+  return port == units_ports_.end() || !port->second || is_datagram(thread, socket);
 }
 
 std::optional<Servers::Found> Servers::other_server(pid_t thread, int socket,

@@ -16,7 +16,10 @@ class Servers {
  public:
   // `address` is the bytes of a sockaddr, and `folder` the thread's working folder.
   void note_bind(pid_t thread, int socket, const std::string& address, const std::string& folder);
-  void note_listen(pid_t thread, int socket);
+  void note_listen(pid_t thread, int socket, bool is_a_units);
+  // False for a service of the system, and for a port on which only units have listened.
+  bool may_be_a_builds(pid_t thread, int socket, const std::string& address,
+                       const std::string& folder) const;
 
   struct Found {
     // For a person to read.
@@ -41,6 +44,8 @@ class Servers {
   std::set<std::string> own_addresses_;
   std::set<std::string> other_addresses_;
   std::set<std::string> refused_;
+  // By TCP port, whether only units have listened on it.
+  std::map<unsigned, bool> units_ports_;
 };
 
 }  // namespace testwake::trace

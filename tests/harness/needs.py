@@ -9,7 +9,7 @@ import pytest
 
 from harness import TOP
 
-# These keep each toolchain working under another HOME, and all but Maven off the network.
+# These keep each toolchain working under another HOME, and all but Maven and Gradle off the network.
 TOOLCHAIN_VARIABLES = {
     "cargo": {
         "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
@@ -25,6 +25,10 @@ TOOLCHAIN_VARIABLES = {
     "mvn": {
         "MAVEN_OPTS": f"-Dmaven.repo.local={TOP}/build/maven-repository"
         " -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    },
+    "gradle": {
+        "GRADLE_USER_HOME": str(TOP / "build/gradle-home/.gradle"),
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     },
     "composer": {"COMPOSER_ALLOW_SUPERUSER": "1", "COMPOSER_DISABLE_NETWORK": "1"},
     "npm": {"npm_config_offline": "true", "npm_config_update_notifier": "false"},

@@ -46,6 +46,11 @@ std::string untraced_reason(const Session& session, const Project& project,
                             const std::vector<Command>& commands) {
   if (!session.cache) return "the cache is off";
   if (!project.tracing.trace) return "it has `trace = false`";
+  // An adapter starts its runner without a daemon, which costs time that only units repay.
+  if (project.tracing.asks_for_units() && project.tracing.reuse != Reuse::Off &&
+      commands.size() == 1 &&
+      std::ranges::equal(commands, project.tests, {}, &Command::line, &Command::line))
+    return "";
   for (const auto& command : commands) {
     if (std::string why = tools::why_untraceable(command.line); !why.empty()) return why;
   }

@@ -59,19 +59,6 @@ std::string options_for_rerun(const ScratchPaths& scratch) {
   }
 }
 
-// The ends of the words that start Gradle. Quoted text belongs to another program, such as a
-// container, which may not see the script.
-std::vector<size_t> gradle_words(std::string_view line) {
-  static const Pattern call(
-      R"re((?:^|[;&|(\n])\s*(?:(?:\w+=\S*|env|exec|time|sh|bash)\s+)*(?:[^\s;&|'"]*/)?gradlew?(\s|$)|'[^']*'|"[^"]*")re");
-  std::vector<size_t> ends;
-  for (const auto& match : call.all(line)) {
-    if (match[1].data() != nullptr)
-      ends.push_back(static_cast<size_t>(match[1].data() - line.data()));
-  }
-  return ends;
-}
-
 bool has_gradle(const FileTree& tree) {
   const auto files = tree.files();
   return std::any_of(files.begin(), files.end(),
@@ -79,12 +66,7 @@ bool has_gradle(const FileTree& tree) {
 }
 
 void rerun_tests(process::ShellRun& run, const ScratchPaths& scratch) {
-  const auto ends = gradle_words(run.line);
-  if (!ends.empty()) {
-    const std::string options = options_for_rerun(scratch);
-    for (auto end = ends.rbegin(); end != ends.rend(); ++end) run.line.insert(*end, options);
-    return;
-  }
+  if (!gradle_words(run.line).empty()) return add_options(options_for_rerun(scratch), run.line);
   // A script may start Gradle. With an empty history, no task is up to date.
   std::string options = run.environment.get("GRADLE_OPTS") + " -Dorg.gradle.caching=false";
   if (const std::string history = scratch("gradle"); !history.empty()) {
@@ -105,6 +87,22 @@ std::string why_untraceable(const std::string& line) {
 }
 
 }  // namespace
+
+std::vector<size_t> gradle_words(std::string_view line) {
+  static const Pattern call(
+      R"re((?:^|[;&|(\n])\s*(?:(?:\w+=\S*|env|exec|time|sh|bash)\s+)*(?:[^\s;&|'"]*/)?gradlew?(\s|$)|'[^']*'|"[^"]*")re");
+  std::vector<size_t> ends;
+  for (const auto& match : call.all(line)) {
+    if (match[1].data() != nullptr)
+      ends.push_back(static_cast<size_t>(match[1].data() - line.data()));
+  }
+  return ends;
+}
+
+void add_options(const std::string& options, std::string& line) {
+  const auto ends = gradle_words(line);
+  for (auto end = ends.rbegin(); end != ends.rend(); ++end) line.insert(*end, options);
+}
 
 Launching launching() {
   return {.is_used_in = has_gradle, .prepare_run = rerun_tests, .why_untraceable = why_untraceable};

@@ -19,8 +19,6 @@ import org.apache.maven.execution.MojoExecutionListener;
  * for each of the two roles, so the state is static, and a subclass for the second.
  */
 public class Extension extends AbstractMavenLifecycleParticipant implements MojoExecutionListener {
-  private static final String PRODUCTS = "a file or a server that the build may have made";
-
   /** Null unless this Maven has taken the job. */
   private static volatile Job job;
   private static volatile boolean hasToolchain;
@@ -35,17 +33,7 @@ public class Extension extends AbstractMavenLifecycleParticipant implements Mojo
     if (folder == null || folder.isEmpty()) return;
     try {
       Job offered = new Job(new File(folder));
-      if (offered.claim()) {
-        job = offered;
-        job.say("runner", "Maven");
-        job.doubt(PRODUCTS, "what was built outside the class path");
-        // The POMs have been read, and count for all. Sources count by what is built from them.
-        Marks.send("builds/" + PRODUCTS);
-        Marks.send("in/" + Marks.SEARCH);
-      } else {
-        offered.say("declined", "its command starts more than one test run");
-      }
-      offered.flush();
+      if (offered.take("Maven")) job = offered;
     } catch (IOException error) {
       throw new UncheckedIOException(error);
     }
@@ -66,8 +54,9 @@ public class Extension extends AbstractMavenLifecycleParticipant implements Mojo
       String module = job.relative(surefire.folder());
       if (!call(execution, "getGoal").equals("test") || surefire.isSkipped() || module == null)
         return;
-      Execution started =
-          new Execution(job, surefire, module, (String) call(execution, "getExecutionId"));
+      String id = (String) call(execution, "getExecutionId");
+      Execution started = new Execution(job, surefire, new File(job.folder, "maven/testwake.jar"),
+          module, id.equals("default-test") ? "" : id);
       RUNNING.put(mojo, started);
       started.start(
           surefire.reasonToRunWhole((String) call(execution, "getVersion"), hasToolchain));
@@ -95,9 +84,7 @@ public class Extension extends AbstractMavenLifecycleParticipant implements Mojo
     for (Execution unfinished : RUNNING.values()) end(unfinished, true);
     try {
       Collection<?> failures = (Collection<?>) call(session, "getResult", "getExceptions");
-      job.say("end", true, "explained", failures.size() == explainedFailures, "isolates",
-          !job.isByClass);
-      job.flush();
+      job.end(failures.size() == explainedFailures);
     } catch (ReflectiveOperationException | IOException error) {
       throw new IllegalStateException("testwake cannot write its journal", error);
     }

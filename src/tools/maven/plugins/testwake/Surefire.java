@@ -5,9 +5,11 @@ import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,16 +21,9 @@ import java.util.regex.Pattern;
 /**
  * The settings of a mojo of Surefire or Failsafe, between Maven's filling them in and its start.
  */
-final class Surefire {
+final class Surefire implements TestRun {
   private static final Pattern KNOWN_VERSION = Pattern.compile("2\\.22\\..*|3\\..*");
   private static final Pattern LATE_PROPERTY = Pattern.compile("@\\{([^}]*)\\}");
-  /** Mockito's agent only lets it redefine classes. Any other may count on seeing every test. */
-  private static final Pattern OTHER_AGENT = Pattern.compile(
-      "-javaagent:(?![^\\s=]*/(?:mockito-core|byte-buddy-agent)-[^/\\s]*\\.jar)|-agentlib|-agentpath"
-      + "|-Xrun|/org\\.jacoco\\.agent-|/clover-|/cobertura-");
-  private static final Pattern OTHER_START =
-      Pattern.compile("java\\.security\\.manager|java\\.system\\.class\\.loader|--limit-modules"
-          + "|-XX:(?:Flags|VMOptionsFile|SharedArchiveFile|AOT)|[\\s=]@[^{]");
 
   private final Object mojo;
   private final Object project;
@@ -82,17 +77,26 @@ final class Surefire {
     return new File((String) call(session, "getLocalRepository", "getBasedir"));
   }
 
-  /** Where Surefire leaves what its forks start from. */
-  File ownFolder() throws ReflectiveOperationException {
-    return new File((String) call(project, "getBuild", "getDirectory"), (String) get("tempDir"));
+  @Override
+  public List<File> ownFolders() throws ReflectiveOperationException {
+    String target = (String) call(project, "getBuild", "getDirectory");
+    return Collections.singletonList(new File(target, (String) get("tempDir")));
   }
 
-  List<Object> testSourceFolders() throws ReflectiveOperationException {
+  @Override
+  public List<Object> testSourceFolders() throws ReflectiveOperationException {
     return listOf(call(project, "getTestCompileSourceRoots"));
   }
 
-  /** In the order in which a class is sought. The first holds the tests. */
-  List<File> classPath() throws ReflectiveOperationException {
+  @Override
+  public ClassPath classPath(String root) throws ReflectiveOperationException, IOException {
+    Path tests = ((File) get("testClassesDirectory")).toPath();
+    return new ClassPath(entries(), Collections.emptySet(),
+        file -> file.toPath().startsWith(tests), root, localRepository(), digest(root));
+  }
+
+  /** In the order in which a class is sought. */
+  private List<File> entries() throws ReflectiveOperationException {
     List<File> entries = new ArrayList<>();
     entries.add((File) get("testClassesDirectory"));
     entries.add((File) get("classesDirectory"));
@@ -111,9 +115,8 @@ final class Surefire {
   String reasonToRunWhole(String version, boolean hasToolchain)
       throws ReflectiveOperationException, IOException {
     if (!KNOWN_VERSION.matcher(version).matches()) return "its Surefire is not 2.22 or 3";
-    double classVersion = Double.parseDouble(System.getProperty("java.class.version"));
-    if (classVersion < 53 || classVersion > ClassFile.NEWEST_VERSION)
-      return "its Java is not 9 to 25";
+    if (!Jvm.isKnown(Double.parseDouble(System.getProperty("java.class.version"))))
+      return Jvm.OTHER_VERSION;
     if (hasToolchain || isSet("jvm") || isSet("jdkToolchain")) return "its tests have another JVM";
     if (String.valueOf(get("forkCount")).trim().matches("[0.]*C?")
         || String.valueOf(get("forkMode")).matches("(?i)never|none"))
@@ -122,20 +125,23 @@ final class Surefire {
     for (String name : Arrays.asList("debugForkedProcess", "dependenciesToScan")) {
       if (isSet(name)) return name + " is set";
     }
-    String options = " " + argLine() + ' ' + get("environmentVariables") + ' ' + classPath();
-    for (String name : Arrays.asList("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"))
-      options += " " + System.getenv(name);
-    if (OTHER_AGENT.matcher(options).find()) return "coverage or another agent is on";
-    return OTHER_START.matcher(options).find() ? "its JVM is started in an unusual way" : "";
+    String options = " " + argLine() + ' ' + get("environmentVariables") + ' ' + entries();
+    return Jvm.reasonToRunWhole(options + Jvm.optionsIn(System.getenv()));
   }
 
-  boolean canLeaveOutClasses() throws IllegalAccessException {
+  @Override
+  public boolean forksFindTheTests() {
+    return true;
+  }
+
+  @Override
+  public boolean canLeaveOutClasses() throws IllegalAccessException {
     return !isSet("test") && !isSet("suiteXmlFiles") && !isSet("parallel")
         && !isSet("skipAfterFailureCount");
   }
 
   /** A plug-in may have worked any of them out, from any file. */
-  String digest(String root) throws ReflectiveOperationException, IOException {
+  private String digest(String root) throws ReflectiveOperationException, IOException {
     Map<String, Object> all = new HashMap<>();
     for (String name : fields.keySet()) all.put(name, get(name));
     all.put("argLine", argLine());
@@ -148,11 +154,20 @@ final class Surefire {
     return new Hasher().add(portable.replace(root, "<root>")).finish();
   }
 
-  void addToArgLine(String options) throws IllegalAccessException {
+  @Override
+  public void skip() throws IllegalAccessException {
+    set("skipTests", true);
+  }
+
+  @Override
+  public void addOptions(List<String> words) throws IllegalAccessException {
+    String options = String.join(" ", words);
     set("argLine", get("argLine") == null ? options : options + ' ' + get("argLine"));
   }
 
-  void exclude(Collection<String> classes) throws IllegalAccessException, IOException {
+  @Override
+  public void exclude(Collection<String> classes, boolean explainsEmptyRun)
+      throws IllegalAccessException, IOException {
     List<Object> patterns = listOf(get("excludes"));
     File file = (File) get("excludesFile");
     // Surefire's default, which holds only while there is no other.

@@ -31,13 +31,9 @@ final class Dependencies {
     this.run = run;
   }
 
-  static String contextOf(String built, String run) {
-    return Marks.plain((built.contains(" ") ? built : "the class " + built) + " #" + run);
-  }
-
   void need(String context, String built) throws IOException {
     idOf(built);
-    Marks.need(context, contextOf(built, run));
+    Marks.need(context, Marks.ofBuilt(built, run));
   }
 
   /** Whatever ran in a fork counts for the one context. */
@@ -56,7 +52,7 @@ final class Dependencies {
   /** Each test class counts by itself, and by those before it that have left it something. */
   void addByClass(Record record) throws IOException {
     Set<String> madeForAll = constructedIn(record.shared);
-    // Surefire loads every test class to find the tests, so what is only sought is left out here.
+    // A fork may load every test class to find the tests, so what is only sought is left out here.
     for (String name : addUses(Marks.ofRun(run), record.shared)) need(Marks.ofRun(run), name);
     for (Work work : record.initialisers) {
       initialised.add(work.name);
@@ -94,7 +90,7 @@ final class Dependencies {
   void addDeclarations() throws IOException {
     while (!pending.isEmpty()) {
       String name = pending.remove();
-      String context = contextOf(name, run);
+      String context = Marks.ofBuilt(name, run);
       if (initialised.contains(name)) Marks.need(context, Marks.ofInitialiser(name, run));
       for (String other : classPath.outline(name).names) {
         if (classPath.mayHold(other) && !other.equals(name)) need(context, other);
@@ -104,7 +100,7 @@ final class Dependencies {
 
   private String idOf(String built) throws IOException {
     if (!ids.containsKey(built)) {
-      ids.put(built, job.give(built, run, classPath.outline(built), contextOf(built, run)));
+      ids.put(built, job.give(built, run, classPath.outline(built), Marks.ofBuilt(built, run)));
       pending.add(built);
     }
     return ids.get(built);

@@ -2,9 +2,12 @@ package testwake;
 
 import java.io.File;
 
-/** Sends the marks of model/marks.hpp, and names the contexts that Maven and its forks share. */
+/** Sends the marks of model/marks.hpp, and names the contexts that a build and its forks share. */
 final class Marks {
+  static final String SHARED = "";
   static final String SEARCH = "search";
+  /** It reads nothing and needs nothing. */
+  static final String TOOLS_FILES = "what the build tool leaves for its forks";
 
   private Marks() {}
 
@@ -29,10 +32,15 @@ final class Marks {
     return plain.toString();
   }
 
-  // `run` is the name of one execution of Surefire.
+  // `run` is the name of one TestRun.
 
   static String ofRun(String run) {
     return plain("what the tests of " + run + " share #");
+  }
+
+  /** For a class, or for what else ClassPath has an outline of. */
+  static String ofBuilt(String built, String run) {
+    return plain((built.contains(" ") ? built : "the class " + built) + " #" + run);
   }
 
   static String ofTestClass(String name, String run) {

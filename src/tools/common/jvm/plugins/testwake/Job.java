@@ -18,6 +18,7 @@ import java.util.Set;
 /** The job and the journal of docs/adapters.md. Modules that are built at once share it. */
 final class Job {
   static final String VARIABLE = "TESTWAKE_UNITS";
+  private static final String PRODUCTS = "a file or a server that the build may have made";
 
   final File folder;
   final String root;
@@ -37,13 +38,30 @@ final class Job {
     isByClass = "test".equals(fields.get("unit"));
   }
 
-  /** False if another test run has taken the job. */
-  boolean claim() {
-    return new File(folder, "claimed").mkdir();
+  /** False if another test run has taken the job. The calling process is the build from here on. */
+  boolean take(String tool) throws IOException {
+    boolean isFirst = new File(folder, "claimed").mkdir();
+    if (isFirst) {
+      say("runner", tool);
+      doubt(PRODUCTS, "what was built outside the class path");
+      // Its scripts have been read, and count for all. Sources count by what is built from them.
+      Marks.send("builds/" + PRODUCTS);
+      Marks.send("in/" + Marks.SEARCH);
+    } else {
+      say("declined", "its command starts more than one test run");
+    }
+    flush();
+    return isFirst;
+  }
+
+  /** `isExplained`: nothing has failed but the failed units. */
+  void end(boolean isExplained) throws IOException {
+    say("end", true, "explained", isExplained, "isolates", !isByClass);
+    flush();
   }
 
   synchronized File newFolder() throws IOException {
-    return Files.createDirectory(new File(folder, "surefire-" + ++folders).toPath()).toFile();
+    return Files.createDirectory(new File(folder, "records-" + ++folders).toPath()).toFile();
   }
 
   /** From the workspace root, which is "."; null for what lies outside it. */
@@ -82,7 +100,7 @@ final class Job {
     return id;
   }
 
-  /** No pass that needs the context is reused once Maven has started. */
+  /** No pass that needs the context is reused once the build has started. */
   void doubt(String context, String reason) throws IOException {
     String id = give(reason, "doubt", new Outline(reason, "-"), null);
     say("context", context, "ran", new Object[] {id, "0"}, "bytes", reason);

@@ -9,6 +9,8 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 import testwake.ClassFile.Member;
 import testwake.Record.Work;
 
@@ -25,7 +27,9 @@ final class Recorder {
   final String run;
   final boolean tellsClassesApart;
   /** Those that the build has made. */
-  final Set<String> classes;
+  final Set<String> classes = new HashSet<>();
+  /** The paths of the jars that hold some of them. */
+  final Set<String> jars = new HashSet<>();
 
   private final Set<String> packages = new HashSet<>();
   private final StaticState state;
@@ -37,14 +41,15 @@ final class Recorder {
   private final List<Work> open = new ArrayList<>();
   private final Map<Work, Thread> initialising = new IdentityHashMap<>();
   private final Map<Thread, String> loading = new IdentityHashMap<>();
-  /** Surefire's test sets lie in each other for suites and nested classes. */
+  /** Test sets lie in each other for suites and nested classes. */
   private int depth;
   private long startedAt;
 
-  Recorder(String run, boolean tellsClassesApart, List<String> classes, Instrumentation jvm) {
+  /** `built` has the names of the classes, and the paths of the jars. */
+  Recorder(String run, boolean tellsClassesApart, List<String> built, Instrumentation jvm) {
     this.run = run;
     this.tellsClassesApart = tellsClassesApart;
-    this.classes = new HashSet<>(classes);
+    for (String name : built) (name.startsWith("/") ? jars : classes).add(name);
     for (String name : classes) packages.add(packageOf(name));
     state = new StaticState(jvm, loader);
     open.add(record.shared);
@@ -55,7 +60,13 @@ final class Recorder {
   }
 
   void start() throws InterruptedException, ReflectiveOperationException {
+    if (!jars.isEmpty()) {
+      // The loader opens each jar once, which must not count as a use of its bytes.
+      Marks.send("in/" + Marks.SEARCH);
+      loader.getResource("testwake/is in no jar");
+    }
     markProcess(Marks.ofRun(run));
+    Marks.send("out");
     if (tellsClassesApart) state.start();
   }
 
@@ -123,6 +134,21 @@ final class Recorder {
     Marks.send("in/" + Marks.SEARCH);
   }
 
+  /** A jar stays open, so the tracer does not see who lists it or takes a class file as data. */
+  void noteUnpacking(ZipFile jar, Object entry) {
+    if (!jars.contains(jar.getName())) return;
+    if (entry != null) {
+      String path = entry instanceof ZipEntry ? ((ZipEntry) entry).getName() : (String) entry;
+      int end = path.length() - ".class".length();
+      if (!path.endsWith(".class") || !classes.contains(path.substring(0, end).replace('/', '.')))
+        return;
+      synchronized (this) {
+        if (loading.containsKey(Thread.currentThread())) return;
+      }
+    }
+    Marks.send("use/" + Marks.ofBuilt(ClassPath.JARS, run));
+  }
+
   synchronized void endLoading() {
     if (loading.remove(Thread.currentThread()) != null) markThread();
   }
@@ -151,12 +177,10 @@ final class Recorder {
     state.noteInitialised(name);
   }
 
-  void startSet(Object entry) throws InterruptedException, ReflectiveOperationException {
+  void startSet(String source) throws InterruptedException, ReflectiveOperationException {
     if (!tellsClassesApart || record.isMixed) return;
-    String source = String.valueOf(entry.getClass().getMethod("getSourceName").invoke(entry));
     String name = source.contains("$") ? source.substring(0, source.indexOf('$')) : source;
-    if (Thread.currentThread() != main || !isReportedAtOnce()
-        || (depth == 0 && !classes.contains(name))) {
+    if (Thread.currentThread() != main || (depth == 0 && !classes.contains(name))) {
       record.isMixed = true;
     } else if (depth++ == 0) {
       state.noteFirstTest();
@@ -175,17 +199,6 @@ final class Recorder {
       Marks.send("done/" + Marks.ofTestClass(work.name, run));
       state.compare(work);
     }
-  }
-
-  /** Other providers report a class once its set-up has run, or report all classes as one. */
-  private static boolean isReportedAtOnce() {
-    for (StackTraceElement frame : new Throwable().getStackTrace()) {
-      String caller = frame.getClassName();
-      if (caller.equals("org.apache.maven.surefire.junit4.JUnit4Provider")
-          || caller.equals("org.apache.maven.surefire.junitplatform.RunListenerAdapter"))
-        return true;
-    }
-    return false;
   }
 
   /** Gives the work that was open. */

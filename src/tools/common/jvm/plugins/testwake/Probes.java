@@ -17,7 +17,9 @@ import testwake.ClassFile.Member;
 final class Probes {
   /** A multiple of four, to which the tables of switches are aligned. */
   private static final int SIZE = 8;
+  private static final int MOST_ARGUMENTS = 3;
   private static final int LARGEST = 0xFFFF;
+  private static final byte BIPUSH = 16;
   private static final byte LDC_W = 19;
   private static final byte ALOAD_0 = 42;
   private static final byte RETURN = (byte) 177;
@@ -54,6 +56,17 @@ final class Probes {
       descriptor.append("Ljava/lang/Object;");
     }
     put(code, slots.length, INVOKESTATIC, hook(hook, descriptor + ")V"));
+    entries.put(method, code);
+  }
+
+  /** For Fork.hear. The slots are as above, and the event is below 128. */
+  void passEvent(Member method, int event, int first, int second) throws IOException {
+    byte[] code = new byte[SIZE];
+    code[0] = BIPUSH;
+    code[1] = (byte) event;
+    code[2] = (byte) (ALOAD_0 + first);
+    code[3] = (byte) (ALOAD_0 + second);
+    put(code, 4, INVOKESTATIC, hook("heard", "(ILjava/lang/Object;Ljava/lang/Object;)V"));
     entries.put(method, code);
   }
 
@@ -131,7 +144,7 @@ final class Probes {
     boolean hasExit = exit != null && Instructions.endsWith(file, code, RETURN);
     int size = end - start + (hasExit ? 2 * SIZE : SIZE);
     if (size > LARGEST) throw new IOException("too long a method");
-    out.writeShort(file.u2(code.start) + 2);
+    out.writeShort(file.u2(code.start) + MOST_ARGUMENTS);
     copy(out, code.start + 2, code.start + 4);
     out.writeInt(size);
     out.write(entry);

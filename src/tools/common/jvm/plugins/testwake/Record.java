@@ -6,7 +6,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.TreeMap;
 
-/** What one forked JVM tells Maven when it ends. Classes are named with dots. */
+/** What one forked JVM tells the build when it ends. Classes are named with dots. */
 final class Record implements Serializable {
   private static final long serialVersionUID = 1;
   /** In place of a class or a method. */

@@ -8,20 +8,17 @@ import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
 import java.nio.file.Files;
 import java.security.ProtectionDomain;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.jar.JarFile;
-import java.util.jar.Manifest;
 import testwake.ClassFile.Member;
 
-/**
- * Joins a JVM that Surefire has forked, and gives probes to the classes that the build has made.
- */
-public final class Agent implements ClassFileTransformer {
-  /** Its lines are the run's name, the unit, and the classes. Records are left beside it. */
+/** Joins a JVM that runs tests, and gives probes to the classes that the build has made. */
+final class Agent implements ClassFileTransformer {
+  /** Its lines are the run's name, the unit, the classes and their jars. Records lie beside it. */
   static final String PLAN = "plan";
 
   /** These show which classes are sought, and who sees lines. */
@@ -29,28 +26,34 @@ public final class Agent implements ClassFileTransformer {
       Arrays.asList("java/lang/Class", "java/lang/ClassLoader", "java/lang/StackTraceElement",
           "java/lang/NullPointerException", "jdk/internal/loader/BuiltinClassLoader");
 
+  private static final String ZIP_FILE = "java/util/zip/ZipFile";
+
   private final Recorder recorder;
+  private final Fork fork;
+  private final List<String> ofTheJdk = new ArrayList<>(OF_THE_JDK);
   private final Set<String> probed = Collections.synchronizedSet(new HashSet<String>());
 
-  private Agent(Recorder recorder) {
+  private Agent(Recorder recorder, Fork fork) {
     this.recorder = recorder;
+    this.fork = fork;
+    if (!recorder.jars.isEmpty()) ofTheJdk.add(ZIP_FILE);
   }
 
-  public static void premain(String folder, Instrumentation jvm) throws IOException {
+  static void join(String folder, Instrumentation jvm, Fork fork) throws IOException {
     // While it is empty, it shows that the record of a JVM is missing.
     final File result = claimRecord(folder);
     List<String> plan = Files.readAllLines(new File(folder, PLAN).toPath());
     final Recorder recorder =
         new Recorder(plan.get(0), plan.get(1).equals("test"), plan.subList(2, plan.size()), jvm);
-    final Agent agent = new Agent(recorder);
+    final Agent agent = new Agent(recorder, fork);
     try {
-      markLibraries(recorder.run);
-      Hooks.start(recorder);
+      agent.markLibraries();
+      Hooks.start(recorder, fork);
       recorder.start();
       jvm.addTransformer(agent, true);
-      Class<?>[] classes = new Class<?>[ OF_THE_JDK.size() ];
+      Class<?>[] classes = new Class<?>[ agent.ofTheJdk.size() ];
       for (int at = 0; at < classes.length; ++at)
-        classes[at] = Class.forName(OF_THE_JDK.get(at).replace('/', '.'));
+        classes[at] = Class.forName(agent.ofTheJdk.get(at).replace('/', '.'));
       jvm.retransformClasses(classes);
     } catch (Exception | LinkageError error) {
       recorder.record.doubt = "a recorder that could not start";
@@ -70,26 +73,21 @@ public final class Agent implements ClassFileTransformer {
     }
   }
 
-  /** Maven may just have downloaded or written these, which does not make them products. */
-  private static void markLibraries(String run) throws IOException {
-    String start = "output/" + Marks.ofRun(run) + '\n';
-    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
-      if (!new File(entry).isFile()) continue;
-      Marks.send(start + new File(entry).getAbsolutePath());
-      if (!new File(entry).getName().startsWith("surefirebooter")) continue;
-      try (JarFile jar = new JarFile(entry)) {
-        Manifest manifest = jar.getManifest();
-        String named = manifest.getMainAttributes().getValue("Class-Path");
-        for (String address : named.split(" ")) {
-          File library = new File(new File(entry).toURI().resolve(address));
-          if (library.isFile()) Marks.send(start + library);
-        }
+  /** The build may just have downloaded or written these, which does not make them products. */
+  private void markLibraries() throws IOException {
+    String start = "output/" + Marks.ofRun(recorder.run) + '\n';
+    for (String path : System.getProperty("java.class.path").split(File.pathSeparator)) {
+      File entry = new File(path);
+      if (!entry.isFile() || recorder.jars.contains(entry.getCanonicalPath())) continue;
+      Marks.send(start + entry.getAbsolutePath());
+      for (File library : fork.entriesNamedBy(entry)) {
+        if (library.isFile()) Marks.send(start + library);
       }
     }
   }
 
   private void finish(Instrumentation jvm, File result) {
-    boolean isWhole = probed.containsAll(OF_THE_JDK);
+    boolean isWhole = probed.containsAll(ofTheJdk) && fork.isWhole();
     for (Class<?> loaded : jvm.getAllLoadedClasses()) {
       if (recorder.classes.contains(loaded.getName()) && loaded.getClassLoader() == recorder.loader)
         isWhole &= probed.contains(loaded.getName().replace('.', '/'));
@@ -97,7 +95,7 @@ public final class Agent implements ClassFileTransformer {
     try (ObjectOutputStream out = new ObjectOutputStream(new FileOutputStream(result))) {
       recorder.finish(isWhole, out);
     } catch (IOException | RuntimeException error) {
-      // Maven finds the record incomplete.
+      // The build finds the record incomplete.
       return;
     }
   }
@@ -107,12 +105,10 @@ public final class Agent implements ClassFileTransformer {
       ClassLoader loader, String path, Class<?> old, ProtectionDomain domain, byte[] bytes) {
     if (path == null) return null;
     try {
-      if (loader == null) return OF_THE_JDK.contains(path) ? probeJdk(path, bytes) : null;
+      if (loader == null) return ofTheJdk.contains(path) ? probeJdk(path, bytes) : null;
       String name = path.replace('/', '.');
       if (recorder.classes.contains(name)) return probeOwn(loader, name, bytes);
-      boolean isListener =
-          path.startsWith("org/apache/maven/surefire/") && path.endsWith("/ForkingRunListener");
-      return isListener && loader == recorder.loader ? probeListener(bytes) : null;
+      return fork.probe(loader == recorder.loader, path, bytes);
     } catch (IOException | RuntimeException error) {
       recorder.record.doubt = "a class that could not be given probes";
       return null;
@@ -170,6 +166,17 @@ public final class Agent implements ClassFileTransformer {
         case "StackTraceElement.equals":
           probes.passObjects(method, "located", 0);
           break;
+        case "ZipFile.entries":
+        case "ZipFile.stream":
+        case "ZipFile.jarEntries":
+        case "ZipFile.jarStream":
+        case "ZipFile.entryNameStream":
+          probes.passObjects(method, "unpacks", 0);
+          break;
+        case "ZipFile.getEntry":
+        case "ZipFile.getInputStream":
+          probes.passObjects(method, "unpacksEntry", 0, 1);
+          break;
         case "NullPointerException.getMessage":
           probes.passObjects(method, "explained");
           break;
@@ -180,17 +187,5 @@ public final class Agent implements ClassFileTransformer {
     // Before Java 14, that exception has no message of its own.
     if (!probes.isEmpty() || path.endsWith("Exception")) probed.add(path);
     return changed;
-  }
-
-  private static byte[] probeListener(byte[] bytes) throws IOException {
-    ClassFile file = new ClassFile(bytes);
-    Probes probes = new Probes(file);
-    for (Member method : file.methods) {
-      if (method.name.equals("testSetStarting")) probes.passObjects(method, method.name, 1);
-      if (method.name.equals("testSetCompleted")) probes.passObjects(method, method.name);
-      if (method.name.equals("testFailed") || method.name.equals("testError"))
-        probes.passObjects(method, "testFailed");
-    }
-    return probes.write();
   }
 }

@@ -12,10 +12,12 @@ import java.util.Set;
 import java.util.TreeSet;
 import testwake.Record.Work;
 
-/** One execution of Surefire in one module: what it leaves out, and what it has run. */
+/** One TestRun: what it leaves out, and what it has run. */
 final class Execution {
   private final Job job;
-  private final Surefire surefire;
+  private final TestRun tests;
+  /** The adapter's, which is the agent too. */
+  private final File jar;
   /** The module's folder, from the workspace root. */
   private final String module;
   /** Tells this execution's units from those of another in the same module. */
@@ -29,17 +31,18 @@ final class Execution {
   private ClassPath classPath;
   private File desk;
 
-  Execution(Job job, Surefire surefire, String module, String id) {
+  /** `id` is empty for the module's usual tests. */
+  Execution(Job job, TestRun tests, File jar, String module, String id) {
     this.job = job;
-    this.surefire = surefire;
+    this.tests = tests;
+    this.jar = jar;
     this.module = module;
-    suffix = id.equals("default-test") ? "" : " (" + id + ")";
+    suffix = id.isEmpty() ? "" : " (" + id + ")";
     run = module + suffix;
   }
 
   void start(String reasonToRunWhole) throws ReflectiveOperationException, IOException {
-    boolean isByClass =
-        reasonToRunWhole.isEmpty() && job.isByClass && surefire.canLeaveOutClasses();
+    boolean isByClass = reasonToRunWhole.isEmpty() && job.isByClass && tests.canLeaveOutClasses();
     if (!isByClass && job.isForAnotherShard(module)) {
       leaveOut("other-shard");
     } else if (!reasonToRunWhole.isEmpty()) {
@@ -65,6 +68,7 @@ final class Execution {
     String shared = Marks.ofRun(run);
     dependencies.need(shared, ClassPath.SETTINGS);
     dependencies.need(Marks.SEARCH, ClassPath.BYTES);
+    if (!classPath.jars.isEmpty()) dependencies.need(Marks.SEARCH, ClassPath.JARS);
     boolean isByClass = !records.isEmpty();
     boolean hasFailedClass = false;
     boolean isWhole = true;
@@ -84,13 +88,17 @@ final class Execution {
     Marks.need(contextOf(run), shared);
     dependencies.need(contextOf(run), ClassPath.TEST_NAMES);
     for (Record record : records) dependencies.addWhole(record, contextOf(run));
+    if (!tests.forksFindTheTests()) {
+      // A class that no fork has loaded may become a test, also through a supertype.
+      for (String name : classPath.testClasses) dependencies.need(contextOf(run), name);
+      dependencies.addDeclarations();
+    }
     report(run, module, failed, (System.nanoTime() - startedAt) / 1e9);
     return true;
   }
 
   private void narrow(boolean isByClass) throws ReflectiveOperationException, IOException {
-    ClassPath built = new ClassPath(
-        surefire.classPath(), job.root, surefire.localRepository(), surefire.digest(job.root));
+    ClassPath built = tests.classPath(job.root);
     List<String> wanted = job.wanted(run);
     for (String name : wanted) job.give(name, run, built.outline(name), null);
     Set<Object> reused = wanted.isEmpty() ? new TreeSet<>() : job.judge();
@@ -98,44 +106,52 @@ final class Execution {
       leaveOut("reused");
       return;
     }
+    boolean reusesOne = false;
+    boolean expectsOne = false;
     for (String name : isByClass ? built.testClasses : new TreeSet<String>()) {
       if (!name.matches("[\\w.]+")) continue;
       String file = fileOf(name);
       String word = reused.contains(unitOf(name)) ? "reused" : "";
-      // Surefire alone knows which classes are tests. The others run in every shard.
-      if (word.isEmpty() && name.matches(".*(?:Tests?|TestCase|\\bTest\\w*)")
-          && !file.equals(module))
+      // The runner alone knows which classes are tests. The others run in every shard.
+      boolean looksLikeTest = name.matches(".*(?:Tests?|TestCase|\\bTest\\w*)");
+      if (word.isEmpty() && looksLikeTest && !file.equals(module))
         word = job.isUnaffected(file)     ? "unaffected"
             : job.isForAnotherShard(file) ? "other-shard"
                                           : "";
+      reusesOne |= word.equals("reused");
+      expectsOne |= word.isEmpty() && looksLikeTest;
       if (word.isEmpty()) continue;
       leftOut.add(name);
       job.say("unit", unitOf(name), "file", file, "is", word);
     }
-    if (!leftOut.isEmpty()) surefire.exclude(leftOut);
+    if (!leftOut.isEmpty()) tests.exclude(leftOut, reusesOne || !expectsOne);
     addAgent(built, isByClass);
   }
 
-  private void leaveOut(String word) throws IllegalAccessException {
+  private void leaveOut(String word) throws ReflectiveOperationException {
     job.say("unit", run, "file", module, "is", word);
-    surefire.set("skipTests", true);
+    tests.skip();
     isLeftOut = true;
   }
 
   private void addAgent(ClassPath built, boolean isByClass)
       throws ReflectiveOperationException, IOException {
-    String bytes = "output/" + Dependencies.contextOf(ClassPath.BYTES, run) + '\n';
+    String bytes = "output/" + Marks.ofBuilt(ClassPath.BYTES, run) + '\n';
     String shared = "output/" + Marks.ofRun(run) + '\n';
     for (File folder : built.folders) Marks.send(bytes + folder.getCanonicalPath());
     for (File resource : built.resources) Marks.send(shared + resource.getCanonicalPath());
-    Marks.send(shared + surefire.ownFolder().getCanonicalPath());
+    for (File own : tests.ownFolders())
+      Marks.send("output/" + Marks.TOOLS_FILES + '\n' + own.getCanonicalPath());
     File folder = job.newFolder();
     List<String> plan = new ArrayList<>(Arrays.asList(run, isByClass ? "test" : "module"));
     plan.addAll(built.classes.keySet());
+    for (File each : built.jars) {
+      Marks.send("output/" + Marks.ofBuilt(ClassPath.JARS, run) + '\n' + each);
+      plan.add(each.getPath());
+    }
     Files.write(new File(folder, Agent.PLAN).toPath(), plan);
-    String jar = new File(job.folder, "maven/testwake.jar").getPath();
     // The JDK's own classes get probes too, so the hooks have to be the boot loader's.
-    surefire.addToArgLine("-Xbootclasspath/a:" + jar + " -javaagent:" + jar + '=' + folder);
+    tests.addOptions(Arrays.asList("-Xbootclasspath/a:" + jar, "-javaagent:" + jar + '=' + folder));
     classPath = built;
     desk = folder;
   }
@@ -194,8 +210,8 @@ final class Execution {
 
   /** The module's folder, if no source has the class's name. */
   private String fileOf(String name) throws ReflectiveOperationException, IOException {
-    for (Object folder : surefire.testSourceFolders()) {
-      for (String extension : Arrays.asList(".java", ".kt")) {
+    for (Object folder : tests.testSourceFolders()) {
+      for (String extension : Arrays.asList(".java", ".kt", ".groovy", ".scala")) {
         File source = new File(folder.toString(), name.replace('.', '/') + extension);
         String file = source.isFile() ? job.relative(source) : null;
         if (file != null && (module.equals(".") || file.startsWith(module + '/'))) return file;

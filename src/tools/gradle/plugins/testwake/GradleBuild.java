@@ -41,7 +41,9 @@ public final class GradleBuild {
     Execution started =
         new Execution(job, task, jar, module, task.name.equals("test") ? "" : task.name);
     running.put(task, started);
-    started.start(task.reasonToRunWhole(job.root));
+    String reason = task.reasonToRunWhole(job.root);
+    // Every project of the batch is given this reason.
+    started.start(reason.isEmpty() ? "" : reason + " (" + task.name + " in " + module + ")");
   }
 
   public void end(TestTask task, boolean failed) throws ReflectiveOperationException, IOException {

@@ -131,6 +131,11 @@ public final class TestTask implements TestRun {
   }
 
   @Override
+  public boolean failsWithoutTests() {
+    return true;
+  }
+
+  @Override
   public void exclude(Collection<String> classes, boolean explainsEmptyRun) {
     mayBeEmpty = explainsEmptyRun;
     excluded.addAll(classes);

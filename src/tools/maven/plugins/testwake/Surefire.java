@@ -135,6 +135,11 @@ final class Surefire implements TestRun {
   }
 
   @Override
+  public boolean failsWithoutTests() {
+    return false;
+  }
+
+  @Override
   public boolean canLeaveOutClasses() throws IllegalAccessException {
     return !isSet("test") && !isSet("suiteXmlFiles") && !isSet("parallel")
         && !isSet("skipAfterFailureCount");

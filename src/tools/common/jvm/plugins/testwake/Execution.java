@@ -114,6 +114,8 @@ final class Execution {
       String word = reused.contains(unitOf(name)) ? "reused" : "";
       // The runner alone knows which classes are tests. The others run in every shard.
       boolean looksLikeTest = name.matches(".*(?:Tests?|TestCase|\\bTest\\w*)");
+      // An empty run is excused only if another shard would fail for finding no test.
+      if (looksLikeTest && tests.failsWithoutTests()) looksLikeTest = built.outline(name).isTest();
       if (word.isEmpty() && looksLikeTest && !file.equals(module))
         word = job.isUnaffected(file)     ? "unaffected"
             : job.isForAnotherShard(file) ? "other-shard"

@@ -15,6 +15,7 @@ import testwake.ClassFile.Member;
 final class Outline {
   private static final String HEADING = "testwake outline 1\n";
   private static final int PRIVATE_AND_SYNTHETIC = 0x1002;
+  private static final int ABSTRACT = 0x400;
 
   static final class Body {
     int part;
@@ -29,6 +30,8 @@ final class Outline {
   /** By the method's id. */
   final Map<String, Body> bodies = new HashMap<>();
 
+  private boolean isAbstract;
+
   /** For something that counts whole. */
   Outline(String what, String digest) {
     text = HEADING + line("load", what, digest, "-");
@@ -37,6 +40,7 @@ final class Outline {
 
   Outline(String name, ClassFile file) {
     String simpleName = name.substring(name.lastIndexOf('.') + 1);
+    isAbstract = (file.u2(file.poolEnd) & ABSTRACT) != 0;
     Meaning shape = new Meaning(file);
     shape.digest.add(file.u4(4)).add(file.u2(file.poolEnd));
     shape.addConstants(file.poolEnd + 2, 2);
@@ -65,6 +69,11 @@ final class Outline {
     names.add(name.substring(0, name.length() - simpleName.length()) + "package-info");
     text = HEADING + line("load", "the declarations", shape.digest.finish(), shape.layout.finish())
         + lines;
+  }
+
+  /** False also for one that only inherits its tests. */
+  boolean isTest() {
+    return !isAbstract && names.stream().anyMatch(name -> name.matches("org\\.junit\\..*Test"));
   }
 
   private static void declare(Member member, Meaning meaning) {

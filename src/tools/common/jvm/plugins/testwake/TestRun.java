@@ -19,6 +19,8 @@ interface TestRun {
   /** False if the tool picks the tests by class files that no fork need load. */
   boolean forksFindTheTests();
 
+  boolean failsWithoutTests();
+
   /**
    * With their nested classes. With `explainsEmptyRun`, it is no fault of the module's if no test
    * is then left.

@@ -27,6 +27,7 @@ class Attribution {
   // The thread is about to make a call on a path.
   void note_call(pid_t thread, bool is_listing);
   Contexts contexts_of(pid_t thread);
+  Contexts named_contexts_of(pid_t thread);
   // Whether its use of a path, as it has written it, is its runtime's own. See the mark `runtime`.
   bool is_runtime(pid_t thread, const std::optional<tools::Runtime>& known, std::string_view file);
   // Whether its process has said for whom it works, since it became the program that it is.
@@ -49,6 +50,8 @@ class Attribution {
   // Whoever connects to another unit's child depends on it, and on that unit.
   void note_server(pid_t thread, const std::string& address);
   void note_client(pid_t thread, const std::string& address);
+  // To what may be a server of the build's.
+  void note_connection(pid_t thread);
 
  private:
   struct Process {
@@ -79,7 +82,6 @@ class Attribution {
   void end(Context unit, pid_t worker = 0);
   void end_threads_of(Context owner);
   bool is_runner(pid_t thread);
-  Contexts named_contexts_of(pid_t thread);
   void need_whole_units(pid_t thread);
   void add_need(Context context, Context needed);
 

@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "testwake/base/platform.hpp"
 #include "testwake/base/shebang.hpp"
@@ -147,10 +148,13 @@ void CallReader::follow_mark(std::string_view mark) {
 
 std::vector<Use> CallReader::describe(Way way, std::string_view file) {
   Use use = callers_.describe(thread_, way);
+  // A tool may say for whom a process works that has sent no mark, and has inherited none.
+  const Context unmarked = std::exchange(use.context, kSharedContext);
   if (!attribution_ || callers_.hosts_tests(thread_)) return {use};
   use.by_meaning |= attribution_->is_runtime(thread_, callers_.runtime_of(thread_), file);
   std::vector<Use> uses;
-  for (const Context context : attribution_->contexts_of(thread_)) {
+  for (Context context : attribution_->contexts_of(thread_)) {
+    if (context == kSharedContext && !attribution_->has_adapter(thread_)) context = unmarked;
     // Whatever a unit starts is part of its test.
     uses.push_back(
         context < kFirstNamedContext
@@ -199,7 +203,9 @@ int CallReader::read(const seccomp_notif& trapped) {
   } else if (call->kind == Kind::Connect || call->kind == Kind::Bind) {
     use_socket(*call);
   } else if (call->kind == Kind::Accept) {
-    const std::string port = servers_.note_listen(thread_, static_cast<int>(trapped.data.args[0]));
+    const std::string port =
+        servers_.note_listen(thread_, static_cast<int>(trapped.data.args[0]),
+                             attribution_ && !attribution_->named_contexts_of(thread_).empty());
     if (attribution_) attribution_->note_server(thread_, port);
   } else if (call->kind == Kind::Mount) {
     mark_incomplete("a program changed its root or its mounts");
@@ -289,6 +295,8 @@ void CallReader::use_socket(const Call& call) {
     const std::string name = Servers::name_of(*address, folder);
     if (call.kind == Kind::Connect) {
       attribution_->note_client(thread_, name);
+      if (servers_.may_be_a_builds(thread_, socket, *address, folder))
+        attribution_->note_connection(thread_);
     } else if (name.starts_with('/') || name.starts_with('@')) {
       // A port is known only once the socket listens.
       attribution_->note_server(thread_, name);

@@ -17,9 +17,12 @@ class Servers {
   // `address` is the bytes of a sockaddr, and `folder` the thread's working folder.
   void note_bind(pid_t thread, int socket, const std::string& address, const std::string& folder);
   // Gives the port as name_of() would; empty if it has none.
-  std::string note_listen(pid_t thread, int socket);
+  std::string note_listen(pid_t thread, int socket, bool is_a_units);
   // The same for a server and its clients, whichever host they name. Empty for another family.
   static std::string name_of(const std::string& address, const std::string& folder);
+  // False for a service of the system, and for a port on which only units have listened.
+  bool may_be_a_builds(pid_t thread, int socket, const std::string& address,
+                       const std::string& folder) const;
 
   struct Found {
     // For a person to read.
@@ -44,6 +47,8 @@ class Servers {
   std::set<std::string> own_addresses_;
   std::set<std::string> other_addresses_;
   std::set<std::string> refused_;
+  // By TCP port, whether only units have listened on it.
+  std::map<unsigned, bool> units_ports_;
 };
 
 }  // namespace testwake::trace

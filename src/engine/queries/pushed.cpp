@@ -140,21 +140,28 @@ std::optional<git::WorkTree> supposed_checkout(const Session& session) {
 }
 
 bool may_prove_unread(const Session& session, const Discrepancies& found) {
-  if (!trace::unavailable().empty() || !supposed_checkout(session) ||
-      session.request.commit != session.place.checkout.repository->commit_of("HEAD"))
-    return false;
+  const bool is_head =
+      session.request.commit == session.place.checkout.repository->commit_of("HEAD");
+  const auto committed =
+      is_head && trace::unavailable().empty() ? supposed_checkout(session) : std::nullopt;
+  if (!committed) return false;
   const auto reads = reads_known_here(session);
-  const auto may_be_unread = [&](const RepoPath& file, const std::string& name) {
+  const auto may_be_unread_by = [&](const std::string& name, const RepoPath& file) {
     const auto at = session.workspace->find(name);
-    if (!at || is_code(file)) return false;
+    if (!at) return false;
     const TraceSettings& tracing = session.workspace->projects[*at].tracing;
+    const auto is_its_read = [&](const SeenRead& seen) { return seen.read.path == file; };
     return tracing.trace && tracing.reuse != Reuse::Off &&
-           std::ranges::none_of(reads[*at],
-                                [&](const SeenRead& seen) { return seen.read.path == file; });
+           std::ranges::none_of(reads[*at], is_its_read);
   };
   return std::ranges::all_of(found, [&](const auto& each) {
-    return std::ranges::all_of(each.second,
-                               [&](const auto& name) { return may_be_unread(each.first, name); });
+    const RepoPath& file = each.first;
+    // Most edits inside a project are to something that its tests read.
+    const bool is_edit_in_project =
+        committed->tree().has_file(file) && !session.graph.holder_of(file).value_or("").empty();
+    return !is_code(file) && !is_edit_in_project &&
+           std::ranges::all_of(each.second,
+                               [&](const auto& name) { return may_be_unread_by(name, file); });
   });
 }
 

@@ -112,6 +112,22 @@ bool ProjectWalk::is_own(std::string_view place) const {
          (!has_nested_ || contains(resolver_.owners_of(place), position_));
 }
 
+bool ProjectWalk::is_own(const FileEntry& file) const {
+  return path::within(file.path, project_.path) &&
+         (!has_nested_ || contains(owners_of(file), position_));
+}
+
+std::span<const size_t> ProjectWalk::owners_of(const FileEntry& file) const {
+  if (const auto folder = path::parent(file.path); folder != asked_folder_) {
+    asked_folder_ = folder;
+    asked_owners_ = resolver_.index().around(folder);
+  }
+  // A link or a submodule may be a project itself, and a root project holds single files.
+  const bool goes_by_folder = file.kind <= FileKind::Executable && !asked_owners_.empty() &&
+                              !surroundings_.workspace.projects[asked_owners_.front()].path.empty();
+  return goes_by_folder ? asked_owners_ : resolver_.owners_of(file.path);
+}
+
 void ProjectWalk::read_own(const FileEntry& file) {
   const auto mentions = sources_.mentions(file);
   if (!mentions.empty()) {

@@ -68,6 +68,8 @@ class ProjectWalk {
   void sort_files(const std::vector<const FileEntry*>& files);
   bool is_fixture(const FileEntry& file) const;
   bool is_own(std::string_view place) const;
+  bool is_own(const FileEntry& file) const;
+  std::span<const size_t> owners_of(const FileEntry& file) const;
   void read_own(const FileEntry& file);
   void read(const Source& source, std::string_view mentions);
   void read_pending();
@@ -114,6 +116,10 @@ class ProjectWalk {
   std::unordered_set<size_t> seen_edges_;
   std::unordered_set<std::string> seen_references_;
   std::set<std::pair<RepoPath, bool>> seen_computed_;
+
+  // Of the file that owners_of() was last asked about. Files come folder by folder.
+  mutable std::optional<std::string_view> asked_folder_;
+  mutable std::span<const size_t> asked_owners_;
 
   std::optional<std::string_view> folder_;
   const JsScope* scope_ = nullptr;

@@ -115,9 +115,9 @@ void ProjectWalk::reach_files(const Target& target, const Mention& mention, cons
     if (!whole.empty() && is_needed) break;
     if (mention.use == Use::Code && !for_tests_) export_file(file);
     if (!passes_mentions_on(sources_.language(file))) continue;
-    if (!ignored_.contains(&file) && is_own(file.path)) continue;
+    if (!ignored_.contains(&file) && is_own(file)) continue;
     // An edge stands for all that a project inside the folder imports.
-    const auto owners = resolver_.owners_of(file.path);
+    const auto owners = owners_of(file);
     if (owners.empty() ||
         !path::within(surroundings_.workspace.projects[owners.front()].path, folder)) {
       follow(file, mode);
@@ -153,7 +153,7 @@ void ProjectWalk::reach_missing(const Target& target, const Mention& mention,
 
 bool ProjectWalk::needs_reference(const FileEntry& file) const {
   if (ignored_.contains(&file)) return true;
-  if (is_own(file.path)) return false;
+  if (is_own(file)) return false;
   if (!project_.path.empty() || !contains(resolver_.index().around(file.path), position_))
     return true;
   // A root project's tests have all loose files, apart from lockfiles. Its dependents have them

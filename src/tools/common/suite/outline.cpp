@@ -59,6 +59,26 @@ bool is_script_file(const FileEntry& file) {
          (file.kind == FileKind::Executable && path::extension(file.path).empty());
 }
 
+struct ScriptFile {
+  std::string code;
+  std::vector<Strings> commands;
+};
+
+// Each member's outline comes to the root's scripts, and so does each commit of a replay.
+std::shared_ptr<const ScriptFile> read_script_file(const FileTree& tree, const FileEntry& file) {
+  constexpr size_t kMostRemembered = 256;
+  thread_local std::map<Digest, std::shared_ptr<const ScriptFile>> by_content;
+  const std::string content = text_or_empty(tree, RepoPath(file.path));
+  if (by_content.size() > kMostRemembered) by_content.clear();
+  auto& known = by_content[Digest::of(content)];
+  // Comments say nothing of what runs.
+  static const Pattern comment(R"((?m)^\s*(?:#|//|\*).*$|^.*(?:\bimport |require\().*$)");
+  if (!known)
+    known = std::make_shared<ScriptFile>(
+        ScriptFile{comment.replace(content, ""), shell::commands(content)});
+  return known;
+}
+
 }  // namespace
 
 bool is_test_name(std::string_view name) {
@@ -114,13 +134,10 @@ void Outline::add_files(const Call& call, size_t depth) {
     if (file == nullptr || !is_script_file(*file) || contains(seen_files_, *place)) continue;
     if (seen_files_.size() == kMostFiles) return;
     seen_files_.push_back(*place);
-    const std::string content = text_or_empty(tree_, *place);
-    // Comments say nothing of what runs.
-    static const Pattern comment(R"((?m)^\s*(?:#|//|\*).*$|^.*(?:\bimport |require\().*$)");
-    files_ += comment.replace(content, "") + '\n';
+    const auto script = read_script_file(tree_, *file);
+    files_ += script->code + '\n';
     if (depth == kDeepestFile) continue;
-    for (auto& words : shell::commands(content))
-      add_files({call.folder, std::move(words)}, depth + 1);
+    for (const auto& words : script->commands) add_files({call.folder, words}, depth + 1);
   }
 }
 

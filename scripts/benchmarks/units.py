@@ -11,6 +11,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import batches
+import budgets
 import seeding
 from suite import GO_PACKAGES, RUNNERS, WHOLE_PROJECT, Suite
 from timing import row
@@ -119,7 +121,11 @@ def seed_faults(suite: Suite, log: Log, last: str, given: argparse.Namespace) ->
     if not sources or not data:
         raise SystemExit(f"{'--data' if sources else '--sources'} matches no tracked file.")
     # A fault that makes the tests hang counts as a failure.
-    suite.limit = 20 + 5 * suite.warm_up(last).seconds
+    if given.part == "budget":
+        times = budgets.times_of_units(suite)
+        suite.limit = 20 + 5 * sum(times.values())
+    else:
+        suite.limit = 20 + 5 * suite.warm_up(last).seconds
     suite.remember()
     kinds = seeding.kinds_for(suite.kind)
     for number in numbers:
@@ -130,9 +136,22 @@ def seed_faults(suite: Suite, log: Log, last: str, given: argparse.Namespace) ->
             fault = seeding.choose(suite, sources, kind, seed)
         if not fault:
             raise SystemExit(f"No fault fits {sources[0]} and the like. Widen --sources.")
-        found = try_fault(suite, fault, confirm=number % CONFIRM_EVERY == 0)
+        if given.part == "budget":
+            found = budgets.try_fault(suite, fault, times)
+        else:
+            found = try_fault(suite, fault, confirm=number % CONFIRM_EVERY == 0)
         about = {"fault": number, "kind": kind, "file": fault.file, "change": fault.change}
         log.add(about | found)
+
+
+def run_batches(suite: Suite, log: Log, last: str, given: argparse.Namespace) -> None:
+    numbers = range(len(log.having("fault")), given.count)
+    if not numbers:
+        return
+    made = batches.Batches(suite, last)
+    sources = suite.tracked(given.sources)
+    for number in numbers:
+        log.add({"fault": number} | made.try_fault(sources, f"{given.seed}/{number}"))
 
 
 def print_faults(suite: Suite, log: Log) -> None:
@@ -155,7 +174,7 @@ def print_faults(suite: Suite, log: Log) -> None:
 def parse(options: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench units", description=__doc__)
     add = parser.add_argument
-    add("part", choices=["commits", "faults"])
+    add("part", choices=["commits", "faults", "budget", "batches"])
     add("checkout", type=Path, help="a clean clone with its dependencies installed")
     add("--runner", required=True, choices=RUNNERS)
     add("--command", required=True, help=f"the full suite: no test paths, but {GO_PACKAGES} for Go")
@@ -176,8 +195,10 @@ def parse(options: list[str]) -> argparse.Namespace:
         parser.error(f"{given.checkout} is not the top of a git checkout")
     if given.rows.resolve().is_relative_to(given.checkout.resolve()):
         parser.error("--rows must be outside the checkout")
-    if given.part == "faults" and not (given.sources and given.data):
-        parser.error("faults needs --sources and --data")
+    if given.part != "commits" and not given.sources:
+        parser.error(f"{given.part} needs --sources")
+    if given.part in ("faults", "budget") and not given.data:
+        parser.error(f"{given.part} needs --data")
     if given.runner == "go" and GO_PACKAGES not in shlex.split(given.command):
         parser.error(f"--command must name {GO_PACKAGES}")
     given.unit = given.unit or RUNNERS[given.runner].unit
@@ -198,8 +219,15 @@ def measure(scratch: Path, options: list[str]) -> None:
     try:
         if given.part == "commits":
             walk_commits(suite, log, last, given.count, given.recordings)
+        elif given.part == "batches":
+            run_batches(suite, log, last, given)
         else:
             seed_faults(suite, log, last, given)
     finally:
         suite.git("checkout", "--quiet", start.strip())
-    (print_commits if given.part == "commits" else print_faults)(suite, log)
+    if given.part == "budget":
+        budgets.print_orders(log.having("fault"))
+    elif given.part == "batches":
+        batches.print_batches(log.having("fault"))
+    else:
+        (print_commits if given.part == "commits" else print_faults)(suite, log)

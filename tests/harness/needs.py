@@ -9,7 +9,7 @@ import pytest
 
 from harness import TOP
 
-# These keep each toolchain working under another HOME, and all but Maven and Gradle off the network.
+# These keep each toolchain working under another HOME, and all but the JVM's off the network.
 TOOLCHAIN_VARIABLES = {
     "cargo": {
         "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),

@@ -2,6 +2,7 @@
 
 #include "test_running.hpp"
 #include "testwake/base/codec.hpp"
+#include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
 #include "testwake/schedule/slices.hpp"
 
@@ -103,6 +104,7 @@ std::vector<size_t> Budget::choose(const std::vector<size_t>& goals,
     const auto [at, file] = owners[piece];
     std::vector<RepoPath>& slice = plan_.decisions[at].slice;
     if (slice.empty()) chosen.push_back(at);
+    log::debug("the budget takes " + (file == nullptr ? "the " + plan_.title_of(at) : *file));
     if (file == nullptr) continue;
     slice.push_back(*file);
     goals_.at(at).expected_of_slice += pieces[piece].seconds / scale;

@@ -17,23 +17,29 @@ class CulpritSearch {
 
   // Each step leaves a branch out, excuses a failure or adds a doubt about one, so it ends.
   void run() && {
-    test_all();
-    while (const auto target = next_target()) {
-      if (!investigate(*target)) continue;
-      const Members before = merged_;
-      test_all();
-      if (merged_ == before && !full_.failures.contains(*target))
-        verdicts_.flaky.push_back(*target);
+    take(runner_.test_all(wanted_));
+    while (!full_.failures.empty()) {
+      if (const auto target = next_target()) {
+        investigate(*target);
+      } else {
+        leave_out_blocked();
+      }
     }
-    conclude();
+    for (const auto& [branch, files] : full_.conflicts) {
+      verdicts_.branches[branch].status = Branch::Status::Conflict;
+      verdicts_.branches[branch].conflicts = files;
+    }
+    for (const size_t branch : merged_) verdicts_.branches[branch].status = Branch::Status::Passed;
+    sort_unique(verdicts_.flaky);
   }
 
  private:
-  // A branch that was in conflict with a culprit gets another chance.
-  void test_all() {
-    full_ = runner_.test_all(wanted_);
+  // A branch that was in conflict with one that is now left out has had another chance.
+  void take(Trial full) {
+    full_ = std::move(full);
     merged_ = wanted_;
     std::erase_if(merged_, [&](size_t branch) { return full_.conflicts.contains(branch); });
+    if (merged_.empty()) full_.failures.clear();
   }
 
   // One failure is enough to find a culprit by, and the fewer suspects it has the better.
@@ -56,8 +62,8 @@ class CulpritSearch {
 
   // What keeps the test from passing on these members, such as its own failure or its build's.
   FailedTests failures_on(const Members& members, const FailedTest& target) {
-    const Trial trial =
-        takes_all_tests(target) ? runner_.test_all(members) : runner_.test_only(members, {target});
+    const Trial trial = takes_all_tests(target) ? runner_.test_afresh(members, target.project)
+                                                : runner_.test_only(members, {target});
     FailedTests found;
     for (const auto& [test, suspects] : trial.failures) {
       const bool stops_it = test.project.empty() || (test.project == target.project &&
@@ -91,19 +97,18 @@ class CulpritSearch {
     return low;
   }
 
-  // Whether the merge has to be tested again.
-  bool investigate(const FailedTest& target) {
+  void investigate(const FailedTest& target) {
     // Twice it has passed on a merge on which it had failed, and yet it fails again.
     if (const auto doubts = doubts_.find(target); doubts != doubts_.end() && doubts->second > 1) {
       verdicts_.flaky.push_back(target);
       excused_.insert(target);
-      return false;
+      return;
     }
     if (failures_on(merged_, target).empty()) return doubt(target);
     Members suspects = full_.failures.at(target);
     size_t count = suspects.empty() ? 0 : halve(target, suspects);
     if (count == 0 || (count == 1 && !failures_on(with_first(0, suspects), target).empty())) {
-      if (excuse_failures_of_base(target)) return false;
+      if (excuse_failures_of_base(target)) return;
       suspects = merged_;
       count = halve(target, suspects);
     }
@@ -114,49 +119,47 @@ class CulpritSearch {
     verdicts_.branches[culprit].status = Branch::Status::Failed;
     verdicts_.branches[culprit].failures = std::move(failures);
     std::erase(wanted_, culprit);
-    return true;
+    take(runner_.test_all(wanted_));
   }
 
-  bool doubt(const FailedTest& target) {
+  // Passes that were made apart must not answer for a failure that came from running together.
+  void doubt(const FailedTest& target) {
     ++doubts_[target];
-    return true;
+    take(runner_.test_afresh(wanted_, target.project));
+    if (!full_.failures.contains(target)) verdicts_.flaky.push_back(target);
   }
 
   // True if the target is among them.
   bool excuse_failures_of_base(const FailedTest& target) {
     FailedTests tests;
     for (const auto& [test, suspects] : full_.failures) {
-      if (!excused_.contains(test) && !test.project.empty())
-        tests.push_back(takes_all_tests(target) ? FailedTest{test.project} : test);
+      if (!excused_.contains(test) && !test.project.empty()) tests.push_back(test);
     }
-    const Trial base = merged_.empty() ? full_ : runner_.test_only({}, tests);
+    const Trial base = takes_all_tests(target) ? runner_.test_afresh({}, target.project)
+                                               : runner_.test_only({}, tests);
     for (const auto& [test, suspects] : base.failures) {
       if (excused_.insert(test).second) verdicts_.base_failures.push_back(test);
     }
     return excused_.contains(target);
   }
 
-  void conclude() {
-    for (const auto& [branch, files] : full_.conflicts) {
-      verdicts_.branches[branch].status = Branch::Status::Conflict;
-      verdicts_.branches[branch].conflicts = files;
-    }
-    // Behind a failure that is no branch's, one that is may hide.
+  // Behind a failure that is no branch's, one that is may hide. The rest may have needed these
+  // branches, so they are tested again without them.
+  void leave_out_blocked() {
     for (const auto& [test, suspects] : full_.failures) {
       const Members& reaching = full_.reaching[test.project];
-      for (const size_t branch : reaching.empty() ? merged_ : reaching)
+      for (const size_t branch : reaching.empty() ? merged_ : reaching) {
+        verdicts_.branches[branch].status = Branch::Status::Blocked;
         verdicts_.branches[branch].failures.push_back(test);
+        std::erase(wanted_, branch);
+      }
     }
-    for (const size_t member : merged_) {
-      Branch& branch = verdicts_.branches[member];
-      branch.status = branch.failures.empty() ? Branch::Status::Passed : Branch::Status::Blocked;
-    }
-    sort_unique(verdicts_.flaky);
+    take(runner_.test_all(wanted_));
   }
 
   TrialRunner& runner_;
   BranchVerdicts& verdicts_;
-  // The branches that are not culprits, and those of them that have no conflict.
+  // The branches that are not left out, and those of them that have no conflict.
   Members wanted_;
   Members merged_;
   // Of `merged_`.

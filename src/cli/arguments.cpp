@@ -87,7 +87,8 @@ std::string form_of(const Parsed& parsed, const Arguments& arguments) {
 bool would_mislead(std::string_view form, std::string_view option) {
   return text::is_one_of(
              option, {"--junit", "--html", "--shard", "--plan", "--task", "--budget", "--only"}) ||
-         (form == "batch" && text::is_one_of(option, {"--project", "--files", "--bail"})) ||
+         (form == "batch" &&
+          text::is_one_of(option, {"--project", "--files", "--bail", "--no-cache"})) ||
          ((form.starts_with("--cache-") || form.starts_with("related")) &&
           text::is_one_of(option, {"--all", "--project", "--files", "--update-cache", "--"}));
 }

@@ -5,12 +5,14 @@
 #include "test_run.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/engine/branches.hpp"
+#include "testwake/engine/pushed.hpp"
 #include "testwake/formats/documents.hpp"
 #include "testwake/git/trial_worktree.hpp"
 #include "testwake/process/shell_run.hpp"
 #include "testwake/process/spool.hpp"
 #include "testwake/report/branches.hpp"
 #include "testwake/report/missing_commands.hpp"
+#include "testwake/trace/tool_state.hpp"
 
 namespace testwake::cli {
 namespace {
@@ -44,17 +46,36 @@ class MergeRunner final : public ci::TrialRunner {
         worktree_(*checkout.repository, Digest::from_hex(batch.base.commit).value()),
         trap_(stop_) {}
 
-  ci::Trial test_all(const ci::Members& members) override { return test(members, nullptr); }
+  ci::Trial test_all(const ci::Members& members) override { return test(members, {}); }
+  ci::Trial test_afresh(const ci::Members& members, const std::string& project) override {
+    const FailedTests whole = project.empty() ? FailedTests() : FailedTests{{project}};
+    return test(members, {members.empty() ? &whole : nullptr, project});
+  }
   ci::Trial test_only(const ci::Members& members, const FailedTests& tests) override {
-    return test(members, &tests);
+    return test(members, {&tests});
   }
 
   // Of the last run of all that a merge affects. Null if there was none.
   const formats::Node& document() const { return document_; }
 
  private:
-  ci::Trial test(const ci::Members& members, const FailedTests* only) {
-    worktree_.reset();
+  struct Scope {
+    // Null for all that the merge affects.
+    const FailedTests* only = nullptr;
+    // If there is one, nothing is replayed, and this project is tested in any case.
+    std::optional<std::string> afresh;
+  };
+
+  // Tools keep these in step with the sources. Anything else may be left from another merge.
+  bool is_worth_keeping(const RepoPath& ignored) const {
+    const ToolState state = trace::tool_state_of(FileTree::in_memory({}), ignored,
+                                                 path::join(worktree_.top(), ignored));
+    return state == ToolState::Installed || state == ToolState::Other;
+  }
+
+  ci::Trial test(const ci::Members& members, const Scope& scope) {
+    const FailedTests* only = scope.only;
+    worktree_.reset([&](const RepoPath& ignored) { return is_worth_keeping(ignored); });
     ci::Members merged;
     decltype(ci::Trial::conflicts) conflicts;
     for (const size_t member : members) {
@@ -69,7 +90,7 @@ class MergeRunner final : public ci::TrialRunner {
     if (only == nullptr) document_ = {};
     if (only != nullptr || !merged.empty()) {
       terminal_.say(report::about_trial(batch_, merged, only));
-      trial = test_merge(merged, only);
+      trial = test_merge(merged, scope);
       if (only != nullptr) terminal_.say(trial.failures.empty() ? "  passed" : "  failed");
     }
     if (stop_.raised()) throw Interrupted();
@@ -78,11 +99,11 @@ class MergeRunner final : public ci::TrialRunner {
   }
 
   // A branch may break the set-up or the registry, and is then a culprit like any other.
-  ci::Trial test_merge(const ci::Members& merged, const FailedTests* only) {
+  ci::Trial test_merge(const ci::Members& merged, const Scope& scope) {
     std::string used_file;
     try {
       set_up();
-      ci::Trial trial = run_tests(merged, only, used_file);
+      ci::Trial trial = run_tests(merged, scope, used_file);
       if (used_file.empty()) return trial;
     } catch (const Error& error) {
       if (stop_.raised()) throw Interrupted();
@@ -94,6 +115,16 @@ class MergeRunner final : public ci::TrialRunner {
         "a test used {}, which is your checkout's and not the merge's, as it would through an "
         "editable install. Leave that environment, and pass a --setup that makes another",
         used_file));
+  }
+
+  // Without a trace, it is not known whether a test took its code from there.
+  std::string search_path_in_checkout() const {
+    for (const char* name : {"VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH"}) {
+      for (const auto folder : text::split(environment_.get(name), ':')) {
+        if (path::within(folder, checkout_.top)) return std::string(folder);
+      }
+    }
+    return "";
   }
 
   std::string root() const { return path::join(worktree_.top(), checkout_.prefix); }
@@ -110,11 +141,14 @@ class MergeRunner final : public ci::TrialRunner {
     throw Error(fmt::format("--setup failed: {}", arguments_.setup));
   }
 
-  engine::Request request_for(const FailedTests* only) const {
+  engine::Request request_for(const Scope& scope) const {
+    const FailedTests* only = scope.only;
     engine::Request request = arguments_.request;
     request.working_folder = root();
     request.base = batch_.base.commit;
     request.users_checkout = checkout_.top;
+    request.update_cache |= scope.afresh.has_value();
+    if (scope.afresh) request.owed_projects.emplace(*scope.afresh, "it failed in the merge");
     if (only == nullptr) return request;
     request.all = false;
     auto& projects = request.related_projects.emplace();
@@ -127,9 +161,15 @@ class MergeRunner final : public ci::TrialRunner {
     return request;
   }
 
-  ci::Trial run_tests(const ci::Members& merged, const FailedTests* only, std::string& used_file) {
-    TestRun run(arguments_, request_for(only), environment_, terminal_);
-    if (only != nullptr) {
+  ci::Trial run_tests(const ci::Members& merged, const Scope& scope, std::string& used_file) {
+    TestRun run(arguments_, request_for(scope), environment_, terminal_);
+    if (const auto absent = engine::changes_not_checked_out(run.session(), run.plan());
+        !absent.empty()) {
+      throw Error(
+          fmt::format("the submodule {} has changed, and is not checked out. Do that in --setup",
+                      absent.begin()->first));
+    }
+    if (scope.only != nullptr) {
       SearchObserver observer(terminal_);
       run.execute(observer, &stop_);
     } else {
@@ -138,7 +178,9 @@ class MergeRunner final : public ci::TrialRunner {
       console.finish(run.outcome());
       document_ = run.document(kPassed);
     }
-    used_file = run.outcome().used_checkout_file;
+    used_file = run.outcome().was_all_traced || !run.outcome().used_checkout_file.empty()
+                    ? run.outcome().used_checkout_file
+                    : search_path_in_checkout();
     if (const std::string missing = report::missing_commands(run.plan()); !missing.empty())
       throw Error(missing);
     return engine::trial_of(run.session(), run.plan(), run.outcome(), batch_, merged);

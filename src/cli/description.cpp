@@ -27,7 +27,7 @@ const std::vector<std::pair<std::string, Guidance>>& guidance() {
         {{"test --all --no-cache", "Test everything afresh"},
          {"test --project api -- -v", "Pass -v to the test command of api"},
          {"test --budget 2m", "Spend two minutes on the likeliest failures"},
-         {"test --shard 2/4 --json", "Run the second of four parts, and report it"}}}},
+}}},
       {"run",
        {"Selection Cache Running --budget Output --shard --plan --",
         {{"run lint", "Lint what this branch and its uncommitted changes affect"},
@@ -57,7 +57,8 @@ const std::vector<std::pair<std::string, Guidance>>& guidance() {
         {{"hook run", "Judge HEAD, as a push of it would"},
          {"hook run --bail -q", "Stop at the first failure, and say little"}}}},
       {"batch",
-       {"--base --all --ignore --no-cache --jobs --timeout --retries --json --quiet --verbose --",
+       {"--base --all --ignore --update-cache --jobs --timeout --retries --json --quiet --verbose "
+        "--",
         {{"batch fix-tax new-cart", "Test both together, on top of the default branch"},
          {"batch fix-tax new-cart --setup 'npm install'", "Install dependencies there first"}}}},
       {"merge",

@@ -117,6 +117,8 @@ std::optional<int> judge_by_records(const Arguments& arguments, const engine::Se
   if (!policy::has_passed_already(lookup.plan()) ||
       !engine::changes_not_checked_out(lookup.session(), lookup.plan()).empty())
     return std::nullopt;
+  // Someone may have made such a file from the very ones that differ.
+  if (!engine::ignored_files_read(lookup.session(), lookup.plan()).empty()) return std::nullopt;
   if (has_run) return kPassed;
   terminal.say(
       fmt::format("The work tree differs from {}, whose tests have passed already.", name));

@@ -30,6 +30,23 @@ int exit_code_of(const Outcome& outcome, bool lacks_commands) {
   return is_unfinished ? kOutOfTime : kPassed;
 }
 
+// Empty unless a file of --only is no test file of the runner's, and so was not tested.
+std::string unmatched_only(const engine::Request& request, const Outcome& outcome) {
+  if (request.related_projects || !policy::has_passed(outcome)) return "";
+  Strings unmatched = request.only_tests;
+  for (const auto& result : outcome.results) {
+    const bool has_passed_whole =
+        result.status == Status::Passed && (result.cached || result.units.empty());
+    if (has_passed_whole) return "";
+    for (const auto& unit : result.units) {
+      if (!unit.is_left_to_others()) std::erase(unmatched, unit.file);
+    }
+  }
+  return unmatched.empty() ? ""
+                           : "--only takes test files, and the runner found no test in " +
+                                 text::join(unmatched, ", ");
+}
+
 bool runs_commands(const Plan& plan) {
   return std::ranges::any_of(plan.decisions, [](const Decision& decision) {
     return decision.result.status == Status::Run;
@@ -84,7 +101,8 @@ void TestRun::execute(Observer& observer, process::Latch* cancel) {
 
 int TestRun::conclude() {
   console_.value().finish(outcome_);
-  const std::string missing = report::missing_commands(plan_);
+  std::string missing = report::missing_commands(plan_);
+  if (missing.empty()) missing = unmatched_only(session_.request, outcome_);
   const int code = exit_code_of(outcome_, !missing.empty());
   if (!missing.empty()) log::error(missing);
   if (wants_reports(arguments_, environment_)) {

@@ -22,9 +22,11 @@ bool WorkTree::differs_on_disk(std::string_view path) const {
 
 Strings WorkTree::names_in(const RepoPath& folder) const {
   Strings names = files::names_in(path::join(path::join(checkout_.top, checkout_.prefix), folder));
+  if (!differs_on_disk(folder)) return names;
   for (const auto& differing : differing_) {
+    if (differing.empty() || path::parent(differing) != folder || path::name(differing) == "..")
+      continue;
     const std::string name(path::name(differing));
-    if (differing.empty() || tree().resolve(folder, name) != differing) continue;
     std::erase(names, name);
     if (tree().has_file(differing) || tree().has_folder(differing))
       names.insert(std::ranges::upper_bound(names, name), name);

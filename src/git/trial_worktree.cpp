@@ -41,11 +41,26 @@ Location place_for_trials(const Location& users, const Environment& environment)
           path::join(users.common_folder, "worktrees/" + name), users.common_folder};
 }
 
-void remove_own_folder(const std::string& folder) {
+// A test may leave a read-only folder.
+void make_folders_writable(const std::string& top) {
+  for (Strings pending{top}; !pending.empty();) {
+    const std::string place = std::move(pending.back());
+    pending.pop_back();
+    if (!S_ISDIR(files::link_stamp(place).value_or(FileStamp()).mode)) continue;
+    chmod(place.c_str(), S_IRWXU);
+    for (const auto& name : files::names_in(place)) pending.push_back(path::join(place, name));
+  }
+}
+
+void remove_if_own(const std::string& folder) {
   struct stat status {};
   if (lstat(folder.c_str(), &status) != 0 || status.st_uid != geteuid()) return;
   std::error_code trouble;
   std::filesystem::remove_all(folder, trouble);
+  if (trouble) {
+    make_folders_writable(folder);
+    std::filesystem::remove_all(folder, trouble);
+  }
   if (trouble) log::warn(fmt::format("cannot remove {}: {}", folder, trouble.message()));
 }
 
@@ -87,28 +102,38 @@ void TrialWorktree::remove() const {
   // An earlier run may have had another TMPDIR.
   const std::string pointer = files::read(location_.git_folder + "/gitdir").value_or("");
   const std::string earlier = path::join(location_.git_folder, path::parent(text::trim(pointer)));
-  if (path::name(earlier) == path::name(top())) remove_own_folder(earlier);
-  remove_own_folder(top());
-  remove_own_folder(location_.git_folder);
+  if (path::name(earlier) == path::name(top())) remove_if_own(earlier);
+  remove_if_own(top());
+  remove_if_own(location_.git_folder);
   rmdir(std::string(path::parent(location_.git_folder)).c_str());
 }
 
 std::string TrialWorktree::ask(const Location& where, const Strings& arguments) const {
-  // Nothing of the user's runs, and nothing that worktrees share is changed or tidied.
+  // Nothing of the user's runs, and nothing that worktrees share is changed or tidied, and every
+  // file is checked out.
   Strings words;
   for (const char* setting :
        {"core.hooksPath=/dev/null", "core.fsmonitor=", "rerere.enabled=false", "gc.auto=0",
-        "maintenance.auto=false", "submodule.recurse=false", "merge.autoStash=false"}) {
+        "maintenance.auto=false", "submodule.recurse=false", "merge.autoStash=false",
+        "core.sparseCheckout=false", "index.sparse=false"}) {
     words.insert(words.end(), {"-c", setting});
   }
   words.insert(words.end(), arguments.begin(), arguments.end());
   return ask_git(where, environment_, std::move(words));
 }
 
-void TrialWorktree::reset() const {
+void TrialWorktree::reset(const std::function<bool(const RepoPath&)>& keeps) const {
   // Not `reset`, which would move a branch that a test has checked out here.
   ask(location_, {"checkout", "--quiet", "--force", "--detach", base_.hex()});
   ask(location_, {"clean", "--quiet", "--force", "--force", "-d"});
+  const std::string listed = ask(location_, {"status", "--porcelain", "-z", "--ignored=matching",
+                                             "--untracked-files=normal", "--no-renames"});
+  constexpr std::string_view kIgnored = "!! ";
+  for (const auto entry : text::split(listed, '\0')) {
+    if (!entry.starts_with(kIgnored)) continue;
+    const RepoPath ignored = path::join("", entry.substr(kIgnored.size()));
+    if (!keeps(ignored)) remove_if_own(path::join(top(), ignored));
+  }
 }
 
 std::vector<RepoPath> TrialWorktree::merge(const Digest& commit) const {

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "testwake/base/shell.hpp"
 #include "testwake/report/json.hpp"
 
 namespace testwake::report {
@@ -31,6 +32,12 @@ std::string cause_of_status(const Branch& branch) {
          summary_of_tests(branch.failures);
 }
 
+std::string rerun_of(const FailedTest& test) {
+  if (test.project.empty()) return "";
+  return fmt::format("testwake --project {} --retry-failed{}", shell::quote(test.project),
+                     test.file.empty() ? "" : " --only " + shell::quote(test.file));
+}
+
 formats::Node list_of_tests(const FailedTests& tests) {
   using formats::Node;
   Node list = Node::list();
@@ -38,7 +45,8 @@ formats::Node list_of_tests(const FailedTests& tests) {
     list.add(Node::map()
                  .set("project", Node::string_or_null(test.project))
                  .set("name", Node::string_or_null(test.name))
-                 .set("file", Node::string_or_null(test.file)));
+                 .set("file", Node::string_or_null(test.file))
+                 .set("rerun", Node::string_or_null(rerun_of(test))));
   }
   return list;
 }

@@ -25,12 +25,15 @@ class TrialRunner {
 
   // Merges the members onto the base, and tests all that they affect. No failure is replayed.
   virtual Trial test_all(const Members& members) = 0;
-  // The same for just these tests, affected or not. One with no file stands for its project.
+  // The same with no pass replayed or reused, and with this project whether or not it is affected.
+  virtual Trial test_afresh(const Members& members, const std::string& project) = 0;
+  // The same as test_all() for just these tests, affected or not. One with no file stands for its
+  // project.
   virtual Trial test_only(const Members& members, const FailedTests& tests) = 0;
 };
 
-// Gives each branch its status. One has passed only if the last call of test_all() had it, and
-// failed in nothing that it reaches.
+// Gives each branch its status. Those that have passed are just the members of the last whole run,
+// in which nothing failed.
 void judge_branches(TrialRunner& runner, BranchVerdicts& verdicts);
 
 }  // namespace testwake::ci

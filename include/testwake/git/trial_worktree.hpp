@@ -15,8 +15,9 @@ class TrialWorktree {
   ~TrialWorktree();
 
   const std::string& top() const { return location_.top; }
-  // Back to the base. Files that git ignores stay, such as installed packages. Throws Error.
-  void reset() const;
+  // Back to the base. Of the files and folders that git ignores, only those stay for which `keeps`
+  // holds, given a path from the top. Throws Error.
+  void reset(const std::function<bool(const RepoPath&)>& keeps) const;
   // Empty if it is merged. Otherwise the files in conflict, and the worktree is as it was. Throws
   // Error.
   std::vector<RepoPath> merge(const Digest& commit) const;

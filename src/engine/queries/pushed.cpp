@@ -128,9 +128,16 @@ Discrepancies uncommitted_inputs(const Session& session, const Plan& plan) {
 
 std::optional<git::WorkTree> supposed_checkout(const Session& session) {
   const Digest& commit = session.request.commit.value();
-  const auto is_for_tools = [](const Change& change) {
+  // Records take what lies among installed packages and in build folders from the disk.
+  const FileTree no_files = FileTree::in_memory({});
+  const auto is_tools_own = [&](std::string_view place) {
+    return !place.empty() &&
+           trace::is_tool_state(no_files, place, path::join(session.place.root, place));
+  };
+  const auto is_for_tools = [&](const Change& change) {
     const auto name = path::name(change.path);
-    return trace::is_toolchain_file(name) ||
+    return trace::is_toolchain_file(name) || is_tools_own(change.path) ||
+           std::ranges::any_of(path::ancestors(change.path), is_tools_own) ||
            text::is_one_of(name, {kRegistryFile, ".gitignore", ".gitattributes", ".gitmodules"});
   };
   if (!session.cache ||

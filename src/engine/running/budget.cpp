@@ -4,6 +4,7 @@
 #include "testwake/base/codec.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/base/units.hpp"
+#include "testwake/policy/wake.hpp"
 #include "testwake/schedule/slices.hpp"
 
 namespace testwake::engine {
@@ -11,7 +12,7 @@ namespace {
 
 constexpr std::string_view kLeastTimesFile = "budget";
 constexpr std::string_view kLeastTimesFormat = "testwake least times 1";
-constexpr size_t kMostLeastTimes = 100'000;
+constexpr size_t kMostLeastTimes = 10'000;
 constexpr double kMillisecondsInSecond = 1000;
 
 // Units' times leave out the runner's start and the loading of files. So the first round is small,
@@ -25,6 +26,27 @@ constexpr double kShareOfUntimed = 0.05;
 bool has_verdict(const UnitResult& unit) {
   return unit.reusing != Reusing::Reused &&
          (unit.passed() || unit.verdict == UnitResult::Verdict::Failed);
+}
+
+// A setting that one member leaves in a process may fail another, so they have to start together.
+bool may_affect_members(const Decision& decision) {
+  return !decision.units ||
+         std::ranges::any_of(decision.units->process.changes, policy::runs_along);
+}
+
+// By goal: all of its batch, if those run whole and in one round.
+std::map<size_t, std::vector<size_t>> bound_members(const Plan& plan,
+                                                    const std::vector<size_t>& goals,
+                                                    const std::set<size_t>& undivided) {
+  std::map<size_t, std::vector<size_t>> bound;
+  for (const auto& group : group_into_invocations(plan, goals)) {
+    const auto binds = [&](size_t goal) {
+      return undivided.contains(goal) || may_affect_members(plan.decisions[goal]);
+    };
+    if (group.size() == 1 || std::ranges::none_of(group, binds)) continue;
+    for (const size_t goal : group) bound[goal] = group;
+  }
+  return bound;
 }
 
 }  // namespace
@@ -42,7 +64,13 @@ Budget::Budget(const Session& session, Plan& plan, RunHistory& history)
 double Budget::seconds_left() const { return session_.request.deadline - units::steady_seconds(); }
 
 Digest Budget::name_in_memory(size_t goal, std::string_view file) const {
-  return Hasher().field(plan_.title_of(goal)).field(file).finish();
+  // With the key, since an edit may have mended a hang.
+  const auto& fingerprint = plan_.decisions[goal].fingerprint;
+  return Hasher()
+      .field(plan_.title_of(goal))
+      .field(fingerprint ? fingerprint->key.raw() : "")
+      .field(file)
+      .finish();
 }
 
 void Budget::meet(const std::vector<size_t>& goals) {
@@ -77,14 +105,25 @@ std::vector<size_t> Budget::choose(const std::vector<size_t>& goals,
   meet(goals);
   const double left = seconds_left();
   const double scale = slices_expected_ > 0 ? slices_took_ / slices_expected_ : 1;
+  for (const size_t at : goals) plan_.decisions[at].slice.clear();
+  const auto bound = bound_members(plan_, goals, undivided);
   std::vector<schedule::Piece> pieces;
   // By piece: its goal, and its file unless it is the whole goal.
   std::vector<std::pair<size_t, const RepoPath*>> owners;
   for (const size_t at : goals) {
     Goal& goal = goals_.at(at);
     goal.expected_of_slice = 0;
-    plan_.decisions[at].slice.clear();
     const double whole = cost_of(at, "", goal.whole);
+    if (const auto members = bound.find(at); members != bound.end()) {
+      if (at != members->second.front()) continue;
+      schedule::Piece& all = pieces.emplace_back();
+      for (const size_t member : members->second) {
+        all.seconds += cost_of(member, "", goals_.at(member).whole);
+        all.chance += (1 - all.chance) * goals_.at(member).whole.chance;
+      }
+      owners.emplace_back(at, nullptr);
+      continue;
+    }
     if (goal.files.empty() || undivided.contains(at) || (goal.needs_whole_run && whole <= left)) {
       // After its slices, the last attempt is little more than the runner's start.
       const bool is_last = !goal.needs_whole_run && !goal.files_run.empty() && goal.files.empty();
@@ -103,7 +142,11 @@ std::vector<size_t> Budget::choose(const std::vector<size_t>& goals,
   for (const size_t piece : schedule::next_round(pieces, left, share * left)) {
     const auto [at, file] = owners[piece];
     std::vector<RepoPath>& slice = plan_.decisions[at].slice;
-    if (slice.empty()) chosen.push_back(at);
+    if (bound.contains(at)) {
+      std::ranges::copy(bound.at(at), std::back_inserter(chosen));
+    } else if (slice.empty()) {
+      chosen.push_back(at);
+    }
     log::debug("the budget takes " + (file == nullptr ? "the " + plan_.title_of(at) : *file));
     if (file == nullptr) continue;
     slice.push_back(*file);
@@ -167,6 +210,8 @@ void Budget::note_attempt(size_t goal, Attempt& attempt) {
     own.files_run.insert(file);
     least_times_.erase(name_in_memory(goal, file));
   }
+  // Its runner may have run other files too, as pytest does under coverage.
+  std::erase_if(own.files, [&](const auto& each) { return own.files_run.contains(each.first); });
   if (is_failure(result.status)) return;
   own.sliced.seconds += result.seconds;
   std::ranges::copy_if(result.units, std::back_inserter(own.sliced.units), has_verdict);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "../lookup/keys.hpp"
 #include "testwake/tools/source_files.hpp"
 #include "testwake/tools/units.hpp"
 
@@ -76,15 +77,26 @@ struct Signs {
   }
 };
 
-// A project that has had a whole run has records of all its tests but new ones.
-void add_files_without_records(const Plan& plan, size_t goal, std::map<RepoPath, Signs>& files) {
+bool has_passed_whole(const Session& session, const Plan& plan, size_t goal) {
+  const auto& fingerprint = plan.decisions[goal].fingerprint;
+  auto last = session.cache.value().last_run(id_on(Basis::Reads, plan.id_of(goal)));
+  return last && fingerprint &&
+         last->parts[std::string(kOwnKeyPart)] == key_without_reads(Basis::Reads, *fingerprint);
+}
+
+// After a whole pass, an unchanged file with no record is one that the runner leaves out.
+void add_files_without_records(const Session& session, const Plan& plan, size_t goal,
+                               std::map<RepoPath, Signs>& files) {
   constexpr size_t kMostCompared = 100;
   const auto& changes = plan.changes.changes;
-  for (const auto& file : plan.project_of(goal).test_only_files) {
-    const auto unit = tools::unit_of_test_file(file);
+  const RepoPath& folder = plan.project_of(goal).path;
+  const bool knows_all = has_passed_whole(session, plan, goal);
+  for (const FileEntry* entry : session.tree().under(folder)) {
+    const RepoPath file(entry->path);
     const bool has_changed = std::ranges::binary_search(changes, file, {}, &Change::path);
-    if (!unit || (!has_changed && plan.decisions[goal].expected_seconds)) continue;
-    if (files.contains(*unit)) continue;
+    const auto unit = knows_all && !has_changed ? std::nullopt : tools::unit_of_test_file(file);
+    if (!unit || files.contains(*unit) || session.graph.holder_of(file).value_or("") != folder)
+      continue;
     Signs& signs = files[*unit];
     signs.nearness = has_changed ? 1 : 0.5;
     for (size_t at = 0; at < std::min(changes.size(), kMostCompared); ++at)
@@ -138,7 +150,7 @@ std::map<RepoPath, Prospect> prospects_of_files(const Session& session, const Pl
     if (const UnitResult* unit = units.find(trail.name); unit != nullptr && !unit->file.empty())
       files[unit->file].add(trail);
   }
-  add_files_without_records(plan, goal, files);
+  add_files_without_records(session, plan, goal, files);
   std::map<RepoPath, Prospect> prospects;
   for (const auto& [file, signs] : files) {
     if (signs.nearness == 0 || !files::stamp(path::join(session.place.root, file))) continue;

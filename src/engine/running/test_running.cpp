@@ -150,15 +150,19 @@ class TestRunner {
 
   void run_apart(const std::vector<size_t>& members, Attempt together) {
     bool explained = false;
+    bool is_cut_short = false;
     for (const size_t member : members) {
       settle(member, run_alone(member));
       const Status status = attempts_[member].result.status;
-      explained |= status != Status::Passed && status != Status::NoTests;
+      explained |= is_failure(status) || status == Status::Flaky;
+      is_cut_short |= status == Status::Cancelled;
     }
     if (explained) return;
-    const bool may_be_flaky = session_.request.retries.value_or(0) > 0;
+    const bool may_be_flaky = session_.request.retries.value_or(0) > 0 && !is_cut_short;
     together.result.status = may_be_flaky ? Status::Flaky : Status::Failed;
-    together.result.note = "it passes alone, but the run that it shared with others failed";
+    together.result.note = is_cut_short
+                               ? "the run that it shared with others failed"
+                               : "it passes alone, but the run that it shared with others failed";
     together.add_flaw(Flaw::OthersFault);
     for (const size_t member : members) attempts_[member] = together;
   }

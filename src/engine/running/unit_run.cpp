@@ -6,6 +6,7 @@
 #include "testwake/base/error.hpp"
 #include "testwake/base/log.hpp"
 #include "testwake/model/intact_contexts.hpp"
+#include "testwake/policy/wake.hpp"
 
 namespace testwake::engine {
 namespace {
@@ -103,6 +104,13 @@ UnitRun::UnitRun(const Session& session, const Plan& plan, std::vector<size_t> m
   for (const size_t member : members_) {
     std::ranges::copy(plan.decisions[member].slice, std::back_inserter(job_.only));
     is_slice_ |= !plan.decisions[member].slice.empty();
+  }
+  // A pass would be stored without the settings that the full suite gives it.
+  for (const size_t member : job_.only.empty() ? std::vector<size_t>() : members_) {
+    const auto& units = plan.decisions[member].units;
+    for (const auto& change : units ? units->process.changes : std::vector<ProcessChange>()) {
+      if (policy::runs_along(change)) job_.only.push_back(change.by);
+    }
   }
   const auto in_process = members_of_process(plan, members_.front());
   const auto goes_by_project = [&](size_t member) {

@@ -152,8 +152,12 @@ void Waking::review_process(const Invocation& invocation, std::vector<Ended>& en
     }
   }
   std::vector<size_t> together;
-  std::copy_if(members.begin(), members.end(), std::back_inserter(together),
-               [&](size_t member) { return contains(ran, member) || is_skipped(member); });
+  std::ranges::copy_if(members, std::back_inserter(together), [&](size_t member) {
+    // --budget may have put a member in another round.
+    const bool is_apart =
+        session_.request.budget && plan_.decisions[member].result.status == Status::Run;
+    return contains(ran, member) || is_skipped(member) || is_apart;
+  });
   const bool is_slice = std::ranges::any_of(
       ran, [&](size_t action) { return !plan_.decisions[action].slice.empty(); });
   const policy::Sequel sequel = policy::sequel_of(

@@ -25,6 +25,9 @@ class ModelRunner final : public testwake::ci::TrialRunner {
     ++full_runs;
     return test(members, nullptr);
   }
+  testwake::ci::Trial test_afresh(const Members& members, const std::string& /*project*/) override {
+    return test_all(members);
+  }
   testwake::ci::Trial test_only(const Members& members,
                                 const testwake::FailedTests& tests) override {
     ++narrow_runs;
@@ -94,16 +97,24 @@ TEST_CASE("a test that fails only beside others still finds its culprit") {
 }
 
 TEST_CASE("a red base blocks the branches that reach it, and hides no culprit") {
-  ModelRunner runner({{"a", {0}, fails_with({})}, {"b", {1, 2}, fails_with({2})}});
+  const auto if_reached = [](const Members& members, bool is_alone) {
+    return is_alone || contains(members, 0U);
+  };
+  const auto needs_first = [](const Members& members, bool /*is_alone*/) {
+    return contains(members, 1U) && !contains(members, 0U);
+  };
+  CHECK(ModelRunner({{"a", {0}, if_reached}, {"b", {1}, needs_first}}).judge(3) == "bf.");
+  ModelRunner runner({{"a", {0}, if_reached}, {"b", {1, 2}, fails_with({2})}});
   CHECK(runner.judge(3) == "b.f");
   CHECK(runner.verdicts.base_failures == testwake::FailedTests{{"a"}});
 }
 
 TEST_CASE("a flaky test is no branch's fault, and no pass while it fails") {
   const auto following = [](std::string_view outcomes) {
-    return [outcomes, next = std::make_shared<size_t>()](const Members& /*members*/, bool /*alone*/) {
-      return outcomes[(*next)++ % outcomes.size()] == 'x';
-    };
+    return
+        [outcomes, next = std::make_shared<size_t>()](const Members& /*members*/, bool /*alone*/) {
+          return outcomes[(*next)++ % outcomes.size()] == 'x';
+        };
   };
   ModelRunner once({{"a", {0}, following("x...")}});
   CHECK(once.judge(2) == "..");

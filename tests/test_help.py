@@ -1,4 +1,4 @@
-"""--help, the man page and docs/commands.md, held to the grammar."""
+"""--help, the man page and docs/reference/commands.md, held to the grammar."""
 
 import re
 import shlex
@@ -52,7 +52,7 @@ def test_the_man_page_and_the_docs_name_every_command_and_option(sandbox):
     need(sandbox, "groff")
     page = sandbox.shell("testwake manual | groff -man -ww -Tutf8 -P-cbou")
     assert (page.code, page.stderr) == (0, "")
-    docs = (TOP / "docs/commands.md").read_text()
+    docs = (TOP / "docs/reference/commands.md").read_text()
     for name, options in grammar(sandbox).items():
         assert f"testwake {name}" in page.stdout
         assert not name or re.search(f"`{name}[ `]", docs), name

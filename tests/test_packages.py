@@ -140,7 +140,7 @@ def test_a_pinned_package_passes_on_variables_exit_codes_and_signals(
 
 def test_the_binary_is_stripped_and_has_its_licence_and_docs(prefix):
     assert ".symtab" not in output_of("readelf", "--sections", prefix / "bin/testwake")
-    for file in ("LICENSE", "README.md", "docs/install.md"):
+    for file in ("LICENSE", "README.md", "docs/guides/install.md"):
         assert (prefix / "share/doc/testwake" / file).is_file()
 
 

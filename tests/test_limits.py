@@ -1,4 +1,4 @@
-"""Input at each limit of docs/limits.md is read, and input past it selects more or stops the run.
+"""Input at each limit of docs/reference/limits.md is read. Past it, more runs or the run stops.
 
 With ALL_LIMITS set, the cases that take seconds are run too.
 """

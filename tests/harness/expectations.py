@@ -1,4 +1,4 @@
-"""The lines of a scenario that judge the command before them. See docs/testing.md."""
+"""The lines of a scenario that judge the command before them. See docs/development/testing.md."""
 
 import json
 import re

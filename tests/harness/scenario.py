@@ -1,4 +1,4 @@
-"""Plays a scenario file: a script, then `-- path --` files. See docs/testing.md."""
+"""Plays a scenario file: a script, then `-- path --` files. See docs/development/testing.md."""
 
 import re
 import shlex

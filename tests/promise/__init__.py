@@ -1,1 +1,1 @@
-"""The property test of "never a false green". See docs/testing.md."""
+"""The property test of "never a false green". See docs/development/testing.md."""

@@ -3,7 +3,7 @@
 //	outliner prepare REQUEST        outlines the packages, and writes copies of them with probes
 //	outliner report REQUEST PROBES  says what the test binaries ran
 //
-// Both print JSON. docs/symbols-go.md has the rules.
+// Both print JSON. docs/reference/go.md has the rules.
 package main
 
 import (

@@ -15,7 +15,7 @@ const (
 	body = "body"
 )
 
-// A line of an outline, and what else is known of it. docs/outlines.md has the fields.
+// A line of an outline, and what else is known of it. docs/development/outlines.md has the fields.
 type part struct {
 	Kind, ID, Digest, Layout string
 	First, Last              int

@@ -1,5 +1,5 @@
 // What Node makes of a source file's text. Run as a program, this outlines files ahead, as
-// docs/outlines.md describes.
+// docs/development/outlines.md describes.
 "use strict";
 
 const Module = require("node:module");

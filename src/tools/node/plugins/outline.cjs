@@ -1,4 +1,5 @@
-// Outlines JavaScript as the engine gets it, after any transform. docs/outlines.md has the format.
+// Outlines JavaScript as the engine gets it, after any transform.
+// docs/development/outlines.md has the format.
 "use strict";
 
 const { createHash } = require("node:crypto");

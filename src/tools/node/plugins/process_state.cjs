@@ -1,5 +1,6 @@
 // Finds what a test file leaves changed for the others in its process: variables, the working
-// folder, globals, built-in prototypes, and what modules export. docs/adapters.md has the format.
+// folder, globals, built-in prototypes, and what modules export.
+// docs/development/adapters.md has the format.
 "use strict";
 
 const Module = require("node:module");

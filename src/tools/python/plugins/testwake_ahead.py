@@ -1,4 +1,4 @@
-"""Prints the outline of each file that is named, as docs/outlines.md says under Outlining ahead."""
+"""Prints the outline of each named file. See Outlining ahead in docs/development/outlines.md."""
 
 from __future__ import annotations
 

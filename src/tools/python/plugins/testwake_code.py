@@ -1,4 +1,4 @@
-"""Reports the parts of the repository's code that each context ran. See docs/outlines.md."""
+"""Reports which of the repository's code each context ran. See docs/development/outlines.md."""
 
 from __future__ import annotations
 

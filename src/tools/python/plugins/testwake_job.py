@@ -1,4 +1,4 @@
-"""The job and its journal, as docs/adapters.md describes them."""
+"""The job and its journal, as docs/development/adapters.md describes them."""
 
 from __future__ import annotations
 

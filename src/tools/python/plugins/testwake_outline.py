@@ -1,4 +1,4 @@
-"""Divides a Python file into the parts that docs/outlines.md describes.
+"""Divides a Python file into the parts that docs/development/outlines.md describes.
 
 A function has a body, a definition, a docstring and annotations, each a part. A class has one name
 for all that its objects can do, since installed code may ask them for anything. Some bodies are no

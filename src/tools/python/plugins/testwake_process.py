@@ -1,4 +1,4 @@
-"""Reports what tests leave changed in the process that they share. See docs/adapters.md."""
+"""Reports what tests leave changed in their shared process. See docs/development/adapters.md."""
 
 from __future__ import annotations
 

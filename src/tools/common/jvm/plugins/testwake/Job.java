@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The job and the journal of docs/adapters.md. Modules that are built at once share it. */
+/** The job and the journal of docs/development/adapters.md. Modules built at once share it. */
 final class Job {
   static final String VARIABLE = "TESTWAKE_UNITS";
   private static final String PRODUCTS = "a file or a server that the build may have made";

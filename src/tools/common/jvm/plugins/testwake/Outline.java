@@ -9,8 +9,9 @@ import testwake.ClassFile.Attribute;
 import testwake.ClassFile.Member;
 
 /**
- * A class as docs/outlines.md wants it. Reflection can reach every declaration, and a new method
- * may override another, so all that lies outside the methods' code is one part with a load effect.
+ * A class as docs/development/outlines.md wants it. Reflection can reach every declaration, and a
+ * new method may override another, so all that lies outside the methods' code is one part with a
+ * load effect.
  */
 final class Outline {
   private static final String HEADING = "testwake outline 1\n";

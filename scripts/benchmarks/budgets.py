@@ -25,7 +25,10 @@ def units_of(suite: Suite, *options: str) -> list[Row]:
 def times_of_units(suite: Suite) -> dict[str, float]:
     """Leaves testwake knowing this commit, with no failure in its history."""
     suite.forget()
-    return {each["name"]: each["seconds"] for each in units_of(suite, "--all")}
+    units = units_of(suite, "--all")
+    if not units or any(each["status"] == "failed" for each in units):
+        raise SystemExit("testwake failed, or listed no units, with no fault seeded.")
+    return {each["name"]: each["seconds"] for each in units}
 
 
 def catches(order: list[str], costs: Counter[str], failed: set[str]) -> bool:

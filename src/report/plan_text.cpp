@@ -47,11 +47,12 @@ std::string headline(const Plan& plan) {
                      cause.empty() ? "" : ": ", cause);
 }
 
-std::string tally(const std::vector<Result>& results) {
+namespace {
+
+std::string tally_of_statuses(const std::vector<Result>& results, bool is_plan) {
   std::map<std::string, size_t, std::less<>> counts;
   for (const auto& result : results)
     ++counts[failed_in_quarantine(result) ? "failed in quarantine" : label_of(result)];
-  const bool is_plan = counts.contains("run");
   const size_t replayed = is_plan ? 0 : std::exchange(counts["cached"], 0);
   counts["passed"] += replayed;
   Strings parts;
@@ -59,7 +60,7 @@ std::string tally(const std::vector<Result>& results) {
        {"run", "passed", "cached", "flaky", "failed", "failed in quarantine", "timeout", "blocked",
         "cancelled", "other-shard", "unaffected", "no-tests"}) {
     const bool always = text::is_one_of(label, {"unaffected", "no-tests"}) ||
-                        (is_plan ? label == std::string_view("cached")
+                        (is_plan ? text::is_one_of(label, {"run", "cached"})
                                  : text::is_one_of(label, {"passed", "failed"}));
     if (counts[label] == 0 && !always) continue;
     parts.push_back(
@@ -69,6 +70,10 @@ std::string tally(const std::vector<Result>& results) {
   }
   return text::join(parts, ", ");
 }
+
+}  // namespace
+
+std::string tally(const std::vector<Result>& results) { return tally_of_statuses(results, false); }
 
 std::string title_of(const SummaryRow& producer) {
   return fmt::format("{} of {}", producer.task, producer.name);
@@ -144,7 +149,7 @@ void show_plan(Terminal& terminal, const Plan& plan, bool with_unaffected) {
         terminal.styled(words, Colour::Faint));
   }
   for (const auto& line : about_unrun_tests(plan, results)) terminal.say(line, Colour::Yellow);
-  terminal.say(tally(results));
+  terminal.say(tally_of_statuses(results, true));
 }
 
 void show_merged(Terminal& terminal, const Summary& summary, bool only_failures) {

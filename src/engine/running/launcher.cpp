@@ -57,9 +57,15 @@ Launcher::Launcher(const Session& session, const process::Latch& cancel)
 
 Attempt Launcher::test(const std::vector<Command>& commands, std::optional<double> timeout,
                        const Strings& more_arguments) const {
-  return start(commands, timeout, [&](const Command& command) {
+  Attempt attempt = start(commands, timeout, [&](const Command& command) {
     return line_with_arguments(session_, command, true, more_arguments);
   });
+  // The options that ask for a report name a file that is gone by the time that this is read.
+  if (!more_arguments.empty() && !attempt.result.command.empty() && commands.size() == 1) {
+    const Command& own = commands.front();
+    attempt.result.command = one_line({{line_with_arguments(session_, own, true), own.folder}}, "");
+  }
+  return attempt;
 }
 
 Attempt Launcher::task(const std::vector<Command>& commands, std::optional<double> timeout) const {

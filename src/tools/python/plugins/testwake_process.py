@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _ENVIRONMENT = os.environ
 # Addresses, ids and the names of temporary files.
+_FULL_COLLECTION = 2
 _PASSING = re.compile(r"(?:/tmp|pytest-of-)[^\s'\":]*|(?=[a-f-]*\d)[0-9a-f-]{8,}")
 _SIGNALS = sorted(valid_signals())
 
@@ -100,8 +101,19 @@ class Process:
         # None for the runner, and for set-up that every run has.
         self.owner: str | None = None
         self.may_be_first_user = False
+        # A collection may start in the middle of any work, also on another thread.
+        self.is_busy = False
         self.told: set[tuple[Change, str]] = set()
         self._compare()
+        gc.callbacks.append(self._release_unloaded)
+
+    def _release_unloaded(self, phase: str, about: dict[str, int]) -> None:
+        """A test may load a module, drop it, and expect `gc.collect()` to free what it held."""
+        is_full = about["generation"] == _FULL_COLLECTION and not self.is_busy
+        for name in list(self.state.recent) if phase == "start" and is_full else ():
+            if name not in sys.modules:
+                self.modules.pop(name, None)
+                self.state.forget_module(name)
 
     def owner_of(self, file: str) -> str:
         """`file` is from the workspace root."""
@@ -116,6 +128,13 @@ class Process:
         return bool(members) and all(f"{each}/".startswith(start) for each in members)
 
     def add_new_modules(self) -> None:
+        was_busy, self.is_busy = self.is_busy, True
+        try:
+            self._add_new_modules()
+        finally:
+            self.is_busy = was_busy
+
+    def _add_new_modules(self) -> None:
         for name in [name for name in list(sys.modules) if name not in self.modules]:
             module = sys.modules.get(name)
             scope = _scope_of(name)
@@ -177,6 +196,7 @@ class Process:
             self.owner, self.may_be_first_user = owner, may_be_first_user
 
     def _compare(self) -> None:
+        self.is_busy = True
         try:
             for change in self._take_changes():
                 is_notes = not change.is_setting and change.what.startswith(self.plugins)
@@ -185,3 +205,5 @@ class Process:
                     self.report(change._replace(is_setting=is_setting), self.owner)
         except Exception:
             self.report_unknown("something that could not be compared")
+        finally:
+            self.is_busy = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 from collections import deque
 from enum import Enum
@@ -120,6 +121,8 @@ class State:
         self.cells: list[Cell] = []
         # By id. Each is kept alive, so that its id is not given out again.
         self.known: dict[int, object] = {}
+        # By module that has been added since the last comparison: its cells and ids.
+        self.recent: dict[str, tuple[list[Cell], list[int]]] = {}
         self.kinds: dict[type, str] = dict.fromkeys((*_PLAIN, tuple, type(len), property), "")
 
     def _kind_of(self, kind: type) -> str:
@@ -142,8 +145,19 @@ class State:
     def add_module(self, name: str, scope: dict[str, Any]) -> None:
         file = str(scope.get("__file__") or "<")
         depth = 3 if is_own(file) else 1 if is_standard(file) else 2
+        cells, known = len(self.cells), len(self.known)
         self.cells.append(Cell(name, "module", depth, scope.keys(), scope.values()))
         self._add_members(name, scope, depth, name)
+        ids = list(itertools.islice(reversed(self.known), len(self.known) - known))
+        self.recent[name] = self.cells[cells:], ids
+
+    def forget_module(self, name: str) -> None:
+        """For one that has been added since the last comparison."""
+        cells, ids = self.recent.pop(name)
+        dropped = set(map(id, cells))
+        self.cells = [cell for cell in self.cells if id(cell) not in dropped]
+        for each in ids:
+            del self.known[each]
 
     def _add_members(self, name: str, scope: Mapping[Any, Any], depth: int, module: str) -> None:
         kinds = self.kinds
@@ -193,6 +207,7 @@ class State:
         return "cache" in name.lower() or (is_standard(file) and "._" in name[len(module) :])
 
     def take_changes(self) -> list[Change]:
+        self.recent = {}
         changed = [
             cell
             for cell in self.cells

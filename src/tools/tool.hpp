@@ -1,5 +1,5 @@
 // All that testwake knows of one toolchain. Each has a folder here, and a row in table.cpp.
-// Every member of Tool is optional. docs/tools.md says how to add one.
+// Every member of Tool is optional. docs/development/toolchains.md says how to add one.
 #pragma once
 
 #include <functional>
@@ -112,7 +112,8 @@ struct Runner {
 // Takes each line of a log, and adds the test cases that it finds to a list.
 using LogReader = std::function<void(std::string_view line)>;
 
-// How a runner is made to run a part of a project's tests. docs/adapters.md has the contract.
+// How a runner is made to run a part of a project's tests. docs/development/adapters.md has the
+// contract.
 struct Adapter {
   std::string_view name;
   // A pattern that shows, in a command or in what it starts, that this runner may run.

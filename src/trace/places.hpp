@@ -8,7 +8,7 @@
 
 namespace testwake::trace {
 
-// How the use of a file counts. docs/tracing.md has the same table, with the reasons.
+// How the use of a file counts. docs/concepts/tracing.md has the same table, with the reasons.
 enum class Area : std::uint8_t {
   // The repository's own files, whether git lists or ignores them.
   Repository,

@@ -1,5 +1,5 @@
 // What a build leaves for the tests that it starts, as the marks `builds` and `output` tell.
-// docs/adapters.md has the rules.
+// docs/development/adapters.md has the rules.
 #pragma once
 
 #include <unordered_map>

@@ -1,4 +1,4 @@
-// A fuzz target for each parser. docs/limits.md lists them.
+// A fuzz target for each parser. docs/development/fuzzing.md lists them.
 #pragma once
 
 #include <functional>

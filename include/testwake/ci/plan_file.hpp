@@ -1,4 +1,5 @@
-// A selection and its split, made once and handed to every shard. docs/shards.md has the format.
+// A selection and its split, made once and handed to every shard. docs/schemas/plan-file.json has
+// the format.
 #pragma once
 
 #include <cstdint>

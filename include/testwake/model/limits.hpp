@@ -1,4 +1,5 @@
-// Bounds on the files of a repository that testwake parses. docs/limits.md has all the limits.
+// Bounds on the files of a repository that testwake parses. docs/reference/limits.md has all the
+// limits.
 #pragma once
 
 #include <fmt/format.h>

@@ -22,8 +22,8 @@
 //                          its other uses of them are its own, and count by that meaning
 //   runtime/off            it can no longer promise that, and never will again
 //   judge                  returns when testwake has compared the journal's outlines with the old
-//                          ones; see docs/outlines.md
-//   others                 for built files: start, made, take, builds, output; see docs/adapters.md
+//                          ones; see docs/development/outlines.md
+//   others                 start, made, take, builds, output, thread: docs/development/adapters.md
 #pragma once
 
 #include <string_view>

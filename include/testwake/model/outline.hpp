@@ -1,4 +1,5 @@
-// The parts of a source file, as its language's runtime has parsed them. See docs/outlines.md.
+// The parts of a source file, as its language's runtime has parsed them. See
+// docs/development/outlines.md.
 #pragma once
 
 #include <cstdint>

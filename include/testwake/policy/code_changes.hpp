@@ -1,4 +1,5 @@
-// Which recorded uses of code an edit to a file reaches. docs/outlines.md has the rules.
+// Which recorded uses of code an edit to a file reaches. docs/development/outlines.md has the
+// rules.
 #pragma once
 
 #include <functional>

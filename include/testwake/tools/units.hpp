@@ -2,7 +2,7 @@
 //
 // The command stays as it is. An adapter joins it through the environment, finds its job in a
 // folder, leaves out the units that the job skips, runs every other, and keeps a journal. So a
-// unit that testwake does not know of always runs. docs/adapters.md has the formats.
+// unit that testwake does not know of always runs. docs/development/adapters.md has the formats.
 #pragma once
 
 #include <map>
@@ -43,7 +43,7 @@ struct UnitJob {
   // Keyed contexts whose reads are unchanged: of the reused units, and of others. Both are sorted.
   Strings reused_keys;
   Strings intact;
-  // The rest is for outlines. See docs/outlines.md.
+  // The rest is for outlines. See docs/development/outlines.md.
   bool records_code = false;
   // A folder that outlasts the run. Absolute, or empty.
   std::string memory;

@@ -1,5 +1,5 @@
 // Builds and asks the program in plugins/, which outlines packages and puts probes into copies of
-// their files. docs/symbols-go.md has the rules.
+// their files. docs/reference/go.md has the rules.
 #pragma once
 
 #include "../common/units/shim.hpp"

@@ -1,4 +1,4 @@
-// The files in a job's folder. docs/adapters.md has their formats.
+// The files in a job's folder. docs/development/adapters.md has their formats.
 #pragma once
 
 #include "testwake/tools/units.hpp"

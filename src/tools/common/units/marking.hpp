@@ -8,7 +8,8 @@
 namespace testwake::tools::mark {
 
 inline std::string of_unit(std::string_view name) { return "unit " + std::string(name); }
-// A part of a unit that depends only on its reads and on `key`. docs/adapters.md has the rules.
+// A part of a unit that depends only on its reads and on `key`. docs/development/adapters.md has
+// the rules.
 std::string keyed(std::string_view unit, const Digest& key);
 void work_for(std::string_view context);
 void done(std::string_view context);

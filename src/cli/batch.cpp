@@ -5,7 +5,6 @@
 #include "test_run.hpp"
 #include "testwake/base/error.hpp"
 #include "testwake/engine/branches.hpp"
-#include "testwake/engine/pushed.hpp"
 #include "testwake/formats/documents.hpp"
 #include "testwake/git/trial_worktree.hpp"
 #include "testwake/process/shell_run.hpp"
@@ -17,7 +16,11 @@
 namespace testwake::cli {
 namespace {
 
+// These two end the batch. An Error only fails one merge.
 struct Interrupted : std::exception {};
+struct Unfit : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 // A run of the search shows only its one line.
 class SearchObserver final : public Observer {
@@ -100,21 +103,37 @@ class MergeRunner final : public ci::TrialRunner {
 
   // A branch may break the set-up or the registry, and is then a culprit like any other.
   ci::Trial test_merge(const ci::Members& merged, const Scope& scope) {
-    std::string used_file;
     try {
       set_up();
-      ci::Trial trial = run_tests(merged, scope, used_file);
-      if (used_file.empty()) return trial;
+      return run_tests(merged, scope);
     } catch (const Error& error) {
       if (stop_.raised()) throw Interrupted();
-      if (merged.empty()) throw Error(fmt::format("on {}: {}", batch_.base.ref, error.what()));
+      if (merged.empty()) throw Unfit(fmt::format("on {}: {}", batch_.base.ref, error.what()));
       terminal_.say(error.what(), report::Colour::Red);
       return {{{{.name = error.what()}, {}}}};
     }
-    throw Error(fmt::format(
+  }
+
+  // Tests may pass over what is missing, where they would not in the user's checkout.
+  void check_submodules(const FileTree& tree) const {
+    for (const auto& entry : tree.files()) {
+      if (entry.kind != FileKind::Submodule ||
+          !git::Location::at(path::join(path::join(checkout_.top, checkout_.prefix), entry.path)))
+        continue;
+      throw Unfit(fmt::format(
+          "the merge lacks the submodule {}. Pass --setup 'git submodule update --init'",
+          entry.path));
+    }
+  }
+
+  void check_code_is_the_merges(const Outcome& outcome) const {
+    std::string used = outcome.used_checkout_file;
+    if (used.empty() && !outcome.was_all_traced) used = search_path_in_checkout();
+    if (used.empty()) return;
+    throw Unfit(fmt::format(
         "a test used {}, which is your checkout's and not the merge's, as it would through an "
         "editable install. Leave that environment, and pass a --setup that makes another",
-        used_file));
+        used));
   }
 
   // Without a trace, it is not known whether a test took its code from there.
@@ -161,14 +180,9 @@ class MergeRunner final : public ci::TrialRunner {
     return request;
   }
 
-  ci::Trial run_tests(const ci::Members& merged, const Scope& scope, std::string& used_file) {
+  ci::Trial run_tests(const ci::Members& merged, const Scope& scope) {
     TestRun run(arguments_, request_for(scope), environment_, terminal_);
-    if (const auto absent = engine::changes_not_checked_out(run.session(), run.plan());
-        !absent.empty()) {
-      throw Error(
-          fmt::format("the submodule {} has changed, and is not checked out. Do that in --setup",
-                      absent.begin()->first));
-    }
+    check_submodules(run.session().tree());
     if (scope.only != nullptr) {
       SearchObserver observer(terminal_);
       run.execute(observer, &stop_);
@@ -178,9 +192,7 @@ class MergeRunner final : public ci::TrialRunner {
       console.finish(run.outcome());
       document_ = run.document(kPassed);
     }
-    used_file = run.outcome().was_all_traced || !run.outcome().used_checkout_file.empty()
-                    ? run.outcome().used_checkout_file
-                    : search_path_in_checkout();
+    check_code_is_the_merges(run.outcome());
     if (const std::string missing = report::missing_commands(run.plan()); !missing.empty())
       throw Error(missing);
     return engine::trial_of(run.session(), run.plan(), run.outcome(), batch_, merged);

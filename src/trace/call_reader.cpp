@@ -243,6 +243,9 @@ void CallReader::read_path_call(const Call& call, const std::string& file, std::
     case Kind::Write:
       note_write(file, false);
       return paths_.write(file, false);
+    case Kind::Touch:
+      use(file, Way::Probe, true);
+      return paths_.touch(file);
     case Kind::Remove:
       return paths_.write(file, true);
     case Kind::Make:

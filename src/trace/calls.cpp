@@ -44,7 +44,7 @@ constexpr Call kCalls[] = {
     {"name_to_handle_at", Kind::Probe, 0, 1},
     {"chmod", Kind::Probe, -1, 0},
     {"fchmodat", Kind::Probe, 0, 1},
-    {"utimensat", Kind::Probe, 0, 1},
+    {"utimensat", Kind::Touch, 0, 1},
     {"lgetxattr", Kind::ProbeLink, -1, 0},
     {"llistxattr", Kind::ProbeLink, -1, 0},
     {"readlink", Kind::ProbeLink, -1, 0},
@@ -97,7 +97,7 @@ void add_rule(scmp_filter_ctx filter, const Call& call) {
     conditions.push_back({static_cast<unsigned>(call.flags), SCMP_CMP_MASKED_EQ, mask, value});
   };
   // Most data is sent on a connection, with no address, and most times are set on an open file.
-  if (call.kind == Kind::Connect || std::string_view(call.name) == "utimensat")
+  if (call.kind == Kind::Connect || call.kind == Kind::Touch)
     conditions.push_back({static_cast<unsigned>(call.path), SCMP_CMP_NE, 0});
   if (call.kind == Kind::Listen)
     require(SECCOMP_FILTER_FLAG_NEW_LISTENER, SECCOMP_FILTER_FLAG_NEW_LISTENER);

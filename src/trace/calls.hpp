@@ -19,6 +19,8 @@ struct Call {
     Execute,
     List,
     Write,
+    // It sets a file's times.
+    Touch,
     // It fails where something is already.
     Make,
     Remove,

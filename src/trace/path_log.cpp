@@ -266,6 +266,13 @@ void PathLog::write(const std::string& written, bool replaces, bool is_log) {
   made_.insert(place.real);
 }
 
+void PathLog::touch(const std::string& written) {
+  const std::string real = places_.at(written, true).real;
+  if (path::within(real, scope_.top) &&
+      scope_.tree.has_file(path::relative(real, path::join(scope_.top, scope_.prefix))))
+    write(written, false);
+}
+
 void PathLog::move_in(const std::string& written, bool is_own_work) {
   write(written, true);
   const Place place = places_.at(written, false);

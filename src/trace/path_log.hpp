@@ -18,6 +18,8 @@ class PathLog {
   // `replaces` if a folder or a symlink there may come to lead elsewhere.
   // `is_log` if it is opened only to be added to.
   void write(const std::string& written, bool replaces, bool is_log = false);
+  // A file that git lists then counts as written back with the same bytes.
+  void touch(const std::string& written);
   // The target of a rename.
   void move_in(const std::string& written, bool is_own_work);
   // Whether the run has made what is there, and not only moved it.

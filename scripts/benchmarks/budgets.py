@@ -55,7 +55,8 @@ def try_fault(suite: Suite, fault: seeding.Fault, times: dict[str, float]) -> Ro
     costs: Counter[str] = Counter()
     for unit in units:
         if not unit["cached"]:
-            costs[unit["file"]] += max(round(1000 * times.get(unit["name"], unit["seconds"])), 1)
+            seconds = times.get(unit["name"], float(unit["seconds"]))
+            costs[unit["file"]] += max(round(1000 * seconds), 1)
     files = sorted(costs)
     taken = PIECE.findall((suite.scratch / "err").read_text(errors="replace"))
     chance = random.Random(fault.change)

@@ -94,15 +94,17 @@ TEST_CASE("on which bases a pass is stored") {
 TEST_CASE("a failure is stored only on its inputs, here, and never for a build") {
   Evidence one = sound();
   one.status = Status::Failed;
-  CHECK(exceptions({either(one.is_test), either(one.is_build), either(one.failures_are_replayed),
-                    either(one.producer_inputs_modified), either(one.left_units_out),
-                    either(one.reused_units), either(one.reused_remote_units), either(one.used_server)},
-                   [&] {
-                     const Admission got = admit(one);
-                     return !got.on_outputs && !got.on_reads && !got.shareable && !got.as_mirror &&
-                            got.on_inputs == (one.failures_are_replayed && !one.is_build && !one.used_server &&
-                                              !one.producer_inputs_modified && !one.left_units_out);
-                   }) == 0);
+  CHECK(exceptions(
+            {either(one.is_test), either(one.is_build), either(one.failures_are_replayed),
+             either(one.producer_inputs_modified), either(one.left_units_out),
+             either(one.reused_units), either(one.reused_remote_units), either(one.used_server)},
+            [&] {
+              const Admission got = admit(one);
+              return !got.on_outputs && !got.on_reads && !got.shareable && !got.as_mirror &&
+                     got.on_inputs ==
+                         (one.failures_are_replayed && !one.is_build && !one.used_server &&
+                          !one.producer_inputs_modified && !one.left_units_out);
+            }) == 0);
 }
 
 TEST_CASE("a build is unneeded in just one case") {

@@ -153,7 +153,6 @@ class MergeRunner final : public ci::TrialRunner {
     process::Spool output;
     process::ShellRun run{arguments_.setup, root(), cache::without_remote_variables(environment_),
                           std::nullopt, [&](std::string_view chunk) { output.append(chunk); }};
-    run.environment.set("PWD", run.folder);
     terminal_.flush();
     if (process::run_shell(run, stop_).passed()) return;
     terminal_.log(output.source());

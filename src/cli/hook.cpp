@@ -18,6 +18,8 @@ namespace testwake::cli {
 namespace {
 
 constexpr size_t kMostNamedInHook = 5;
+// A pass that is drawn for the audit would count as no pass.
+constexpr const char* kNoAuditVariable = "TESTWAKE_NO_AUDIT";
 
 engine::Place place_with_git(const Arguments& arguments, const Environment& environment) {
   engine::Place place = engine::find_place(arguments.request, environment);
@@ -111,7 +113,7 @@ std::optional<int> judge_by_records(const Arguments& arguments, const engine::Se
   // Both ask for a run, and that is over if there has been one.
   request.update_cache &= !has_run;
   request.retry_failed &= !has_run;
-  environment.set("TESTWAKE_NO_AUDIT", "1");
+  environment.set(kNoAuditVariable, "1");
   TestRun lookup(arguments, std::move(request), environment, terminal, &*supposed,
                  TestRun::Reports::Keep);
   if (!policy::has_passed_already(lookup.plan()) ||

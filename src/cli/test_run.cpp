@@ -134,7 +134,13 @@ int TestRun::conclude_as_planned() {
 }
 
 formats::Node TestRun::document(int exit_code) const {
-  return report::run_document(plan_, outcome_, session_.request.test_arguments, exit_code);
+  // A failed test's name may hold a secret. Only a failure has such names, so most runs seek none.
+  std::optional<fingerprint::SecretMask> secrets;
+  const auto mask = [&](std::string words) {
+    if (!secrets) secrets = engine::find_secrets(session_, runs_commands(plan_));
+    return masker_of(*secrets)(std::move(words));
+  };
+  return report::run_document(plan_, outcome_, session_.request.test_arguments, mask, exit_code);
 }
 
 int people_descriptor(const Arguments& arguments) {

@@ -80,14 +80,15 @@ Node decided(const Plan& plan, size_t project, const Result& result) {
 }
 
 void add_failure(Node& node, const Plan& plan, size_t action, const Result& result,
-                 const Strings& test_arguments) {
+                 const Strings& test_arguments, const Masker& mask) {
   if (!is_failure(result.status)) return;
-  node.set("rerun", Node::string(rerun_command(plan, action, result, test_arguments)));
+  node.set("rerun", Node::string(mask(rerun_command(plan, action, result, test_arguments))));
   Node failed = Node::list();
   for (const auto& test : result.cases) {
     if (test.verdict != TestCase::Verdict::Failed) continue;
-    failed.add(
-        Node::map().set("group", Node::string(test.group)).set("name", Node::string(test.name)));
+    failed.add(Node::map()
+                   .set("group", Node::string(mask(test.group)))
+                   .set("name", Node::string(mask(test.name))));
   }
   if (!failed.items().empty()) node.set("failed_cases", std::move(failed));
 }
@@ -173,14 +174,14 @@ std::string plan_json(const Plan& plan) {
 }
 
 Node run_document(const Plan& plan, const Outcome& outcome, const Strings& test_arguments,
-                  int exit_code) {
+                  const Masker& mask, int exit_code) {
   Node projects = Node::list();
   for (size_t at = 0; at < listed_goals(plan); ++at) {
     Node node = decided(plan, at, outcome.results[at]);
     if (outcome.undeclared_reads.contains(at)) {
       node.set("undeclared_reads", Node::list(outcome.undeclared_reads.at(at)));
     }
-    add_failure(node, plan, at, outcome.results[at], test_arguments);
+    add_failure(node, plan, at, outcome.results[at], test_arguments, mask);
     if (const auto& spent = outcome.spent_budget; spent && spent->files_left.contains(at))
       node.set("files_left", Node::list(spent->files_left.at(at)));
     projects.add(std::move(node));
@@ -195,7 +196,7 @@ Node run_document(const Plan& plan, const Outcome& outcome, const Strings& test_
   for (const auto& build : others) {
     Node node = named(plan, build.action);
     add_result(node, build.result);
-    add_failure(node, plan, build.action, build.result, test_arguments);
+    add_failure(node, plan, build.action, build.result, test_arguments, mask);
     builds.add(std::move(node));
   }
   Node report = with_share(plan);

@@ -6,6 +6,7 @@
 #include "testwake/model/plan.hpp"
 #include "testwake/model/replay.hpp"
 #include "testwake/model/summary.hpp"
+#include "testwake/report/masker.hpp"
 
 namespace testwake::report {
 
@@ -14,7 +15,7 @@ formats::Node new_document();
 
 std::string plan_json(const Plan& plan);
 formats::Node run_document(const Plan& plan, const Outcome& outcome, const Strings& test_arguments,
-                           int exit_code);
+                           const Masker& mask, int exit_code);
 std::string merged_json(const ChangeSet& changes, const Summary& summary, int exit_code);
 std::string why_json(const Plan& plan, size_t project, const Strings& about_cache,
                      const std::optional<std::vector<UnitTrail>>& trails);

@@ -210,7 +210,7 @@ void Budget::note_attempt(size_t goal, Attempt& attempt) {
     own.files_run.insert(file);
     least_times_.erase(name_in_memory(goal, file));
   }
-  // Its runner may have run other files too, as pytest does under coverage.
+  // Its runner may have run other files too, as some do under coverage.
   std::erase_if(own.files, [&](const auto& each) { return own.files_run.contains(each.first); });
   if (is_failure(result.status)) return;
   own.sliced.seconds += result.seconds;

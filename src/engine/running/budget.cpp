@@ -28,6 +28,22 @@ bool has_verdict(const UnitResult& unit) {
          (unit.passed() || unit.verdict == UnitResult::Verdict::Failed);
 }
 
+// How much longer than their units' times the goals' last runs took. Loading a file may take far
+// longer than its tests. A run that reused units shows too little, so this is never below 1.
+double scale_of_last_runs(const Plan& plan, const std::vector<size_t>& goals) {
+  double took = 0;
+  double expected = 0;
+  for (const size_t goal : goals) {
+    const Decision& decision = plan.decisions[goal];
+    if (!decision.units || decision.units->known.empty() || !decision.expected_seconds) continue;
+    took += *decision.expected_seconds;
+    std::set<std::string_view> files;
+    for (const auto& unit : decision.units->known)
+      expected += unit.seconds + (files.insert(unit.file).second ? kSecondsToLoadFile : 0);
+  }
+  return expected > 0 ? std::max(took / expected, 1.0) : 1;
+}
+
 // A setting that one member leaves in a process may fail another, so they have to start together.
 bool may_affect_members(const Decision& decision) {
   return !decision.units ||
@@ -104,7 +120,8 @@ std::vector<size_t> Budget::choose(const std::vector<size_t>& goals,
                                    const std::set<size_t>& undivided) {
   meet(goals);
   const double left = seconds_left();
-  const double scale = slices_expected_ > 0 ? slices_took_ / slices_expected_ : 1;
+  const double scale =
+      slices_expected_ > 0 ? slices_took_ / slices_expected_ : scale_of_last_runs(plan_, goals);
   for (const size_t at : goals) plan_.decisions[at].slice.clear();
   const auto bound = bound_members(plan_, goals, undivided);
   std::vector<schedule::Piece> pieces;

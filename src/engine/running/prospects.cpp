@@ -87,7 +87,6 @@ bool has_passed_whole(const Session& session, const Plan& plan, size_t goal) {
 // After a whole pass, an unchanged file with no record is one that the runner leaves out.
 void add_files_without_records(const Session& session, const Plan& plan, size_t goal,
                                std::map<RepoPath, Signs>& files) {
-  constexpr size_t kMostCompared = 100;
   const auto& changes = plan.changes.changes;
   const RepoPath& folder = plan.project_of(goal).path;
   const bool knows_all = has_passed_whole(session, plan, goal);
@@ -97,10 +96,7 @@ void add_files_without_records(const Session& session, const Plan& plan, size_t 
     const auto unit = knows_all && !has_changed ? std::nullopt : tools::unit_of_test_file(file);
     if (!unit || files.contains(*unit) || session.graph.holder_of(file).value_or("") != folder)
       continue;
-    Signs& signs = files[*unit];
-    signs.nearness = has_changed ? 1 : 0.5;
-    for (size_t at = 0; at < std::min(changes.size(), kMostCompared); ++at)
-      signs.changed_files.insert(changes[at].path);
+    files[*unit].nearness = has_changed ? 1 : 0.5;
   }
 }
 
@@ -152,8 +148,13 @@ std::map<RepoPath, Prospect> prospects_of_files(const Session& session, const Pl
   }
   add_files_without_records(session, plan, goal, files);
   std::map<RepoPath, Prospect> prospects;
-  for (const auto& [file, signs] : files) {
+  for (auto& [file, signs] : files) {
     if (signs.nearness == 0 || !files::stamp(path::join(session.place.root, file))) continue;
+    // A trail leads to only one of the changed files that a test uses.
+    constexpr size_t kMostCompared = 100;
+    const auto& changes = plan.changes.changes;
+    for (size_t at = 0; at < std::min(changes.size(), kMostCompared); ++at)
+      signs.changed_files.insert(changes[at].path);
     prospects[file] = {signs.seconds, failure_chance(past_of_file(past, file), signs.chance(file))};
   }
   return prospects;

@@ -1,5 +1,6 @@
 #include "budget.hpp"
 
+#include "../planning/action_graph.hpp"
 #include "test_running.hpp"
 #include "testwake/base/codec.hpp"
 #include "testwake/base/log.hpp"
@@ -175,6 +176,45 @@ std::vector<size_t> Budget::choose(const std::vector<size_t>& goals,
     if (!goal.needs_whole_run && slice.size() == goal.files.size()) slice.clear();
   }
   return chosen;
+}
+
+Budget::Round Budget::next_round(const std::vector<size_t>& open, std::set<size_t> undivided) {
+  std::vector<size_t> goals;
+  std::vector<size_t> kept;
+  for (const size_t at : open) {
+    const Decision& decision = plan_.decisions[at];
+    undivided.insert(decision.producers.begin(), decision.producers.end());
+    if (decision.result.status != Status::Run) {
+      kept.push_back(at);
+    } else if (plan_.actions[at].is_goal) {
+      goals.push_back(at);
+    }
+  }
+  const std::vector<size_t> chosen = choose(goals, undivided);
+  ranks_.clear();
+  for (const size_t at : chosen) ranks_.emplace(at, ranks_.size());
+  if (chosen.size() == goals.size()) return {open};
+  kept.insert(kept.end(), chosen.begin(), chosen.end());
+  const std::vector<size_t> order = in_running_order(plan_.decisions, kept);
+  const std::set<size_t> needed(order.begin(), order.end());
+  Round round;
+  for (const size_t at : open) {
+    if (needed.contains(at)) {
+      round.actions.push_back(at);
+    } else if (plan_.actions[at].is_goal) {
+      round.postponed.push_back(at);
+    }
+  }
+  return round;
+}
+
+size_t Budget::rank_of(const std::vector<size_t>& goals) const {
+  size_t best = ranks_.size();
+  for (const size_t goal : goals) {
+    if (const auto rank = ranks_.find(goal); rank != ranks_.end())
+      best = std::min(best, rank->second);
+  }
+  return best;
 }
 
 // Without this, the next run would start with the same piece, and be cut off again.

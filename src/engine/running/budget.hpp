@@ -14,8 +14,16 @@ class Budget {
   Budget(const Session& session, Plan& plan, RunHistory& history);
 
   bool is_spent() const { return seconds_left() <= 0; }
-  // Of these goals, those to run now, best first. It gives each its slice. `undivided` get none.
-  std::vector<size_t> choose(const std::vector<size_t>& goals, const std::set<size_t>& undivided);
+
+  struct Round {
+    std::vector<size_t> actions;
+    // The goals whose turn has not come. The producers of only these are in neither list.
+    std::vector<size_t> postponed;
+  };
+  // `open` is in running order. Goals in `undivided` get no slice.
+  Round next_round(const std::vector<size_t>& open, std::set<size_t> undivided);
+  // The place of the likeliest of these goals in that round's order.
+  size_t rank_of(const std::vector<size_t>& goals) const;
   // Before an attempt is recorded. A test that failed before the time ran out has still failed.
   void note_attempt(size_t goal, Attempt& attempt);
   // Adds the goal's earlier slices to the result of its last attempt.
@@ -38,6 +46,8 @@ class Budget {
   };
 
   double seconds_left() const;
+  // Of these goals, those to run now, best first. It gives each its slice. `undivided` get none.
+  std::vector<size_t> choose(const std::vector<size_t>& goals, const std::set<size_t>& undivided);
   void meet(const std::vector<size_t>& goals);
   Digest name_in_memory(size_t goal, std::string_view file) const;
   // What a record says, or more if an earlier run was cut off after longer.
@@ -48,6 +58,7 @@ class Budget {
   Plan& plan_;
   RunHistory& history_;
   std::map<size_t, Goal> goals_;
+  std::map<size_t, size_t> ranks_;
   // For what was cut off: the least time that it takes, in milliseconds.
   std::map<Digest, std::uint64_t> least_times_;
   // The time that this run's slices took, and the time that they were expected to take.

@@ -140,39 +140,15 @@ class Executor {
     return open;
   }
 
-  // Postpones the goals whose turn has not come, and leaves out the producers of only those.
   std::vector<size_t> within_budget(const std::vector<size_t>& open) {
     if (!history_) history_.emplace(session_, plan_);
     if (!budget_) budget_.emplace(session_, plan_, *history_);
-    std::vector<size_t> goals;
-    std::vector<size_t> kept;
-    std::set<size_t> undivided = must_run_;
-    for (const size_t at : open) {
-      const Decision& decision = plan_.decisions[at];
-      undivided.insert(decision.producers.begin(), decision.producers.end());
-      if (decision.result.status != Status::Run) {
-        kept.push_back(at);
-      } else if (plan_.actions[at].is_goal) {
-        goals.push_back(at);
-      }
-    }
-    const std::vector<size_t> chosen = budget_->choose(goals, undivided);
-    ranks_.clear();
-    for (const size_t at : chosen) ranks_.emplace(at, ranks_.size());
+    Budget::Round round = budget_->next_round(open, must_run_);
     if (budget_->is_spent()) cancel_.raise();
-    if (cancel_.raised() || chosen.size() == goals.size()) return open;
-    kept.insert(kept.end(), chosen.begin(), chosen.end());
-    const std::vector<size_t> order = in_running_order(plan_.decisions, kept);
-    const std::set<size_t> needed(order.begin(), order.end());
-    std::vector<size_t> round;
-    for (const size_t at : open) {
-      if (needed.contains(at)) {
-        round.push_back(at);
-      } else if (plan_.actions[at].is_goal) {
-        postponed_.insert(at);
-      }
-    }
-    return round;
+    // Each then has its turn, and is cancelled.
+    if (cancel_.raised()) return open;
+    postponed_.insert(round.postponed.begin(), round.postponed.end());
+    return std::move(round.actions);
   }
 
   void run_round(const std::vector<size_t>& open) {
@@ -206,14 +182,8 @@ class Executor {
     }
     if (goals.empty()) return;
     if (budget_) {
-      for (size_t at = 0; at < goals.size(); ++at) {
-        size_t best = ranks_.size();
-        for (const size_t goal : goals[at]) {
-          if (const auto rank = ranks_.find(goal); rank != ranks_.end())
-            best = std::min(best, rank->second);
-        }
-        jobs[places[at]].weight = -static_cast<double>(best);
-      }
+      for (size_t at = 0; at < goals.size(); ++at)
+        jobs[places[at]].weight = -static_cast<double>(budget_->rank_of(goals[at]));
       return;
     }
     if (!history_) history_.emplace(session_, plan_);
@@ -449,8 +419,6 @@ class Executor {
   std::optional<Launcher> launcher_;
   std::optional<RunHistory> history_;
   std::optional<Budget> budget_;
-  // By goal: its place in the budget's order for this round.
-  std::map<size_t, size_t> ranks_;
   std::set<size_t> postponed_;
   std::set<size_t> must_run_;
   std::map<size_t, HeldAttempt> held_;
